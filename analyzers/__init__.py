@@ -1,0 +1,1 @@
+"""Source bytes in, findings out. Nothing here runs the source."""

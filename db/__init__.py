@@ -1,0 +1,1 @@
+"""The store: git holds the bytes, SQLite holds the facts."""

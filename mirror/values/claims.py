@@ -1,0 +1,35 @@
+"""What someone else says about a submission's speed."""
+
+from dataclasses import dataclass
+
+from mirror.values.timing import TimingProfile
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One reported result. A failed or unranked run is a claim too, with no time."""
+
+    #: A known model's product name, else the row's own words for its GPU.
+    gpu: str | None
+    seconds: float | None
+    #: The fleet's label. Fleets of one model are ranked apart.
+    runner: str | None = None
+    #: The case's parameters, or None for the board's score.
+    case: str | None = None
+    #: `leaderboard`, `benchmark`, `test` or `profile`, where the row says.
+    mode: str | None = None
+    passed: bool | None = None
+    profile: TimingProfile | None = None
+    #: The torch version of the reporting machine, where the row says.
+    torch: str | None = None
+
+    @property
+    def is_score(self) -> bool:
+        """Whether this is a time for the board as a whole, which a re-run can confirm."""
+        return (
+            self.case is None
+            and self.seconds is not None
+            and self.seconds > 0
+            and self.passed is not False
+            and self.mode in (None, "leaderboard")
+        )

@@ -1,0 +1,9 @@
+"""The errors that `mirror` raises on purpose. Each message says what failed and what to try."""
+
+
+class MirrorError(Exception):
+    """The request cannot be met: an unknown id, unreadable input, an unusable store."""
+
+
+class CannotRunError(MirrorError):
+    """This machine lacks something that running a kernel needs."""

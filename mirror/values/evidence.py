@@ -1,0 +1,42 @@
+"""How far a claim can be trusted, and what a run did for it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Level(StrEnum):
+    """From weakest to strongest."""
+
+    REPORTED = "reported"
+    CHECKED = "checked"
+    REPRODUCED = "reproduced"
+    REPLICATED = "replicated"
+
+
+class Outcome(StrEnum):
+    REPRODUCED = "reproduced"
+    CHECKED = "checked"
+    SLOWER = "slower"
+    WRONG = "wrong"
+    SUSPECT = "suspect"
+    CRASHED = "crashed"
+    TIMEOUT = "timeout"
+    NOT_RUN = "not-run"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    level: Level = Level.REPORTED
+    disputed: bool = False
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A run set against a submission's claims."""
+
+    outcome: Outcome
+    #: One sentence on why the level rose or did not.
+    reason: str
+    caveats: tuple[str, ...]
+    #: The claimed time for the run's GPU, if there is one.
+    reported_seconds: float | None

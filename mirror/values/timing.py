@@ -1,0 +1,42 @@
+"""How each board takes a time. Numbers from different profiles are never compared."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+
+
+class TimingProfile(StrEnum):
+    #: Device events around one call, queued behind a 256 MiB fill that empties the L2 cache.
+    EVENTS_FLUSHED = "events-flushed"
+    #: Device events around one call, with the cache left warm.
+    EVENTS = "events"
+    #: The host's clock around one call and the wait for the device.
+    HOST_CLOCK = "host-clock"
+
+
+_PMPP = (
+    "conv2d",
+    "grayscale",
+    "histogram",
+    "matmul",
+    "prefixsum",
+    "sort",
+    "vectoradd",
+    "vectorsum",
+)
+_PROFILES = {
+    **{f"{name}_v2": TimingProfile.EVENTS_FLUSHED for name in _PMPP},
+    "trimul": TimingProfile.EVENTS,
+    "amd-fp8-mm": TimingProfile.HOST_CLOCK,
+    "amd-identity": TimingProfile.HOST_CLOCK,
+    "amd-mixture-of-experts": TimingProfile.HOST_CLOCK,
+    "amd-mla-decode": TimingProfile.HOST_CLOCK,
+}
+_PMPP_V2_GOT_EVENTS = datetime(2025, 9, 11, tzinfo=UTC)
+
+
+def timing_profile(board: str, submitted: datetime | None = None) -> TimingProfile | None:
+    """The profile that `board` used on that date (by default today), or None if it is unknown."""
+    profile = _PROFILES.get(board)
+    if profile is TimingProfile.EVENTS_FLUSHED and submitted and submitted < _PMPP_V2_GOT_EVENTS:
+        return TimingProfile.HOST_CLOCK
+    return profile
