@@ -7,6 +7,9 @@ from enum import StrEnum
 
 from mirror.values.timing import TimingProfile
 
+CPU = "cpu"
+NO_SANDBOX = "none"
+
 
 class Result(StrEnum):
     RIGHT = "right"
@@ -22,6 +25,10 @@ class CaseTiming:
     case: str
     #: Seconds for each timed call, in order.
     samples: tuple[float, ...]
+    #: Seconds a call by the judge's own clock, over a batch of fresh inputs.
+    judge_seconds: float | None = None
+    #: What the judge subtracted from each call for moving inputs and results between processes.
+    handover_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -45,5 +52,9 @@ class Run:
     #: The score by the board's ranking rule. None unless the kernel was right on a GPU.
     seconds: float | None = None
     timings: tuple[CaseTiming, ...] = ()
+    #: Whether the judge's own clock bore out the samples of every case.
+    confirmed: bool = False
+    #: The largest error against the float64 reference, where 1 is the edge of our bound.
+    error: float | None = None
     #: Who ran it: `local` for this store's own runs.
     runner: str = "local"

@@ -40,3 +40,11 @@ def timing_profile(board: str, submitted: datetime | None = None) -> TimingProfi
     if profile is TimingProfile.EVENTS_FLUSHED and submitted and submitted < _PMPP_V2_GOT_EVENTS:
         return TimingProfile.HOST_CLOCK
     return profile
+
+
+def format_seconds(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.2f} s"
+    if seconds >= 0.01:
+        return f"{seconds * 1e3:.2f} ms"
+    return f"{seconds * 1e6:,.1f} µs"

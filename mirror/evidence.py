@@ -1,0 +1,129 @@
+"""Evidence levels, as pure functions of a submission's claims and runs."""
+
+from collections.abc import Sequence
+
+from mirror.kernels.problems import VERSIONS
+from mirror.values.claims import Claim
+from mirror.values.evidence import Assessment, Evidence, Level, Outcome
+from mirror.values.gpus import find_gpu
+from mirror.values.runs import CPU, NO_SANDBOX, Result, Run
+from mirror.values.timing import format_seconds
+
+RELATIVE_MARGIN = 0.15
+ABSOLUTE_MARGIN = 5e-6
+
+# A crash, a timeout or a run that never began says nothing about a claim.
+_DECISIVE = (Result.RIGHT, Result.WRONG, Result.SUSPECT)
+_NO_CLAIM = Claim(gpu=None, seconds=None)
+
+
+def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
+    """What `run` did for the claim that it bears out best."""
+    scores = [claim for claim in claims if claim.is_score]
+    here = sorted(
+        (claim for claim in scores if is_on_device(claim, run.device)),
+        key=lambda claim: claim.seconds or 0,
+    )
+    assessments = [_assess_claim(run, claim) for claim in here or scores[:1] or [_NO_CLAIM]]
+    reproduced = (each for each in assessments if each.outcome is Outcome.REPRODUCED)
+    return next(reproduced, assessments[0])
+
+
+def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
+    """The standing of one claim, given the submission's runs from oldest to newest."""
+    current = [
+        run
+        for run in runs
+        if run.result in _DECISIVE and run.problem_version == VERSIONS.get(run.board)
+    ]
+    # Each runner's newest run decides, but one on the claim's GPU outranks any made elsewhere.
+    current.sort(key=lambda run: is_on_device(claim, run.device))
+    deciding = {run.runner: run for run in current}
+    return _best([_evidence_from(run, claim) for run in deciding.values()])
+
+
+def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
+    """The best level among the claims, disputed if any of them is."""
+    if not runs:
+        return Evidence()
+    scores = [claim for claim in claims if claim.is_score]
+    return _best([claim_evidence(claim, runs) for claim in scores or claims or [_NO_CLAIM]])
+
+
+def is_on_device(claim: Claim, device: str) -> bool:
+    """Whether `device` is the exact GPU model that the claim was made on."""
+    if claim.gpu is None or device == CPU:
+        return False
+    gpu = find_gpu(claim.gpu)
+    return device in (gpu.devices if gpu else (claim.gpu,))
+
+
+def _best(standings: Sequence[Evidence]) -> Evidence:
+    levels = (standing.level for standing in standings)
+    return Evidence(
+        level=max(levels, key=list(Level).index, default=Level.REPORTED),
+        disputed=any(standing.disputed for standing in standings),
+    )
+
+
+def _evidence_from(run: Run, claim: Claim) -> Evidence:
+    match _assess_claim(run, claim).outcome:
+        case Outcome.REPRODUCED:
+            return Evidence(Level.REPRODUCED)
+        case Outcome.CHECKED:
+            return Evidence(Level.CHECKED)
+        case Outcome.SLOWER:
+            # Another compiler explains a slower time as well as a false claim does.
+            same_toolchain = claim.torch is not None and claim.torch == run.versions.get("torch")
+            return Evidence(Level.CHECKED, disputed=same_toolchain)
+        case _:
+            contradicted = is_on_device(claim, run.device) and claim.passed is not False
+            return Evidence(Level.REPORTED, disputed=contradicted)
+
+
+def _assess_claim(run: Run, claim: Claim) -> Assessment:
+    reported = claim.seconds if claim.is_score and is_on_device(claim, run.device) else None
+    caveats = run.caveats
+    if run.result is not Result.RIGHT:
+        outcome, reason = Outcome(run.result.value), run.reason[:1].upper() + run.reason[1:]
+    elif run.seconds is None or reported is None or run.profile != claim.profile:
+        outcome, reason = Outcome.CHECKED, f"{_right(run)}, but {_why_incomparable(run, claim)}"
+    else:
+        outcome, reason = _compare_times(run, run.seconds, reported)
+        if run.seconds < reported - _margin(reported):
+            caveats += (f"It ran {1 - run.seconds / reported:.0%} faster than reported.",)
+    return Assessment(outcome, reason.rstrip(".") + ".", caveats, reported)
+
+
+def _compare_times(run: Run, measured: float, reported: float) -> tuple[Outcome, str]:
+    against = f"{_right(run)} against a reported {format_seconds(reported)}"
+    limit = reported + _margin(reported)
+    if run.sandbox == NO_SANDBOX:
+        return Outcome.CHECKED, f"{against}, but a time taken with no sandbox confirms nothing"
+    if measured > limit:
+        return Outcome.SLOWER, f"{against}, which is over the limit of {format_seconds(limit)}"
+    if not run.confirmed:
+        return Outcome.CHECKED, f"{against}, but the judge's own clock could not confirm that"
+    return Outcome.REPRODUCED, f"{against}, and the judge's own clock agrees"
+
+
+def _margin(reported: float) -> float:
+    return max(reported * RELATIVE_MARGIN, ABSOLUTE_MARGIN)
+
+
+def _right(run: Run) -> str:
+    place = "the CPU" if run.device == CPU else run.device
+    took = "" if run.seconds is None else f" in {format_seconds(run.seconds)}"
+    return f"The outputs were right on {place}{took}"
+
+
+def _why_incomparable(run: Run, claim: Claim) -> str:
+    if not claim.is_score:
+        return "there is no reported time to confirm"
+    if claim.gpu is None:
+        return "the reported time names no GPU"
+    if not is_on_device(claim, run.device):
+        return f"the reported time is for {claim.gpu} and only that GPU can confirm it"
+    if run.seconds is None:
+        return "it was not timed"
+    return f"the report was timed another way ({claim.profile or 'unknown'}, not {run.profile})"
