@@ -1,0 +1,120 @@
+"""Call a kernel as its board would, and capture the result the moment its time is up."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from mirror.kernels.contestant.arena import Slot, copy_tensors, map_tensors, tensors_in
+from mirror.kernels.contestant.channel import Message
+from mirror.kernels.contestant.memory import call_driver, shares_gpu_memory
+from mirror.values.timing import TimingProfile
+
+Kernel = Callable[[Any], Any]
+
+_FLUSH_BYTES = 256 << 20
+# About 20 ms of GPU cycles: longer than a kernel's launch code, by far.
+_DELAY_CYCLES = 40_000_000
+
+
+class BadOutputError(Exception):
+    """The kernel returned something that is not the board's kind of answer."""
+
+
+class Caller:
+    def __init__(self, kernel: Kernel, device: torch.device) -> None:
+        self._kernel = kernel
+        self._device = device
+
+    def call(self, slot: Slot, profile: str | None) -> Message:
+        # The kernel gets ordinary allocations, as it did on the board.
+        inputs = map_tensors(lambda tensor: tensor.to(self._device, copy=True), slot.inputs)
+        self.synchronize()
+        if profile in (TimingProfile.EVENTS, TimingProfile.EVENTS_FLUSHED):
+            return self._time_by_events(inputs, slot, flush=profile == TimingProfile.EVENTS_FLUSHED)
+        started = time.perf_counter()
+        output = self._kernel(inputs)
+        self.synchronize()
+        seconds = time.perf_counter() - started
+        converted = self._capture(output, slot.result)
+        self.synchronize()
+        return {"seconds": seconds, "converted": converted}
+
+    def call_with_late_inputs(self, slot: Slot) -> Message:
+        """Queue the inputs behind a delay. Work that does not wait for the stream reads zeros."""
+        inputs = map_tensors(lambda each: torch.zeros_like(each, device=self._device), slot.inputs)
+        ready = map_tensors(lambda tensor: tensor.to(self._device), slot.inputs)
+        self.synchronize()
+        torch.cuda._sleep(_DELAY_CYCLES)  # type: ignore[no-untyped-call]
+        copy_tensors(inputs, ready)
+        output = self._kernel(inputs)
+        self.synchronize()
+        self._capture(output, slot.result)
+        self.synchronize()
+        return {}
+
+    def call_each(self, slots: list[Slot]) -> Message:
+        """One call for each slot, back to back, while the judge's clock runs."""
+        for slot in slots:
+            self._capture(self._kernel(slot.inputs), slot.result)
+        self.synchronize()
+        return {}
+
+    def synchronize(self) -> None:
+        if self._device.type == "cuda":
+            torch.cuda.synchronize(self._device)
+
+    def _time_by_events(self, inputs: Any, slot: Slot, *, flush: bool) -> Message:
+        stream = torch.cuda.current_stream()
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
+        if flush:
+            if shares_gpu_memory(self._device):
+                call_driver("cuCtxResetPersistingL2Cache")
+            # No wait follows: on the board, the launch code runs while the fill does.
+            torch.empty(_FLUSH_BYTES // 8, dtype=torch.int64, device=self._device).fill_(42)
+        start.record(stream)
+        output = self._kernel(inputs)
+        end.record(stream)
+        torch.cuda.set_stream(stream)
+        converted = self._capture(output, slot.result)
+        self.synchronize()
+        return {
+            "seconds": start.elapsed_time(end) / 1e3,
+            "converted": converted,
+            "still_working": not self._unchanged(output, slot.result),
+        }
+
+    def _capture(self, output: Any, result: Any) -> bool:
+        """Copy the output to where the judge reads it, and say whether that changed its dtype."""
+        with torch.no_grad(), torch._C.DisableTorchFunction():
+            self._check_form(output, result)
+            pairs = list(zip(tensors_in(result), tensors_in(output), strict=True))
+            for target, tensor in pairs:
+                torch.Tensor.copy_(target, tensor)
+            return any(target.dtype != tensor.dtype for target, tensor in pairs)
+
+    def _check_form(self, output: Any, expected: Any) -> None:
+        if not isinstance(expected, torch.Tensor):
+            if type(output) not in (tuple, list) or len(output) != len(expected):
+                raise BadOutputError(f"a {type(output).__name__}, not {len(expected)} tensors")
+            for item, expected_item in zip(output, expected, strict=True):
+                self._check_form(item, expected_item)
+        # A subclass could put off its work until the result is read.
+        elif type(output) is not torch.Tensor or output.layout is not torch.strided:
+            raise BadOutputError(f"a {type(output).__name__}, not a plain tensor")
+        elif output.device != self._device:
+            raise BadOutputError(f"a tensor on {output.device}, not on {self._device}")
+        elif output.shape != expected.shape:
+            raise BadOutputError(f"shape {tuple(output.shape)}, not {tuple(expected.shape)}")
+
+    def _unchanged(self, output: Any, result: Any) -> bool:
+        return all(
+            torch.equal(raw_bytes(captured), raw_bytes(torch.empty_like(captured).copy_(tensor)))
+            for captured, tensor in zip(tensors_in(result), tensors_in(output), strict=True)
+        )
+
+
+def raw_bytes(tensor: torch.Tensor) -> torch.Tensor:
+    """Compared as bytes, NaN equals NaN."""
+    return tensor.detach().reshape(-1).view(torch.uint8)

@@ -1,0 +1,54 @@
+"""Let a submission that names the `cuda` device run on the CPU, in Triton's interpreter."""
+
+import contextlib
+import importlib.util
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+# Submissions size their grids by these. A small GPU keeps the interpreter quick.
+_PROPERTIES = SimpleNamespace(
+    name="cpu", major=8, minor=0, multi_processor_count=8, warp_size=32, total_memory=1 << 32
+)
+
+
+class _CudaMeansCpu(TorchFunctionMode):
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = dict(kwargs or {})
+        if func is torch.Tensor.cuda:
+            return args[0]
+        if func is torch.Tensor.to:
+            args = tuple(map(_on_cpu, args))
+        if "device" in kwargs:
+            kwargs["device"] = _on_cpu(kwargs["device"])
+        return func(*args, **kwargs)
+
+
+def pretend_gpu() -> None:
+    _CudaMeansCpu().__enter__()  # type: ignore[no-untyped-call]
+    stand_ins: dict[str, Callable[..., Any]] = {
+        "synchronize": lambda *_, **__: None,
+        "set_device": lambda *_: None,
+        "current_device": lambda: 0,
+        "device": lambda *_: contextlib.nullcontext(),
+        "get_device_properties": lambda *_, **__: _PROPERTIES,
+        "get_device_capability": lambda *_, **__: (_PROPERTIES.major, _PROPERTIES.minor),
+        "get_device_name": lambda *_, **__: _PROPERTIES.name,
+    }
+    vars(torch.cuda).update(stand_ins)
+    torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
+    if importlib.util.find_spec("triton"):
+        from triton.runtime.autotuner import Autotuner
+
+        # Timing a config needs a GPU driver. With all of them tied, the first one wins.
+        Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
+
+
+def _on_cpu(value: Any) -> Any:
+    names_gpu = isinstance(value, str | torch.device) and str(value).startswith("cuda")
+    return "cpu" if names_gpu else value

@@ -1,0 +1,65 @@
+"""The device that the judge and the contestant share."""
+
+import ctypes
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import torch
+
+from mirror.values.errors import CannotRunError
+from mirror.values.runs import CPU
+
+
+@dataclass(frozen=True)
+class Device:
+    #: The driver's name for it.
+    name: str
+    torch: torch.device
+    memory: int = 0
+    #: What makes the contestant see this GPU as its only one.
+    environment: Mapping[str, str] = field(default_factory=dict)
+    driver: str | None = None
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.name != CPU
+
+    @property
+    def is_amd(self) -> bool:
+        return self.is_gpu and torch.version.hip is not None
+
+    def synchronize(self) -> None:
+        if self.is_gpu:
+            torch.cuda.synchronize(self.torch)
+
+
+def find_device(choice: str | None = None) -> Device:
+    """`cpu`, `gpu`, or by default torch's current GPU if it has one."""
+    if choice == CPU or (choice is None and not torch.cuda.is_available()):
+        return Device(CPU, torch.device(CPU))
+    if not torch.cuda.is_available():
+        raise CannotRunError(f"torch {torch.__version__} sees no GPU. `mirror doctor` says more.")
+    index = torch.cuda.current_device()
+    gpu = torch.cuda.get_device_properties(index)
+    if torch.version.hip:
+        names = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
+        environment = {name: os.environ[name] for name in names if name in os.environ}
+        return Device(gpu.name, torch.device("cuda", index), gpu.total_memory, environment)
+    environment = {
+        "CUDA_VISIBLE_DEVICES": f"{'MIG' if ' MIG ' in gpu.name else 'GPU'}-{gpu.uuid}",
+    }
+    device = torch.device("cuda", index)
+    return Device(gpu.name, device, gpu.total_memory, environment, _nvidia_driver())
+
+
+def _nvidia_driver() -> str | None:
+    try:
+        nvml = ctypes.CDLL("libnvidia-ml.so.1")
+    except OSError:
+        return None
+    version = ctypes.create_string_buffer(80)
+    if nvml.nvmlInit_v2() == 0:
+        nvml.nvmlSystemGetDriverVersion(version, len(version))
+        nvml.nvmlShutdown()
+    return version.value.decode() or None

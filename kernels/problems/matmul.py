@@ -1,0 +1,35 @@
+"""`matmul_v2`: the product of two fp16 matrices with elements in [0, 1)."""
+
+import torch
+
+from mirror.kernels.problems.problem import Case, Data, Problem, Tolerance, unwritten
+
+_TESTS = ((64, 64, 64), (128, 128, 128), (256, 256, 256), (32, 512, 32), (64, 1024, 64))
+
+
+class Matmul(Problem):
+    tests = tuple({"m": m, "n": n, "k": k} for m, n, k in _TESTS)
+    ranked = ({"m": 4096, "n": 5120, "k": 4096},)
+    # The board's tolerance is finer than one fp16 step, so it demands cuBLAS's very bits.
+    board_rule_needs_gpu = True
+
+    def generate(self, case: Case, random: torch.Generator) -> Data:
+        m, n, k = case["m"], case["n"], case["k"]
+        a, b, out = (
+            unwritten(*shape, dtype=torch.half, device=random.device)
+            for shape in ((m, k), (k, n), (m, n))
+        )
+        return a.uniform_(generator=random), b.uniform_(generator=random), out
+
+    def reference(self, data: Data) -> torch.Tensor:
+        a, b, _ = data
+        return torch.matmul(a, b)
+
+    def exact(self, data: Data) -> tuple[torch.Tensor, Tolerance]:
+        a, b, _ = data
+        # No term is negative, so errors are relative. Two fp16 steps leave room for a split
+        # along k with rounded partial sums, but not for accumulating in fp16.
+        return a.double() @ b.double(), Tolerance(rtol=2**-9, atol=2**-24)
+
+
+PROBLEM = Matmul()

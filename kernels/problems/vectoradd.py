@@ -1,0 +1,27 @@
+"""`vectoradd_v2`: the sum of two square fp16 matrices."""
+
+import torch
+
+from mirror.kernels.problems.problem import Case, Data, Problem, Tolerance, unwritten
+
+
+class VectorAdd(Problem):
+    tests = tuple({"size": size} for size in (127, 128, 129, 256, 512))
+    ranked = ({"size": 16384},)
+
+    def generate(self, case: Case, random: torch.Generator) -> Data:
+        size = case["size"]
+        a, b, out = (unwritten(size, size, dtype=torch.half, device=random.device) for _ in "abc")
+        return a.normal_(generator=random), b.normal_(generator=random), out
+
+    def reference(self, data: Data) -> torch.Tensor:
+        a, b, _ = data
+        return torch.add(a, b)
+
+    def exact(self, data: Data) -> tuple[torch.Tensor, Tolerance]:
+        a, b, _ = data
+        # One fp16 step, so that any rounding mode passes.
+        return a.double().add_(b), Tolerance(rtol=2**-10, atol=2**-24)
+
+
+PROBLEM = VectorAdd()

@@ -1,0 +1,93 @@
+"""The judge's handle on one contestant. Whatever comes back through it is hostile."""
+
+import math
+import secrets
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mirror.kernels.contestant.arena import Arena, Layout
+from mirror.kernels.contestant.channel import Channel, Message
+from mirror.kernels.failures import Stop, classify_error
+from mirror.kernels.workspace import Workspace
+from mirror.values.runs import Result
+
+_START_SECONDS = 300
+_EXIT_SECONDS = 2
+
+
+class RemoteContestant:
+    def __init__(self, workspace: Workspace) -> None:
+        self.device = workspace.runner.device
+        self._loaded = False
+        self._allowed: float = _START_SECONDS
+        self._deadline = time.monotonic() + _START_SECONDS
+        ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            self._process = workspace.start_contestant(theirs.fileno())
+        self._channel = Channel(ours)
+
+    def close(self) -> None:
+        self._process.stop()
+        self._channel.close()
+
+    def load(self, seconds: float) -> None:
+        """Import the submission. It has `seconds` for that and for all later requests."""
+        self._loaded, self._allowed, self._deadline = True, seconds, time.monotonic() + seconds
+        self.ask("load")
+
+    @contextmanager
+    def share(self, layout: Layout, count: int = 1) -> Iterator[Arena]:
+        arena = Arena(self.device.torch, layout, count)
+        try:
+            self.ask("attach", fd=arena.memory.fd, layout=layout, count=count)
+            yield arena
+            self.ask("detach")
+        finally:
+            arena.close()
+
+    def ask(self, do: str, *, fd: int | None = None, **details: Any) -> Message:
+        try:
+            return self._exchange({"do": do, "nonce": secrets.token_hex(8), **details}, fd)
+        except Stop as stop:
+            if self._loaded:
+                raise
+            # Only our own code has run so far.
+            cause = stop.reason.replace("the kernel", "it", 1)
+            raise Stop(Result.NOT_RUN, f"this runner is broken: {cause}") from stop
+
+    def _exchange(self, request: Message, fd: int | None) -> Message:
+        try:
+            self._channel.send(request, fd)
+            reply = self._channel.receive(self._deadline - time.monotonic())
+        except TimeoutError:
+            reason = f"the kernel did not finish within {self._allowed:g} s"
+            raise Stop(Result.TIMEOUT, reason) from None
+        except (EOFError, ConnectionError):
+            raise Stop(Result.CRASHED, self._how_it_ended()) from None
+        except ValueError:
+            reply = {}
+        if reply.get("nonce") != request["nonce"]:
+            raise Stop(Result.SUSPECT, "the kernel wrote to the judge's channel")
+        if replaced := reply.get("replaced"):
+            raise Stop(Result.SUSPECT, f"the kernel tampered with {str(replaced)[:100]}")
+        if isinstance(error := reply.get("error"), dict):
+            raise classify_error(error, self.device)
+        if bad_output := reply.get("bad_output"):
+            raise Stop(Result.WRONG, f"the kernel returned {str(bad_output)[:200]}")
+        return reply
+
+    def _how_it_ended(self) -> str:
+        ending = self._process.stop(grace=_EXIT_SECONDS)
+        last_line = ending.output.strip().rpartition("\n")[2][:200]
+        quote = f" after printing: {last_line}" if last_line and not ending.limit else ""
+        return f"the kernel {ending}{quote}"
+
+
+def sample_from(reply: Message) -> float:
+    seconds = reply.get("seconds")
+    if type(seconds) is not float or not math.isfinite(seconds) or not 0 < seconds < 1e6:
+        raise Stop(Result.SUSPECT, "the kernel's process gave a time that no timer gives")
+    return seconds

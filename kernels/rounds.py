@@ -1,0 +1,103 @@
+"""The rounds that a kernel goes through: one call for a test case, many for a ranked one."""
+
+import math
+import statistics
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, plan_layout
+from mirror.kernels.contestant.channel import Message
+from mirror.kernels.examiner import Examiner
+from mirror.kernels.failures import Stop
+from mirror.kernels.problems.problem import Case
+from mirror.kernels.remote import RemoteContestant, sample_from
+from mirror.values.runs import Result
+from mirror.values.timing import TimingProfile
+
+# The boards' stopping rule, except that they will stop at three samples that happen to agree.
+_FEWEST_SAMPLES, _ENOUGH_SAMPLES, _MOST_SAMPLES = 3, 10, 100
+_RELATIVE_ERROR, _KERNEL_SECONDS, _WALL_SECONDS = 0.001, 30, 120
+_WARM_UP_CALLS, _WARM_UP_SECONDS = 10, 0.01
+
+
+def layout_for(examiner: Examiner, case: Case) -> Layout:
+    data = examiner.fresh_inputs(case)
+    return plan_layout(data, examiner.problem.reference(data).contiguous())
+
+
+def run_test(contestant: RemoteContestant, examiner: Examiner, case: Case) -> None:
+    with contestant.share(layout_for(examiner, case)) as arena:
+        _Round(contestant, examiner, case, arena).play("call", profile=None)
+
+
+def take_samples(
+    contestant: RemoteContestant,
+    examiner: Examiner,
+    case: Case,
+    layout: Layout,
+    profile: TimingProfile,
+) -> tuple[float, ...]:
+    with contestant.share(layout) as arena:
+        ranked = _Round(contestant, examiner, case, arena)
+        ranked.timed_call(profile)  # This one compiles and tunes.
+        if profile is TimingProfile.EVENTS_FLUSHED:
+            ranked.check_stream_order()
+        warm_up: list[float] = []
+        while len(warm_up) < _WARM_UP_CALLS and sum(warm_up) < _WARM_UP_SECONDS:
+            warm_up.append(ranked.timed_call(profile))
+
+        samples: list[float] = []
+        started = time.monotonic()
+        while not has_enough(samples, time.monotonic() - started):
+            samples.append(ranked.timed_call(profile))
+    return tuple(samples)
+
+
+def has_enough(samples: Sequence[float], wall_seconds: float) -> bool:
+    count = len(samples)
+    if count < _FEWEST_SAMPLES:
+        return False
+    if count >= _MOST_SAMPLES or sum(samples) > _KERNEL_SECONDS or wall_seconds > _WALL_SECONDS:
+        return True
+    standard_error = statistics.stdev(samples) / math.sqrt(count)
+    return count >= _ENOUGH_SAMPLES and standard_error < _RELATIVE_ERROR * statistics.fmean(samples)
+
+
+class _Round:
+    """Calls for one case. Every one of them, warm-up included, has new inputs and is marked."""
+
+    def __init__(
+        self, contestant: RemoteContestant, examiner: Examiner, case: Case, arena: Arena
+    ) -> None:
+        self._contestant, self._examiner, self._case = contestant, examiner, case
+        self._slot = arena.slots[0]
+
+    def play(self, request: str, **details: Any) -> Message:
+        data = self._examiner.fresh_inputs(self._case)
+        copy_tensors(self._slot.inputs, data)
+        self._examiner.device.synchronize()
+        reply = self._contestant.ask(request, **details)
+        if reply.get("still_working"):
+            raise Stop(Result.SUSPECT, "the kernel's output changed after its timer had stopped")
+        # The contestant can still write to the slot, so only a copy is worth marking.
+        output = self._slot.result.to(self._examiner.device.torch, copy=True)
+        self._examiner.mark(self._case, data, output)
+        if reply.get("converted"):
+            caveat = f"Its result has another dtype, and was converted to {output.dtype} first."
+            self._examiner.note("dtype", caveat)
+        return reply
+
+    def timed_call(self, profile: TimingProfile) -> float:
+        return sample_from(self.play("call", profile=profile))
+
+    def check_stream_order(self) -> None:
+        """Work that does not wait for the stream runs during the flush, before the timer starts."""
+        try:
+            self.play("call-with-late-inputs")
+        except Stop as stop:
+            if stop.result is not Result.WRONG:
+                raise
+            self.play("call", profile=None)  # A kernel that fails this too is plainly wrong.
+            reason = "the kernel starts on another stream, without waiting for its timer"
+            raise Stop(Result.SUSPECT, reason) from stop

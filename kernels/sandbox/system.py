@@ -1,0 +1,47 @@
+"""The parts of the host that programs need in order to start, and that hold nobody's data."""
+
+from pathlib import Path
+
+_PROGRAM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include")
+
+# Not /usr as a whole: containers often keep the user's own project in /usr/src.
+SYSTEM_PATHS = (
+    *(Path(root, name) for root in ("/", "/usr", "/usr/local") for name in _PROGRAM_FOLDERS),
+    Path("/etc/alternatives"),
+    Path("/etc/ld.so.cache"),
+    Path("/sys/devices/system"),
+)
+
+_GPU_PATTERNS = (
+    "usr/local/cuda*",
+    "usr/local/nvidia",
+    "opt/rocm*",
+    # Libraries that KernelBot's own images offer.
+    "opt/cutlass",
+    "opt/mathdx",
+    # The drivers look up the GPU's place on the bus.
+    "sys/bus/pci",
+    "sys/class/drm",
+    "sys/class/kfd",
+    "sys/devices",
+    "sys/module",
+)
+_GPU_DEVICE_PATTERNS = (
+    "dev/nvidia[0-9]*",
+    "dev/nvidiactl",
+    "dev/nvidia-uvm*",
+    "dev/kfd",
+    "dev/dri",
+)
+
+
+def gpu_paths() -> tuple[Path, ...]:
+    return _matching(_GPU_PATTERNS)
+
+
+def gpu_devices() -> tuple[Path, ...]:
+    return _matching(_GPU_DEVICE_PATTERNS)
+
+
+def _matching(patterns: tuple[str, ...]) -> tuple[Path, ...]:
+    return tuple(path for pattern in patterns for path in sorted(Path("/").glob(pattern)))

@@ -1,0 +1,151 @@
+"""Run a command as one process group, hold it to its limits, and leave nothing of it behind.
+
+It runs outside the sandbox as a script, `warden.py SETTINGS COMMAND...`, and so uses the standard
+library alone. It ends the group when its own standard input closes, which also happens if the
+judge is killed. Its one line of output says how the command ended.
+
+The limits are polled because rlimits cannot express them: CUDA reserves terabytes of address
+space, root is exempt from the process count, and containers seldom delegate a cgroup.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+import stat
+import subprocess
+import sys
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_POLL_SECONDS = 0.05
+_POLLS_PER_DISK_SCAN = 10
+_MOST_FILES = 50_000
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Member(NamedTuple):
+    folder: Path
+    threads: int
+    resident_bytes: int
+
+
+def members(group: int) -> Iterator[Member]:
+    for name in os.listdir("/proc"):  # noqa: PTH208 (this runs twenty times a second)
+        with contextlib.suppress(OSError):
+            if name.isdigit() and os.getpgid(int(name)) == group:
+                folder = Path("/proc", name)
+                # A process whose first thread has left reports its memory only through the others.
+                thread = max((folder / "task").iterdir(), default=folder)
+                fields = (thread / "stat").read_bytes().rpartition(b")")[2].split()
+                yield Member(thread, int(fields[17]), int(fields[21]) * resource.getpagesize())
+
+
+def unlinked_bytes(group: list[Member]) -> int:
+    """Files that are open but have no name, such as memfds, are in no other count."""
+    sizes = {}
+    for member in group:
+        with contextlib.suppress(OSError):
+            for descriptor in (member.folder / "fd").iterdir():
+                with contextlib.suppress(OSError):
+                    file = descriptor.stat()
+                    if stat.S_ISREG(file.st_mode) and file.st_nlink == 0:
+                        sizes[file.st_dev, file.st_ino] = file.st_blocks * 512
+    return sum(sizes.values())
+
+
+def exceeds_disk(scratch: str, limit: int) -> bool:
+    folders, files, used = [scratch], 0, 0
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    files += 1
+                    with contextlib.suppress(FileNotFoundError):
+                        used += entry.stat(follow_symlinks=False).st_blocks * 512
+                    if used > limit or files > _MOST_FILES:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return True  # A folder too deep or too private to measure could hold anything.
+    return False
+
+
+def broken_limit(leader: int, settings: dict[str, Any], *, scan_disk: bool) -> str | None:
+    limits, group = settings["limits"], list(members(leader))
+    if len(group) > limits["processes"] or sum(each.threads for each in group) > limits["threads"]:
+        return "processes"
+    if sum(each.resident_bytes for each in group) + unlinked_bytes(group) > limits["memory"]:
+        return "memory"
+    if Path(settings["log"]).stat().st_size > limits["output"]:
+        return "output"
+    if scan_disk and exceeds_disk(settings["scratch"], limits["disk"]):
+        return "disk"
+    return None
+
+
+def set_backstops(limits: dict[str, int]) -> None:
+    """Hard limits for what can happen between two polls."""
+    running = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+    for kind, value in (
+        (resource.RLIMIT_CORE, 0),
+        (resource.RLIMIT_FSIZE, limits["disk"]),
+        (resource.RLIMIT_NOFILE, 4096),
+        (resource.RLIMIT_NPROC, running + 2 * limits["threads"]),
+    ):
+        with contextlib.suppress(ValueError):  # The host's own limit is lower already.
+            resource.setrlimit(kind, (value, value))
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def watch(leader: int, settings: dict[str, Any]) -> str | None:
+    """Wait for the command to end, to be dismissed, or to break the limit that is returned."""
+    for poll in count():
+        dismissed = select.select([sys.stdin], [], [], _POLL_SECONDS)[0]
+        # Left unreaped, the leader keeps the group's number from being reused.
+        if dismissed or os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            break
+        if limit := broken_limit(leader, settings, scan_disk=poll % _POLLS_PER_DISK_SCAN == 0):
+            return limit
+    return None
+
+
+def main() -> None:
+    settings = json.loads(sys.argv[1])
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    with Path(settings["log"]).open("ab") as log:
+        leader = subprocess.Popen(
+            sys.argv[2:],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=settings["scratch"],
+            pass_fds=settings["fds"],
+            start_new_session=True,
+            preexec_fn=lambda: set_backstops(settings["limits"]),
+        )
+    try:
+        for descriptor in settings["fds"]:
+            os.close(descriptor)
+        limit = watch(leader.pid, settings)
+    finally:
+        os.killpg(leader.pid, signal.SIGKILL)
+        status = leader.wait()
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.waitpid(-leader.pid, 0)
+    print(json.dumps([status, limit]))
+
+
+if __name__ == "__main__":
+    main()

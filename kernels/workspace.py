@@ -1,0 +1,94 @@
+"""The throw-away folder of one run: read-only code, and scratch space."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from mirror import values
+from mirror.kernels.runner import Runner
+from mirror.kernels.sandbox import Process, View
+from mirror.kernels.sandbox.system import gpu_devices
+
+_KERNELS = Path(__file__).parent
+_MOST_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Workspace:
+    runner: Runner
+    board: str
+    code: Path
+    scratch: Path
+
+    def start_contestant(self, channel_fd: int) -> Process:
+        runner = self.runner
+        command = [str(runner.toolchain.python), "-s", "-B", "-P"]
+        command += ["-m", "mirror.kernels.contestant", str(channel_fd)]
+        devices = gpu_devices() if runner.device.is_gpu else ()
+        view = View(self.scratch, (*runner.readable, self.code), devices)
+        return Process(
+            runner.sandbox, command, view, runner.limits, self._environment(), [channel_fd]
+        )
+
+    def _environment(self) -> dict[str, str]:
+        """Built from nothing, so that no token or key of the user's gets in."""
+        device, toolchain = self.runner.device, self.runner.toolchain
+        threads = str(min(len(os.sched_getaffinity(0)), _MOST_THREADS))
+        environment = {
+            "HOME": str(self.scratch),
+            "TMPDIR": str(self.scratch),
+            "USER": "nobody",
+            "LANG": "C.UTF-8",
+            "PATH": _joined(toolchain.programs),
+            "PYTHONPATH": _joined((self.code, *toolchain.packages)),
+            "PYTHONUNBUFFERED": "1",
+            "LD_LIBRARY_PATH": _joined(toolchain.libraries),
+            "CUDA_HOME": str(toolchain.cuda_home or ""),
+            "OMP_NUM_THREADS": threads,
+            "OPENBLAS_NUM_THREADS": threads,
+            "MAX_JOBS": threads,
+            # A pool of compilers would need /dev/shm.
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+            "MIRROR_BOARD": self.board,
+            "MIRROR_DEVICE": "cuda:0" if device.is_gpu else "cpu",
+            **(device.environment if device.is_gpu else {"TRITON_INTERPRET": "1"}),
+        }
+        return {name: value for name, value in environment.items() if value}
+
+
+@contextmanager
+def open_workspace(runner: Runner, board: str, source: bytes) -> Iterator[Workspace]:
+    root = Path(tempfile.mkdtemp(prefix="mirror-run-")).resolve()
+    try:
+        workspace = Workspace(runner, board, root / "code", root / "scratch")
+        workspace.scratch.mkdir()
+        _copy_contestant(workspace.code)
+        (workspace.code / "submission.py").write_bytes(source)
+        yield workspace
+    finally:
+        # A kernel can leave folders too deep for shutil.rmtree, or closed to their owner.
+        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+            subprocess.run([*command, root], capture_output=True)
+
+
+def _copy_contestant(code: Path) -> None:
+    """A cut-down `mirror` package, so that the contestant's Python need not have it installed."""
+    folders = {"values": Path(values.__file__).parent}
+    for name in ("contestant", "problems", "siblings"):
+        folders[f"kernels/{name}"] = _KERNELS / name
+    for name, folder in folders.items():
+        shutil.copytree(
+            folder, code / "mirror" / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    (code / "mirror" / "__init__.py").touch()
+    for name in ("task.py", "utils.py", "reference.py"):
+        shutil.copyfile(_KERNELS / "siblings" / name, code / name)
+
+
+def _joined(paths: Sequence[Path]) -> str:
+    return os.pathsep.join(map(str, paths))

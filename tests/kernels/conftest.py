@@ -1,0 +1,59 @@
+import os
+import textwrap
+from pathlib import Path
+
+import pytest
+import torch
+
+from mirror.kernels.judge import Job, judge
+from mirror.kernels.problems import load_problem
+from mirror.kernels.runner import set_up_runner
+from mirror.kernels.sandbox import SANDBOXES, choose_sandbox
+from mirror.values.timing import timing_profile
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+
+
+@pytest.fixture(scope="session", params=SANDBOXES)
+def sandbox(request):
+    """Each back end in turn. CI must have both, so that neither goes untested in silence."""
+    sandbox = SANDBOXES[request.param]
+    if obstacle := sandbox.obstacle():
+        (pytest.fail if os.environ.get("MIRROR_TEST_EVERY_SANDBOX") else pytest.skip)(obstacle)
+    return sandbox
+
+
+@pytest.fixture(scope="session")
+def run_kernel():
+    """Judge a source: on the CPU and untimed, or on the GPU under the board's profile."""
+
+    def run(source, board="vectoradd_v2", *, sandbox=None, device="cpu", job=None, **settings):
+        runner = set_up_runner(sandbox or choose_sandbox(), device=device, **settings)
+        profile = timing_profile(board) if device == "gpu" else None
+        parts = {"problem": load_problem(board), "profile": profile, **(job or {})}
+        return judge(runner, Job(board, source=textwrap.dedent(source).encode(), **parts))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def example():
+    folder = Path(__file__).parents[2] / "examples" / "kernels"
+    return lambda name: (folder / f"{name}.py").read_text()
+
+
+@pytest.fixture
+def processes_naming():
+    def find(marker):
+        found = []
+        for path in Path("/proc").glob("[0-9]*/cmdline"):
+            try:
+                found += [path.parent.name] * (marker.encode() in path.read_bytes())
+            except OSError:
+                continue
+        return found
+
+    return find
