@@ -17,12 +17,36 @@ class LicenseStatus(StrEnum):
     UNKNOWN = "unknown"
 
 
+class StatementKind(StrEnum):
+    TAG = "tag"
+    #: A standard licence text, a standard notice or a one-line grant.
+    NOTICE = "notice"
+    INVALID_TAG = "invalid-tag"
+    #: Words that limit who may use the source, or what for.
+    RESTRICTION = "restriction"
+    #: Other legal wording, which no rule reads.
+    UNRECOGNISED = "unrecognised"
+    #: Content that could not be inspected, such as an encoded payload.
+    OPAQUE = "opaque"
+    COPYRIGHT = "copyright"
+    MENTION = "mention"
+    #: Says that a licence does not apply.
+    DENIAL = "denial"
+
+
+class StatementScope(StrEnum):
+    FILE = "file"
+    #: A snippet, embedded source or borrowed code.
+    PART = "part"
+
+
 @dataclass(frozen=True)
 class LicenseStatement:
     """One thing that a source says about its terms."""
 
+    #: A `StatementKind`, or its value when read back from the store.
     kind: str
-    #: `file`, or `part` for a snippet or embedded source.
+    #: A `StatementScope`, or its value.
     scope: str
     #: The normalised SPDX expression, where the statement has one.
     expression: str | None

@@ -1,0 +1,65 @@
+"""A row's declaration and a file's statements, sorted into what the rules ask about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mirror.analyzers.licenses.expressions import conjunction, is_custom, normalise, terms
+from mirror.analyzers.licenses.names import read_names
+from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatement, StatementKind, StatementScope
+
+_NO_DECLARATION = frozenset(
+    {"", "-", "?", "n/a", "na", "nan", "noassertion", "none", "null", "unknown", "unspecified"}
+)
+
+
+@dataclass(frozen=True)
+class Grant:
+    expression: str
+    statement: LicenseStatement
+
+
+class Evidence:
+    def __init__(
+        self, cell: str | None, statements: Sequence[LicenseStatement], dataset_terms: str | None
+    ) -> None:
+        self._statements = statements
+        # A listed licence can be both a dataset's terms and an author's choice. A dataset's own
+        # reference cannot, and KernelBot's stays one when its rows are copied elsewhere.
+        self._dataset_references = {KERNELBOT_TERMS.lower()} | {
+            term.lower() for term in terms(dataset_terms or "") if is_custom(term)
+        }
+
+        self.declared: str | None = None
+        #: The row's cell, where it says something that cannot be read as a licence.
+        self.unreadable_cell: str | None = None
+        cell = (cell or "").strip()
+        if cell.lower() not in _NO_DECLARATION | self._dataset_references:
+            expression = normalise(cell) or read_names(cell)
+            if expression and not self.names_dataset_terms(expression):
+                self.declared = expression
+            else:
+                self.unreadable_cell = cell
+
+        self.grants = [
+            Grant(statement.expression, statement)
+            for statement in self.of_kind(StatementKind.TAG, StatementKind.NOTICE)
+            if statement.expression
+        ]
+        whole = [grant for grant in self.grants if grant.statement.scope == StatementScope.FILE]
+        self.parts = [
+            grant for grant in self.grants if grant.statement.scope != StatementScope.FILE
+        ]
+        self.tags = [grant for grant in whole if grant.statement.kind == StatementKind.TAG]
+        self.notices = [grant for grant in whole if grant.statement.kind == StatementKind.NOTICE]
+        #: The grants that speak for the file. Any other notice has to agree with them.
+        self.leading = (
+            self.tags or sorted(self.notices, key=lambda g: -len(terms(g.expression)))[:1]
+        )
+        self.file_license = conjunction(g.expression for g in self.leading) if whole else None
+
+    def of_kind(self, *kinds: StatementKind) -> list[LicenseStatement]:
+        return [statement for statement in self._statements if statement.kind in kinds]
+
+    def names_dataset_terms(self, expression: str) -> bool:
+        licenses = (term.partition(" WITH ")[0].lower() for term in terms(expression))
+        return not self._dataset_references.isdisjoint(licenses)

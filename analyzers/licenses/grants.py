@@ -1,0 +1,55 @@
+"""One-line grants. A sentence counts only if every word of it is understood."""
+
+import re
+
+from mirror.analyzers.licenses.names import read_names
+
+_MAX_LENGTH = 400
+SUBJECT = (
+    r"(?:(?:the contents of )?this (?:source code form|source code|source file|file|code|software"
+    r"|program|module|script|kernel|submission|work|library|project))"
+)
+_VERB = r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|provided|published)"
+_OPENING = re.compile(
+    rf"(?:{SUBJECT} (?:is|are) )?{_VERB} under (?:the terms of )?(?:either (?:of )?)?"
+    rf"|use of {SUBJECT} is governed by "
+    r"|@?licen[cs]e ?: ?|@licen[cs]e ",
+    re.IGNORECASE,
+)
+_LICENSE_FILE = r"(?:the )?(?:accompanying )?(?:file )?(?:licen[cs]e|copying)(?:\.\w+)?(?: file)?"
+_WHERE = (
+    r"(?: (?:in|at) the (?:project |repository )?(?:root|top[- ]level)(?: directory)?"
+    r"(?: of this (?:source tree|repository|project|distribution))?)?"
+    r"(?: for (?:more |full )?(?:licen[cs]e )?(?:details|information))?"
+)
+_CLOSING = re.compile(
+    r"(?:,? at your (?:option|choice))?"
+    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:that can be |as )?found in) {_LICENSE_FILE}{_WHERE}[)\]]?"
+    r"|[,;:]? [(<]?(?:see )?https?://\S+"
+    r'| \(the "licen[cs]e"\))?[.;]?\Z',
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"\blicen[cs]ed?\b", re.IGNORECASE)
+_SELF_DESCRIPTION = re.compile(rf"(?:{SUBJECT} is )?(.+)[ -]licen[cs]ed", re.IGNORECASE)
+_DENIAL = re.compile(
+    rf"(?:{SUBJECT} is )?not (?:{_VERB} under |under |covered by )?(.+?)(?:[ -]licen[cs]ed)?\.?",
+    re.IGNORECASE,
+)
+
+
+def read_grant(sentence: str) -> str | None:
+    """The expression that a sentence such as "Licensed under the MIT License." grants."""
+    if len(sentence) > _MAX_LENGTH:
+        return None
+    if opening := _OPENING.match(sentence):
+        return read_names(_CLOSING.sub("", sentence[opening.end() :]))
+    name = _CLOSING.sub("", sentence)
+    if described := _SELF_DESCRIPTION.fullmatch(name):
+        return read_names(described[1])
+    return read_names(name) if _TITLE.search(name) else None
+
+
+def read_denial(sentence: str) -> str | None:
+    """The expression that a sentence such as "This file is not under GPL-3.0." denies."""
+    denial = _DENIAL.fullmatch(sentence) if len(sentence) <= _MAX_LENGTH else None
+    return read_names(denial[1]) if denial else None

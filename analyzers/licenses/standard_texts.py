@@ -1,0 +1,55 @@
+"""Standard licence texts and notices, found by licenseclassifier and then held to a stricter rule.
+
+The classifier also reports bare links, takes up to 50 words before a text into the match if
+"copyright" is among them, and lets any words stand where a text names its authors. Each of
+these could pass off a mention as a grant, or hide a restriction.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mirror.analyzers.licenses.compatibility import PERMISSIVE
+from mirror.analyzers.licenses.expressions import normalise
+from mirror.analyzers.licenses.wording import limits_purpose
+
+
+class StandardText(NamedTuple):
+    #: None for a text that was altered, or that has no SPDX identifier.
+    expression: str | None
+    start: int
+    end: int
+
+
+# A shorter match is one phrase, whose meaning depends on the sentence around it.
+_MIN_WORDS = 20
+_WORTH_SCANNING = re.compile(r"licen[cs]|permission|redistribut|warrant", re.IGNORECASE)
+_COPYRIGHT = re.compile(r"copyright|©|\(c\)", re.IGNORECASE)
+# Words that the classifier treats as optional, although the licence differs without them.
+_ESSENTIAL_WORDS = {"MIT": ("sell", "sub"), "BSD-2-Clause": ("without",)}
+
+
+def standard_texts(text: str) -> Iterator[StandardText]:
+    if len(text.split()) < _MIN_WORDS or not _WORTH_SCANNING.search(text):
+        return
+    from licenseclassifier import identify_license
+
+    for match in identify_license(text, coverage_threshold=0):
+        start = match.start
+        while word := _COPYRIGHT.search(text, start, match.end):
+            again = identify_license(text[word.end() : match.end], coverage_threshold=0)
+            if not again or again[-1].id != match.id or word.end() + again[-1].end < match.end:
+                break
+            if len(text[word.end() + again[-1].start : match.end].split()) < _MIN_WORDS:
+                break
+            start = word.end() + again[-1].start
+        words = text[start : match.end].split()
+        if len(words) >= _MIN_WORDS:
+            altered = _is_altered(match.id, " ".join(words).lower())
+            yield StandardText(None if altered else normalise(match.id), start, match.end)
+
+
+def _is_altered(license_id: str, text: str) -> bool:
+    if any(word not in text for word in _ESSENTIAL_WORDS.get(license_id, ())):
+        return True
+    return license_id in PERMISSIVE and limits_purpose(text)

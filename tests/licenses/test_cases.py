@@ -1,0 +1,66 @@
+"""The labelled cases, and faults that other licence scanners have had."""
+
+import pytest
+
+
+def test_labelled_case(case, audit):
+    verdict = audit(case["source"], case["row_license"])
+    assert list(verdict.detected) == case["detected"]
+    assert verdict.concluded == case["concluded"]
+    assert (verdict.status == "conflict") == case["conflict"]
+    assert (verdict.status == "review") == (case["name"] == "tag-family-only")
+
+
+TAG = "# SPDX-License-Identifier: "
+KNOWN_FAULTS = {
+    "variable": ("gpl = groups // lanes\nout = gpl * 2\n", "unknown", []),
+    "link": ("# Background reading: https://www.gnu.org/licenses/gpl-3.0.html", "unknown", []),
+    "tag in a string": (
+        f'{TAG}MIT\nREJECT = ["SPDX-License-Identifier: GPL-3.0-only"]',
+        "concluded",
+        ["MIT"],
+    ),
+    "comment end": (
+        'SRC = """\n/* SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception*/\n"""',
+        "partial",
+        ["Apache-2.0 WITH LLVM-exception"],
+    ),
+    "lower case": (f"{TAG}apache-2.0", "concluded", ["Apache-2.0"]),
+    "deprecated": (f"{TAG}GPL-2.0+", "concluded", ["GPL-2.0-or-later"]),
+    "second half": (f"{TAG}MIT AND GPL-3.0-only", "concluded", ["GPL-3.0-only AND MIT"]),
+    "choice": (
+        "# This file is licensed under either the MIT License or the\n"
+        "# Apache License, Version 2.0, at your option.",
+        "concluded",
+        ["Apache-2.0 OR MIT"],
+    ),
+    "rights reserved": (
+        "# Copyright (c) 2025 Example Org. All rights reserved.\n# Licensed under the MIT License.",
+        "concluded",
+        ["MIT"],
+    ),
+    "prohibition": (
+        "# Redistribution and use in source and binary forms, with or without\n"
+        "# modification, is forbidden unless Example Org has agreed in writing.",
+        "review",
+        [],
+    ),
+    "custom": (
+        f"{TAG}LicenseRef-NvidiaProprietary",
+        "restricted",
+        ["LicenseRef-NvidiaProprietary"],
+    ),
+    "byte order mark": (f"\ufeff{TAG}MIT\r\n", "concluded", ["MIT"]),
+}
+
+
+@pytest.mark.parametrize(("source", "status", "granted"), KNOWN_FAULTS.values(), ids=KNOWN_FAULTS)
+def test_known_fault(audit, source, status, granted):
+    verdict = audit(source)
+    assert verdict.status == status
+    assert [s.expression for s in verdict.statements if s.expression] == granted
+
+
+def test_the_original_spelling_is_kept_as_evidence(audit):
+    (statement,) = audit(f"#!POPCORN leaderboard matmul\n{TAG}GPL-2.0+\n").statements
+    assert (statement.line, statement.text) == (2, "SPDX-License-Identifier: GPL-2.0+")
