@@ -1,1 +1,69 @@
 """The `mirror` command."""
+
+import io
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from mirror.cli.audit import audit
+from mirror.cli.import_files import import_files
+from mirror.cli.list_submissions import list_submissions
+from mirror.cli.options import EXIT_CANNOT_RUN, EXIT_USAGE, home_option
+from mirror.cli.show import show
+from mirror.cli.source import source
+from mirror.cli.terminal import safe
+from mirror.values.errors import CannotRunError, MirrorError
+
+
+class _Commands(click.Group):
+    """Turns every expected way of stopping into a message and an exit code."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except MirrorError as error:
+            click.echo("Error: " + safe(str(error), keep="\n"), err=True)
+            ctx.exit(EXIT_CANNOT_RUN if isinstance(error, CannotRunError) else EXIT_USAGE)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            _abandon_stdout()
+            ctx.exit(128 + signal.SIGPIPE)
+        except OSError as error:
+            _abandon_stdout()
+            click.echo(f"Error: {safe(str(error))}", err=True)
+            ctx.exit(EXIT_USAGE)
+
+
+def _abandon_stdout() -> None:
+    """Python flushes stdout once more as it exits, and would report the same failure again."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kernel-mirror")
+@home_option
+def main() -> None:
+    """Mirror GPU kernel submissions, audit their licences and re-run them in a sandbox.
+
+    \b
+    Exit codes:
+      0  done, and nothing is wrong
+      1  done, and found something: rejected rows, a conflict, a failed kernel
+      2  wrong usage, an unknown id or unreadable input
+      3  this machine lacks something that the command needs
+    """
+
+
+for _command in (import_files, list_submissions, show, source, audit):
+    main.add_command(_command)

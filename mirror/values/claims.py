@@ -22,6 +22,15 @@ class Claim:
     profile: TimingProfile | None = None
     #: The torch version of the reporting machine, where the row says.
     torch: str | None = None
+    #: The origin's name for the run, which a score shares with its cases.
+    run: str | None = None
+    #: How many calls the time is the mean of, and their spread in seconds, where the row says.
+    samples: int | None = None
+    std: float | None = None
+    best: float | None = None
+    worst: float | None = None
+    #: A reported figure that is no time, such as zero or a negative number.
+    invalid_time: str | None = None
 
     @property
     def is_score(self) -> bool:

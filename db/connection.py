@@ -1,0 +1,81 @@
+"""The SQLite file, with its failures turned into errors that a user can act on."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from mirror.db.schema import migrations
+from mirror.values.errors import MirrorError
+
+Row = dict[str, Any]
+
+_BUSY_SECONDS = 60
+
+
+class Connection:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._explained():
+            connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
+            self._db = Database(connection, execute_plugins=False)
+            self._db.execute("PRAGMA foreign_keys = ON")
+
+    @property
+    def format_version(self) -> int:
+        """Zero until the first migrations have all been applied."""
+        return int(next(self.query("PRAGMA user_version"))["user_version"])
+
+    def migrate(self) -> None:
+        with self._explained():
+            # With a write-ahead log, readers and the writer never block each other.
+            self._db.enable_wal()
+            migrations.apply(self._db)
+
+    def query(self, sql: str, *parameters: object) -> Iterator[Row]:
+        with self._explained():
+            cursor = self._db.execute(sql, parameters)
+            names = [column[0] for column in cursor.description]
+            for values in cursor:
+                yield dict(zip(names, values, strict=True))
+
+    def first(self, sql: str, *parameters: object) -> Row | None:
+        return next(self.query(sql, *parameters), None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Begin with a write: SQLite waits for other writers only before anything has been read."""
+        with self._explained(), self._db.atomic():
+            yield
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._db.conn.executemany(sql, rows)
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]], conflict: str = "") -> None:
+        """Insert rows that share their keys, at four times the speed of `Table.insert_all`."""
+        if rows:
+            columns = ", ".join(f'"{name}"' for name in rows[0])
+            values = ", ".join(f":{name}" for name in rows[0])
+            sql = f"INSERT INTO {table} ({columns}) VALUES ({values}) {conflict}"
+            self._db.conn.executemany(sql, rows)
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise  # Our own mistake, and no fault of the store.
+        except sqlite3.DatabaseError as error:
+            raise MirrorError(f"Cannot use {self._path}: {error}.") from error
+
+
+def timestamp(moment: datetime) -> str:
+    """Fixed-width UTC, so that text order is time order."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")

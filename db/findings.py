@@ -1,0 +1,102 @@
+"""What the analyzers found. It is kept by source, so equal bytes are analysed once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from mirror.db.connection import Connection, Row
+from mirror.values.analyses import Analysis, Analyzer
+from mirror.values.licenses import LicenseStatement
+from mirror.values.techniques import Technique
+
+_TABLES: dict[Analyzer, tuple[str, type[Any]]] = {
+    Analyzer.TECHNIQUES: ("techniques", Technique),
+    Analyzer.LICENSES: ("license_statements", LicenseStatement),
+}
+_PENDING = (
+    "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
+    " WHERE source_id = sources.id AND analyzer = ? AND rules_version >= ?)"
+)
+_SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
+_PAGE = 1000
+
+
+class Findings:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def techniques(self, digest: str) -> Analysis[Technique] | None:
+        return self._load(Analyzer.TECHNIQUES, digest)
+
+    def license_statements(self, digest: str) -> Analysis[LicenseStatement] | None:
+        return self._load(Analyzer.LICENSES, digest)
+
+    def count_pending(self, analyzer: Analyzer, rules_version: int) -> int:
+        rows = self._connection.query(f"SELECT count(*) AS n {_PENDING}", analyzer, rules_version)
+        return int(next(rows)["n"])
+
+    def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
+        """The digests of the sources that these rules have not seen, revisions together."""
+        # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.
+        sql = f"SELECT id, digest {_PENDING} AND id > ? ORDER BY id LIMIT {_PAGE}"
+        after = 0
+        while page := list(self._connection.query(sql, analyzer, rules_version, after)):
+            yield from (row["digest"] for row in page)
+            after = page[-1]["id"]
+
+    def save(self, analyzer: Analyzer, analyses: Sequence[tuple[str, Analysis[Any]]]) -> None:
+        """Replace this analyzer's findings for each digest."""
+        table, kind = _TABLES[analyzer]
+        columns = [field.name for field in fields(kind)]
+        with self._connection.transaction():
+            self._connection.execute_many(
+                f"DELETE FROM {table} WHERE source_id = {_SOURCE_ID}",
+                ([digest] for digest, _ in analyses),
+            )
+            self._connection.execute_many(
+                "INSERT OR REPLACE INTO analyses (source_id, analyzer, rules_version, problem)"
+                f" VALUES ({_SOURCE_ID}, ?, ?, ?)",
+                (
+                    [digest, analyzer, analysis.rules_version, _storable(analysis.problem)]
+                    for digest, analysis in analyses
+                ),
+            )
+            self._connection.execute_many(
+                f"INSERT INTO {table} (source_id, {', '.join(columns)})"
+                f" VALUES ({_SOURCE_ID}{', ?' * len(columns)})",
+                (
+                    [digest, *(_storable(getattr(finding, name)) for name in columns)]
+                    for digest, analysis in analyses
+                    for finding in analysis.findings
+                ),
+            )
+
+    def _load(self, analyzer: Analyzer, digest: str) -> Analysis[Any] | None:
+        table, kind = _TABLES[analyzer]
+        # One statement, so that an import cannot replace the findings halfway through.
+        rows = list(
+            self._connection.query(
+                f"SELECT rules_version, problem, {table}.* FROM analyses"
+                f" LEFT JOIN {table} USING (source_id)"
+                f" WHERE analyses.source_id = {_SOURCE_ID} AND analyzer = ? ORDER BY {table}.rowid",
+                digest,
+                analyzer,
+            )
+        )
+        if not rows:
+            return None
+        findings = tuple(_finding(kind, row) for row in rows if row["line"] is not None)
+        return Analysis(rows[0]["rules_version"], findings, rows[0]["problem"])
+
+
+def _finding(kind: type[Any], row: Row) -> Any:
+    return kind(**{field.name: row[field.name] for field in fields(kind)})
+
+
+def _storable(value: object) -> object:
+    """Findings quote the source, which may hold lone surrogates and integers of any size."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, int) and value.bit_length() > 63:
+        return hex(value)
+    return value

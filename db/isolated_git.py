@@ -1,0 +1,22 @@
+"""GitPython, cut off from the user's configuration. Importing this module needs `git`."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from git import Git
+
+
+class IsolatedGit(Git):
+    """Runs git with no `GIT_*` variable and no user or system configuration."""
+
+    def execute(self, command: Sequence[Any], *args: Any, **kwargs: Any) -> Any:
+        # GitPython can only add to the environment, so `env -i` has to empty it.
+        isolation = [
+            "env",
+            "-i",
+            f"PATH={os.environ.get('PATH', os.defpath)}",
+            "GIT_DIR=.",
+            "GIT_CONFIG_NOSYSTEM=1",
+        ]
+        return super().execute([*isolation, *command], *args, **kwargs)

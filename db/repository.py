@@ -1,0 +1,135 @@
+"""The bare git repository that holds every source."""
+
+import hashlib
+import re
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from mirror.values.errors import CannotRunError, MirrorError
+
+FILE_NAME = "submission.py"
+
+# What a killed `fast-import` leaves behind. A stray lock would block that ref for ever.
+_DEBRIS = (
+    "*.lock",
+    "refs/heads/*.lock",
+    "objects/pack/tmp_*",
+    "objects/pack/*.keep",
+    "fast_import_crash_*",
+)
+
+
+@dataclass(frozen=True)
+class Commit:
+    git_object: str
+    author: str | None
+    submitted: datetime | None
+    message: str
+
+
+def object_name(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def ref_name(history: str) -> str:
+    return f"refs/heads/{history}"
+
+
+class Repository:
+    def __init__(self, path: Path) -> None:
+        try:
+            from mirror.db.isolated_git import IsolatedGit
+        except ImportError as error:
+            raise CannotRunError(
+                "Sources are kept in git, and no working `git` is on the PATH. Install git."
+            ) from error
+        self._path = path
+        self._git = IsolatedGit(path)
+
+    def create(self) -> None:
+        self._path.mkdir(exist_ok=True)
+        self.sweep()
+        with self._explained():
+            self._git.init(bare=True, template="", object_format="sha1")
+            # Git syncs packs to disk, but not loose objects.
+            self._git.config("fastimport.unpackLimit", "0")
+
+    def sweep(self) -> None:
+        """Clear up after a killed writer. Only the holder of the store's lock may call this."""
+        for pattern in _DEBRIS:
+            for leftover in self._path.glob(pattern):
+                leftover.unlink(missing_ok=True)
+
+    def read(self, git_object: str) -> bytes:
+        try:
+            with self._explained():
+                content: bytes = self._git.get_object_data(git_object)[3]
+        except (ValueError, BrokenPipeError) as error:
+            raise MirrorError(f"{self._path} is damaged: it has no object {git_object}.") from error
+        return content
+
+    def add_blobs(self, contents: Iterable[bytes]) -> None:
+        """Each blob is stored as a change to the one before, so put similar ones together."""
+        self._fast_import(b"blob\n" + _data(content) for content in contents)
+
+    def write_histories(self, histories: Iterable[tuple[str, Iterable[Commit]]]) -> None:
+        """Make each history's ref hold exactly these commits. The same facts give the same ids."""
+        self._fast_import(
+            command for history, commits in histories for command in _commands(history, commits)
+        )
+
+    def close(self) -> None:
+        self._git.clear_cache()
+
+    def _fast_import(self, commands: Iterable[bytes]) -> None:
+        with self._explained():
+            # With --done, a stream that breaks off moves no ref.
+            process = self._git.fast_import(
+                "--quiet", "--force", "--done", as_process=True, istream=subprocess.PIPE
+            )
+            # If git dies, `wait` has its reason.
+            with suppress(BrokenPipeError), process.stdin as stream:
+                stream.writelines(commands)
+                stream.write(b"done\n")
+            process.wait()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from git import CommandError
+
+        # GitPython would run in the current folder instead.
+        if not self._path.is_dir():
+            raise MirrorError(f"The store is damaged: {self._path} is missing.")
+        try:
+            yield
+        except CommandError as error:
+            reason = " ".join(error.stderr.split()).removeprefix("stderr: ")
+            raise MirrorError(f"git failed in {self._path}: {reason or error.status}") from error
+
+
+def _commands(history: str, commits: Iterable[Commit]) -> Iterator[bytes]:
+    ref = ref_name(history)
+    yield f"reset {ref}\n".encode()
+    is_empty = True
+    for commit in commits:
+        is_empty = False
+        name = _printable(commit.author or "").replace("<", "(").replace(">", ")").strip()
+        seconds = max(0, int(commit.submitted.timestamp())) if commit.submitted else 0
+        yield f"commit {ref}\ncommitter {name or 'unknown'} <> {seconds} +0000\n".encode()
+        yield _data(f"{_printable(commit.message)}\n".encode())
+        yield f"M 100644 {commit.git_object} {FILE_NAME}\n\n".encode()
+    if is_empty:
+        yield b"from %b\n\n" % (b"0" * 40)  # This deletes the ref.
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)
+
+
+def _printable(text: str) -> str:
+    """A line break would start a command, and `git log` would pass an escape code on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -1,0 +1,51 @@
+"""Runs as table rows: what can be filtered on has a column, and the rest is JSON."""
+
+import json
+from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any
+
+from mirror.db.connection import Row, timestamp
+from mirror.values.runs import CaseTiming, Result, Run
+from mirror.values.timing import TimingProfile
+
+_COLUMNS = (
+    "result",
+    "content_digest",
+    "board",
+    "problem_version",
+    "device",
+    "sandbox",
+    "profile",
+    "seconds",
+    "runner",
+)
+
+
+def run_to_row(run: Run) -> Row:
+    details = vars(run) | {
+        "versions": dict(run.versions),
+        "timings": [asdict(timing) for timing in run.timings],
+    }
+    row = {name: details.pop(name) for name in _COLUMNS}
+    return row | {"started": timestamp(details.pop("started")), "details": json.dumps(details)}
+
+
+def run_from_row(row: Row) -> Run:
+    values = row | json.loads(row["details"])
+    values |= {
+        "result": Result(row["result"]),
+        "started": datetime.fromisoformat(row["started"]),
+        "profile": TimingProfile(row["profile"]) if row["profile"] else None,
+        "timings": [CaseTiming(**_arguments(CaseTiming, each)) for each in values["timings"]],
+    }
+    return Run(**_arguments(Run, values))
+
+
+def _arguments(kind: type[Any], values: Row) -> Row:
+    """Only the fields that both sides know, so a field with a default needs no migration."""
+    return {
+        field.name: tuple(value) if isinstance(value := values[field.name], list) else value
+        for field in fields(kind)
+        if field.name in values
+    }

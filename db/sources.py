@@ -1,0 +1,92 @@
+"""Source bytes, and the git history of each author on each board."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from mirror.db.connection import Connection
+from mirror.db.repository import Commit, Repository, object_name, ref_name
+from mirror.values.errors import MirrorError
+from mirror.values.submissions import Content, Submission
+
+#: Submission order within a history. It matches an index, term for term.
+HISTORY_ORDER = ("ifnull(submitted, '')", "ifnull(number, 0)", "submissions.id")
+
+
+def history_of(submission: Submission) -> str:
+    """The name of the submission's history. A digest, because it becomes a file's name."""
+    key = [submission.origin, submission.board, submission.export, submission.author_key]
+    return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]
+
+
+class Sources:
+    def __init__(self, connection: Connection, path: Path) -> None:
+        self._connection = connection
+        self.path = path
+
+    @cached_property
+    def repository(self) -> Repository:
+        """Opened on first use, so that reading facts needs no git."""
+        return Repository(self.path)
+
+    def read(self, digest: str) -> bytes:
+        """The bytes, checked against their digest."""
+        row = self._connection.first("SELECT git_object FROM sources WHERE digest = ?", digest)
+        if row is None:
+            raise MirrorError(f"No source with the digest {digest} is mirrored.")
+        content = self.repository.read(row["git_object"])
+        if Content.of(content).digest != digest:
+            raise MirrorError(f"{self.path} is damaged: its bytes for {digest} have changed.")
+        return content
+
+    def ref(self, submission: Submission) -> str:
+        return ref_name(history_of(submission))
+
+    def add(self, contents: Mapping[str, bytes]) -> None:
+        """Keep those of `contents`, by digest, that are new: in git first, and then in SQLite."""
+        new = {
+            digest: content
+            for digest, content in contents.items()
+            if not self._connection.first("SELECT 1 FROM sources WHERE digest = ?", digest)
+        }
+        if not new:
+            return
+        self.repository.add_blobs(new.values())
+        rows = [
+            {"digest": digest, "size": len(content), "git_object": object_name(content)}
+            for digest, content in new.items()
+        ]
+        with self._connection.transaction():
+            self._connection.insert("sources", rows)
+
+    def update_histories(self) -> None:
+        """Rewrite each ref whose submissions changed, in this import or in one that was killed."""
+        stale = [row["history"] for row in self._connection.query("SELECT * FROM stale_histories")]
+        if not stale:
+            return
+        self.repository.write_histories((history, self._commits(history)) for history in stale)
+        with self._connection.transaction():
+            self._connection.execute_many(
+                "DELETE FROM stale_histories WHERE history = ?", ([history] for history in stale)
+            )
+
+    def close(self) -> None:
+        if "repository" in vars(self):
+            self.repository.close()
+
+    def _commits(self, history: str) -> Iterator[Commit]:
+        for row in self._connection.query(
+            "SELECT submissions.id, author, submitted, file_name, git_object"
+            " FROM submissions JOIN sources ON sources.id = source_id"
+            f" WHERE history = ? ORDER BY {', '.join(HISTORY_ORDER)}",
+            history,
+        ):
+            yield Commit(
+                git_object=row["git_object"],
+                author=row["author"],
+                submitted=datetime.fromisoformat(row["submitted"]) if row["submitted"] else None,
+                message=f"{row['id']}: {row['file_name']}" if row["file_name"] else row["id"],
+            )

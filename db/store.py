@@ -1,0 +1,109 @@
+"""The store's folder: opening it, creating it, and the lock that allows one import at a time."""
+
+import fcntl
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Self
+
+from mirror.db.connection import Connection
+from mirror.db.findings import Findings
+from mirror.db.repository import Repository
+from mirror.db.runs import run_from_row, run_to_row
+from mirror.db.schema import FORMAT_VERSION
+from mirror.db.sources import Sources
+from mirror.db.submissions import Submissions
+from mirror.values.errors import MirrorError
+from mirror.values.runs import Run
+
+DATABASE = "mirror.db"
+REPOSITORY = "sources.git"
+LOCK = "writer.lock"
+
+
+class Store:
+    """Reading and adding runs need no lock. Any other write belongs inside `Store.writing`."""
+
+    def __init__(self, home: Path, connection: Connection) -> None:
+        self._connection = connection
+        self.sources = Sources(connection, home / REPOSITORY)
+        self.submissions = Submissions(connection, self.sources)
+        self.findings = Findings(connection)
+
+    @classmethod
+    def open(cls, home: Path) -> Self:
+        """Open an existing store, and bring an older format up to date."""
+        with _explained(home):
+            if (home / DATABASE).is_file():
+                connection = _connect(home)
+                if 0 < connection.format_version < FORMAT_VERSION:
+                    with _locked(home, on_wait=lambda: None):
+                        connection.migrate()
+                if connection.format_version:
+                    return cls(home, connection)
+                connection.close()
+        raise MirrorError(
+            f"There is no store at {home}. Make one with `mirror import FILE`, "
+            "or name yours with --home or MIRROR_HOME."
+        )
+
+    @classmethod
+    @contextmanager
+    def writing(cls, home: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[Self]:
+        """Open or create a store as its only writer. `on_wait` is called if there is a queue."""
+        with _explained(home):
+            repository = Repository(home / REPOSITORY)
+            home.mkdir(parents=True, exist_ok=True)
+            with _locked(home, on_wait), closing(cls(home, _connect(home))) as store:
+                # The format version is set last, so a store that was half made is made again.
+                if not store._connection.format_version:
+                    repository.create()
+                store._connection.migrate()
+                repository.sweep()
+                yield store
+
+    def add_run(self, submission_id: str, run: Run) -> None:
+        with self._connection.transaction():
+            self._connection.insert("runs", [{"submission_id": submission_id, **run_to_row(run)}])
+
+    def runs(self, submission_id: str) -> list[Run]:
+        """Oldest first."""
+        sql = "SELECT * FROM runs WHERE submission_id = ? ORDER BY started, id"
+        return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
+
+    def close(self) -> None:
+        self.sources.close()
+        self._connection.close()
+
+
+def _connect(home: Path) -> Connection:
+    connection = Connection(home / DATABASE)
+    if (version := connection.format_version) > FORMAT_VERSION:
+        connection.close()
+        raise MirrorError(
+            f"The store at {home} has format {version}, which is newer than this mirror's "
+            f"format {FORMAT_VERSION}. Upgrade kernel-mirror."
+        )
+    return connection
+
+
+@contextmanager
+def _locked(home: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    # The kernel drops this lock when its holder dies, so it cannot go stale.
+    with (home / LOCK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
+def _explained(home: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileExistsError as error:
+        raise MirrorError(f"Cannot make a store at {home}: a file is in the way.") from error
+    except OSError as error:
+        raise MirrorError(f"Cannot use the store at {home}: {error.strerror}.") from error

@@ -1,0 +1,190 @@
+"""Submissions, their claims and their digests."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from mirror.db.connection import Connection, Row, timestamp
+from mirror.db.sources import HISTORY_ORDER, Sources, history_of
+from mirror.values.claims import Claim
+from mirror.values.errors import MirrorError
+from mirror.values.submissions import Content, Entry, Revision, Submission
+from mirror.values.timing import TimingProfile
+
+_SELECT = (
+    "SELECT submissions.*, digest, size FROM submissions"
+    " LEFT JOIN sources ON sources.id = source_id"
+)
+_NUMBER = re.compile(r"[0-9]{1,19}")
+_DIGEST_PREFIX = re.compile(r"(?:sha256:)?([0-9a-f]{12,64})")
+_MOST_NAMED = 10
+
+
+class Submissions:
+    def __init__(self, connection: Connection, sources: Sources) -> None:
+        self._connection = connection
+        self._sources = sources
+
+    def __iter__(self) -> Iterator[Submission]:
+        rows = self._connection.query(f"{_SELECT} ORDER BY origin, board, number")
+        return map(_submission, rows)
+
+    def get(self, submission_id: str) -> Submission | None:
+        row = self._connection.first(f"{_SELECT} WHERE submissions.id = ?", submission_id)
+        return _submission(row) if row else None
+
+    def resolve(self, reference: str) -> Submission:
+        """The one submission that an id, a bare number or the start of a digest names."""
+        found = self._matches(reference.strip()) if reference.strip().isprintable() else []
+        if not found:
+            raise MirrorError(
+                f"No submission matches {reference!r}. Give an id from `mirror list`, "
+                "its number, or at least 12 digits of a digest."
+            )
+        if len(found) > 1:
+            named = ", ".join(submission.id for submission in found[:_MOST_NAMED])
+            more = " and more" if len(found) > _MOST_NAMED else ""
+            raise MirrorError(f"{reference!r} is ambiguous. Give one of these ids: {named}{more}.")
+        return found[0]
+
+    def previous(self, submission: Submission) -> str | None:
+        """The id of what the same author last submitted to the same board before this."""
+        if submission.author_key is None:
+            return None
+        row = self._connection.first(
+            f"SELECT id FROM submissions WHERE history = ?1 AND {HISTORY_ORDER[0]} <= ?2"
+            f" AND ({', '.join(HISTORY_ORDER)}) < (?2, ?3, ?4)"
+            f" ORDER BY {' DESC, '.join(HISTORY_ORDER)} DESC LIMIT 1",
+            history_of(submission),
+            timestamp(submission.submitted) if submission.submitted else "",
+            submission.number or 0,
+            submission.id,
+        )
+        return row["id"] if row else None
+
+    def claims(self, submission_id: str) -> list[Claim]:
+        """In the order that they were imported."""
+        sql = "SELECT * FROM claims WHERE submission_id = ? ORDER BY id"
+        return [_claim(row) for row in self._connection.query(sql, submission_id)]
+
+    def revisions(self, submission_id: str) -> list[Revision]:
+        """The true digests by GPU, then the aliases."""
+        sql = (
+            "SELECT digest, gpu, alias_reason FROM revisions WHERE submission_id = ?"
+            " ORDER BY alias_reason, gpu"
+        )
+        return [Revision(**row) for row in self._connection.query(sql, submission_id)]
+
+    def save(self, entries: Sequence[Entry]) -> None:
+        """Store a batch. The sources land first, so a kill never leaves facts without bytes."""
+        if not entries:
+            return
+        rows = [_row(entry.submission) for entry in entries]
+        # An author's revisions are alike, and git only compares a blob with the one before it.
+        in_order = sorted(
+            zip(rows, entries, strict=True),
+            key=lambda pair: (pair[0]["history"], pair[0]["submitted"] or ""),
+        )
+        self._sources.add(
+            {row["digest"]: entry.code for row, entry in in_order if entry.code is not None}
+        )
+        with self._connection.transaction():
+            self._write_submissions(rows)
+            self._write_details(entries)
+            self._mark_stale(entries)
+
+    def _write_submissions(self, rows: Sequence[Row]) -> None:
+        columns = [name for name in rows[0] if name != "digest"]
+        updates = ", ".join(f"{name} = excluded.{name}" for name in (*columns[1:], "source_id"))
+        self._connection.execute_many(
+            f"INSERT INTO submissions ({', '.join(columns)}, source_id)"
+            f" VALUES ({'?, ' * len(columns)}(SELECT id FROM sources WHERE digest = ?))"
+            f" ON CONFLICT (id) DO UPDATE SET {updates}",
+            ([*(row[name] for name in columns), row["digest"]] for row in rows),
+        )
+
+    def _write_details(self, entries: Sequence[Entry]) -> None:
+        self._connection.execute_many(
+            "DELETE FROM revisions WHERE submission_id = ?",
+            ([entry.submission.id] for entry in entries if entry.stored),
+        )
+        revisions: list[Row] = []
+        claims: list[Row] = []
+        for entry in entries:
+            owner = {"submission_id": entry.submission.id}
+            revisions += (owner | vars(revision) for revision in entry.revisions)
+            claims += (owner | vars(claim) for claim in entry.new_claims)
+        self._connection.insert("revisions", revisions)
+        self._connection.insert("claims", claims)
+
+    def _mark_stale(self, entries: Sequence[Entry]) -> None:
+        histories = {
+            history_of(version)
+            for entry in entries
+            if entry.submission != entry.stored
+            for version in (entry.submission, entry.stored)
+            if version and version.source
+        }
+        rows = [{"history": history} for history in histories]
+        self._connection.insert("stale_histories", rows, "ON CONFLICT DO NOTHING")
+
+    def _matches(self, reference: str) -> list[Submission]:
+        found = self._where("submissions.id = ?", reference)
+        if not found and _NUMBER.fullmatch(reference) and int(reference) < 2**63:
+            found = self._where("number = ?", int(reference))
+        if not found and (prefix := _DIGEST_PREFIX.fullmatch(reference.lower())):
+            found = self._where(
+                "submissions.id IN ("
+                " SELECT submission_id FROM revisions WHERE digest BETWEEN ?1 AND ?2"
+                " UNION SELECT id FROM submissions WHERE base64_digest BETWEEN ?1 AND ?2"
+                " UNION SELECT id FROM submissions WHERE source_id IN"
+                " (SELECT id FROM sources WHERE digest BETWEEN ?1 AND ?2))",
+                f"sha256:{prefix[1]}",
+                f"sha256:{prefix[1]:f<64}",
+            )
+        return found
+
+    def _where(self, condition: str, *parameters: object) -> list[Submission]:
+        sql = f"{_SELECT} WHERE {condition} ORDER BY submissions.id LIMIT {_MOST_NAMED + 1}"
+        return [_submission(row) for row in self._connection.query(sql, *parameters)]
+
+
+def _row(submission: Submission) -> Row:
+    row = dict(vars(submission))
+    source, base64_text = row.pop("source"), row.pop("base64_text")
+    return row | {
+        "submitted": timestamp(submission.submitted) if submission.submitted else None,
+        "digest": source.digest if source else None,
+        "base64_digest": base64_text.digest if base64_text else None,
+        "base64_size": base64_text.size if base64_text else None,
+        "history": history_of(submission),
+    }
+
+
+def _submission(row: Row) -> Submission:
+    return Submission(
+        id=row["id"],
+        origin=row["origin"],
+        board=row["board"],
+        number=row["number"],
+        terms=row["terms"],
+        author=row["author"],
+        author_key=row["author_key"],
+        export=row["export"],
+        submitted=datetime.fromisoformat(row["submitted"]) if row["submitted"] else None,
+        file_name=row["file_name"],
+        declared_license=row["declared_license"],
+        source=_content(row["digest"], row["size"]),
+        base64_text=_content(row["base64_digest"], row["base64_size"]),
+    )
+
+
+def _content(digest: str | None, size: int) -> Content | None:
+    return Content(digest, size) if digest else None
+
+
+def _claim(row: Row) -> Claim:
+    del row["id"], row["submission_id"]
+    row["passed"] = None if row["passed"] is None else bool(row["passed"])
+    row["profile"] = TimingProfile(row["profile"]) if row["profile"] else None
+    return Claim(**row)

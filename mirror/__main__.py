@@ -1,0 +1,3 @@
+from mirror.cli import main
+
+main(prog_name="mirror")

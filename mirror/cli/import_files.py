@@ -1,0 +1,98 @@
+"""`mirror import`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+from rich import progress as bars
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
+from mirror.cli.terminal import console, count, print_table, text
+from mirror.progress import Progress, Stage
+from mirror.reports import ImportReport
+
+_MOST_REJECTIONS_SHOWN = 100
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option("--origin", metavar="NAME", help="Where these rows come from. It begins their ids.")
+@click.option("--terms", metavar="LICENCE", help="The terms of the dataset as a whole.")
+@format_option
+@home_option
+def import_files(
+    paths: tuple[str, ...], origin: str | None, terms: str | None, output_format: str
+) -> None:
+    """Mirror and analyse the submissions in JSON Lines files.
+
+    Rows may be in either of KernelBot's formats. A row of your own needs only submission_id,
+    problem_name and code. Importing again changes nothing. A bad row is reported, the others
+    land, and the exit code is 1.
+
+    \b
+    Examples:
+      mirror import submissions.jsonl
+      mirror import ours.jsonl --origin my-team --terms Apache-2.0
+    """
+    with _progress_bar() as progress:
+        report = open_mirror().import_files(*paths, origin=origin, terms=terms, progress=progress)
+    if output_format == "json":
+        write_json(report)
+    else:
+        _print_rejections(report)
+    click.echo(_summary(report), err=True)
+    if report.rejected:
+        raise SystemExit(EXIT_FOUND)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Progress], None]]:
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    bar = bars.Progress(*columns, console=console(stderr=True), transient=True)
+    tasks: dict[Stage, bars.TaskID] = {}
+
+    def update(progress: Progress) -> None:
+        if progress.stage is Stage.WAITING:
+            bar.console.print(f"{progress.stage}.")
+            return
+        if progress.stage not in tasks:
+            for finished in tasks.values():
+                bar.update(finished, visible=False)
+            tasks[progress.stage] = bar.add_task(progress.stage, total=progress.total)
+        bar.update(tasks[progress.stage], completed=progress.done)
+
+    if sys.stderr.isatty():
+        with bar:
+            yield update
+    else:
+        yield update
+
+
+def _print_rejections(report: ImportReport) -> None:
+    shown = report.rejected[:_MOST_REJECTIONS_SHOWN]
+    print_table(
+        ("Rejected", "Because"),
+        ((text(f"{each.file}:{each.line}", "red"), text(each.reason)) for each in shown),
+    )
+    if hidden := len(report.rejected) - len(shown):
+        click.echo(f"… and {hidden:,} more, which --format json lists.")
+
+
+def _summary(report: ImportReport) -> str:
+    lines = [
+        f"{count(report.rows, 'row')}: {report.added:,} added, {report.unchanged:,} unchanged, "
+        f"{len(report.rejected):,} rejected."
+    ]
+    if report.without_source:
+        lines.append(f"{count(report.without_source, 'row')} had no source in a code column.")
+    if report.not_analyzed:
+        sources = count(report.not_analyzed, "mirrored source")
+        lines.append(f"{sources} could not be analysed in full. `mirror show` says why.")
+    return "\n".join(lines)

@@ -1,0 +1,139 @@
+"""`mirror show`."""
+
+from collections.abc import Iterable, Iterator
+
+import click
+from rich.text import Text
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import format_option, home_option, open_mirror
+from mirror.cli.terminal import badge, console, evidence_badge, print_paragraph, print_table, text
+from mirror.reports import RunReport, SubmissionReport
+from mirror.values.claims import Claim
+from mirror.values.licenses import LicenseVerdict
+from mirror.values.timing import format_seconds
+
+_TIME = "%Y-%m-%d %H:%M:%S UTC"
+
+
+@click.command()
+@click.argument("reference", metavar="ID")
+@format_option
+@home_option
+def show(reference: str, output_format: str) -> None:
+    """Show all that is known of one submission.
+
+    ID is its id, its bare number, or 12 or more digits of its content or revision digest.
+
+    \b
+    Examples:
+      mirror show 777276
+      mirror show kernelbot-matmul-v2-777276 --format json
+    """
+    report = open_mirror().show(reference)
+    if output_format == "json":
+        write_json(report)
+        return
+    console().print(text(report.id, "bold"), soft_wrap=True)
+    _print_facts(_identity(report))
+    _print_license(report.license)
+    _print_techniques(report)
+    _print_measurements(report)
+    if report.runs:
+        _print_heading("Runs")
+    for run in report.runs:
+        _print_run(run)
+
+
+def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
+    yield "Board", text(report.board)
+    yield "Author", text(report.author)
+    yield "Submitted", text(report.submitted and report.submitted.strftime(_TIME))
+    yield "Previous", text(report.previous)
+    yield "Evidence", evidence_badge(report.evidence, report.disputed)
+    if report.source is None:
+        yield "Source", text("not mirrored", "yellow")
+        return
+    yield "Source", text(f"{report.source.file_name or 'unnamed'}, {report.source.size:,} bytes")
+    yield "Git ref", text(report.source.git_ref)
+    yield "Content", text(report.source.digest)
+    for revision in report.revisions:
+        yield "Alias" if revision.alias_reason else "Revision", text(revision.digest)
+        if note := ": ".join(filter(None, (revision.gpu, revision.alias_reason))):
+            yield "", text(note, "dim")
+
+
+def _print_license(verdict: LicenseVerdict) -> None:
+    _print_heading("Licence")
+    reasons = text(", ".join(verdict.reasons), "dim")
+    _print_facts(
+        [
+            ("Status", Text.assemble(badge(verdict.status), "  ", reasons)),
+            ("Declared", text(verdict.declared)),
+            ("Detected", text(", ".join(verdict.detected) or None)),
+            ("Concluded", text(verdict.concluded)),
+            ("Dataset terms", text(verdict.dataset_terms)),
+        ]
+    )
+    print_paragraph(text(verdict.explanation), indent=2)
+
+
+def _print_techniques(report: SubmissionReport) -> None:
+    if report.source is None:
+        return
+    _print_heading("Techniques")
+    if report.analysis_problem:
+        print_paragraph(text(f"Not analysed in full: {report.analysis_problem}", "yellow"), 2)
+    elif not report.techniques:
+        print_paragraph(text("None found."), indent=2)
+    rows = (
+        (text(each.name), text(each.value), text(each.line), text(each.text, "dim"))
+        for each in report.techniques
+    )
+    print_table(("Name", "Value", "Line", "Text"), rows, indent=2)
+
+
+def _print_measurements(report: SubmissionReport) -> None:
+    _print_heading("Measurements")
+    rows = [
+        (
+            text(each.gpu),
+            text(format_seconds(each.seconds)),
+            text(each.origin),
+            _subject(each.case or "score", each.mode, each.passed),
+        )
+        for each in report.measurements
+    ]
+    rows += map(_untimed_row, report.untimed_claims)
+    if not print_table(("GPU", "Time", "Origin", "Of"), rows, indent=2):
+        print_paragraph(text("None reported."), indent=2)
+
+
+def _untimed_row(claim: Claim) -> tuple[Text, Text, Text, Text]:
+    time = text(claim.invalid_time and f"{claim.invalid_time} (not a time)", "yellow")
+    subject = _subject(claim.case or "run", claim.mode, claim.passed)
+    return text(claim.gpu), time, text("reported"), subject
+
+
+def _subject(name: str, mode: str | None, passed: bool | None) -> Text:
+    subject = text(name if mode in (None, "leaderboard") else f"{name} ({mode})")
+    return subject + text(", failed", "red") if passed is False else subject
+
+
+def _print_run(run: RunReport) -> None:
+    place = text(f"  {run.started.strftime(_TIME)}  {run.device}")
+    print_paragraph(Text.assemble(badge(run.outcome), place), indent=2)
+    print_paragraph(text(run.reason), indent=4)
+    for caveat in run.caveats:
+        print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=4)
+    setup = {"sandbox": run.sandbox, "problem version": run.problem_version, **run.versions}
+    details = ", ".join(f"{name} {value}" for name, value in setup.items() if value)
+    print_paragraph(text(details, "dim"), indent=4)
+
+
+def _print_heading(title: str) -> None:
+    console().print(Text(f"\n{title}", "bold"))
+
+
+def _print_facts(facts: Iterable[tuple[str, Text]]) -> None:
+    print_table(("", ""), ((Text(name, "dim"), value) for name, value in facts), indent=2)

@@ -1,0 +1,28 @@
+"""`mirror source`."""
+
+import sys
+
+import click
+
+from mirror.cli.options import home_option, open_mirror
+from mirror.cli.terminal import safe
+
+
+@click.command()
+@click.argument("reference", metavar="ID")
+@home_option
+def source(reference: str) -> None:
+    """Write a submission's source.
+
+    A file or a pipe gets the exact bytes. A terminal gets control characters spelled out.
+
+    \b
+    Example:
+      mirror source 777276 > submission.py
+    """
+    content = open_mirror().source(reference)
+    if sys.stdout.isatty():
+        readable = content.decode(errors="backslashreplace").replace("\r\n", "\n")
+        click.echo(safe(readable, keep="\n\t"), nl=not readable.endswith("\n"))
+    else:
+        sys.stdout.buffer.write(content)

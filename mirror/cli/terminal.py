@@ -1,0 +1,98 @@
+"""Output for people. Whatever a submission says stays text: never markup, never escape codes."""
+
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+#: Styles for evidence levels, outcomes and licence statuses.
+_STYLES = {
+    **dict.fromkeys(("reproduced", "replicated", "concluded", "curated"), "green"),
+    "checked": "cyan",
+    **dict.fromkeys(("slower", "review", "partial", "restricted", "not-run"), "yellow"),
+    **dict.fromkeys(("wrong", "suspect", "crashed", "timeout", "conflict", "disputed"), "red"),
+}
+_UNWRAPPED = 1_000_000
+_ROWS_AT_ONCE = 500
+_WIDEST_PADDING = 60
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # rich would exit with 1, which here means that something was found.
+        raise BrokenPipeError
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup, and wraps lines only on a terminal."""
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if is_terminal else _UNWRAPPED
+    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def safe(text: str, keep: str = "") -> str:
+    """`text` with its control and invisible characters, except those in `keep`, spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character
+        if character.isprintable() or character in keep or unicodedata.category(character) == "Zs"
+        else character.encode("unicode_escape").decode()
+        for character in text
+    )
+
+
+def text(value: object, style: str = "") -> Text:
+    """Any value, safe to print. None is a dash."""
+    return Text("-", "dim") if value is None else Text(safe(str(value)), style)
+
+
+def badge(word: str) -> Text:
+    """An evidence level, outcome or licence status, in its colour."""
+    return text(word, _STYLES.get(word, ""))
+
+
+def evidence_badge(level: str, disputed: bool) -> Text:
+    return Text(", ").join([badge(level), *([badge("disputed")] if disputed else [])])
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Text]], indent: int = 0) -> int:
+    """Print aligned rows as they come, and return how many there were.
+
+    A rich `Table` holds every row in memory, and cuts or folds an id to make it fit.
+    """
+    output, remaining, total = console(), iter(rows), 0
+    widths = [0] * len(headers)
+    while page := list(islice(remaining, _ROWS_AT_ONCE)):
+        heading = [] if total or not any(headers) else [[Text(name, "bold") for name in headers]]
+        total += len(page)
+        for row in (*heading, *page):
+            lengths = (min(cell_len(cell.plain), _WIDEST_PADDING) for cell in row)
+            widths = [max(pair) for pair in zip(widths, lengths, strict=True)]
+        lines = (_line(row, widths, indent) for row in (*heading, *page))
+        output.print(Text("\n").join(lines), soft_wrap=True)
+    return total
+
+
+def print_paragraph(paragraph: Text, indent: int = 0) -> None:
+    """Print prose, wrapped to the terminal with every line indented."""
+    output = console()
+    for line in paragraph.wrap(output, max(output.width - indent, 20)):
+        line.rstrip()
+        output.print(Text(" " * indent) + line, soft_wrap=True)
+
+
+def _line(row: Sequence[Text], widths: Sequence[int], indent: int) -> Text:
+    line = Text(" " * indent)
+    for cell, width in zip(row, widths, strict=True):
+        line.append_text(cell).append(" " * max(width - cell_len(cell.plain), 0) + "  ")
+    line.rstrip()
+    return line

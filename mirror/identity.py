@@ -1,0 +1,92 @@
+"""How submissions are named: origins, ids and revision digests."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import rfc8785
+
+from mirror.boards import operation
+from mirror.values.claims import Claim
+from mirror.values.errors import MirrorError
+from mirror.values.gpus import Gpu, find_gpu
+from mirror.values.licenses import KERNELBOT_TERMS
+from mirror.values.submissions import Content, Revision, Submission
+
+KERNELBOT = "kernelbot"
+LOCAL = "local"
+
+_BASE64_ALIAS = "KernelIndex hashed the source's base64 text, not the decoded bytes"
+_DEFAULT_FILE_NAME = "submission.py"
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """What the user says about where a dataset came from."""
+
+    origin: str | None = None
+    terms: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.origin is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", self.origin):
+            raise MirrorError(
+                f"The origin {self.origin!r} cannot begin an id. "
+                "Use up to 64 letters, digits, dots and hyphens, such as 'my-team'."
+            )
+        if self.terms is not None and not (self.terms.strip() and self.terms.isprintable()):
+            raise MirrorError("Give the terms on one line, such as 'Apache-2.0'.")
+        if self.origin == KERNELBOT and self.terms not in (None, KERNELBOT_TERMS):
+            raise MirrorError(
+                f"KernelBot's terms are {KERNELBOT_TERMS}. Name another origin for other terms."
+            )
+
+    def of_row(self, *, looks_like_kernelbot: bool) -> tuple[str, str | None]:
+        """The origin and terms of one row."""
+        origin = self.origin or (KERNELBOT if looks_like_kernelbot else LOCAL)
+        return origin, KERNELBOT_TERMS if origin == KERNELBOT else self.terms
+
+
+def submission_id(origin: str, board: str, number: int) -> str:
+    """An id is one word in a shell or a URL, so whatever else a board's name holds becomes `-`."""
+    slug = re.sub(r"[^\w.]|_", "-", board)
+    return f"{origin}-{slug}-{number}"
+
+
+def revisions(submission: Submission, claims: Iterable[Claim]) -> tuple[Revision, ...]:
+    """One digest for each known GPU that the claims name, then the aliases. None without source."""
+    known = {gpu for claim in claims if claim.gpu and (gpu := find_gpu(claim.gpu))}
+    gpus: list[Gpu | None] = [*sorted(known, key=lambda gpu: gpu.product)] or [None]
+    return tuple(
+        Revision(revision_digest(submission, content, gpu), gpu.product if gpu else None, reason)
+        for content, reason in ((submission.source, None), (submission.base64_text, _BASE64_ALIAS))
+        if content
+        for gpu in gpus
+    )
+
+
+def revision_digest(submission: Submission, content: Content, gpu: Gpu | None) -> str:
+    """KernelIndex's digest of an `ImplementationRevision` manifest."""
+    board = operation(submission.board)
+    manifest = rfc8785.dumps(
+        {
+            "apiVersion": "kernelindex.dev/v1alpha1",
+            "kind": "ImplementationRevision",
+            "spec": {
+                "projectRevision": {"version": f"submission-{submission.number}"},
+                "operation": {"specDigest": board.digest},
+                "callable": {"language": "python"},
+                "licensing": {},
+                "support": {
+                    "hardwareArchitectures": [gpu.architecture] if gpu else [],
+                    "productsTested": [gpu.product] if gpu else [],
+                    "dtypes": board.dtypes,
+                },
+                "source": {
+                    "contentDigest": content.digest,
+                    "fileName": submission.file_name or _DEFAULT_FILE_NAME,
+                    "sizeBytes": content.size,
+                },
+            },
+        }
+    )
+    return Content.of(manifest).digest

@@ -1,0 +1,108 @@
+"""How a row joins what is already known. Facts are added, and never overwritten."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+
+from mirror.identity import revisions
+from mirror.readers.records import BadRow, Record, quote
+from mirror.values.claims import Claim
+from mirror.values.submissions import Content, Entry, Submission
+
+_KEPT = "What is stored is never overwritten"
+
+
+class Draft:
+    """One submission, while the rows of a batch are folded into it."""
+
+    def __init__(self, stored: Submission | None, claims: Iterable[Claim]) -> None:
+        self._stored = self._submission = stored
+        self._claims = {_identity(claim): claim for claim in claims}
+        self._new_claims: list[Claim] = []
+        self._code: bytes | None = None
+
+    def absorb(self, record: Record) -> bool:
+        """Whether the row said anything new. Raises BadRow, changing nothing, if it conflicts."""
+        known, claims_before = self._submission, len(self._new_claims)
+        self._submission = _merge(known, record.submission) if known else record.submission
+        if known is None or known.source is None:
+            self._code = record.code
+        for claim in record.claims:
+            if (identity := _identity(claim)) not in self._claims:
+                self._claims[identity] = claim
+                self._new_claims.append(claim)
+        return self._submission != known or len(self._new_claims) > claims_before
+
+    def entry(self) -> Entry | None:
+        """What the store has to take, if anything."""
+        if self._submission is None or (self._submission == self._stored and not self._new_claims):
+            return None
+        return Entry(
+            submission=self._submission,
+            stored=self._stored,
+            new_claims=tuple(self._new_claims),
+            revisions=revisions(self._submission, self._claims.values()),
+            code=self._code,
+        )
+
+
+def find_export(
+    submissions: Iterable[Submission], stored: Callable[[str], Submission | None]
+) -> str:
+    """The name of the export that these legacy submissions, the first of their file, come from.
+
+    No column names the export, and a file's bytes change whenever it is saved again. But each
+    export deals out user ids afresh, so a file that gives stored submissions the very ids that
+    they already have is the same export: re-saved, repaired, extended, or imported in part.
+    """
+    authors = sorted({(submission.id, submission.author_key) for submission in submissions})
+    agrees: dict[str, bool] = {}
+    for submission_id, author_key in authors:
+        if (known := stored(submission_id)) and known.export:
+            agrees[known.export] = agrees.get(known.export, True) and known.author_key == author_key
+    fresh = Content.of(repr(authors).encode()).digest.removeprefix("sha256:")[:16]
+    return next((export for export, agreed in agrees.items() if agreed), fresh)
+
+
+def _merge(known: Submission, new: Submission) -> Submission:
+    if known == new:
+        return known
+    _refuse_conflicts(known, new)
+    # An author's name, key and export only make sense together.
+    author = known if known.author_key else new
+    return replace(
+        known,
+        terms=known.terms or new.terms,
+        author=author.author,
+        author_key=author.author_key,
+        export=author.export,
+        submitted=known.submitted or new.submitted,
+        file_name=known.file_name or new.file_name,
+        declared_license=known.declared_license or new.declared_license,
+        source=known.source or new.source,
+        base64_text=known.base64_text or new.base64_text,
+    )
+
+
+def _refuse_conflicts(known: Submission, new: Submission) -> None:
+    if (known.origin, known.board) != (new.origin, new.board):
+        raise BadRow(
+            f"the id {known.id} is taken by the board {quote(known.board)} of {known.origin}"
+        )
+    if known.source and new.source and known.source != new.source:
+        raise BadRow(
+            f"{known.id} is already mirrored with other bytes ({known.source.digest[:19]}…, "
+            f"and this row has {new.source.digest[:19]}…). {_KEPT}"
+        )
+    for fact, old, other in (
+        ("the declared licence", known.declared_license, new.declared_license),
+        ("the dataset terms", known.terms, new.terms),
+    ):
+        if old and other and old != other:
+            raise BadRow(f"{known.id} already has {fact} {quote(old)}, not {quote(other)}. {_KEPT}")
+
+
+def _identity(claim: Claim) -> Hashable:
+    # Spreadsheets keep 15 digits of a time, and it is still the same claim after that.
+    seconds = None if claim.seconds is None else f"{claim.seconds:.11e}"
+    place = (claim.gpu, claim.runner, claim.run, claim.mode, claim.case)
+    return (*place, claim.passed, seconds, claim.invalid_time)

@@ -1,0 +1,20 @@
+"""How long work tells its caller where it stands."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Stage(StrEnum):
+    WAITING = "Waiting for another import to finish"
+    READING = "Reading rows"
+    HISTORY = "Writing git history"
+    LICENSES = "Finding licence statements"
+    TECHNIQUES = "Finding techniques"
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: Stage
+    #: Bytes while reading, and sources while analysing.
+    done: int = 0
+    total: int | None = None

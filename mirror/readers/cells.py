@@ -1,0 +1,123 @@
+"""Typed values from a row's cells, as exporters, spreadsheets and people spell them."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal, InvalidOperation
+
+from mirror.readers.jsonl import parse_object
+from mirror.readers.records import BadRow, quote
+from mirror.readers.times import parse_time
+
+MAX_TEXT_LENGTH = 1000
+MAX_INTEGER = 2**63 - 1
+
+_BLANKS = frozenset({"null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-"})
+_TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
+}
+_GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}([,'\s][0-9]{3})+")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+class Cells:
+    """A row. Each getter gives None for an absent or empty cell, and raises BadRow on a bad one."""
+
+    def __init__(self, row: Mapping[str, object]) -> None:
+        self._row = {name.strip().lower(): value for name, value in row.items()}
+        if len(self._row) < len(row):
+            raise BadRow("two columns have names that differ only in case or spacing")
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._row)
+
+    def raw(self, name: str) -> object:
+        value = self._row.get(name)
+        # pandas writes NaN for a missing value of any type.
+        is_empty = value == "" or (isinstance(value, float) and math.isnan(value))
+        return None if is_empty else value
+
+    def text(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
+        value = self.raw(name)
+        if value is None:
+            return None
+        if isinstance(value, dict | list):
+            raise self._bad(name, "should be a single value")
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            value = int(value)
+        text = str(value).strip()
+        if len(text) > limit:
+            raise self._bad(name, f"is over the limit of {limit:,} characters")
+        # Half of a surrogate pair is no character, and neither SQLite nor git can hold it.
+        return _SURROGATES.sub("\ufffd", text) or None
+
+    def word(self, name: str) -> str | None:
+        """Text from a fixed vocabulary, where "N/A" and its like can only mean an empty cell."""
+        text = self.text(name)
+        return None if text is None or text.lower() in _BLANKS else text
+
+    def identifier(self, name: str) -> str | None:
+        """Text that may be a number, so that 7, 7.0 and "7" are one and the same."""
+        text = self.word(name)
+        return text.partition(".")[0] if text and re.fullmatch(r"[0-9]+\.0+", text) else text
+
+    def integer(self, name: str) -> int | None:
+        if (text := self.word(name)) is None:
+            return None
+        if _GROUPED_DIGITS.fullmatch(text):
+            text = re.sub("[^0-9]", "", text)
+        try:
+            number = Decimal(text)
+            if not 0 <= number <= MAX_INTEGER or number != number.to_integral_value():
+                raise InvalidOperation
+        except InvalidOperation:
+            raise self._bad(name, f"is not a whole number from 0 to {MAX_INTEGER}") from None
+        if int(number.as_tuple().exponent) > 0:
+            raise self._bad(name, "has lost its last digits. Write the number in full")
+        return int(number)
+
+    def number(self, name: str) -> float | None:
+        if (text := self.word(name)) is None:
+            return None
+        if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
+            raise self._bad(name, "is ambiguous. Use a decimal point and no thousands separator")
+        try:
+            number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            raise self._bad(name, "is not a plain number, such as 0.00025") from None
+        return None if math.isnan(number) else number
+
+    def truth(self, name: str) -> bool | None:
+        if (text := self.identifier(name)) is None:
+            return None
+        if text.lower() not in _TRUTHS:
+            raise self._bad(name, "is neither true nor false")
+        return _TRUTHS[text.lower()]
+
+    def time(self, name: str) -> datetime | None:
+        if (text := self.word(name)) is None:
+            return None
+        try:
+            return parse_time(text)
+        except ValueError as error:
+            raise self._bad(name, str(error)) from None
+
+    def nested(self, name: str) -> "Cells":
+        """A cell that holds an object, or the JSON text of one."""
+        value = self.raw(name)
+        if isinstance(value, str) and value.lstrip().startswith("{"):
+            try:
+                value = parse_object(value)
+            except BadRow as error:
+                raise BadRow(f"in {name}, {error}") from None
+        if isinstance(value, dict):
+            return Cells(value)
+        if isinstance(value, list) or self.word(name):
+            raise self._bad(name, "should be an object")
+        return Cells({})
+
+    def _bad(self, name: str, problem: str) -> BadRow:
+        return BadRow(f"{name} {quote(self._row[name])} {problem}")

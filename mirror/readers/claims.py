@@ -1,0 +1,93 @@
+"""The results that a row reports."""
+
+import math
+import re
+from dataclasses import replace
+
+from mirror.readers.cells import Cells
+from mirror.values.claims import Claim
+from mirror.values.gpus import find_gpu
+from mirror.values.timing import TimingProfile
+
+_CASE_KEY = re.compile(r"benchmark\.([0-9]{1,6})\.(?:mean|status)")
+_NANOSECONDS = 1e9
+
+
+def flat_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
+    """The score of a flat row. An unranked submission reports nothing."""
+    runner = row.word("runner")
+    passed = False if _lower(row.word("status")) == "failed" else row.truth("passed")
+    claim = Claim(
+        gpu=_product(row.word("gpu") or runner),
+        seconds=None,
+        runner=runner,
+        mode=_lower(row.word("mode")),
+        passed=passed,
+        profile=profile,
+    )
+    return _if_it_says_anything(_timed(claim, row.number("score")))
+
+
+def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
+    """The score of one legacy run, then each of its benchmark cases."""
+    system, result = row.nested("run_system_info"), row.nested("run_result")
+    runner = row.word("runner")
+    run = Claim(
+        gpu=_product(system.word("gpu") or runner),
+        seconds=None,
+        runner=runner,
+        mode=_lower(row.word("run_mode")),
+        passed=row.truth("run_passed"),
+        profile=profile,
+        torch=system.word("torch"),
+        run=row.identifier("run_id"),
+    )
+    # Parquet gives every row the keys of the longest one, with null for those it lacks.
+    indexes = {
+        match[1]
+        for name in result.names
+        if (match := _CASE_KEY.fullmatch(name)) and result.raw(name) is not None
+    }
+    cases = (_case(run, result, index) for index in sorted(indexes, key=int))
+    return (*_if_it_says_anything(_timed(run, row.number("run_score"))), *cases)
+
+
+def _case(run: Claim, result: Cells, index: str) -> Claim:
+    prefix = f"benchmark.{index}."
+
+    def spread(name: str) -> float | None:
+        value = result.number(prefix + name)
+        return value / _NANOSECONDS if value is not None and 0 <= value < math.inf else None
+
+    case = replace(
+        run,
+        case=result.text(prefix + "spec") or f"case {index}",
+        passed=False if _lower(result.text(prefix + "status")) == "fail" else run.passed,
+        samples=result.integer(prefix + "runs"),
+        std=spread("std"),
+        best=spread("best"),
+        worst=spread("worst"),
+    )
+    return _timed(case, result.number(prefix + "mean"), per_second=_NANOSECONDS)
+
+
+def _timed(claim: Claim, figure: float | None, per_second: float = 1) -> Claim:
+    if figure is None:
+        return claim
+    if 0 < (seconds := figure / per_second) < math.inf:
+        return replace(claim, seconds=seconds)
+    return replace(claim, invalid_time=f"{figure:g}")
+
+
+def _if_it_says_anything(claim: Claim) -> tuple[Claim, ...]:
+    facts = (claim.gpu, claim.seconds, claim.invalid_time, claim.mode, claim.passed)
+    return (claim,) if any(fact is not None for fact in facts) else ()
+
+
+def _product(label: str | None) -> str | None:
+    gpu = find_gpu(label) if label else None
+    return gpu.product if gpu else label
+
+
+def _lower(text: str | None) -> str | None:
+    return text.lower() if text else None

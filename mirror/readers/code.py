@@ -1,0 +1,60 @@
+"""The `code` cell: text, bytes, base64, Postgres hex, or that hex within base64."""
+
+import binascii
+import re
+from dataclasses import dataclass
+
+from mirror.readers.records import BadRow, quote
+
+MAX_SOURCE_BYTES = 8 * 2**20
+
+_BASE64_ALPHABET = re.compile(rb"[A-Za-z0-9+/\r\n]++=?[\r\n]*+=?")
+_POSTGRES_HEX = re.compile(rb"\\x([0-9A-Fa-f]*+)\s*+")
+# A shorter run of base64's letters that does not decode is more likely a word than a cut cell.
+_SHORTEST_BROKEN_BASE64 = 64
+
+
+@dataclass(frozen=True)
+class Code:
+    source: bytes
+    #: The column's bytes, before any hex was decoded.
+    stored: bytes
+
+
+def decode_code(cell: object) -> Code:
+    """The source's exact bytes. Nothing is normalised: not line endings, nor a byte order mark."""
+    if isinstance(cell, str):
+        try:
+            stored = _from_base64(cell.encode())
+        except UnicodeEncodeError as error:
+            raise BadRow(
+                f"code has half of a surrogate pair at character {error.start + 1}, "
+                "so its bytes are unknown. Give them as base64"
+            ) from None
+    elif isinstance(cell, bytes):
+        stored = cell
+    else:
+        raise BadRow(f"code {quote(cell)} is not text")
+    source = _from_hex(stored)
+    if len(source) > MAX_SOURCE_BYTES:
+        raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    return Code(source, stored)
+
+
+def _from_base64(text: bytes) -> bytes:
+    if not _BASE64_ALPHABET.fullmatch(trimmed := text.strip()):
+        return text
+    letters = trimmed.replace(b"\r", b"").replace(b"\n", b"")
+    if len(letters) % 4 == 0:
+        return binascii.a2b_base64(letters)
+    if len(letters) < _SHORTEST_BROKEN_BASE64:
+        return text
+    raise BadRow("code is base64 that was cut short, or has lost its = padding")
+
+
+def _from_hex(stored: bytes) -> bytes:
+    if not (match := _POSTGRES_HEX.fullmatch(stored)):
+        return stored
+    if len(match[1]) % 2:
+        raise BadRow("code is Postgres hex that was cut short")
+    return binascii.a2b_hex(match[1])

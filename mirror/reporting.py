@@ -1,0 +1,127 @@
+"""Reports on stored submissions. Verdicts are worked out here, from facts, each time."""
+
+from collections.abc import Iterator, Sequence
+
+from mirror.db.store import Store
+from mirror.evidence import assess, submission_evidence
+from mirror.reports import Measurement, RunReport, SourceFile, SubmissionReport, Summary
+from mirror.values.claims import Claim
+from mirror.values.gpus import find_gpu
+from mirror.values.licenses import LicenseVerdict
+from mirror.values.runs import Result, Run
+from mirror.values.submissions import Submission
+
+_NOT_ANALYZED = "the source is not analysed yet. Run the import again"
+
+
+def summarize(store: Store, submission: Submission) -> Summary:
+    runs = store.runs(submission.id)
+    evidence = submission_evidence(store.submissions.claims(submission.id) if runs else (), runs)
+    return Summary(
+        submission.id, submission.board, submission.author, evidence.level, evidence.disputed
+    )
+
+
+def license_verdict(store: Store, submission: Submission) -> LicenseVerdict:
+    from mirror.analyzers.licenses import RULES_VERSION, reconcile
+
+    source = submission.source
+    analysis = store.findings.license_statements(source.digest) if source else None
+    # Other rules may have missed what these would find, so their findings conclude nothing.
+    if analysis is None or analysis.problem or analysis.rules_version != RULES_VERSION:
+        return reconcile(submission.declared_license, None, submission.terms)
+    return reconcile(submission.declared_license, analysis.findings, submission.terms)
+
+
+def describe(store: Store, submission: Submission) -> SubmissionReport:
+    claims, runs = store.submissions.claims(submission.id), store.runs(submission.id)
+    revisions = store.submissions.revisions(submission.id)
+    evidence = submission_evidence(claims, runs)
+    source = submission.source
+    techniques = store.findings.techniques(source.digest) if source else None
+    return SubmissionReport(
+        id=submission.id,
+        origin=submission.origin,
+        board=submission.board,
+        author=submission.author,
+        submitted=submission.submitted,
+        revision_digest=revisions[0].digest if revisions else None,
+        revisions=tuple(revisions),
+        previous=store.submissions.previous(submission),
+        evidence=evidence.level,
+        disputed=evidence.disputed,
+        source=(
+            SourceFile(
+                source.digest, source.size, submission.file_name, store.sources.ref(submission)
+            )
+            if source
+            else None
+        ),
+        license=license_verdict(store, submission),
+        techniques=techniques.findings if techniques else (),
+        analysis_problem=_analysis_problem(store, source.digest) if source else None,
+        measurements=(*_reported(claims), *_measured(runs)),
+        untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
+        runs=tuple(_run_report(run, claims) for run in runs),
+    )
+
+
+def _analysis_problem(store: Store, digest: str) -> str | None:
+    analyses = (store.findings.techniques(digest), store.findings.license_statements(digest))
+    problems = (analysis.problem if analysis else _NOT_ANALYZED for analysis in analyses)
+    return "; ".join(dict.fromkeys(filter(None, problems))) or None
+
+
+def _reported(claims: Sequence[Claim]) -> Iterator[Measurement]:
+    """Scores come before cases."""
+    for claim in sorted(claims, key=lambda claim: claim.case is not None):
+        if claim.seconds is not None:
+            yield Measurement(
+                gpu=claim.gpu,
+                seconds=claim.seconds,
+                origin="reported",
+                case=claim.case,
+                runner=claim.runner,
+                mode=claim.mode,
+                passed=claim.passed,
+                profile=claim.profile,
+                samples=claim.samples,
+                std=claim.std,
+                best=claim.best,
+                worst=claim.worst,
+            )
+
+
+def _measured(runs: Sequence[Run]) -> Iterator[Measurement]:
+    for run in runs:
+        if run.result is Result.RIGHT and run.seconds is not None:
+            gpu = find_gpu(run.device)
+            yield Measurement(
+                gpu=gpu.product if gpu else run.device,
+                seconds=run.seconds,
+                origin="measured",
+                case=None,
+                runner=run.runner,
+                mode=None,
+                passed=True,
+                profile=run.profile,
+            )
+
+
+def _run_report(run: Run, claims: Sequence[Claim]) -> RunReport:
+    assessment = assess(run, claims)
+    return RunReport(
+        started=run.started,
+        outcome=assessment.outcome,
+        reason=assessment.reason,
+        caveats=assessment.caveats,
+        device=run.device,
+        seconds=run.seconds,
+        reported_seconds=assessment.reported_seconds,
+        sandbox=run.sandbox,
+        problem_version=run.problem_version,
+        profile=run.profile,
+        versions=run.versions,
+        runner=run.runner,
+        timings=run.timings,
+    )

@@ -1,0 +1,117 @@
+"""What the API returns. The commands' JSON has the same fields under the same names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from mirror.readers.records import Rejection
+from mirror.values.claims import Claim
+from mirror.values.evidence import Level, Outcome
+from mirror.values.licenses import LicenseVerdict
+from mirror.values.runs import CaseTiming
+from mirror.values.submissions import Revision
+from mirror.values.techniques import Technique
+from mirror.values.timing import TimingProfile
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    """Every row is counted once: as added, unchanged or rejected."""
+
+    rows: int
+    #: Rows that told the store something new.
+    added: int
+    unchanged: int
+    rejected: tuple[Rejection, ...]
+    #: Rows that were taken, but had no code.
+    without_source: int
+    #: Sources that this import could not analyse in full. They are mirrored all the same.
+    not_analyzed: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    board: str
+    author: str | None
+    evidence: Level
+    disputed: bool
+
+
+@dataclass(frozen=True)
+class LicenseAudit:
+    id: str
+    license: LicenseVerdict
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    digest: str
+    size: int
+    file_name: str | None
+    #: The ref in the store's git repository that holds this author's revisions on this board.
+    git_ref: str
+
+
+@dataclass(frozen=True)
+class Measurement:
+    gpu: str | None
+    seconds: float
+    #: `reported` by someone else, or `measured` by a run of ours.
+    origin: str
+    #: The case's parameters, or None for the board's score.
+    case: str | None
+    runner: str | None
+    mode: str | None
+    passed: bool | None
+    profile: TimingProfile | None
+    samples: int | None = None
+    std: float | None = None
+    best: float | None = None
+    worst: float | None = None
+    rank: int | None = None
+    of: int | None = None
+
+
+@dataclass(frozen=True)
+class RunReport:
+    """One re-run, set against the submission's claims."""
+
+    started: datetime
+    outcome: Outcome
+    reason: str
+    caveats: tuple[str, ...]
+    device: str
+    seconds: float | None
+    reported_seconds: float | None
+    sandbox: str
+    problem_version: str | None
+    profile: TimingProfile | None
+    versions: Mapping[str, str]
+    runner: str
+    timings: tuple[CaseTiming, ...]
+
+
+@dataclass(frozen=True)
+class SubmissionReport:
+    id: str
+    origin: str
+    board: str
+    author: str | None
+    submitted: datetime | None
+    #: The first of `revisions`. None where no source is mirrored.
+    revision_digest: str | None
+    revisions: tuple[Revision, ...]
+    previous: str | None
+    evidence: Level
+    disputed: bool
+    source: SourceFile | None
+    license: LicenseVerdict
+    techniques: tuple[Technique, ...]
+    #: Why `techniques` or the licence statements may be incomplete. None means they are whole.
+    analysis_problem: str | None
+    measurements: tuple[Measurement, ...]
+    #: Reported runs with no time: tests, failures, and scores such as zero.
+    untimed_claims: tuple[Claim, ...]
+    #: Oldest first.
+    runs: tuple[RunReport, ...]

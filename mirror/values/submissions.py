@@ -1,0 +1,69 @@
+"""A submission's facts, and the digests that name it."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from mirror.values.claims import Claim
+
+
+@dataclass(frozen=True)
+class Content:
+    """Some bytes, named by `sha256:` and their SHA-256."""
+
+    digest: str
+    size: int
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What is known of a submission. A fact that is None may arrive with a later row."""
+
+    id: str
+    origin: str
+    board: str
+    number: int | None
+    #: The terms of the collection that this copy came in.
+    terms: str | None = None
+    #: The name to show. Two authors may share one.
+    author: str | None = None
+    #: What tells authors apart, within the origin and the export.
+    author_key: str | None = None
+    #: The export that `author_key` holds in, for formats that reshuffle their user ids.
+    export: str | None = None
+    submitted: datetime | None = None
+    file_name: str | None = None
+    #: The row's `license` cell, as written.
+    declared_license: str | None = None
+    #: None where no source is mirrored.
+    source: Content | None = None
+    #: The undecoded text that KernelIndex took for the source, where it did.
+    base64_text: Content | None = None
+
+
+@dataclass(frozen=True)
+class Revision:
+    """KernelIndex's name for a submission on one GPU."""
+
+    digest: str
+    gpu: str | None
+    #: Why this digest is only an alias, or None for the true one.
+    alias_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A submission with what is new about it, as the store takes it."""
+
+    submission: Submission
+    #: The facts that these replace, if the submission was stored before.
+    stored: Submission | None
+    new_claims: tuple[Claim, ...]
+    revisions: tuple[Revision, ...]
+    #: The source's bytes, unless the submission had them already.
+    code: bytes | None

@@ -1,0 +1,157 @@
+"""Worker processes for functions that hostile input can hang, exhaust or kill.
+
+`multiprocessing` would import the caller's main script again in each worker, and one dead worker
+fails every task in a `ProcessPoolExecutor`. These start from this module, and die alone.
+"""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from mirror.values.errors import CannotRunError
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Limits:
+    #: Processor time for one input, so that a busy machine changes no result.
+    cpu_seconds: float = 30
+    memory_bytes: int = 2 * 2**30
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+def map_in_workers(
+    function: Callable[[bytes], Value],
+    inputs: Iterable[tuple[str, bytes]],
+    processes: int,
+    limits: Limits,
+) -> Iterator[tuple[str, Value | Failure]]:
+    """Each input's key with its result, as they finish. `function` must be importable."""
+    workers = [_Worker(function, limits) for _ in range(processes)]
+    idle = list(workers)
+    busy: dict[object, tuple[str, _Worker[Value]]] = {}
+
+    def collect() -> Iterator[tuple[str, Value | Failure]]:
+        for connection in wait([worker.connection for _, worker in busy.values()]):
+            key, worker = busy.pop(connection)
+            yield key, worker.result()
+            idle.append(worker)
+
+    try:
+        for key, data in inputs:
+            if not idle:
+                yield from collect()
+            worker = idle.pop()
+            worker.submit(data)
+            busy[worker.connection] = key, worker
+        while busy:
+            yield from collect()
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class _Worker(Generic[Value]):
+    def __init__(self, function: Callable[[bytes], Value], limits: Limits) -> None:
+        self._function = function
+        self._limits = limits
+        self._start()
+
+    def submit(self, data: bytes) -> None:
+        if not self._is_ready:
+            self._await_start()
+        self._data = data
+        with suppress(ConnectionError):  # `result` deals with a dead worker.
+            self.connection.send_bytes(data)
+
+    def result(self, *, may_retry: bool = True) -> Value | Failure:
+        with suppress(EOFError, OSError):
+            result: Value | Failure = self.connection.recv()
+            return result
+        status = self._process.wait()
+        self.stop()
+        self._start()
+        if status == -signal.SIGPROF:
+            return Failure(f"analysis took over {self._limits.cpu_seconds:g} s of processor time")
+        # An earlier input or someone else may have killed it, so only a second death counts.
+        if may_retry:
+            self.submit(self._data)
+            return self.result(may_retry=False)
+        cause = signal.strsignal(-status) if status < 0 else f"exit code {status}"
+        return Failure(f"the analyzer crashed or ran out of memory ({cause})")
+
+    def stop(self) -> None:
+        self.connection.close()
+        self._process.kill()
+        self._process.wait()
+
+    def _start(self) -> None:
+        self.connection, theirs = Pipe()
+        # The same modules as ours, but none from the current folder, which may hold submissions.
+        search_path = [*filter(None, sys.path), str(Path(__file__).parents[1])]
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, search_path))},
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                # Ctrl-C must reach only us, or it would be stored as the input's fault.
+                start_new_session=True,
+            )
+        self._is_ready = False
+
+    def _await_start(self) -> None:
+        try:
+            self.connection.send((self._function, self._limits))
+            self.connection.recv()
+        except (EOFError, OSError) as error:
+            raise CannotRunError(
+                f"Cannot start an analysis process with {sys.executable}. "
+                "Check that it can import mirror, and import again."
+            ) from error
+        self._is_ready = True
+
+
+def serve(connection: Connection) -> None:
+    """A worker's whole life. It ends when the other side of `connection` closes."""
+    function, limits = connection.recv()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # A lower limit is in force already.
+        resource.setrlimit(resource.RLIMIT_AS, (limits.memory_bytes, limits.memory_bytes))
+    connection.send("ready")
+    while True:
+        data = connection.recv_bytes()
+        # Nothing handles SIGPROF, so it ends the process even inside native code.
+        signal.setitimer(signal.ITIMER_PROF, limits.cpu_seconds)
+        connection.send(_attempt(function, data, limits))
+
+
+def _attempt(function: Callable[[bytes], Any], data: bytes, limits: Limits) -> Any:
+    try:
+        return function(data)
+    except MemoryError:
+        return Failure(f"analysis needed over {limits.memory_bytes >> 20:,} MiB of memory")
+    except Exception as error:
+        return Failure(f"the analyzer failed with {type(error).__name__}: {str(error)[:200]}")
+
+
+if __name__ == "__main__":
+    # By its real name, so that a `Failure` made here is the class that the parent knows.
+    from mirror import workers
+
+    workers.serve(Connection(int(sys.argv[1])))
