@@ -15,7 +15,7 @@ _TABLES: dict[Analyzer, tuple[str, type[Any]]] = {
 }
 _PENDING = (
     "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
-    " WHERE source_id = sources.id AND analyzer = ? AND rules_version >= ?)"
+    " WHERE source_id = sources.id AND analyzer = ? AND rules_version = ?)"
 )
 _SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 _PAGE = 1000

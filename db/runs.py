@@ -23,7 +23,7 @@ _COLUMNS = (
 
 
 def run_to_row(run: Run) -> Row:
-    details = vars(run) | {
+    details: Row = vars(run) | {
         "versions": dict(run.versions),
         "timings": [asdict(timing) for timing in run.timings],
     }

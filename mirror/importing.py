@@ -4,6 +4,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from io import BufferedReader, FileIO
 from pathlib import Path
 
 from mirror.analyzing import analyze_pending
@@ -90,7 +91,7 @@ class _FileImport:
         self._land(batch)
 
     def _records(self) -> Iterator[tuple[Record, int]]:
-        with _explained(self.path), self.path.open("rb", buffering=2**20) as file:
+        with _explained(self.path), BufferedReader(FileIO(self.path), 2**20) as file:
             is_seekable = file.seekable()
             for line, row in read_rows(file):
                 if len(self.rejected) >= MAX_REJECTIONS:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from mirror.analyzers import licenses
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
 from mirror.reports import Measurement, RunReport, SourceFile, SubmissionReport, Summary
+from mirror.values.analyses import Analysis
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
-from mirror.values.licenses import LicenseVerdict
+from mirror.values.licenses import LicenseStatement, LicenseVerdict
 from mirror.values.runs import Result, Run
 from mirror.values.submissions import Submission
 
-_NOT_ANALYZED = "the source is not analysed yet. Run the import again"
+_NOT_ANALYZED = "the source is not analysed under the current rules. Run the import again"
 
 
 def summarize(store: Store, submission: Submission) -> Summary:
@@ -23,14 +25,9 @@ def summarize(store: Store, submission: Submission) -> Summary:
 
 
 def license_verdict(store: Store, submission: Submission) -> LicenseVerdict:
-    from mirror.analyzers.licenses import RULES_VERSION, reconcile
-
-    source = submission.source
-    analysis = store.findings.license_statements(source.digest) if source else None
-    # Other rules may have missed what these would find, so their findings conclude nothing.
-    if analysis is None or analysis.problem or analysis.rules_version != RULES_VERSION:
-        return reconcile(submission.declared_license, None, submission.terms)
-    return reconcile(submission.declared_license, analysis.findings, submission.terms)
+    analysis = _license_analysis(store, submission.source.digest) if submission.source else None
+    statements = analysis.findings if analysis and not analysis.problem else None
+    return licenses.reconcile(submission.declared_license, statements, submission.terms)
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
@@ -66,8 +63,14 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     )
 
 
+def _license_analysis(store: Store, digest: str) -> Analysis[LicenseStatement] | None:
+    analysis = store.findings.license_statements(digest)
+    # Other rules may have missed what these would find, so their findings conclude nothing.
+    return analysis if analysis and analysis.rules_version == licenses.RULES_VERSION else None
+
+
 def _analysis_problem(store: Store, digest: str) -> str | None:
-    analyses = (store.findings.techniques(digest), store.findings.license_statements(digest))
+    analyses = (store.findings.techniques(digest), _license_analysis(store, digest))
     problems = (analysis.problem if analysis else _NOT_ANALYZED for analysis in analyses)
     return "; ".join(dict.fromkeys(filter(None, problems))) or None
 

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -46,7 +47,7 @@ class _Commands(click.Group):
 
 def _abandon_stdout() -> None:
     """Python flushes stdout once more as it exits, and would report the same failure again."""
-    if sys.stdout is sys.__stdout__:
+    with suppress(io.UnsupportedOperation):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
