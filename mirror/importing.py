@@ -91,7 +91,7 @@ class _FileImport:
         self._land(batch)
 
     def _records(self) -> Iterator[tuple[Record, int]]:
-        with _explained(self.path), BufferedReader(FileIO(self.path), 2**20) as file:
+        with _explained(self.path), _open(self.path) as file:
             is_seekable = file.seekable()
             for line, row in read_rows(file):
                 if len(self.rejected) >= MAX_REJECTIONS:
@@ -143,8 +143,13 @@ def _size(path: Path) -> int:
     with _explained(path):
         status = path.stat()
         if not stat.S_ISFIFO(status.st_mode):
-            path.open("rb").close()
+            _open(path).close()
     return status.st_size
+
+
+def _open(path: Path) -> BufferedReader:
+    # Lines run to megabytes, and the default buffer would take a system call for each 8 KiB.
+    return BufferedReader(FileIO(str(path)), 2**20)
 
 
 @contextmanager

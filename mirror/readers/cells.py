@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
@@ -54,10 +55,14 @@ class Cells:
         # Half of a surrogate pair is no character, and neither SQLite nor git can hold it.
         return _SURROGATES.sub("\ufffd", text) or None
 
+    def label(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
+        """A name that is compared with others, so "é" must be the same however it was typed."""
+        return unicodedata.normalize("NFC", self.text(name, limit) or "") or None
+
     def word(self, name: str) -> str | None:
         """Text from a fixed vocabulary, where "N/A" and its like can only mean an empty cell."""
-        text = self.text(name)
-        return None if text is None or text.lower() in _BLANKS else text
+        text = unicodedata.normalize("NFKC", self.text(name) or "")
+        return None if not text or text.lower() in _BLANKS else text
 
     def identifier(self, name: str) -> str | None:
         """Text that may be a number, so that 7, 7.0 and "7" are one and the same."""

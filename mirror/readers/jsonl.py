@@ -12,6 +12,7 @@ MAX_LINE_BYTES = 32 * 2**20
 MAX_DEPTH = 32
 
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
+_ARRAY = "expected a JSON object, not an array. `jq -c '.[]'` puts one object on each line"
 # One message for such a file is more use than a rejection for each of its "lines".
 _OTHER_FORMATS = {
     (b"PAR1",): "is Parquet. Convert it to JSON Lines",
@@ -43,15 +44,14 @@ def parse_object(text: str) -> dict[str, object]:
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at")
-        raise BadRow(f"not valid JSON: {cause} at column {error.pos + 1}") from None
+        raise BadRow(_explain(error)) from None
     except ValueError:
         raise BadRow("a number has thousands of digits") from None
     except RecursionError:
         raise BadRow(_TOO_DEEP) from None
     _check_depth(value)
     if isinstance(value, list):
-        raise BadRow("expected a JSON object, not an array. `jq -c '.[]'` puts one on each line")
+        raise BadRow(_ARRAY)
     if not isinstance(value, dict):
         raise BadRow(f"expected a JSON object, not {quote(value)}")
     return value
@@ -63,6 +63,16 @@ def _parse(line: bytes) -> dict[str, object] | None:
     except UnicodeDecodeError as error:
         raise BadRow(f"byte {error.start + 1} is not UTF-8. Save the file as UTF-8") from None
     return parse_object(text) if text else None
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :]
+    if error.doc == "[" or (rest == "," and error.doc.startswith("{")):
+        return _ARRAY
+    if error.doc[: error.pos].endswith("\r"):
+        return "rows are separated by carriage returns alone. Save the file with LF or CRLF"
+    found = f"found {quote(rest, 30)}" if rest else "the line ends"
+    return f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1} ({found})"
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -24,7 +24,7 @@ def read_record(line: int, columns: Mapping[str, object], attribution: Attributi
     number, board_number = row.integer("submission_id"), row.integer("leaderboard_id")
     if number is None:
         raise _missing("submission_id", row)
-    board = row.text("problem_name", MAX_BOARD_LENGTH)
+    board = row.label("problem_name", MAX_BOARD_LENGTH)
     if board is None:
         if board_number is None:
             raise _missing("problem_name", row)
@@ -83,7 +83,7 @@ def _code(row: Cells) -> Code | None:
 
 def _author(row: Cells) -> tuple[str | None, str | None]:
     """The author's name and key. People rename themselves, so an id counts for more."""
-    name, user_id = row.text("user_name"), row.identifier("user_id")
+    name, user_id = row.label("user_name"), row.identifier("user_id")
     if user_id is not None:
         return name or f"user-{user_id}", f"id:{user_id}"
     return name, f"name:{name}" if name else None

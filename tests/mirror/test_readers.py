@@ -92,6 +92,8 @@ def test_spellings_of_a_time(flat, spelling):
     ("column", "spellings"),
     [
         ("submission_id", [776985, "776985", 776985.0, " 776985.0 ", "776,985", "7.76985E+05"]),
+        ("problem_name", ["caf\u00e9", "cafe\u0301 "]),
+        ("runner", ["H100", "\uff28100"]),
         ("user_id", [7, "7", 7.0, "7.0"]),
         ("score", [0.00024, "2.4e-4", "2.4E-04", "0,00024", " .00024"]),
         ("score", [None, "", "N/A", "NaN", float("nan")]),
@@ -189,7 +191,11 @@ def test_marks_and_blank_lines_keep_the_line_numbers(dataset):
     ("line", "cause"),
     [
         (b'{"a": 1', "not valid JSON"),
+        (b"# a comment", "found '# a comment'"),
         (b"[{}]", "not an array"),
+        (b"[", "not an array"),
+        (b"{},", "not an array"),
+        (b"{}\r{}", "carriage returns"),
         (b"null", "expected a JSON object"),
         (b'{"a": "\xff"}', "byte 8 is not UTF-8"),
         (b'{"a": 1, "a": 2}', "given twice"),
