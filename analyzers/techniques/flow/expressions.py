@@ -1,0 +1,206 @@
+"""What each kind of expression evaluates to."""
+
+import builtins
+
+import libcst as cst
+
+from mirror.analyzers.techniques.flow import containers, operators
+from mirror.analyzers.techniques.flow.assignment import assign
+from mirror.analyzers.techniques.flow.attributes import get_attribute
+from mirror.analyzers.techniques.flow.calls import call
+from mirror.analyzers.techniques.flow.functions import define
+from mirror.analyzers.techniques.flow.guards import ALWAYS, Guard
+from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, unknown
+from mirror.analyzers.techniques.flow.subscripts import binary
+from mirror.analyzers.techniques.flow.values import Arguments, Table, Unknown, Value, just, merge
+from mirror.analyzers.techniques.syntax import Site
+
+_KEYWORDS = {"True": True, "False": False, "None": None}
+
+
+@evaluate.register
+def _name(node: cst.Name, machine: Machine) -> Value:
+    machine.spend()
+    name, site = node.value, machine.site(node)
+    if name in _KEYWORDS:
+        return constant(_KEYWORDS[name], site)
+    value = machine.frame.scope.find(name)
+    if value is None:
+        return just(Unknown(site, name if name in vars(builtins) else ""))
+    return value if len(value) == 1 else machine.bounded(machine.options(value), site)
+
+
+@evaluate.register
+def _literal(node: cst.Integer | cst.Float | cst.SimpleString, machine: Machine) -> Value:
+    machine.spend()
+    if len(node.value) > operators.MAX_STRING:
+        return unknown(machine.site(node))
+    return just(operators.scalar(node.evaluated_value, machine.site(node)))
+
+
+@evaluate.register
+def _formatted(node: cst.FormattedString, machine: Machine) -> Value:
+    site = machine.site(node)
+    parts = []
+    for part in node.parts:
+        if isinstance(part, cst.FormattedStringExpression):
+            value = evaluate(part.expression, machine)
+            plain = not (part.conversion or part.format_spec or part.equal)
+        else:
+            text = cst.ensure_type(part, cst.FormattedStringText).value
+            value = just(operators.scalar(text, site))
+            plain = not set(text[: operators.MAX_STRING]) & set("\\{}")
+        parts.append(value if plain else unknown(site))
+    return operators.compute(machine, lambda *texts: "".join(map(str, texts)), parts, site)
+
+
+@evaluate.register
+def _display(node: cst.Tuple | cst.List | cst.Set, machine: Machine) -> Value:
+    result = machine.sequence(())
+    result.mutable = isinstance(node, cst.List)
+    for element in node.elements:
+        machine.spend()
+        value = evaluate(element.value, machine)
+        if isinstance(element, cst.StarredElement):
+            containers.extend(machine, result, containers.items_of(machine, value))
+        else:
+            result.items.append((ALWAYS, value))
+    return just(result)
+
+
+@evaluate.register
+def _dict(node: cst.Dict, machine: Machine) -> Value:
+    table = Table()
+    for element in node.elements:
+        if isinstance(element, cst.DictElement):
+            key = evaluate(element.key, machine)
+            containers.put(machine, table, key, evaluate(element.value, machine))
+        else:
+            source = evaluate(element.value, machine)
+            containers.update(machine, table, source, machine.site(element))
+    return just(table)
+
+
+@evaluate.register
+def _attribute(node: cst.Attribute, machine: Machine) -> Value:
+    owner = evaluate(node.value, machine)
+    return get_attribute(machine, owner, node.attr.value, machine.site(node))
+
+
+@evaluate.register
+def _call(node: cst.Call, machine: Machine) -> Value:
+    target = evaluate(node.func, machine)
+    arguments = Arguments()
+    for argument in node.args:
+        machine.spend()
+        value, site = evaluate(argument.value, machine), machine.site(argument.value)
+        if argument.keyword:
+            arguments.keywords[argument.keyword.value] = value
+        elif argument.star == "**":
+            arguments = arguments.followed_by(containers.as_keywords(machine, value, site))
+        elif argument.star == "*":
+            arguments = arguments.followed_by(_spread(machine, value, site))
+        elif not arguments.more_positional:
+            arguments.positional.append(value)
+    return call(machine, target, arguments, machine.site(node))
+
+
+def _spread(machine: Machine, value: Value, site: Site) -> Arguments:
+    sequence = containers.items_of(machine, value)
+    slots, lengths = containers.layout(machine, sequence)
+    if sequence.open or len(lengths) != 1:
+        return Arguments(more_positional=Unknown(site))
+    return Arguments(slots)
+
+
+@evaluate.register
+def _binary(node: cst.BinaryOperation, machine: Machine) -> Value:
+    left, right = evaluate(node.left, machine), evaluate(node.right, machine)
+    return binary(machine, operators.operator_name(node.operator), left, right, machine.site(node))
+
+
+@evaluate.register
+def _unary(node: cst.UnaryOperation, machine: Machine) -> Value:
+    value, site = evaluate(node.expression, machine), machine.site(node)
+    if isinstance(node.operator, cst.Not):
+        return operators.boolean(~operators.truth(machine, value), site)
+    function = operators.ARITHMETIC[operators.operator_name(node.operator)]
+    return operators.compute(machine, function, [value], site)
+
+
+@evaluate.register
+def _boolean(node: cst.BooleanOperation, machine: Machine) -> Value:
+    left = evaluate(node.left, machine)
+    goes_on = operators.truth(machine, left)
+    if isinstance(node.operator, cst.Or):
+        goes_on = ~goes_on
+    with machine.under(~goes_on):
+        stopped = machine.options(left)
+    return merge(stopped + _evaluate_under(machine, goes_on, node.right)) or left
+
+
+@evaluate.register
+def _conditional(node: cst.IfExp, machine: Machine) -> Value:
+    holds = operators.truth(machine, evaluate(node.test, machine))
+    chosen = _evaluate_under(machine, holds, node.body)
+    return merge(chosen + _evaluate_under(machine, ~holds, node.orelse))
+
+
+def _evaluate_under(machine: Machine, guard: Guard, node: cst.BaseExpression) -> Value:
+    with machine.under(guard):
+        result = machine.options(evaluate(node, machine)) if machine.path else ()
+    return result
+
+
+@evaluate.register
+def _comparison(node: cst.Comparison, machine: Machine) -> Value:
+    holds = ALWAYS
+    left = evaluate(node.left, machine)
+    for link in node.comparisons:
+        right = evaluate(link.comparator, machine)
+        holds &= _compare(machine, link.operator, left, right)
+        left = right
+    return operators.boolean(holds, machine.site(node))
+
+
+def _compare(machine: Machine, operator: cst.BaseCompOp, left: Value, right: Value) -> Guard:
+    if isinstance(operator, cst.In | cst.NotIn):
+        holds = containers.contains(machine, right, left)
+    elif isinstance(operator, cst.LessThan | cst.GreaterThanEqual):
+        holds = operators.less(machine, left, right)
+    elif isinstance(operator, cst.GreaterThan | cst.LessThanEqual):
+        holds = operators.less(machine, right, left)
+    else:
+        holds = operators.equal(machine, left, right)
+    negated = cst.NotIn | cst.GreaterThanEqual | cst.LessThanEqual | cst.NotEqual | cst.IsNot
+    return ~holds if isinstance(operator, negated) else holds
+
+
+@evaluate.register
+def _lambda(node: cst.Lambda, machine: Machine) -> Value:
+    return just(define(machine, node))
+
+
+@evaluate.register
+def _walrus(node: cst.NamedExpr, machine: Machine) -> Value:
+    value = evaluate(node.value, machine)
+    assign(machine, node.target, value)
+    return value
+
+
+@evaluate.register
+def _await(node: cst.Await, machine: Machine) -> Value:
+    return evaluate(node.expression, machine)
+
+
+@evaluate.register
+def _yield(node: cst.Yield, machine: Machine) -> Value:
+    frame = machine.frame
+    frame.yielded = frame.yielded or machine.sequence(())
+    if isinstance(node.value, cst.From):
+        more = containers.items_of(machine, evaluate(node.value.item, machine))
+    else:
+        more = machine.sequence([evaluate(node.value, machine)] if node.value else [])
+    containers.extend(machine, frame.yielded, more)
+    frame.yielded.open |= frame.repetition is not machine.repetition
+    return unknown(machine.site(node))

@@ -1,0 +1,194 @@
+"""The interpreter's state, and the steps that all syntax shares."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import singledispatch
+
+import libcst as cst
+
+from mirror.analyzers.techniques.flow.guards import ALWAYS, NEVER, Guard, Questions, any_of
+from mirror.analyzers.techniques.flow.trace import LiveKernel
+from mirror.analyzers.techniques.flow.values import (
+    Atom,
+    Constant,
+    Function,
+    Items,
+    Scalar,
+    Scope,
+    Unknown,
+    Value,
+    just,
+    merge,
+    within,
+)
+from mirror.analyzers.techniques.syntax import Chunk, Site
+
+MAX_STEPS = 1_000_000
+MAX_ALTERNATIVES = 512
+
+
+class OverBudget(Exception):
+    """Following the file any further would cost too much."""
+
+
+@dataclass
+class Frame:
+    chunk: Chunk
+    scope: Scope
+    function: Function | None = None
+    repetition: object = None
+    returned: list[tuple[Guard, Atom]] = field(default_factory=list)
+    yielded: Items | None = None
+    #: The runs that have met a `return`, and a `break` or `continue` of the innermost loop.
+    left: Guard = NEVER
+    broke: Guard = NEVER
+    continued: Guard = NEVER
+
+
+class Machine:
+    def __init__(self, first: Chunk) -> None:
+        self.module = Scope()
+        self.frames = [Frame(first, self.module)]
+        #: The runs that reach the code being read.
+        self.path = ALWAYS
+        #: The runs that have raised inside the innermost `try`.
+        self.raised = NEVER
+        #: Identifies the innermost stretch of code that runs an unknown number of times.
+        self.repetition: object = None
+        self.steps_left = MAX_STEPS
+        self.questions = Questions(self.spend)
+        self._answers: dict[Hashable, Guard] = {}
+        self.called: set[cst.CSTNode] = set()
+        #: Handed to code that we cannot see, which may call it.
+        self.escaped: list[Atom] = []
+        self.kernels: dict[cst.CSTNode, LiveKernel] = {}
+        #: The kernel whose body is being read.
+        self.inside: LiveKernel | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    def spend(self, steps: int = 1) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise OverBudget(f"stopped after {MAX_STEPS:,} steps")
+
+    def site(self, node: cst.CSTNode) -> Site:
+        return Site(self.frames[-1].chunk, node)
+
+    def answer(self, question: Hashable) -> Guard:
+        """The runs that answer yes. Asking the same thing twice gives the same runs."""
+        if question not in self._answers:
+            self._answers[question] = self.questions.ask()
+        return self._answers[question]
+
+    def options(self, value: Value) -> Value:
+        """The alternatives that are possible here."""
+        self.spend(len(value))
+        return within(self.path, value)
+
+    def atoms(self, value: Value) -> list[Atom]:
+        return [atom for _, atom in self.options(value)]
+
+    def only(self, value: Value | None) -> Atom | None:
+        atoms = self.atoms(value or ())
+        return atoms[0] if len(atoms) == 1 else None
+
+    def one_of(self, values: Iterable[Value]) -> Value:
+        """Any of the values, as the run decides."""
+        chosen: list[tuple[Guard, Atom]] = []
+        rest = ALWAYS
+        pending = list(values)
+        for position, value in enumerate(pending, 1):
+            guard = rest if position == len(pending) else rest & self.questions.ask()
+            chosen += within(guard, value)
+            rest &= ~guard
+        return merge(chosen)
+
+    def usable(self, value: Value) -> Value:
+        """Ends the runs in which an object about to be used is None, if there are others."""
+        if len(value) == 1:
+            return value
+        missing = any_of(
+            guard for guard, atom in value if isinstance(atom, Constant) and atom.value is None
+        )
+        if self.path & ~missing:
+            self.fail(missing)
+        return value
+
+    def fail(self, guard: Guard) -> None:
+        self.raised |= self.path & guard
+        self.path &= ~guard
+
+    @contextmanager
+    def under(self, guard: Guard) -> Iterator[None]:
+        """Sets the other runs aside for a while."""
+        others = self.path & ~guard
+        self.path &= guard
+        yield
+        self.path |= others
+
+    def for_each(self, value: Value, site: Site, use: Callable[[Atom], Value]) -> Value:
+        """Applies `use` to each alternative, in the runs where that alternative holds."""
+        options = self.options(value)
+        if len(options) == 1 and options[0][0] is self.path:
+            return use(options[0][1])
+        results: list[tuple[Guard, Atom]] = []
+        for guard, atom in options:
+            with self.under(guard):
+                results += within(guard, use(atom))
+        return self.bounded(results, site)
+
+    def bounded(self, alternatives: Iterable[tuple[Guard, Atom]], site: Site) -> Value:
+        """Joins alternatives. Nothing tells unknowns apart, so they become one."""
+        value = merge(alternatives)
+        self.spend(len(value))
+        vague = [(g, atom) for g, atom in value if isinstance(atom, Unknown) and not atom.name]
+        if len(vague) > 1:
+            joined = (any_of(guard for guard, _ in vague), Unknown(vague[0][1].site))
+            atoms = {atom for _, atom in vague}
+            value = (*(option for option in value if option[1] not in atoms), joined)
+        return value if 0 < len(value) <= MAX_ALTERNATIVES else unknown(site)
+
+    def store(self, names: dict[str, Value], name: str, value: Value) -> None:
+        """Overwrites in the runs that get here, and leaves the old value to the others."""
+        old = names.get(name, ())
+        self.spend(len(old))
+        names[name] = merge(within(~self.path, old) + self.options(value))
+
+    def bind(self, name: str, value: Value) -> None:
+        scope = self.frame.scope
+        self.store(scope.outer.get(name, scope).names, name, value)
+
+    def sequence(self, values: Iterable[Value]) -> Items:
+        items = [(ALWAYS, value) for value in values]
+        self.spend(len(items))
+        return Items(items, born_in=self.repetition)
+
+    def run(self, statements: Iterable[cst.CSTNode]) -> None:
+        for statement in statements:
+            if not self.path:
+                return
+            self.spend()
+            execute(statement, self)
+
+
+def unknown(site: Site) -> Value:
+    return just(Unknown(site))
+
+
+def constant(value: Scalar, site: Site) -> Value:
+    return just(Constant(value, site))
+
+
+@singledispatch
+def evaluate(node: cst.CSTNode, machine: Machine) -> Value:
+    """What an expression may be. One without a handler is known only at run time."""
+    return unknown(machine.site(node))
+
+
+@singledispatch
+def execute(node: cst.CSTNode, machine: Machine) -> None:
+    """Applies a statement. One without a handler, such as `pass`, changes nothing."""

@@ -1,0 +1,40 @@
+"""What a file's live code does: all that the rules get to see."""
+
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from mirror.analyzers.techniques.flow.values import Atom, Autotune, Function, Unknown
+from mirror.analyzers.techniques.syntax import Site
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One launch under one autotune config, with all that each argument may be."""
+
+    #: By the kernel's parameter names, defaults included.
+    parameters: dict[str, list[Atom]]
+    #: As passed by keyword, which is the only way to pass a launch option.
+    keywords: dict[str, list[Atom]]
+    more_keywords: Unknown | None
+
+
+@dataclass
+class LiveKernel:
+    #: None stands for a kernel that another file defines.
+    function: Function | None
+    launches: list[Launch] = field(default_factory=list)
+    autotunes: list[Autotune] = field(default_factory=list)
+    #: Library calls that the body reaches, helpers included, by dotted name.
+    calls: dict[str, list[Site]] = field(default_factory=dict)
+    #: The definitions of the kernel and of the helpers that it reaches.
+    bodies: list[cst.CSTNode] = field(default_factory=list)
+    #: The local and global variables that the body reads, apart from its parameters.
+    variables: dict[str, list[Atom]] = field(default_factory=dict)
+
+
+@dataclass
+class Trace:
+    kernels: list[LiveKernel]
+    #: Why the interpreter stopped early, if it did.
+    problem: str | None

@@ -1,0 +1,144 @@
+"""The tile sizes of a matmul-like kernel."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import libcst as cst
+
+from mirror.analyzers.techniques.flow.trace import LiveKernel, Trace
+from mirror.analyzers.techniques.flow.values import Atom
+from mirror.analyzers.techniques.rules.mma import dots
+from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule, integers
+from mirror.analyzers.techniques.syntax import walk
+
+# The short forms count only in capitals: `bn` and `bk` are usually strides or offsets.
+_TILE_NAME = re.compile(
+    r"_?(?:(?i:(?:BLOCK|BLK|TILE)_?(?:SIZE_?)?([MNK])|([MNK])_?(?:BLOCK|TILE)(?:_SIZE)?)"
+    r"|[BT]_?([MNK]))"
+)
+
+
+def _tile_sizes(kernel: LiveKernel) -> dict[str, list[Atom]]:
+    """By axis. A parameter wins over a constant that the body defines or reads."""
+    passed: dict[str, list[Atom]] = {}
+    for launch in kernel.launches:
+        for name, atoms in launch.parameters.items():
+            if axis := _axis(name):
+                passed.setdefault(axis, []).extend(atoms)
+    constants = {
+        axis: atoms
+        for name, atoms in sorted(kernel.variables.items())
+        if name.isupper() and (axis := _axis(name))
+    }
+    return constants | passed
+
+
+def _axis(name: str) -> str | None:
+    match = _TILE_NAME.fullmatch(name)
+    return "".join(match.groups("")).upper() if match else None
+
+
+def _is_matmul_like(kernel: LiveKernel, axes: set[str]) -> bool:
+    if dots(kernel):
+        return True
+    if kernel.function is None:
+        return len(axes) == 3
+    nodes = [node for body in kernel.bodies for node in walk(body)]
+    if any(_is_outer_product(term) for node in nodes for term in _accumulated(node)):
+        return True
+    return "K" in axes and len(axes) > 1 and any(map(_sums_a_product, nodes))
+
+
+def _accumulated(node: cst.CSTNode) -> list[cst.BaseExpression]:
+    """The `x` of `acc += x` or `acc = acc + x`."""
+    match node:
+        case cst.AugAssign(operator=cst.AddAssign()):
+            return [node.value]
+        case cst.Assign(value=cst.BinaryOperation(operator=cst.Add()) as total):
+            return [total.right] if total.left.deep_equals(node.targets[0].target) else []
+    return []
+
+
+def _is_outer_product(node: cst.BaseExpression) -> bool:
+    """As in `a[:, None] * b[None, :]`."""
+    match node:
+        case cst.BinaryOperation(operator=cst.Multiply()):
+            left, right = _new_axes(node.left), _new_axes(node.right)
+            return bool(left and right and left != right)
+    return False
+
+
+def _new_axes(node: cst.BaseExpression) -> list[int]:
+    match node:
+        case cst.Call(func=cst.Attribute(attr=cst.Name("to")) as conversion):
+            return _new_axes(conversion.value)
+        case cst.Subscript():
+            indexes = [getattr(each.slice, "value", None) for each in node.slice]
+            return [
+                n for n, at in enumerate(indexes) if isinstance(at, cst.Name) and at.value == "None"
+            ]
+    return []
+
+
+def _sums_a_product(node: cst.CSTNode) -> bool:
+    """As in `tl.sum(a * b[None, :], axis=1)`, the step of a matrix-vector product."""
+    match node:
+        case cst.Call(
+            func=cst.Attribute(attr=cst.Name("sum")),
+            args=[cst.Arg(value=cst.BinaryOperation(operator=cst.Multiply()) as product), *_],
+        ):
+            return not product.left.deep_equals(product.right)
+    return False
+
+
+def _find(axis: str, trace: Trace) -> Iterator[Finding]:
+    for kernel in trace.kernels:
+        sizes = _tile_sizes(kernel)
+        if axis in sizes and _is_matmul_like(kernel, set(sizes)):
+            yield from integers(sizes[axis])
+
+
+_DOT = """
+    @triton.jit
+    def kernel(a, b, BLOCK_SIZE_M: tl.constexpr, BN: tl.constexpr, TILE_K: tl.constexpr):
+        tl.dot(a, b)
+    def custom_kernel(data):
+        m, n, k = 128, 64, 32
+        kernel[(1,)](data[0], data[1], m, n, k)
+"""
+_OUTER_PRODUCT = """
+    @triton.jit
+    def kernel(a, b, acc, BM: tl.constexpr, BN: tl.constexpr):
+        for _ in range(9):
+            acc += a[:, None] * b[None, :]
+    def custom_kernel(data): kernel[(1,)](*data, BM=16, BN=8)
+"""
+_MATRIX_VECTOR = """
+    BLOCK_K = tl.constexpr(512)
+    @triton.jit
+    def kernel(a, x, BLOCK_M: tl.constexpr):
+        tl.sum(a * tl.load(x + tl.arange(0, BLOCK_K))[None, :], axis=1)
+    def custom_kernel(data): kernel[(1,)](*data, BLOCK_M=4)
+"""
+_COPY = """
+    @triton.jit
+    def kernel(x, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr):
+        tl.store(x, tl.load(x))
+    def custom_kernel(data): kernel[(1,)](data, 64, 64, 64)
+"""
+
+
+def _tile_rule(axis: str, *examples: Example) -> Rule:
+    description = (
+        f"A value of `BLOCK_{axis}`, `BLOCK_SIZE_{axis}`, `TILE_{axis}`, `B{axis}` or the like, "
+        "in a matmul-like kernel."
+    )
+    return Rule(
+        f"tile-{axis.lower()}", description, partial(_find, axis), (*examples, Example(_COPY))
+    )
+
+
+TILE_M = _tile_rule("M", Example(_DOT, (128,)), Example(_MATRIX_VECTOR, (4,)))
+TILE_N = _tile_rule("N", Example(_DOT, (64,)), Example(_OUTER_PRODUCT, (8,)))
+TILE_K = _tile_rule("K", Example(_DOT, (32,)), Example(_MATRIX_VECTOR, (512,)))
