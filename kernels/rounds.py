@@ -65,7 +65,7 @@ def has_enough(samples: Sequence[float], wall_seconds: float) -> bool:
 
 
 class _Round:
-    """Calls for one case. Every one of them, warm-up included, has new inputs and is marked."""
+    """Calls for one case. Every one that is timed, warm-up too, has new inputs and is marked."""
 
     def __init__(
         self, contestant: RemoteContestant, examiner: Examiner, case: Case, arena: Arena

@@ -13,7 +13,9 @@ from mirror.values.timing import TimingProfile
 
 Kernel = Callable[[Any], Any]
 
+_BY_EVENTS = (TimingProfile.EVENTS, TimingProfile.EVENTS_FLUSHED)
 _FLUSH_BYTES = 256 << 20
+_REHEARSALS, _LONGEST_REHEARSED = 3, 0.02
 # About 20 ms of GPU cycles: longer than a kernel's launch code, by far.
 _DELAY_CYCLES = 40_000_000
 
@@ -26,20 +28,24 @@ class Caller:
     def __init__(self, kernel: Kernel, device: torch.device) -> None:
         self._kernel = kernel
         self._device = device
+        #: The last call's slot and inputs, if it was short enough to be worth rehearsing.
+        self._previous: tuple[Slot, Any] | None = None
 
     def call(self, slot: Slot, profile: str | None) -> Message:
         # The kernel gets ordinary allocations, as it did on the board.
         inputs = map_tensors(lambda tensor: tensor.to(self._device, copy=True), slot.inputs)
         self.synchronize()
-        if profile in (TimingProfile.EVENTS, TimingProfile.EVENTS_FLUSHED):
-            return self._time_by_events(inputs, slot, flush=profile == TimingProfile.EVENTS_FLUSHED)
-        started = time.perf_counter()
-        output = self._kernel(inputs)
-        self.synchronize()
-        seconds = time.perf_counter() - started
+        self._rehearse(slot, profile)
+        output, read_timer = self._timed(inputs, profile)
         converted = self._capture(output, slot.result)
         self.synchronize()
-        return {"seconds": seconds, "converted": converted}
+        seconds = read_timer()
+        self._previous = (slot, inputs) if seconds < _LONGEST_REHEARSED else None
+        return {
+            "seconds": seconds,
+            "converted": converted,
+            "still_working": profile in _BY_EVENTS and not self._unchanged(output, slot.result),
+        }
 
     def call_with_late_inputs(self, slot: Slot) -> Message:
         """Queue the inputs behind a delay. Work that does not wait for the stream reads zeros."""
@@ -65,10 +71,28 @@ class Caller:
         if self._device.type == "cuda":
             torch.cuda.synchronize(self._device)
 
-    def _time_by_events(self, inputs: Any, slot: Slot, *, flush: bool) -> Message:
+    def _rehearse(self, slot: Slot, profile: str | None) -> None:
+        """Warm the launch code on inputs that are already marked.
+
+        A board's loop never sleeps. Ours waits for the judge, and wakes with cold processor
+        caches, which were seen to add 160 µs to a launch.
+        """
+        if self._previous and self._previous[0] is slot:
+            for _ in range(_REHEARSALS):
+                self._timed(self._previous[1], profile)
+                self.synchronize()
+
+    def _timed(self, inputs: Any, profile: str | None) -> tuple[Any, Callable[[], float]]:
+        """The output, and what gives its time once the device is idle."""
+        if profile not in _BY_EVENTS:
+            started = time.perf_counter()
+            output = self._kernel(inputs)
+            self.synchronize()
+            seconds = time.perf_counter() - started
+            return output, lambda: seconds
         stream = torch.cuda.current_stream()
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
-        if flush:
+        if profile == TimingProfile.EVENTS_FLUSHED:
             if shares_gpu_memory(self._device):
                 call_driver("cuCtxResetPersistingL2Cache")
             # No wait follows: on the board, the launch code runs while the fill does.
@@ -77,13 +101,7 @@ class Caller:
         output = self._kernel(inputs)
         end.record(stream)
         torch.cuda.set_stream(stream)
-        converted = self._capture(output, slot.result)
-        self.synchronize()
-        return {
-            "seconds": start.elapsed_time(end) / 1e3,
-            "converted": converted,
-            "still_working": not self._unchanged(output, slot.result),
-        }
+        return output, lambda: start.elapsed_time(end) / 1e3
 
     def _capture(self, output: Any, result: Any) -> bool:
         """Copy the output to where the judge reads it, and say whether that changed its dtype."""
