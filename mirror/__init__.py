@@ -7,21 +7,36 @@ from mirror.values.errors import CannotRunError, MirrorError
 
 if TYPE_CHECKING:
     from mirror.api import Mirror
-    from mirror.reports import ImportReport, LicenseAudit, SubmissionReport, Summary
+    from mirror.doctor import diagnose
+    from mirror.reports import (
+        Diagnosis,
+        ImportReport,
+        LicenseAudit,
+        SubmissionReport,
+        Summary,
+        Verification,
+    )
+    from mirror.verifying import RunOptions
 
 __all__ = [
     "CannotRunError",
+    "Diagnosis",
     "ImportReport",
     "LicenseAudit",
     "Mirror",
     "MirrorError",
+    "RunOptions",
     "SubmissionReport",
     "Summary",
+    "Verification",
+    "diagnose",
 ]
+
+_MODULES = {"Mirror": "api", "RunOptions": "verifying", "diagnose": "doctor"}
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use: workers and the sandbox import this package, and need none of the store.
     if name in __all__:
-        return getattr(import_module("mirror.api" if name == "Mirror" else "mirror.reports"), name)
+        return getattr(import_module(f"mirror.{_MODULES.get(name, 'reports')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,9 +8,10 @@ from typing import Self
 from mirror import reporting
 from mirror.db.store import Store
 from mirror.progress import Progress
-from mirror.reports import ImportReport, LicenseAudit, SubmissionReport, Summary
+from mirror.reports import ImportReport, LicenseAudit, SubmissionReport, Summary, Verification
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
+from mirror.verifying import RunOptions, open_runner, verify_submission
 
 DEFAULT_HOME = ".mirror"
 
@@ -68,6 +69,25 @@ class Mirror:
             LicenseAudit(submission.id, reporting.license_verdict(store, submission))
             for submission in (chosen if references else store.submissions)
         )
+
+    def verify(
+        self,
+        *references: str | int,
+        options: RunOptions | None = None,
+        on_start: Callable[[str], None] | None = None,
+        on_result: Callable[[Verification], None] | None = None,
+    ) -> list[Verification]:
+        """Re-run these submissions in a sandbox, one by one. Each run is stored as it ends."""
+        chosen = dict.fromkeys(map(self._resolve, references))
+        runner = open_runner(options or RunOptions(), self.home)
+        results = []
+        for submission in chosen:
+            if on_start:
+                on_start(submission.id)
+            results.append(verify_submission(self._store, runner, submission))
+            if on_result:
+                on_result(results[-1])
+        return results
 
     def close(self) -> None:
         if self._opened is not None:

@@ -93,6 +93,46 @@ class RunReport:
 
 
 @dataclass(frozen=True)
+class Verification:
+    """What one re-run found, and where the submission stands after it."""
+
+    id: str
+    outcome: Outcome
+    #: One sentence on why the level rose or did not.
+    reason: str
+    caveats: tuple[str, ...]
+    previous_evidence: Level
+    evidence: Level
+    disputed: bool
+    device: str
+    #: The score by the board's rule. None unless the kernel was right on a GPU.
+    seconds: float | None
+    #: The claimed time for this device, if there is one.
+    reported_seconds: float | None
+    sandbox: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that a machine has or lacks."""
+
+    name: str
+    ok: bool
+    detail: str
+    #: How to get it, where it is lacking.
+    remedy: str | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    #: The best level that a run here can give. `reported` means that nothing can be run.
+    best_evidence: Level
+    summary: str
+    boards: tuple[str, ...]
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
 class SubmissionReport:
     id: str
     origin: str

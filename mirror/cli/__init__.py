@@ -10,12 +10,14 @@ from typing import Any
 import click
 
 from mirror.cli.audit import audit
+from mirror.cli.doctor import doctor
 from mirror.cli.import_files import import_files
 from mirror.cli.list_submissions import list_submissions
 from mirror.cli.options import EXIT_CANNOT_RUN, EXIT_USAGE, home_option
 from mirror.cli.show import show
 from mirror.cli.source import source
 from mirror.cli.terminal import safe
+from mirror.cli.verify import verify
 from mirror.values.errors import CannotRunError, MirrorError
 
 
@@ -66,5 +68,5 @@ def main() -> None:
     """
 
 
-for _command in (import_files, list_submissions, show, source, audit):
+for _command in (import_files, list_submissions, show, source, audit, verify, doctor):
     main.add_command(_command)

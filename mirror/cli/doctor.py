@@ -1,0 +1,42 @@
+"""`mirror doctor`."""
+
+from collections.abc import Iterable, Iterator
+
+import click
+from rich.text import Text
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import format_option, home_option
+from mirror.cli.terminal import print_paragraph, print_table, text
+from mirror.reports import Check
+
+
+@click.command()
+@format_option
+@home_option
+def doctor(output_format: str) -> None:
+    """Say what this machine can verify, and how to get the rest.
+
+    \b
+    Examples:
+      mirror doctor
+      mirror doctor --format json | jq -r .best_evidence
+    """
+    from mirror.doctor import diagnose
+
+    diagnosis = diagnose()
+    if output_format == "json":
+        write_json(diagnosis)
+        return
+    print_table(("", "", ""), _rows(diagnosis.checks))
+    click.echo()
+    print_paragraph(text(diagnosis.summary, "bold"))
+    print_paragraph(text(f"Boards with a definition: {', '.join(diagnosis.boards)}."))
+
+
+def _rows(checks: Iterable[Check]) -> Iterator[tuple[Text, Text, Text]]:
+    for check in checks:
+        mark = text("yes", "green") if check.ok else text("no", "yellow")
+        yield mark, text(check.name), text(check.detail)
+        if check.remedy:
+            yield text(""), text(""), text(f"To get it, {check.remedy}.", "dim")
