@@ -45,7 +45,7 @@ def screen(source: bytes) -> Screened:
     if not any(_imports_triton(node) for node, _ in nodes):
         return Screened(unread=unread)
     for node, depth in nodes:
-        if depth > MAX_DEPTH and isinstance(node, ast.expr | ast.stmt | ast.pattern):
+        if depth > MAX_DEPTH and isinstance(node, ast.expr | ast.stmt | ast.pattern | ast.alias):
             raise Unreadable(f"nested more than {MAX_DEPTH} levels deep", node.lineno)
     return Screened(
         lines=tuple(text.split("\n")),
@@ -76,12 +76,25 @@ def _parse(source: bytes) -> tuple[str, ast.Module]:
 def _nodes_with_depth(module: ast.Module) -> Iterator[tuple[ast.AST, int]]:
     pending: list[tuple[ast.AST, int]] = [(module, 0)]
     for _ in range(MAX_NODES):
-        node, depth = pending.pop()
+        node, above = pending.pop()
+        depth = above + _levels(node)
         yield node, depth
-        pending.extend((child, depth + 1) for child in ast.iter_child_nodes(node))
+        pending.extend((child, depth) for child in ast.iter_child_nodes(node))
         if not pending:
             return
     raise Unreadable(f"more than {MAX_NODES:,} syntax nodes")
+
+
+def _levels(node: ast.AST) -> int:
+    """How deep the node is in LibCST, which nests some chains that Python keeps flat."""
+    match node:
+        case ast.BoolOp():
+            return len(node.values)
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            return len(node.generators)
+        case ast.alias(name=name) | ast.ImportFrom(module=str(name)):
+            return name.count(".") + 1
+    return 1
 
 
 def _imports_triton(node: ast.AST) -> bool:

@@ -5,8 +5,8 @@ alternatives, each under a guard that says in which runs it holds, so values set
 branch stay together and a value that is always overwritten disappears.
 """
 
-# These three register their node types with `machine.evaluate` and `machine.execute`.
-from mirror.analyzers.techniques.flow import expressions, loops, statements  # noqa: F401
+# These register their handlers with `machine.evaluate`, `machine.execute` and `library.MODELS`.
+from mirror.analyzers.techniques.flow import environment, expressions, loops, statements  # noqa: F401
 from mirror.analyzers.techniques.flow.program import trace_program
 
 __all__ = ["trace_program"]

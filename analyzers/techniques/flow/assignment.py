@@ -8,7 +8,15 @@ from mirror.analyzers.techniques.flow.calls import escape
 from mirror.analyzers.techniques.flow.machine import Machine, evaluate, execute, unknown
 from mirror.analyzers.techniques.flow.operators import operator_name
 from mirror.analyzers.techniques.flow.subscripts import binary, key_of
-from mirror.analyzers.techniques.flow.values import Constant, Items, Table, Value, just, within
+from mirror.analyzers.techniques.flow.values import (
+    Constant,
+    Items,
+    Table,
+    Unknown,
+    Value,
+    just,
+    within,
+)
 from mirror.analyzers.techniques.syntax import walk
 
 
@@ -47,6 +55,8 @@ def _set_item(machine: Machine, target: cst.Subscript, value: Value | None) -> N
                 containers.put(machine, atom, key, value)
             elif isinstance(atom, Items):
                 _set_list_item(machine, atom, key, value)
+            elif isinstance(atom, Unknown) and atom.name == "os.environ":
+                containers.put(machine, machine.environment, key, value)
             elif value:
                 escape(machine, value, machine.site(target))
 

@@ -5,11 +5,12 @@ from functools import partial
 
 from mirror.analyzers.techniques.flow import containers
 from mirror.analyzers.techniques.flow.calls import call, escape, member
+from mirror.analyzers.techniques.flow.copies import copied
 from mirror.analyzers.techniques.flow.guards import any_of
 from mirror.analyzers.techniques.flow.launches import launcher
 from mirror.analyzers.techniques.flow.library import models
 from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
-from mirror.analyzers.techniques.flow.operators import MAX_STRING, compute
+from mirror.analyzers.techniques.flow.operators import MAX_STRING, compute, truth
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
     Atom,
@@ -148,6 +149,20 @@ def _map(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     return just(result)
 
 
+@models("filter")
+def _filter(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
+    if len(arguments.positional) != 2:
+        return None
+    function, source = arguments.positional
+    result = containers.items_of(machine, source)
+    for position, (guard, item) in enumerate(result.items):
+        with machine.under(guard):
+            by_truth = isinstance(machine.only(function), Constant)
+            verdict = item if by_truth else call(machine, function, Arguments([item]), site)
+            result.items[position] = (truth(machine, verdict), item)
+    return just(result)
+
+
 def _pure_method(
     machine: Machine, owner: Constant, name: str, arguments: Arguments, site: Site
 ) -> Value:
@@ -158,7 +173,13 @@ def _list_method(
     machine: Machine, owner: Items, name: str, arguments: Arguments, site: Site
 ) -> Value:
     if name == "copy":
-        return just(containers.items_of(machine, just(owner)))
+        return copied(machine, just(owner), site, deep=False)
+    if name == "reverse":
+        machine.spend(len(owner.items))
+        kept = [(guard & ~machine.path, item) for guard, item in owner.items]
+        turned = [(guard & machine.path, item) for guard, item in reversed(owner.items)]
+        owner.items = [(guard, item) for guard, item in kept + turned if guard]
+        return constant(None, site)
     if name in ("append", "add", "insert"):
         containers.extend(machine, owner, machine.sequence(arguments.positional[-1:]))
     elif name in ("extend", "update"):

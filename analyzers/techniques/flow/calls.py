@@ -22,6 +22,8 @@ from mirror.analyzers.techniques.flow.values import (
 from mirror.analyzers.techniques.syntax import Site
 
 CALLABLES = (Function, Partial, Model, Kernel, Instance, Class)
+#: Calling a torch module runs its `forward`.
+CALL_METHODS = ("__call__", "forward")
 #: Wrapping a function in one of these does not call it.
 _PLAIN_WRAPPERS = ("functools.", "contextlib.", "torch.compile", "torch.no_grad", "torch.inference")
 
@@ -47,8 +49,7 @@ def _call(machine: Machine, target: Atom, arguments: Arguments, site: Site) -> V
         case Class():
             return _instantiate(machine, target, arguments, site)
         case Instance():
-            # Calling a torch module runs its `forward`.
-            for name in ("__call__", "forward"):
+            for name in CALL_METHODS:
                 if found := member(machine, target.of, name, target, site):
                     return call(machine, found, arguments, site)
     return unknown(site)
@@ -67,10 +68,16 @@ def _call_unseen(machine: Machine, target: Unknown, arguments: Arguments, site: 
     if target.name == "functools.wraps":
         return just(Unknown(site, target.name + "()")) if arguments.positional else unknown(site)
     first = arguments.get(0) or ()
-    if any(isinstance(atom, CALLABLES) for atom in machine.atoms(first)):
+    if any(_is_callable(machine, atom, site) for atom in machine.atoms(first)):
         # Given something callable, a library is taken to wrap it, as `torch.compile` does.
         return first
     return just(Unknown(site, "functools.wraps()")) if plain else unknown(site)
+
+
+def _is_callable(machine: Machine, atom: Atom, site: Site) -> bool:
+    if isinstance(atom, Instance):
+        return any(member(machine, atom.of, name, atom, site) for name in CALL_METHODS)
+    return isinstance(atom, CALLABLES)
 
 
 def escape(machine: Machine, value: Value, site: Site) -> None:

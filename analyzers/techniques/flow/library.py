@@ -6,7 +6,9 @@ A model returns None when it cannot tell, and the result is then known only at r
 import itertools
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
+
+import libcst as cst
 
 from mirror.analyzers.techniques.flow.containers import (
     any_item,
@@ -14,9 +16,10 @@ from mirror.analyzers.techniques.flow.containers import (
     fixed,
     items_of,
     layout,
+    or_else,
     update,
 )
-from mirror.analyzers.techniques.flow.guards import Guard
+from mirror.analyzers.techniques.flow.guards import Guard, any_of
 from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
 from mirror.analyzers.techniques.flow.operators import boolean, compute, truth
 from mirror.analyzers.techniques.flow.values import (
@@ -27,6 +30,8 @@ from mirror.analyzers.techniques.flow.values import (
     Table,
     Value,
     just,
+    merge,
+    within,
 )
 from mirror.analyzers.techniques.syntax import Site
 
@@ -35,10 +40,11 @@ MAX_RANGE = 64
 
 LibraryModel: TypeAlias = Callable[[Machine, Arguments, Site], Value | None]
 MODELS: dict[str, LibraryModel] = {}
+_Model = TypeVar("_Model", bound=LibraryModel)
 
 
-def models(*names: str) -> Callable[[LibraryModel], LibraryModel]:
-    def register(model: LibraryModel) -> LibraryModel:
+def models(*names: str) -> Callable[[_Model], _Model]:
+    def register(model: _Model) -> _Model:
         MODELS.update(dict.fromkeys(names, model))
         return model
 
@@ -75,12 +81,26 @@ def _extreme(function: Callable[..., object]) -> LibraryModel:
         if len(arguments.positional) != 1 or arguments.more_positional:
             return pure(function)(machine, arguments, site)
         candidates = items_of(machine, arguments.positional[0])
-        values = fixed(machine, candidates)
-        if values and len(values) > 1 and not arguments.keywords:
-            return compute(machine, function, values, site)
-        return any_item(machine, candidates, site)
+        default = arguments.keywords.get("default")
+        if candidates.open or "key" in arguments.keywords:
+            return machine.one_of(filter(None, (any_item(machine, candidates, site), default)))
+        best: Value = ()
+        for guard, item in candidates.items:
+            with machine.under(guard):
+                better = machine.options(
+                    compute(machine, function, [or_else(best, item), item], site)
+                )
+            best = merge(within(~guard, best) + better)
+        return _or_default(machine, best, default, site)
 
     return model
+
+
+def _or_default(machine: Machine, found: Value, default: Value | None, site: Site) -> Value:
+    """Runs that found nothing take the default, and raise if there is none."""
+    if found and not default:
+        machine.fail(~any_of(guard for guard, _ in found))
+    return machine.bounded(or_else(found, default or ()), site)
 
 
 MODELS.update({"min": _extreme(min), "max": _extreme(max)})
@@ -122,12 +142,38 @@ def _range(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     return expand([], arguments.positional)
 
 
-@models("list", "tuple", "iter")
-def _list(machine: Machine, arguments: Arguments, site: Site) -> Value:
+@models("tuple", "iter")
+def _tuple(machine: Machine, arguments: Arguments, site: Site) -> Value:
     return just(items_of(machine, arguments.get(0) or ()))
 
 
-@models("set", "frozenset", "sorted")
+@models("list")
+def _list(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    sequence = items_of(machine, arguments.get(0) or ())
+    sequence.mutable = True
+    return just(sequence)
+
+
+@models("sorted")
+def _sorted(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    sequence = items_of(machine, arguments.get(0) or ())
+    numbered: list[tuple[int, Guard, Value]] = []
+    for present, item in sequence.items:
+        for guard, atom in within(present, item):
+            if isinstance(atom, Constant) and isinstance(atom.value, int):
+                numbered.append((atom.value, guard, just(atom)))
+            else:
+                return _reordered(machine, arguments, site)
+    reverse = truth(machine, arguments.keywords.get("reverse", ()))
+    if "key" in arguments.keywords or (reverse and machine.path & ~reverse):
+        return _reordered(machine, arguments, site)
+    numbered.sort(key=lambda entry: entry[0], reverse=bool(reverse))
+    sequence.items = [(guard, item) for _, guard, item in numbered]
+    sequence.mutable = True
+    return just(sequence)
+
+
+@models("set", "frozenset")
 def _reordered(machine: Machine, arguments: Arguments, site: Site) -> Value:
     sequence = items_of(machine, arguments.get(0) or ())
     sequence.open |= bool(sequence.items)
@@ -141,7 +187,19 @@ def _reversed(machine: Machine, arguments: Arguments, site: Site) -> Value:
     return just(sequence)
 
 
-@models("next", "random.choice")
+@models("next")
+def _next(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    # An iterator that has a name may have been advanced already.
+    match site.node:
+        case cst.Call(args=[cst.Arg(value=cst.GeneratorExp() | cst.Call()), *_]):
+            sequence = items_of(machine, arguments.get(0) or ())
+            if not sequence.open:
+                first = next(iter(layout(machine, sequence)[0]), ())
+                return _or_default(machine, first, arguments.get(1), site)
+    return _pick(machine, arguments, site)
+
+
+@models("random.choice")
 def _pick(machine: Machine, arguments: Arguments, site: Site) -> Value:
     picked = any_item(machine, items_of(machine, arguments.get(0) or ()), site)
     return machine.one_of([picked, *arguments.positional[1:]])
@@ -192,14 +250,6 @@ def _dict(machine: Machine, arguments: Arguments, site: Site) -> Value:
     return just(table)
 
 
-@models("copy.copy", "copy.deepcopy")
-def _copy(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
-    original = machine.only(arguments.get(0))
-    if isinstance(original, Table):
-        return _dict(machine, arguments, site)
-    return _list(machine, arguments, site) if isinstance(original, Items) else None
-
-
 @models("functools.partial")
 def _partial(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     if not arguments.positional:
@@ -207,12 +257,6 @@ def _partial(machine: Machine, arguments: Arguments, site: Site) -> Value | None
     target, *rest = arguments.positional
     bound = Arguments(rest, arguments.keywords, arguments.more_positional, arguments.more_keywords)
     return just(Partial(target, bound))
-
-
-@models("os.environ.get", "os.getenv")
-def _getenv(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
-    default = arguments.get(1, "default")
-    return machine.one_of((default, unknown(site))) if default else None
 
 
 @models("print", "isinstance", "callable", "hasattr", "id", "type", "repr")

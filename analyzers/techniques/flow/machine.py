@@ -16,6 +16,7 @@ from mirror.analyzers.techniques.flow.values import (
     Items,
     Scalar,
     Scope,
+    Table,
     Unknown,
     Value,
     just,
@@ -59,6 +60,8 @@ class Machine:
         self.steps_left = MAX_STEPS
         self.questions = Questions(self.spend)
         self._answers: dict[Hashable, Guard] = {}
+        #: What the file itself has written to `os.environ`.
+        self.environment = Table()
         self.called: set[cst.CSTNode] = set()
         #: Handed to code that we cannot see, which may call it.
         self.escaped: list[Atom] = []

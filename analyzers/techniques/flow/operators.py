@@ -21,7 +21,8 @@ from mirror.analyzers.techniques.flow.values import (
 )
 from mirror.analyzers.techniques.syntax import Site
 
-MAX_BITS = 64
+#: A larger integer would not fit in the store.
+MAX_BITS = 63
 MAX_STRING = 1000
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from mirror.analyzers.techniques.flow.calls import call, member
+from mirror.analyzers.techniques.flow.calls import CALL_METHODS, call, member
 from mirror.analyzers.techniques.flow.functions import enter
 from mirror.analyzers.techniques.flow.guards import ALWAYS
 from mirror.analyzers.techniques.flow.launches import launch
@@ -118,7 +118,7 @@ def _call_if_unused(machine: Machine, atom: Atom, fallback: Site) -> None:
                 if isinstance(method, Function | Partial):
                     _call_if_unused(machine, method, site)
     elif isinstance(atom, Instance):
-        for name in ("__call__", "forward"):
+        for name in CALL_METHODS:
             for method in machine.atoms(member(machine, atom.of, name, atom, site)):
                 _call_if_unused(machine, method, site)
     else:

@@ -97,6 +97,11 @@ def _raise(node: cst.Raise, machine: Machine) -> None:
 
 
 @execute.register
+def _assert(node: cst.Assert, machine: Machine) -> None:
+    machine.fail(~truth(machine, evaluate(node.test, machine)))
+
+
+@execute.register
 def _try(node: cst.Try | cst.TryStar, machine: Machine) -> None:
     entered, raised_before = machine.path, machine.raised
     machine.raised = NEVER

@@ -26,6 +26,7 @@ def binary(machine: Machine, operator: str, left: Value, right: Value, site: Sit
     if operator == "Add" and any(isinstance(atom, Items) for _, atom in left + right):
         joined = containers.items_of(machine, left)
         containers.extend(machine, joined, containers.items_of(machine, right))
+        joined.mutable = any(isinstance(atom, Items) and atom.mutable for _, atom in left)
         return just(joined)
     if operator == "BitOr" and any(isinstance(atom, Table) for _, atom in left + right):
         table = Table()

@@ -1,0 +1,47 @@
+"""Environment variables: what the file set, else its default or whatever the run inherits."""
+
+from mirror.analyzers.techniques.flow.containers import (
+    as_table,
+    find,
+    put,
+    update,
+)
+from mirror.analyzers.techniques.flow.library import models
+from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
+from mirror.analyzers.techniques.flow.values import (
+    Arguments,
+    Value,
+    just,
+    within,
+)
+from mirror.analyzers.techniques.syntax import Site
+
+
+@models("os.environ.get", "os.getenv")
+def _getenv(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    written, unset = find(machine, machine.environment, arguments.get(0, "key") or ())
+    default = arguments.get(1, "default")
+    inherited = machine.one_of((default, unknown(site))) if default else unknown(site)
+    return machine.bounded(written + within(unset, inherited), site)
+
+
+@models("os.environ.setdefault")
+def _default_environment(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    value = _getenv(machine, arguments, site)
+    put(machine, machine.environment, arguments.get(0, "key") or (), value)
+    return value
+
+
+@models("os.environ.update")
+def _update_environment(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    keywords = just(as_table(arguments.keywords, arguments.more_keywords, site))
+    for source in (*arguments.positional, keywords):
+        update(machine, machine.environment, source, site)
+    return constant(None, site)
+
+
+@models("os.environ.pop")
+def _pop_environment(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    value = _getenv(machine, arguments, site)
+    put(machine, machine.environment, arguments.get(0, "key") or (), None)
+    return value
