@@ -20,6 +20,7 @@ _TRUTHS = {
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
 _GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}([,'\s][0-9]{3})+")
+_NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -49,7 +50,8 @@ class Cells:
             raise self._bad(name, "should be a single value")
         if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
             value = int(value)
-        text = str(value).strip()
+        # Fixed-width exports pad with NUL.
+        text = str(value).rstrip("\0").strip()
         if len(text) > limit:
             raise self._bad(name, f"is over the limit of {limit:,} characters")
         # Half of a surrogate pair is no character, and neither SQLite nor git can hold it.
@@ -57,7 +59,8 @@ class Cells:
 
     def label(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
         """A name that is compared with others, so "é" must be the same however it was typed."""
-        return unicodedata.normalize("NFC", self.text(name, limit) or "") or None
+        text = _NO_BREAK_SPACES.sub(" ", self.text(name, limit) or "")
+        return unicodedata.normalize("NFC", text) or None
 
     def word(self, name: str) -> str | None:
         """Text from a fixed vocabulary, where "N/A" and its like can only mean an empty cell."""

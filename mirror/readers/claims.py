@@ -61,7 +61,7 @@ def _case(run: Claim, result: Cells, index: str) -> Claim:
 
     case = replace(
         run,
-        case=result.text(prefix + "spec") or f"case {index}",
+        case=result.label(prefix + "spec") or f"case {index}",
         passed=False if _lower(result.text(prefix + "status")) == "fail" else run.passed,
         samples=result.integer(prefix + "runs"),
         std=spread("std"),

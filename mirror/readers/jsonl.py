@@ -18,6 +18,7 @@ _OTHER_FORMATS = {
     (b"PAR1",): "is Parquet. Convert it to JSON Lines",
     (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"): "is compressed. Unpack it",
     (b"\xff\xfe", b"\xfe\xff"): "is UTF-16. Save it as UTF-8",
+    (b"[\n ", b"[\n\t", b"[\r\n ", b"[\r\n\t"): "is a JSON array. Convert it with `jq -c '.[]'`",
 }
 
 

@@ -93,6 +93,8 @@ def test_spellings_of_a_time(flat, spelling):
     [
         ("submission_id", [776985, "776985", 776985.0, " 776985.0 ", "776,985", "7.76985E+05"]),
         ("problem_name", ["caf\u00e9", "cafe\u0301 "]),
+        ("problem_name", ["matmul_v2", "matmul_v2\0\0"]),
+        ("user_name", ["author a", "author\u00a0a", "author\u202fa"]),
         ("runner", ["H100", "\uff28100"]),
         ("user_id", [7, "7", 7.0, "7.0"]),
         ("score", [0.00024, "2.4e-4", "2.4E-04", "0,00024", " .00024"]),
@@ -213,7 +215,13 @@ def test_a_bad_line_costs_only_itself(dataset, line, cause):
 
 
 @pytest.mark.parametrize(
-    ("start", "name"), [(b"PAR1", "Parquet"), (b"\x1f\x8b", "compressed"), (b"\xff\xfe", "UTF-16")]
+    ("start", "name"),
+    [
+        (b"PAR1", "Parquet"),
+        (b"\x1f\x8b", "compressed"),
+        (b"\xff\xfe", "UTF-16"),
+        (b"[\n  {", "JSON array"),
+    ],
 )
 def test_another_format_is_named(dataset, start, name):
     with pytest.raises(MirrorError, match=name):
