@@ -10,18 +10,28 @@ from mirror.analyzers.licenses.lexer import Token, TokenKind, tokens
 from mirror.analyzers.licenses.passages import Passage, passages
 from mirror.analyzers.licenses.reading import read
 from mirror.analyzers.licenses.regions import Region
-from mirror.analyzers.licenses.wording import KEYWORDS
+from mirror.analyzers.licenses.wording import keywords_in
 from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
 
 #: Raise this whenever `find_statements` may answer differently for the same bytes.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 _MAX_OF_A_KIND = 100
-_DECODER_KEYWORDS = ("decode", "decompress", "hex", "a2b_", ".loads")
+_NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED)
+_DECODER_KEYWORDS = (
+    "decode",
+    "ecompress",
+    "hexlify",
+    "fromhex",
+    "a2b_",
+    ".loads",
+    "ZipFile",
+    "tarfile",
+)
 _DECODER = re.compile(
     r"(?:b(?:16|32|64|85)|[az]85)decode\b|\b(?:decodebytes|unhexlify|a2b_(?:base64|hex))\b"
-    r"|\b(?:bytes|bytearray)\.fromhex\b|\b_?(?:zlib|gzip|lzma|bz2|zstd|zstandard)\.decompress"
-    r"|\bmarshal\.loads\b|\bcodecs\.decode\b"
+    r"|\b(?:bytes|bytearray)\.fromhex\b|(?:(?<=\.)|(?<=import ))decompress(?:obj)?\b"
+    r"|\bZipFile\b|\btarfile\.open\b|\b(?:marshal|pickle)\.loads\b|\bcodecs\.decode\b"
 )
 
 
@@ -31,14 +41,13 @@ def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
     text = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig", errors="replace").read()
     if "\0" in text:
         return (_opaque(1, "not UTF-8 text: it holds NUL bytes"),)
-    lowered = text.lower()
-    keywords = [keyword for keyword in KEYWORDS if keyword in lowered]
+    keywords = keywords_in(text)
     may_decode = any(keyword in text for keyword in _DECODER_KEYWORDS) and _DECODER.search(text)
     if not keywords and not may_decode:
         return ()
 
     def wanted(prose: str) -> bool:
-        return any(map(prose.lower().__contains__, keywords))
+        return bool(keywords_in(prose, keywords))
 
     lexed = list(tokens(text))
     found = _limited(_apply_markers(list(passages(lexed, wanted))))
@@ -52,8 +61,8 @@ def _apply_markers(prose: Sequence[Passage]) -> Iterator[LicenseStatement]:
     ignored = Region(prose, "REUSE-IgnoreStart", "REUSE-IgnoreEnd", nests=False)
     for passage in prose:
         for statement in read(passage):
-            # The markers are for examples of tags. They must not hide a limit on use.
-            if statement.line in ignored and statement.kind != StatementKind.RESTRICTION:
+            # The markers are for examples of tags. They must not hide legal wording.
+            if statement.line in ignored and statement.kind not in _NEVER_IGNORED:
                 continue
             in_snippet = statement.line in snippets
             yield replace(statement, scope=StatementScope.PART) if in_snippet else statement
@@ -74,7 +83,8 @@ def _limited(statements: Iterable[LicenseStatement]) -> list[LicenseStatement]:
 
 def _first_payload(lexed: Sequence[Token]) -> list[LicenseStatement]:
     for token in lexed:
-        if token.kind is TokenKind.CODE and (decoder := _DECODER.search(token.text)):
+        # A string may be an f-string, or Python that the file goes on to run.
+        if token.kind is not TokenKind.COMMENT and (decoder := _DECODER.search(token.text)):
             line = token.line + token.text.count("\n", 0, decoder.start())
             return [_opaque(line, f"decodes a payload with {decoder[0]}")]
     return []

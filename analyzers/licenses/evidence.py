@@ -9,6 +9,7 @@ from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatement, StatementK
 
 _NO_DECLARATION = frozenset(
     {"", "-", "?", "n/a", "na", "nan", "noassertion", "none", "null", "unknown", "unspecified"}
+    | {"#n/a", "<na>", "\\n", "nat"}
 )
 
 

@@ -13,7 +13,7 @@ _VERB = r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|p
 _OPENING = re.compile(
     rf"(?:{SUBJECT} (?:is|are) )?{_VERB} under (?:the terms of )?(?:either (?:of )?)?"
     rf"|use of {SUBJECT} is governed by "
-    r"|@?licen[cs]e ?: ?|@licen[cs]e ",
+    r"|[@:]?licen[cs]e ?: ?|@licen[cs]e ",
     re.IGNORECASE,
 )
 _LICENSE_FILE = r"(?:the )?(?:accompanying )?(?:file )?(?:licen[cs]e|copying)(?:\.\w+)?(?: file)?"

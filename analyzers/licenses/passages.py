@@ -35,7 +35,7 @@ class Passage:
 _DECORATION = " \t\f\v#*/=-_~|!;>─━═│║"
 _STRING_PREFIXES = "rRbBuUfF"
 _PREAMBLE = re.compile(r"^(?:from \S+ import \([^)]*\)?|(?:from|import) .*|__\w+__ *=)", re.M)
-_LICENSE_FIELD = re.compile(r"__licen[cs]e__ *(?:: *str *)?=[\s(]*\Z")
+_LICENSE_FIELD = re.compile(r"^__licen[cs]e__ *(?:: *str *)?=[\s(]*\Z", re.M)
 _FOREIGN_COMMENT = re.compile(
     r"/\*.*?(?:\*/|\Z)|(?<![:/])//[^\n]*|(?<!\S)#(?![a-z])[^\n]*", re.DOTALL
 )
@@ -67,7 +67,7 @@ def passages(tokens: Sequence[Token], wanted: Callable[[str], bool]) -> Iterator
             if not literals:
                 literal_place = Place.LICENSE_FIELD if _LICENSE_FIELD.search(before) else None
             literals.append(token)
-            if _joins_next(tokens, index):
+            if _joins_next(tokens, index, is_bracketed=depth > 0):
                 continue
             if literal_place:
                 yield _passage(literal_place, _string_lines(literals))
@@ -83,11 +83,12 @@ def _stands_alone(before: str, after: str, is_first: bool) -> bool:
     return starts_line and not after.partition("\n")[0].strip()
 
 
-def _joins_next(tokens: Sequence[Token], index: int) -> bool:
+def _joins_next(tokens: Sequence[Token], index: int, *, is_bracketed: bool) -> bool:
     """Whether the next string continues this one, written beside it or added to it."""
     if index + 2 >= len(tokens) or tokens[index + 2].kind is not TokenKind.STRING:
         return False
-    return not tokens[index + 1].text.rstrip(_STRING_PREFIXES).strip(" \t\n\\+")
+    gap = tokens[index + 1].text.rstrip(_STRING_PREFIXES).replace("\\\n", "")
+    return not gap.strip(" \t\n+" if is_bracketed else " \t+")
 
 
 def _numbered(token: Token) -> Iterable[tuple[int, str]]:

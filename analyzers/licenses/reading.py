@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.licenses.grants import SUBJECT, read_denial, read_grant
@@ -29,6 +29,16 @@ _BORROWED = re.compile(
     r"|\bfollowing (?:code|function|kernel|class|licen|notice)|\b(?:code|function|kernel) below\b",
     re.IGNORECASE,
 )
+# After these, a grant that does not name its subject may be about some other work.
+_OTHER_WORK = re.compile(
+    r"https?://|\b(?:from|uses|upstream|dependenc(?:y|ies)|inspired|credits?|thanks"
+    r"|todo)\b|\bsource:",
+    re.IGNORECASE,
+)
+# Under a label such as "Example:" or "Previously:", a grant means what the label says.
+_LABEL = re.compile(r"(?!.*(?:licen[cs]|copyright|authors?:)).*:", re.IGNORECASE)
+_WRAPPED_EXPRESSION = re.compile(r"(?:AND|OR|WITH) ")
+_NAMED_SUBJECT = re.compile(rf"(?:use of )?{SUBJECT}", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(rf"(?:{SUBJECT} is|the \w+)?", re.IGNORECASE)
 _WHOLE_FILE = re.compile(r"this (?:source )?file\b", re.IGNORECASE)
 
@@ -78,7 +88,8 @@ class _Reader:
             self._unread[index] = before.strip()
             is_tag = tag[1] and (not before or _COPYRIGHT.match(before))
             expression = normalise(value.partition("*/")[0]) if is_tag else None
-            if expression:
+            following = "".join(self._passage.lines[index + 1 : index + 2])
+            if expression and not _WRAPPED_EXPRESSION.match(following):
                 self._unread[index] += value.partition("*/")[2]
                 yield self._grant(StatementKind.TAG, index, index, line, expression)
             else:
@@ -133,13 +144,26 @@ class _Reader:
             # The program may print it about itself, or write it into some other file.
             return self._statement(StatementKind.UNRECOGNISED, first, last, text)
         self._beside_grant.update(range(first - _NEARBY, last + _NEARBY + 1))
-        borrowed = self._borrowed_from is not None and self._borrowed_from < first
+        borrowed = self._borrowed_from is not None and self._borrowed_from <= first
         if kind is StatementKind.TAG or _WHOLE_FILE.match(text):
             whole = place is Place.HEADER or (place is Place.MARGIN and not borrowed)
         else:
             whole = place is Place.HEADER and not borrowed
+        if whole and self._has_doubtful_subject(kind, first, text):
+            return self._statement(StatementKind.UNRECOGNISED, first, last, text)
         scope = StatementScope.FILE if whole else StatementScope.PART
         return self._statement(kind, first, last, text, expression, scope)
+
+    def _has_doubtful_subject(self, kind: StatementKind, first: int, text: str) -> bool:
+        """Whether the lines just above a grant, in its paragraph, may be what it is about."""
+        nearby = self._passage.lines[max(first - _NEARBY, 0) : first]
+        above = [line for line in takewhile(bool, reversed(nearby)) if not _COPYRIGHT.match(line)]
+        if above and _LABEL.fullmatch(above[0]):
+            return True
+        if kind is StatementKind.TAG or _NAMED_SUBJECT.match(text):
+            return False
+        lead = self._passage.lines[first].partition(text[:10])[0]
+        return any(map(_OTHER_WORK.search, above if _COPYRIGHT.match(lead) else [*above, lead]))
 
     def _statement(
         self,

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from mirror.analyzers.licenses.compatibility import Fit, fit
 from mirror.analyzers.licenses.evidence import Evidence, Grant
 from mirror.analyzers.licenses.expressions import conjunction, is_custom, terms
-from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind
+from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind, StatementScope
 from mirror.values.licenses import LicenseStatus as Status
 
 _MAX_CITED = 5
 _MAX_QUOTED = 80
+#: How far a copyright line may stand from the grant that goes with it.
+_HEADER_LINES = 5
 
 
 class Finding(NamedTuple):
@@ -29,8 +31,10 @@ def _tag_against_notice(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _row_against_file(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.declared and evidence.file_license not in (None, evidence.declared):
-        said = f"The row declares {evidence.declared}, but the file says {_cite(evidence.leading)}."
+    declared, in_file = evidence.declared, evidence.file_license
+    # A custom reference keeps its author's spelling, and its case means nothing.
+    if declared and in_file and declared.lower() != in_file.lower():
+        said = f"The row declares {declared}, but the file says {_cite(evidence.leading)}."
         yield Finding("ROW_FILE_MISMATCH", Status.CONFLICT, said)
 
 
@@ -81,6 +85,26 @@ def _unknown_pairings(evidence: Evidence) -> Iterator[Finding]:
             break
     if parts := _parts_that_are(Fit.UNKNOWN, evidence):
         yield review(evidence.leading, parts)
+
+
+def _unlicensed_parts(evidence: Evidence) -> Iterator[Finding]:
+    """A copyright line among the code marks a part that the file's author may not own."""
+    notices = evidence.of_kind(StatementKind.COPYRIGHT)
+    own = {notice.text for notice in notices if notice.scope == StatementScope.FILE}
+    granted = [grant.statement for grant in evidence.grants]
+    foreign = [
+        notice
+        for notice in notices
+        if notice.text not in own
+        and not any(
+            g.line - _HEADER_LINES <= notice.line <= g.end_line + _HEADER_LINES
+            for g in granted
+            if g.scope == notice.scope
+        )
+    ]
+    if foreign and (evidence.file_license or evidence.declared):
+        said = f"The copyright on {_lines(foreign)} has no licence: {_quote(foreign[0].text)}."
+        yield Finding("PART_UNLICENSED", Status.REVIEW, said)
 
 
 def _opaque_content(evidence: Evidence) -> Iterator[Finding]:
@@ -162,6 +186,7 @@ RULES: tuple[Callable[[Evidence], Iterator[Finding]], ...] = (
     _incompatible_parts,
     _unrecognised_terms,
     _unknown_pairings,
+    _unlicensed_parts,
     _opaque_content,
     _custom_terms,
     _file_and_parts,

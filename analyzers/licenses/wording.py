@@ -6,19 +6,38 @@ needs review unless it is plainly harmless. Every repeat is bounded, to keep mat
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from mirror.values.licenses import StatementKind
 
+# "Licence", "copyright" and "commercial use" in other languages that comments are written in.
+_FOREIGN = (
+    *("许可证", "許可證", "版权", "版權", "商用", "商业", "商業", "仅供学习", "转载", "未经授权"),
+    *(
+        "ライセンス",
+        "著作権",
+        "라이선스",
+        "저작권",
+        "лиценз",
+        "коммерческ",
+        "lizenz",
+        "kommerziell",
+    ),
+    *("licencia", "licença", "licenza"),
+)
 #: Text without any of these is not read at all, so each phrase below must contain one.
 KEYWORDS = (
     *("licen", "spdx", "reuse-ignore", "copyright", "copyleft", "©", "(c) 19", "(c) 20", "rights"),
     *("gpl", "apache", "-clause", "cc-by", "cc by", "cc0", "mpl-", " mit", "(mit", "bsd", "eula"),
     *("commercial", "profit", "proprietar", "confidential", "secret", "patent", "warrant"),
-    *("royalt", "agreement", "consent", "permission", "prohibit", "forbid", "authori", "domain"),
+    *("royalt", "agreement", "consent", "permission", "prohibit", "forbid", "author", "domain"),
     *("research", "academic", "education", "personal", "military", "purpose", "use only"),
-    *("distribut", "not copy", "not share", "be copied", "be shared", "be used", "train", "sold"),
-    *("sale", "sell", "property of", "terms of", "free to", "commons", "nda."),
+    *("distribut", "not copy", "not share", "copied", "be shared", "be used", " train", "sold"),
+    *("sale", "sell", "property of", "terms of", "free to", "commons", "nda.", "for use by"),
+    *("open source", "open-source", "closed source", "closed-source", "export control"),
+    *("publish", "competitor", "me before", "us before"),
+    *_FOREIGN,
 )
 
 _WORK = r"(?:this|the|these|my|our) (?:source )?(?:code|software|files?|work|program|submission)"
@@ -58,7 +77,11 @@ _RESTRICTION = (
     rf"\b{_NEGATION}\b.{{0,30}}\b(?:ai|llm) training\b|\bnot train on\b",
     r"\b(?:additional|extra|further|other) (?:restrictions|terms)\b.{0,60}licen[cs]e"
     r"|licen[cs]e.{0,60}\b(?:restrictions|(?:additional|extra|further|other) terms)\b",
-    r"\bcommons clause\b",
+    r"\bcommons[- ]clause\b|\bnot open[- ]source\b|\A\W*closed[- ]source\b|\bexport control",
+    rf"{_WORK} (?:(?:may|can|shall|must) only|shall|is only to) be used\b",
+    rf"\b(?:{_NEGATION}|nobody)\b.{{0,30}}\bpublish {_WORK}",
+    rf"\bnot for use by\b|\b{_NEGATION}\b.{{0,30}}\bby competitors\b",
+    r"\b(?:ask|contact|e-?mail) (?:(?:me|us) before|the authors? (?:first|before))\b",
 )
 _LEGAL = (
     r"\bpermission (?:is (?:hereby )?granted|to (?:use|copy))",
@@ -67,6 +90,8 @@ _LEGAL = (
     r"\bwarrant(?:y|ies)\b|\broyalt(?:y|ies)\b|\bpatent(?:s|ed)?\b|\bpublic domain\b|\beula\b",
     r"\b(?:user|contributor|disclosure|written) agreement\b|\bterms of (?:use|service)\b",
     r"\bsome rights reserved\b|\bcopyrighted\b|\bcopyright law",
+    r"\b(?:other|remaining) rights\b",
+    *_FOREIGN,
 )
 _LICENSE = (
     # "The bound licenses the fast path" is a verb that technical prose uses too.
@@ -89,6 +114,7 @@ _HARMLESS = (
 _OPERATIVE = (
     r"(?<!not )\b(?:licen[cs]ed|released|distributed) under\b",
     r"\b(?:must|only|requires?d?|subject to|governed|except|appl(?:y|ies)|purchase|obtain)\b",
+    r"(?<!not )\bcovered by\b|\b(?:is|are) (?:under )?(?:the )?[al]?gpl",
 )
 _BESIDE_GRANT = (
     r"\b(?:prohibit|forbid|permission|permitted|not allowed|restrictions?\b|attribution)",
@@ -96,18 +122,34 @@ _BESIDE_GRANT = (
     r"\b(?:shall|may not be used|must not be used|not for|do not use|don't use|provided that)\b",
     r"\A(?:except|excluding|but|however|only (?:for|if)|unless)\b",
     r"\b(?:use only|fees?|paid|pay|revoked?|expires?|terms (?:apply|and))\b",
-    r"\bfor \w+(?: \w+)? (?:purposes|use)\b",
+    r"\bfor \w+(?: \w+)? (?:purposes|use)\b|\A\w+(?: \w+)? only\W*\Z|\bthis grant\b",
+)
+# Terms can be put in too many ways to list. Beside a grant, any limit on an act is taken as one.
+_LIMIT = (r"\b(?:not|no|never|nobody|cannot|only|must|requires?|unless|without|before)\b|n't\b",)
+_ACT = (
+    r"\b(?:(?:re)?us(?:e|ed|age|ing)|shar(?:e|ing)|publish\w*|modify|submit\w*|appl(?:y|ies)"
+    r"|cit(?:e|ation)|credit|allowed)\b",
 )
 _URL = re.compile(r"(?:https?://|www\.)\S+")
 _LICENSE_URL = re.compile(r"licen[cs]e|creativecommons", re.IGNORECASE)
 
 
+def keywords_in(text: str, among: Iterable[str] = KEYWORDS) -> list[str]:
+    """The keywords in raw source text, where a comment may wrap in the middle of a phrase."""
+    for mark in ("#", "//", "*", "\\n"):
+        text = text.replace(mark, " ")
+    words = f" {' '.join(text.lower().split())}"
+    return [keyword for keyword in among if keyword in words]
+
+
 def classify(sentence: str, *, beside_grant: bool) -> StatementKind | None:
     """What kind of statement a sentence is, or None for ordinary prose."""
+    if not beside_grant and not keywords_in(sentence):
+        return None
     prose = _URL.sub("", sentence).strip()
     if _has(_RESTRICTION, prose):
         return StatementKind.RESTRICTION
-    if _has(_LEGAL, prose) or (beside_grant and _has(_BESIDE_GRANT, prose)):
+    if _has(_LEGAL, prose) or (beside_grant and _may_qualify_a_grant(prose)):
         return StatementKind.UNRECOGNISED
     if _has(_LICENSE, prose):
         harmless = _has(_HARMLESS, prose) and not _has(_OPERATIVE, prose)
@@ -119,6 +161,10 @@ def classify(sentence: str, *, beside_grant: bool) -> StatementKind | None:
 
 def limits_purpose(text: str) -> bool:
     return _has(_PURPOSE_LIMIT, text)
+
+
+def _may_qualify_a_grant(prose: str) -> bool:
+    return _has(_BESIDE_GRANT, prose) or (_has(_LIMIT, prose) and _has(_ACT, prose))
 
 
 def _has(phrases: tuple[str, ...], text: str) -> bool:

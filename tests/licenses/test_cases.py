@@ -64,3 +64,13 @@ def test_known_fault(audit, source, status, granted):
 def test_the_original_spelling_is_kept_as_evidence(audit):
     (statement,) = audit(f"#!POPCORN leaderboard matmul\n{TAG}GPL-2.0+\n").statements
     assert (statement.line, statement.text) == (2, "SPDX-License-Identifier: GPL-2.0+")
+
+
+def test_a_lower_case_tag_agrees_with_its_row(audit):
+    assert audit(f"{TAG}apache-2.0", "Apache-2.0").concluded == "Apache-2.0"
+
+
+def test_a_prohibition_stays_one_with_the_bsd_disclaimer_after_it(audit, sources):
+    bsd = sources["text-bsd3-all-rights-reserved"]
+    verdict = audit(f"{KNOWN_FAULTS['prohibition'][0]}\n#\n{bsd[bsd.index('# THIS SOFTWARE') :]}")
+    assert (verdict.status, verdict.detected) == ("review", ())
