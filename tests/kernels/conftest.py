@@ -3,18 +3,12 @@ import textwrap
 from pathlib import Path
 
 import pytest
-import torch
 
 from mirror.kernels.judge import Job, judge
 from mirror.kernels.problems import load_problem
 from mirror.kernels.runner import set_up_runner
 from mirror.kernels.sandbox import SANDBOXES, choose_sandbox
 from mirror.values.timing import timing_profile
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
 
 
 @pytest.fixture(scope="session", params=SANDBOXES)
