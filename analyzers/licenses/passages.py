@@ -72,7 +72,9 @@ def passages(tokens: Sequence[Token], wanted: Callable[[str], bool]) -> Iterator
             if literal_place:
                 yield _passage(literal_place, _string_lines(literals))
             elif wanted("".join(literal.text for literal in literals)):
-                yield from _string_passages(_string_lines(literals))
+                # One keyword in a long CUDA string is no reason to read all its comments.
+                inner = _string_passages(_string_lines(literals))
+                yield from (passage for passage in inner if wanted(" ".join(passage.lines)))
             literals = []
 
 
