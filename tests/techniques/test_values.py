@@ -135,3 +135,19 @@ def test_heuristics_supply_a_parameter(values):
         def custom_kernel(data): kernel[(1,)](data, **{"n": 32})
     """
     assert values(source, "block") == [64]
+
+
+def test_a_cache_of_buffers_does_not_exhaust_the_interpreter(blocks):
+    statements = """
+        import torch
+        buffers = {}
+        for rows in range(60):
+            for columns in (1, 2, 3):
+                try:
+                    if (rows, columns, data.device) not in buffers:
+                        buffers[rows, columns, data.device] = torch.empty(rows, columns)
+                    out = buffers[data.shape[0], columns, data.device]
+                except RuntimeError: pass
+        size = 64
+    """
+    assert blocks(statements) == [64]

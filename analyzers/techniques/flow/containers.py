@@ -19,6 +19,8 @@ from mirror.analyzers.techniques.flow.values import (
 )
 from mirror.analyzers.techniques.syntax import Site
 
+MAX_CACHED_BUFFERS = 4
+
 
 def items_of(machine: Machine, value: Value) -> Items:
     """A new list of what iterating over any of the alternatives gives."""
@@ -120,7 +122,34 @@ def look_up(machine: Machine, table: Table, key: Value, default: Value | None, s
 
 def put(machine: Machine, table: Table, key: Value, value: Value | None) -> None:
     machine.spend()
+    if len(table.entries) == MAX_CACHED_BUFFERS and _is_buffer_cache(machine, table):
+        # Remembering which run cached which buffer is costly, and decides no parameter.
+        site = machine.site(machine.frame.chunk.module.body[0])
+        table.entries = [Entry(ALWAYS, unknown(site), unknown(site))]
     table.entries.append(Entry(machine.path, key, value))
+
+
+def _is_buffer_cache(machine: Machine, table: Table) -> bool:
+    keys = [key for entry in table.entries for _, key in entry.key]
+    is_record = all(isinstance(key, Constant) and isinstance(key.value, str) for key in keys)
+    return not is_record and _is_opaque(machine, just(table))
+
+
+def _is_opaque(machine: Machine, value: Value) -> bool:
+    """Whether nothing is known of the value, or of what it holds."""
+    machine.spend(len(value))
+    for _, atom in value:
+        if isinstance(atom, Items):
+            parts = [item for _, item in atom.items]
+        elif isinstance(atom, Table):
+            parts = [entry.value or () for entry in atom.entries]
+        elif isinstance(atom, Unknown) and not atom.name:
+            continue
+        else:
+            return False
+        if not parts or not all(_is_opaque(machine, part) for part in parts):
+            return False
+    return True
 
 
 def update(machine: Machine, table: Table, source: Value, site: Site) -> None:
