@@ -47,3 +47,12 @@ def test_a_kernel_that_nothing_launches_gives_nothing(analyse, host):
 def test_a_launch_is_found_by_any_route(analyse, host):
     found = [(each.name, each.value) for each in analyse(KERNEL + host).techniques]
     assert found == [("mma", None), ("tile-m", 64), ("autotune", 1), ("num-warps", 4)]
+
+
+def test_a_launcher_that_a_library_returns_is_live(values):
+    source = """
+        @triton.jit
+        def kernel(x): ...
+        def make(x): return lambda: kernel[(1,)](x, num_warps=8)
+    """
+    assert values(source, "num-warps") == [8]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from mirror.analyzers.techniques.flow.calls import CALL_METHODS, call, member
+from mirror.analyzers.techniques.flow.calls import CALL_METHODS, call, escape, member
 from mirror.analyzers.techniques.flow.functions import enter
 from mirror.analyzers.techniques.flow.guards import ALWAYS
 from mirror.analyzers.techniques.flow.launches import launch
@@ -131,10 +131,9 @@ def _call_if_unused(machine: Machine, atom: Atom, fallback: Site) -> None:
 
 def _call_from_outside(machine: Machine, atom: Atom, arguments: Arguments) -> None:
     before = machine.path
+    site = _site_of(atom, machine.site(machine.frame.chunk.module))
     with repeating(machine):
-        call(
-            machine, just(atom), arguments, _site_of(atom, machine.site(machine.frame.chunk.module))
-        )
+        escape(machine, call(machine, just(atom), arguments, site), site)
     machine.path = before
 
 
