@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from mirror.db.connection import Row, timestamp
-from mirror.values.runs import CaseTiming, Result, Run
+from mirror.values.runs import CaseTiming, Marks, Result, Run
 from mirror.values.timing import TimingProfile
 
 _COLUMNS = (
@@ -25,6 +25,7 @@ _COLUMNS = (
 def run_to_row(run: Run) -> Row:
     details: Row = vars(run) | {
         "versions": dict(run.versions),
+        "marks": asdict(run.marks),
         "timings": [asdict(timing) for timing in run.timings],
     }
     row = {name: details.pop(name) for name in _COLUMNS}
@@ -37,6 +38,7 @@ def run_from_row(row: Row) -> Run:
         "result": Result(row["result"]),
         "started": datetime.fromisoformat(row["started"]),
         "profile": TimingProfile(row["profile"]) if row["profile"] else None,
+        "marks": Marks(**_arguments(Marks, values["marks"])),
         "timings": [CaseTiming(**_arguments(CaseTiming, each)) for each in values["timings"]],
     }
     return Run(**_arguments(Run, values))

@@ -11,17 +11,19 @@ from collections.abc import Sequence
 
 import torch
 
-from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, tensors_in
-from mirror.kernels.contestant.calls import raw_bytes
+from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors
 from mirror.kernels.examiner import Examiner
 from mirror.kernels.failures import Stop
-from mirror.kernels.problems.problem import Case, Data
+from mirror.kernels.problems.cases import Case
+from mirror.kernels.problems.problem import Data
 from mirror.kernels.remote import RemoteContestant
 from mirror.values.runs import Result
 
 _RATIO, _MARGIN = 1.5, 50e-6
 _BATCH_BYTES = 8 << 30
 _FEWEST_CALLS, _MOST_CALLS = 2, 64
+# Longer batches would sharpen nothing, and each result in one has to be marked.
+_BATCH_SECONDS = 0.03
 _TRIES = 3
 _WITNESS_BYTES = 1024
 
@@ -40,46 +42,46 @@ class JudgeClock:
         self._contestant, self._examiner = contestant, examiner
         self._case, self._layout = case, layout
         budget = min(_BATCH_BYTES, examiner.device.memory // 8)
-        self._calls = max(_FEWEST_CALLS, min(_MOST_CALLS, budget // layout["slot_size"]))
-        with contestant.share(layout, self._calls) as arena:
+        self._most_calls = min(_MOST_CALLS, budget // layout["slot_size"])
+        with contestant.share(layout, max(_FEWEST_CALLS, self._most_calls)) as arena:
             contestant.ask("idle")
-            batch = self._fresh_batch()
+            batch = self._fresh_batch(arena)
             self.handover = min(self._time(arena, batch)[0] for _ in range(_TRIES + 1))
 
     def read(self, figure: float) -> float:
         """Seconds a call. Noise only ever adds time, so a reading that disagrees is retaken."""
+        calls = max(_FEWEST_CALLS, min(self._most_calls, round(_BATCH_SECONDS / figure)))
         readings: list[float] = []
-        with self._contestant.share(self._layout, self._calls) as arena:
+        with self._contestant.share(self._layout, calls) as arena:
             while len(readings) < _TRIES and min(readings, default=1e9) > clock_limit(figure):
                 readings.append(max(0.0, self._time_and_mark(arena) - self.handover))
         return min(readings)
 
-    def _fresh_batch(self) -> list[Data]:
-        return [self._examiner.fresh_inputs(self._case) for _ in range(self._calls)]
+    def _fresh_batch(self, arena: Arena) -> list[Data]:
+        return [self._examiner.fresh_inputs(self._case) for _ in arena.slots]
 
     def _time_and_mark(self, arena: Arena) -> float:
-        batch = self._fresh_batch()
+        batch = self._fresh_batch(arena)
         seconds, places, witnessed = self._time(arena, batch)
-        for data, slot, seen in zip(batch, arena.slots, witnessed, strict=True):
-            output = slot.result.clone()
-            if not torch.equal(raw_bytes(output)[places], seen):
+        for data, slot, raw, seen in zip(
+            batch, arena.slots, arena.raw_results(), witnessed, strict=True
+        ):
+            # The contestant can still write to the slot, so both looks are at one private copy.
+            copy = raw.clone()
+            if not torch.equal(copy[places], seen):
                 raise Stop(Result.SUSPECT, "a result changed after the judge's clock had stopped")
-            self._examiner.mark(self._case, data, output)
+            self._examiner.mark(self._case, data, _as_result(copy, slot.result, raw.data_ptr()))
         return seconds
 
     def _time(
         self, arena: Arena, batch: Sequence[Data]
     ) -> tuple[float, torch.Tensor, torch.Tensor]:
         """Seconds a call, secret places in a result, and each result's bytes there at the end."""
-        device = self._examiner.device
-        (result,) = tensors_in(arena.slots[0].result)
+        device, results = self._examiner.device, arena.raw_results()
         random = torch.Generator(device.torch).manual_seed(secrets.randbits(63))
         places = torch.randint(
-            result.nbytes, (_WITNESS_BYTES,), generator=random, device=device.torch
+            results.shape[1], (_WITNESS_BYTES,), generator=random, device=device.torch
         )
-        size = self._layout["slot_size"]
-        slots = arena.memory.window(0, size * self._calls).view(self._calls, size)
-        results = slots[:, result.data_ptr() - slots.data_ptr() :]
         device.synchronize()
 
         started = time.perf_counter()
@@ -89,4 +91,14 @@ class JudgeClock:
         self._contestant.ask("call-each")
         witnessed = results[:, places]
         device.synchronize()
-        return (time.perf_counter() - started) / self._calls, places, witnessed
+        return (time.perf_counter() - started) / len(batch), places, witnessed
+
+
+def _as_result(raw: torch.Tensor, like: Data, address: int) -> Data:
+    """`raw` seen as the tensors of `like`, whose own bytes start at `address`."""
+
+    def view(tensor: torch.Tensor) -> torch.Tensor:
+        start = tensor.data_ptr() - address
+        return raw[start : start + tensor.nbytes].view(tensor.dtype).view(tensor.shape)
+
+    return map_tensors(view, like)

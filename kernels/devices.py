@@ -33,6 +33,11 @@ class Device:
         if self.is_gpu:
             torch.cuda.synchronize(self.torch)
 
+    def release_memory(self) -> None:
+        """What torch keeps cached for the judge would be missing for the kernel."""
+        if self.is_gpu:
+            torch.cuda.empty_cache()
+
 
 def find_device(choice: str | None = None) -> Device:
     """`cpu`, `gpu`, or by default torch's current GPU if it has one."""

@@ -2,44 +2,29 @@
 
 import math
 import secrets
-from typing import NamedTuple
+from dataclasses import replace
 
 import torch
 
 from mirror.kernels.devices import Device
 from mirror.kernels.failures import Stop
-from mirror.kernels.problems.problem import Case, Data, Problem, Tolerance, describe_case
-from mirror.values.runs import Result
+from mirror.kernels.problems.cases import Case, describe_case
+from mirror.kernels.problems.comparison import Comparison, compare
+from mirror.kernels.problems.problem import Data, Problem
+from mirror.values.runs import Marks, Result
 
-# Bounds the float64 temporaries to a few hundred megabytes each.
-_CHUNK = 1 << 25
-
-
-class Comparison(NamedTuple):
-    misses: int
-    #: The largest error as a share of the tolerance.
-    worst: float
-
-
-def compare(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) -> Comparison:
-    misses, worst = 0, 0.0
-    parts = (torch.split(tensor.reshape(-1), _CHUNK) for tensor in (got, want))
-    for got_part, want_part in zip(*parts, strict=True):
-        ours, theirs = want_part.double(), got_part.double()
-        share = (theirs - ours).abs_().div_(ours.abs().mul_(tolerance.rtol).add_(tolerance.atol))
-        share.nan_to_num_(nan=math.inf, posinf=math.inf)
-        share.masked_fill_((theirs == ours) | (theirs.isnan() & ours.isnan()), 0)
-        misses += int((share > 1).sum())
-        worst = max(worst, float(share.max()))
-    return Comparison(misses, worst)
+# Float64 costs more than all the rest of a sample. Once a case has had it, an answer that passes
+# the board's rule gets it one time in so many, and the kernel cannot know which.
+_STRICT_ONE_IN = 8
 
 
 class Examiner:
     def __init__(self, problem: Problem, device: Device) -> None:
         self.problem = problem
         self.device = device
-        self.worst_error: float | None = None
+        self.marks = Marks()
         self._caveats: dict[str, str] = {}
+        self._strictly_marked: list[Case] = []
         self._applies_board_rule = device.is_gpu or not problem.board_rule_needs_gpu
         if not self._applies_board_rule:
             self.note("cpu", "Judged against float64 alone: the board's own rule needs a GPU.")
@@ -57,27 +42,55 @@ class Examiner:
         random = torch.Generator(self.device.torch).manual_seed(secrets.randbits(63))
         return self.problem.generate(case, random)
 
-    def mark(self, case: Case, data: Data, output: torch.Tensor) -> None:
-        """Raise `Stop` if `output` fails both checks. It must be the judge's own copy."""
-        strict = compare(output, *self.problem.exact(data))
-        board = strict
+    def mark(self, case: Case, data: Data, output: Data) -> None:
+        """Raise `Stop` if `output` passes neither check. It must be the judge's own copy."""
+        where = f"in case ({describe_case(case)})"
+        complaint, passes_board = None, False
         if self._applies_board_rule:
-            board = compare(output, self.problem.reference(data), self.problem.tolerance(case))
-        if math.isfinite(strict.worst):
-            self.worst_error = max(self.worst_error or 0, strict.worst)
+            complaint = self.problem.board_complaint(case, data, output)
+            passes_board = complaint is None
+            board_rule = passes_board and self.marks.board_rule is not False
+            self.marks = replace(self.marks, board_rule=board_rule)
+        if passes_board and case in self._strictly_marked and secrets.randbelow(_STRICT_ONE_IN):
+            return
 
-        among = f"of {output.numel():,} elements in case ({describe_case(case)})"
-        if board.misses and strict.misses:
-            raise Stop(Result.WRONG, f"{strict.misses:,} {among} were wrong")
-        if board.misses:
-            self.note(
-                "board",
-                f"It fails the board's rule at {board.misses:,} {among}, "
-                "but is within our float64 bound.",
-            )
-        if strict.misses:
+        strict = self._compare_strictly(case, data, output)
+        if strict is None:
+            self.note("strict", "Judged by the board's own rule alone: we have no stricter check.")
+            if complaint:
+                raise Stop(Result.WRONG, f"{complaint} {where}")
+        elif strict.misses:
+            misses = f"{strict.misses:,} of {output.numel():,} elements"
+            if not passes_board:
+                raise Stop(Result.WRONG, f"{misses} were wrong {where}")
             self.note(
                 "strict",
-                f"It passes the board's rule, but {strict.misses:,} {among} are outside "
-                f"our float64 bound, by up to {strict.worst:.3g} times.",
+                f"It passes the board's rule, but not our stricter check: {misses} are off "
+                f"by up to {strict.largest_error:.3g} {where}.",
             )
+        elif complaint:
+            self.note(
+                "board",
+                f"It is within our float64 bound, but fails the board's rule, by which "
+                f"{complaint} {where}.",
+            )
+
+    def _compare_strictly(self, case: Case, data: Data, output: Data) -> Comparison | None:
+        if case not in self._strictly_marked:
+            self._strictly_marked.append(case)
+        exact = self.problem.exact(data)
+        if exact is None:
+            return None
+        strict, before = compare(output, *exact), self.marks
+        self.marks = replace(
+            before,
+            strict=not strict.misses and before.strict is not False,
+            largest_error=_larger(before.largest_error, strict.largest_error),
+            share_of_bound=_larger(before.share_of_bound, strict.worst),
+        )
+        return strict
+
+
+def _larger(known: float | None, new: float) -> float | None:
+    """JSON has no infinity, so a NaN in an answer leaves the figure as it was."""
+    return max(known or 0, new) if math.isfinite(new) else known

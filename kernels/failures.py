@@ -35,6 +35,7 @@ _LACKS = (
         _FOREIGN,
         r"no kernel image is available|[Uu]nsupported gpu architecture|not supported on \.target"
         r"|requires \.target|not supported in this architecture"
+        r"|type fp8e\w+ not supported"
         r"|(waves_per_eu|matrix_instr_nonkdim|kpack) was specified but unrecognised",
     ),
     ("it needs more shared memory than this GPU has", r"^OutOfResources"),
@@ -43,6 +44,7 @@ _LACKS = (
 _NEEDS_GPU = re.compile(
     r"(?i)cuda|nvidia|active drivers|interpreter mode|^InterpreterError|for 'Half'|\bcpu\b"
 )
+_BUILDS_CUDA = re.compile(r"(CUDA|ROCM)_HOME .*not set|fatal error: (cuda|hip)\S*: No such")
 _AMD_ONLY = re.compile(
     rb"\b(waves_per_eu|matrix_instr_nonkdim|__builtin_amdgcn_\w+|offload-arch|PYTORCH_ROCM_ARCH"
     rb"|hip/hip_\w+|aiter)\b"
@@ -62,6 +64,8 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     """The contestant's account can be forged, but neither result moves the evidence."""
     text, code = f"{error.get('type')}: {error.get('text')}", str(error.get("code"))
     where = f" at line {line}" if type(line := error.get("line")) is int else ""
+    if not device.is_gpu and _BUILDS_CUDA.search(text):
+        return Stop(Result.NOT_RUN, "it is inline CUDA or HIP, which cannot run on the CPU")
     for lack, pattern in _LACKS:
         if found := re.search(pattern, text):
             return Stop(Result.NOT_RUN, f"{lack} ({_quote(text, found.start())})")

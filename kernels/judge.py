@@ -1,6 +1,6 @@
 """Source and problem in, run out. The judge never imports the submission."""
 
-import hashlib
+import secrets
 import statistics
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -13,23 +13,29 @@ from mirror.kernels.contestant.arena import Layout
 from mirror.kernels.contestant.memory import shares_gpu_memory
 from mirror.kernels.examiner import Examiner
 from mirror.kernels.failures import Stop
-from mirror.kernels.problems import VERSIONS
-from mirror.kernels.problems.problem import Case, Problem, describe_case
+from mirror.kernels.floor import case_floor
+from mirror.kernels.problems.cases import Case, describe_case
+from mirror.kernels.problems.problem import Problem
 from mirror.kernels.remote import RemoteContestant
 from mirror.kernels.rounds import layout_for, run_test, take_samples
 from mirror.kernels.runner import Runner
-from mirror.kernels.workspace import open_workspace
+from mirror.kernels.samples import Sample, counted_times, find_stalls
+from mirror.kernels.workspace import Workspace, open_workspace
 from mirror.values.runs import CaseTiming, Result, Run
+from mirror.values.submissions import Content
 from mirror.values.timing import TimingProfile, format_seconds
 
 _CPU_TIMEOUT = 90
+# The board runs a submission once beforehand, for this long, to fill its compile cache.
+_COMPILE_SECONDS = 120
+_HELD_OUT_SECONDS = 60
 # The board's flush hides about this much launch code from the events, but not from the judge.
 _HIDDEN_BY_FLUSH = 100e-6
+_NOTABLE_STALLS = 1.05
 
 
 @dataclass(frozen=True)
 class Job:
-    board: str
     problem: Problem
     source: bytes
     #: How to time the ranked cases. None runs the tests alone.
@@ -41,9 +47,9 @@ def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) 
         result=Result.NOT_RUN,
         reason=reason,
         started=datetime.now(UTC),
-        content_digest=None if source is None else f"sha256:{hashlib.sha256(source).hexdigest()}",
+        content_digest=None if source is None else Content.of(source).digest,
         board=board,
-        problem_version=VERSIONS.get(board),
+        problem_version=None,
         device=runner.device.name,
         sandbox=runner.sandbox.name,
         versions={},
@@ -51,25 +57,32 @@ def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) 
 
 
 def judge(runner: Runner, job: Job) -> Run:
-    run = run_not_made(runner, job.board, job.source, "")
-    trial = _Trial(runner, job)
+    with open_workspace(runner, job.problem, job.source) as workspace:
+        return judge_in(workspace, job)
+
+
+def judge_in(workspace: Workspace, job: Job) -> Run:
+    """`workspace` must have been opened for this job. It may hold compiled code already."""
+    runner = workspace.runner
+    run = run_not_made(runner, job.problem.board, job.source, "")
+    trial = _Trial(workspace, job)
     try:
         trial.hold()
         run = replace(run, result=Result.RIGHT, reason="every output was right")
         if trial.timings:
-            means = [statistics.fmean(timing.samples) for timing in trial.timings]
-            run = replace(run, seconds=statistics.geometric_mean(means), confirmed=trial.confirmed)
+            score = job.problem.score([timing.seconds for timing in trial.timings])
+            run = replace(run, seconds=score, confirmed=trial.confirmed)
     except Stop as stop:
         run = replace(run, result=stop.result, reason=stop.reason)
     except torch.OutOfMemoryError:
         run = replace(run, reason=f"the judge ran out of memory on {runner.device.name}")
-    if runner.device.is_gpu:
-        torch.cuda.empty_cache()
+    runner.device.release_memory()
     return replace(
         run,
+        problem_version=job.problem.version,
         versions=trial.versions,
-        caveats=trial.examiner.caveats if run.result in (Result.RIGHT, Result.WRONG) else (),
-        error=trial.examiner.worst_error,
+        caveats=trial.examiner.caveats if run.result is Result.RIGHT else (),
+        marks=trial.examiner.marks,
         profile=job.profile,
         timings=tuple(trial.timings),
     )
@@ -78,34 +91,35 @@ def judge(runner: Runner, job: Job) -> Run:
 class _Trial:
     """One kernel's way through the tests and the ranked cases, and what is learnt on it."""
 
-    def __init__(self, runner: Runner, job: Job) -> None:
-        self._runner, self._job = runner, job
-        self.examiner = Examiner(job.problem, runner.device)
-        self.versions = {"driver": runner.device.driver} if runner.device.driver else {}
+    def __init__(self, workspace: Workspace, job: Job) -> None:
+        self._workspace, self._runner, self._job = workspace, workspace.runner, job
+        device = self._runner.device
+        self.examiner = Examiner(job.problem, device)
+        self.versions = {"driver": device.driver} if device.driver else {}
         self.timings: list[CaseTiming] = []
         self.confirmed = True
 
     def hold(self) -> None:
-        runner, job = self._runner, self._job
+        job = self._job
         with ExitStack() as stack:
-            workspace = stack.enter_context(open_workspace(runner, job.board, job.source))
-            tested = stack.enter_context(closing(RemoteContestant(workspace)))
+            tested = stack.enter_context(closing(RemoteContestant(self._workspace)))
             if job.profile is None:
                 self._greet(tested)
                 self._test(tested)
                 return
             # As on the board, the ranked cases get a process that no test case has tuned.
-            timed = stack.enter_context(closing(RemoteContestant(workspace)))
+            timed = stack.enter_context(closing(RemoteContestant(self._workspace)))
             layouts = [(case, layout_for(self.examiner, case)) for case in job.problem.ranked]
             self._greet(tested)
             self._greet(timed)
             plans = [(case, layout, self._clock(timed, case, layout)) for case, layout in layouts]
             self._test(tested)
             tested.close()
-            timed.load(runner.timeout or job.problem.ranked_timeout)
+            timed.load(self._runner.timeout or job.problem.ranked_timeout)
             for case, layout, clock in plans:
                 samples = take_samples(timed, self.examiner, case, layout, job.profile)
-                self._confirm(CaseTiming(describe_case(case), samples), clock)
+                self._record(case, samples)
+                self._confirm(clock)
 
     def _greet(self, contestant: RemoteContestant) -> None:
         self.versions.update(contestant.ask("greet")["versions"])
@@ -118,26 +132,68 @@ class _Trial:
 
     def _test(self, contestant: RemoteContestant) -> None:
         problem, on_gpu = self._job.problem, self._runner.device.is_gpu
-        contestant.load(self._runner.timeout or (problem.test_timeout if on_gpu else _CPU_TIMEOUT))
+        allowed = problem.test_timeout + _COMPILE_SECONDS if on_gpu else _CPU_TIMEOUT
+        contestant.load(self._runner.timeout or allowed)
         for case in problem.tests if on_gpu else problem.cpu_tests:
             run_test(contestant, self.examiner, case)
+        self._hold_out(contestant)
 
-    def _confirm(self, timing: CaseTiming, clock: JudgeClock | None) -> None:
+    def _hold_out(self, contestant: RemoteContestant) -> None:
+        """These come last in their process, since the board lets a kernel crash on them."""
+        examiner = self.examiner
+        contestant.allow(self._runner.timeout or _HELD_OUT_SECONDS)
+        for case in examiner.problem.held_out(secrets.SystemRandom()):
+            try:
+                run_test(contestant, Examiner(examiner.problem, examiner.device), case)
+            except Stop as stop:
+                if stop.result is Result.SUSPECT:
+                    raise
+                where = f"in case ({describe_case(case)})"
+                failure = f"{stop.reason.removesuffix(where).rstrip()} {where}"
+                examiner.note("held-out", f"It fails a case that the board never runs: {failure}.")
+                examiner.marks = replace(examiner.marks, held_out=False)
+                return
+            examiner.marks = replace(examiner.marks, held_out=True)
+
+    def _record(self, case: Case, samples: list[Sample]) -> None:
+        times = tuple(sample.seconds for sample in samples)
+        timing = CaseTiming(
+            case=describe_case(case),
+            seconds=statistics.fmean(counted_times(samples)),
+            samples=times,
+            stalls=find_stalls(samples),
+            floor_seconds=case_floor(self._job.problem.board, case, self._runner.device.name),
+        )
         self.timings.append(timing)
+        if timing.seconds < timing.floor_seconds:
+            raise Stop(
+                Result.SUSPECT,
+                f"the kernel's process gave {format_seconds(timing.seconds)}, but no right answer "
+                f"is possible in under {format_seconds(timing.floor_seconds)}",
+            )
+        if (raw_mean := statistics.fmean(times)) > _NOTABLE_STALLS * timing.seconds:
+            self.examiner.note(
+                "stalls",
+                f"The host was late to launch {len(timing.stalls)} of {len(times)} samples in case "
+                f"({timing.case}). Counting those, its mean would be {format_seconds(raw_mean)}.",
+            )
+
+    def _confirm(self, clock: JudgeClock | None) -> None:
+        """Set the newest timing against the judge's own clock."""
         if clock is None:
             self.confirmed = False
             return
-        figure = statistics.fmean(timing.samples)
-        reading = clock.read(figure)
+        timing = self.timings[-1]
+        reading = clock.read(timing.seconds)
         self.timings[-1] = replace(timing, judge_seconds=reading, handover_seconds=clock.handover)
-        if reading <= clock_limit(figure):
+        if reading <= clock_limit(timing.seconds):
             return
         dispute = (
             f"the judge's clock read {format_seconds(reading)} a call, "
-            f"where the kernel's process gave {format_seconds(figure)}"
+            f"where the kernel's process gave {format_seconds(timing.seconds)}"
         )
         flushed = self._job.profile is TimingProfile.EVENTS_FLUSHED
-        if reading > clock_limit(figure) + (_HIDDEN_BY_FLUSH if flushed else 0):
+        if reading > clock_limit(timing.seconds) + (_HIDDEN_BY_FLUSH if flushed else 0):
             raise Stop(Result.SUSPECT, dispute)
         self.confirmed = False
         self.examiner.note("clock", f"Slow launch code may explain why {dispute}.")

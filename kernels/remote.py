@@ -1,6 +1,5 @@
 """The judge's handle on one contestant. Whatever comes back through it is hostile."""
 
-import math
 import secrets
 import socket
 import time
@@ -11,6 +10,7 @@ from typing import Any
 from mirror.kernels.contestant.arena import Arena, Layout
 from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.failures import Stop, classify_error
+from mirror.kernels.samples import Sample
 from mirror.kernels.workspace import Workspace
 from mirror.values.runs import Result
 
@@ -22,8 +22,7 @@ class RemoteContestant:
     def __init__(self, workspace: Workspace) -> None:
         self.device = workspace.runner.device
         self._loaded = False
-        self._allowed: float = _START_SECONDS
-        self._deadline = time.monotonic() + _START_SECONDS
+        self.allow(_START_SECONDS)
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
             self._process = workspace.start_contestant(theirs.fileno())
@@ -33,13 +32,19 @@ class RemoteContestant:
         self._process.stop()
         self._channel.close()
 
+    def allow(self, seconds: float) -> None:
+        """The time for all later requests together. The judge's own work is not counted."""
+        self._allowed = self._remaining = seconds
+
     def load(self, seconds: float) -> None:
         """Import the submission. It has `seconds` for that and for all later requests."""
-        self._loaded, self._allowed, self._deadline = True, seconds, time.monotonic() + seconds
+        self._loaded = True
+        self.allow(seconds)
         self.ask("load")
 
     @contextmanager
     def share(self, layout: Layout, count: int = 1) -> Iterator[Arena]:
+        self.device.release_memory()
         arena = Arena(self.device.torch, layout, count)
         try:
             self.ask("attach", fd=arena.memory.fd, layout=layout, count=count)
@@ -59,9 +64,10 @@ class RemoteContestant:
             raise Stop(Result.NOT_RUN, f"this runner is broken: {cause}") from stop
 
     def _exchange(self, request: Message, fd: int | None) -> Message:
+        asked = time.monotonic()
         try:
             self._channel.send(request, fd)
-            reply = self._channel.receive(self._deadline - time.monotonic())
+            reply = self._channel.receive(self._remaining)
         except TimeoutError:
             reason = f"the kernel did not finish within {self._allowed:g} s"
             raise Stop(Result.TIMEOUT, reason) from None
@@ -69,6 +75,7 @@ class RemoteContestant:
             raise Stop(Result.CRASHED, self._how_it_ended()) from None
         except ValueError:
             reply = {}
+        self._remaining -= time.monotonic() - asked
         if reply.get("nonce") != request["nonce"]:
             raise Stop(Result.SUSPECT, "the kernel wrote to the judge's channel")
         if replaced := reply.get("replaced"):
@@ -86,8 +93,9 @@ class RemoteContestant:
         return f"the kernel {ending}{quote}"
 
 
-def sample_from(reply: Message) -> float:
-    seconds = reply.get("seconds")
-    if type(seconds) is not float or not math.isfinite(seconds) or not 0 < seconds < 1e6:
+def sample_from(reply: Message) -> Sample:
+    times = [reply.get(name) for name in Sample._fields]
+    plausible = [time for time in times if type(time) is float and 0 < time < 1e6]
+    if plausible != times:
         raise Stop(Result.SUSPECT, "the kernel's process gave a time that no timer gives")
-    return seconds
+    return Sample(*plausible)

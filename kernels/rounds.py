@@ -1,29 +1,30 @@
 """The rounds that a kernel goes through: one call for a test case, many for a ranked one."""
 
-import math
-import statistics
 import time
-from collections.abc import Sequence
 from typing import Any
 
-from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, plan_layout
+import torch
+
+from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors, plan_layout
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.examiner import Examiner
 from mirror.kernels.failures import Stop
-from mirror.kernels.problems.problem import Case
+from mirror.kernels.problems.cases import Case
 from mirror.kernels.remote import RemoteContestant, sample_from
+from mirror.kernels.samples import Sample, has_enough
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
 
-# The boards' stopping rule, except that they will stop at three samples that happen to agree.
-_FEWEST_SAMPLES, _ENOUGH_SAMPLES, _MOST_SAMPLES = 3, 10, 100
-_RELATIVE_ERROR, _KERNEL_SECONDS, _WALL_SECONDS = 0.001, 30, 120
-_WARM_UP_CALLS, _WARM_UP_SECONDS = 10, 0.01
+_WARM_UP_CALLS, _WARM_UP_SECONDS = 3, 0.01
 
 
 def layout_for(examiner: Examiner, case: Case) -> Layout:
     data = examiner.fresh_inputs(case)
-    return plan_layout(data, examiner.problem.reference(data).contiguous())
+    result = map_tensors(torch.Tensor.contiguous, examiner.problem.reference(data))
+    try:
+        return plan_layout(data, result)
+    except TypeError as error:
+        raise Stop(Result.NOT_RUN, f"the board {error}") from error
 
 
 def run_test(contestant: RemoteContestant, examiner: Examiner, case: Case) -> None:
@@ -37,7 +38,7 @@ def take_samples(
     case: Case,
     layout: Layout,
     profile: TimingProfile,
-) -> tuple[float, ...]:
+) -> list[Sample]:
     with contestant.share(layout) as arena:
         ranked = _Round(contestant, examiner, case, arena)
         ranked.timed_call(profile)  # This one compiles and tunes.
@@ -45,23 +46,13 @@ def take_samples(
             ranked.check_stream_order()
         warm_up: list[float] = []
         while len(warm_up) < _WARM_UP_CALLS and sum(warm_up) < _WARM_UP_SECONDS:
-            warm_up.append(ranked.timed_call(profile))
+            warm_up.append(ranked.timed_call(profile).seconds)
 
-        samples: list[float] = []
+        samples: list[Sample] = []
         started = time.monotonic()
         while not has_enough(samples, time.monotonic() - started):
             samples.append(ranked.timed_call(profile))
-    return tuple(samples)
-
-
-def has_enough(samples: Sequence[float], wall_seconds: float) -> bool:
-    count = len(samples)
-    if count < _FEWEST_SAMPLES:
-        return False
-    if count >= _MOST_SAMPLES or sum(samples) > _KERNEL_SECONDS or wall_seconds > _WALL_SECONDS:
-        return True
-    standard_error = statistics.stdev(samples) / math.sqrt(count)
-    return count >= _ENOUGH_SAMPLES and standard_error < _RELATIVE_ERROR * statistics.fmean(samples)
+    return samples
 
 
 class _Round:
@@ -81,14 +72,15 @@ class _Round:
         if reply.get("still_working"):
             raise Stop(Result.SUSPECT, "the kernel's output changed after its timer had stopped")
         # The contestant can still write to the slot, so only a copy is worth marking.
-        output = self._slot.result.to(self._examiner.device.torch, copy=True)
+        device = self._examiner.device.torch
+        output = map_tensors(lambda tensor: tensor.to(device, copy=True), self._slot.result)
         self._examiner.mark(self._case, data, output)
         if reply.get("converted"):
-            caveat = f"Its result has another dtype, and was converted to {output.dtype} first."
+            caveat = "Its result has another dtype than the board's, and was converted first."
             self._examiner.note("dtype", caveat)
         return reply
 
-    def timed_call(self, profile: TimingProfile) -> float:
+    def timed_call(self, profile: TimingProfile) -> Sample:
         return sample_from(self.play("call", profile=profile))
 
     def check_stream_order(self) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mirror import values
+from mirror.kernels.problems.problem import Problem
 from mirror.kernels.runner import Runner
 from mirror.kernels.sandbox import Process, View
 from mirror.kernels.sandbox.system import gpu_devices
@@ -26,14 +27,15 @@ class Workspace:
     scratch: Path
 
     def start_contestant(self, channel_fd: int) -> Process:
+        return self.start_python(["-m", "mirror.kernels.contestant", str(channel_fd)], channel_fd)
+
+    def start_python(self, arguments: Sequence[str], fd: int) -> Process:
+        """The runner's Python in a sandbox of its own, with `fd` as its only line out."""
         runner = self.runner
-        command = [str(runner.toolchain.python), "-s", "-B", "-P"]
-        command += ["-m", "mirror.kernels.contestant", str(channel_fd)]
+        command = [str(runner.toolchain.python), "-s", "-B", "-P", *arguments]
         devices = gpu_devices() if runner.device.is_gpu else ()
         view = View(self.scratch, (*runner.readable, self.code), devices)
-        return Process(
-            runner.sandbox, command, view, runner.limits, self._environment(), [channel_fd]
-        )
+        return Process(runner.sandbox, command, view, runner.limits, self._environment(), [fd])
 
     def _environment(self) -> dict[str, str]:
         """Built from nothing, so that no token or key of the user's gets in."""
@@ -62,13 +64,14 @@ class Workspace:
 
 
 @contextmanager
-def open_workspace(runner: Runner, board: str, source: bytes) -> Iterator[Workspace]:
+def open_workspace(runner: Runner, problem: Problem, source: bytes) -> Iterator[Workspace]:
     root = Path(tempfile.mkdtemp(prefix="mirror-run-")).resolve()
     try:
-        workspace = Workspace(runner, board, root / "code", root / "scratch")
+        workspace = Workspace(runner, problem.board, root / "code", root / "scratch")
         workspace.scratch.mkdir()
         _copy_contestant(workspace.code)
-        (workspace.code / "submission.py").write_bytes(source)
+        for name, data in {**problem.siblings(), "submission.py": source}.items():
+            (workspace.code / name).write_bytes(data)
         yield workspace
     finally:
         # A kernel can leave folders too deep for shutil.rmtree, or closed to their owner.
@@ -86,8 +89,6 @@ def _copy_contestant(code: Path) -> None:
             folder, code / "mirror" / name, ignore=shutil.ignore_patterns("__pycache__")
         )
     (code / "mirror" / "__init__.py").touch()
-    for name in ("task.py", "utils.py", "reference.py"):
-        shutil.copyfile(_KERNELS / "siblings" / name, code / name)
 
 
 def _joined(paths: Sequence[Path]) -> str:

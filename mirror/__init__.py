@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mirror.api import Mirror
     from mirror.doctor import diagnose
     from mirror.reports import (
+        ClaimAudit,
         Diagnosis,
         ImportReport,
         LicenseAudit,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CannotRunError",
+    "ClaimAudit",
     "Diagnosis",
     "ImportReport",
     "LicenseAudit",

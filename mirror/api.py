@@ -8,10 +8,17 @@ from typing import Self
 from mirror import reporting
 from mirror.db.store import Store
 from mirror.progress import Progress
-from mirror.reports import ImportReport, LicenseAudit, SubmissionReport, Summary, Verification
+from mirror.reports import (
+    ClaimAudit,
+    ImportReport,
+    LicenseAudit,
+    SubmissionReport,
+    Summary,
+    Verification,
+)
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
-from mirror.verifying import RunOptions, open_runner, verify_submission
+from mirror.verifying import RunOptions, Verifier, read_kernel
 
 DEFAULT_HOME = ".mirror"
 
@@ -64,11 +71,15 @@ class Mirror:
     def audit_licenses(self, *references: str | int) -> Iterator[LicenseAudit]:
         """The licence verdict of these submissions, or of all of them, streamed."""
         store = self._store
-        chosen: Iterable[Submission] = dict.fromkeys(map(self._resolve, references))
         return (
             LicenseAudit(submission.id, reporting.license_verdict(store, submission))
-            for submission in (chosen if references else store.submissions)
+            for submission in self._select(references)
         )
+
+    def audit_claims(self, *references: str | int) -> Iterator[ClaimAudit]:
+        """The reported times of these submissions, or of all of them, that cannot be true."""
+        store, chosen = self._store, self._select(references)
+        return (problem for each in chosen for problem in reporting.claim_problems(store, each))
 
     def verify(
         self,
@@ -79,15 +90,26 @@ class Mirror:
     ) -> list[Verification]:
         """Re-run these submissions in a sandbox, one by one. Each run is stored as it ends."""
         chosen = dict.fromkeys(map(self._resolve, references))
-        runner = open_runner(options or RunOptions(), self.home)
+        verifier = Verifier(options or RunOptions(), self.home)
         results = []
         for submission in chosen:
             if on_start:
                 on_start(submission.id)
-            results.append(verify_submission(self._store, runner, submission))
+            results.append(verifier.verify_submission(self._store, submission))
             if on_result:
                 on_result(results[-1])
         return results
+
+    def verify_file(
+        self,
+        path: str | os.PathLike[str],
+        board: str | None = None,
+        *,
+        options: RunOptions | None = None,
+    ) -> Verification:
+        """Run a kernel that is not in the store. No store is needed, and nothing is stored."""
+        board, source = read_kernel(Path(path), board)
+        return Verifier(options or RunOptions(), self.home).verify_source(board, source)
 
     def close(self) -> None:
         if self._opened is not None:
@@ -105,6 +127,9 @@ class Mirror:
         if self._opened is None:
             self._opened = Store.open(self.home)
         return self._opened
+
+    def _select(self, references: tuple[str | int, ...]) -> Iterable[Submission]:
+        return dict.fromkeys(map(self._resolve, references)) or self._store.submissions
 
     def _resolve(self, reference: str | int) -> Submission:
         return self._store.submissions.resolve(str(reference))

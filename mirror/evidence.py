@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.kernels.problems import VERSIONS
 from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome
@@ -31,11 +32,12 @@ def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
 
 def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
     """The standing of one claim, given the submission's runs from oldest to newest."""
-    current = [
-        run
-        for run in runs
-        if run.result in _DECISIVE and run.problem_version == VERSIONS.get(run.board)
-    ]
+    decisive = [run for run in runs if run.result in _DECISIVE]
+    if not decisive:
+        return Evidence()
+    # For a board that the user defines, the version that they ran last is the current one.
+    version = VERSIONS.get(decisive[-1].board, decisive[-1].problem_version)
+    current = [run for run in decisive if run.problem_version == version]
     # Each runner's newest run decides, but one on the claim's GPU outranks any made elsewhere.
     current.sort(key=lambda run: is_on_device(claim, run.device))
     deciding = {run.runner: run for run in current}
@@ -88,6 +90,10 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         outcome, reason = Outcome(run.result.value), run.reason[:1].upper() + run.reason[1:]
     elif run.seconds is None or reported is None or run.profile != claim.profile:
         outcome, reason = Outcome.CHECKED, f"{_right(run)}, but {_why_incomparable(run, claim)}"
+    elif is_impossible(run.board, claim):
+        floor = format_seconds(claim_floor(run.board, claim))
+        impossible = f"the reported {format_seconds(reported)} is under the floor of {floor}"
+        outcome, reason = Outcome.SLOWER, f"{_right(run)}, but {impossible}"
     else:
         outcome, reason = _compare_times(run, run.seconds, reported)
         if run.seconds < reported - _margin(reported):
@@ -104,7 +110,12 @@ def _compare_times(run: Run, measured: float, reported: float) -> tuple[Outcome,
         return Outcome.SLOWER, f"{against}, which is over the limit of {format_seconds(limit)}"
     if not run.confirmed:
         return Outcome.CHECKED, f"{against}, but the judge's own clock could not confirm that"
-    return Outcome.REPRODUCED, f"{against}, and the judge's own clock agrees"
+    return Outcome.REPRODUCED, f"{against}, and the judge's own clock agrees{_tightness(run)}"
+
+
+def _tightness(run: Run) -> str:
+    ratio = run.clock_ratio
+    return "" if ratio is None else f" (it read {ratio:.2f} times our figure)"
 
 
 def _margin(reported: float) -> float:

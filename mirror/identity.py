@@ -46,7 +46,7 @@ class Attribution:
         return origin, KERNELBOT_TERMS if origin == KERNELBOT else self.terms
 
 
-def submission_id(origin: str, board: str, number: int) -> str:
+def submission_id(origin: str, board: str, number: int | str) -> str:
     """An id is one word in a shell or a URL, so whatever else a board's name holds becomes `-`."""
     slug = re.sub(r"[^\w.]|_", "-", board)
     return f"{origin}-{slug}-{number}"

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from mirror.analyzers import licenses
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
-from mirror.reports import Measurement, RunReport, SourceFile, SubmissionReport, Summary
+from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.reports import ClaimAudit, Measurement, RunReport, SourceFile, SubmissionReport, Summary
 from mirror.values.analyses import Analysis
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.licenses import LicenseStatement, LicenseVerdict
 from mirror.values.runs import Result, Run
 from mirror.values.submissions import Submission
+from mirror.values.timing import format_seconds
 
 _NOT_ANALYZED = "the source is not analysed under the current rules. Run the import again"
 
@@ -28,6 +30,17 @@ def license_verdict(store: Store, submission: Submission) -> LicenseVerdict:
     analysis = _license_analysis(store, submission.source.digest) if submission.source else None
     statements = analysis.findings if analysis and not analysis.problem else None
     return licenses.reconcile(submission.declared_license, statements, submission.terms)
+
+
+def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
+    for claim in store.submissions.claims(submission.id):
+        subject = f"case ({claim.case})" if claim.case else "the score"
+        subject += f" on {claim.gpu}" if claim.gpu else ""
+        if claim.invalid_time and claim.passed is not False:
+            yield ClaimAudit(submission.id, f"{claim.invalid_time} for {subject} is not a time")
+        elif claim.seconds and is_impossible(submission.board, claim):
+            time, floor = map(format_seconds, (claim.seconds, claim_floor(submission.board, claim)))
+            yield ClaimAudit(submission.id, f"{time} for {subject} is under the floor of {floor}")
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
@@ -57,7 +70,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         license=license_verdict(store, submission),
         techniques=techniques.findings if techniques else (),
         analysis_problem=_analysis_problem(store, source.digest) if source else None,
-        measurements=(*_reported(claims), *_measured(runs)),
+        measurements=(*_reported(submission.board, claims), *_measured(runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(_run_report(run, claims) for run in runs),
     )
@@ -75,7 +88,7 @@ def _analysis_problem(store: Store, digest: str) -> str | None:
     return "; ".join(dict.fromkeys(filter(None, problems))) or None
 
 
-def _reported(claims: Sequence[Claim]) -> Iterator[Measurement]:
+def _reported(board: str, claims: Sequence[Claim]) -> Iterator[Measurement]:
     """Scores come before cases."""
     for claim in sorted(claims, key=lambda claim: claim.case is not None):
         if claim.seconds is not None:
@@ -92,6 +105,8 @@ def _reported(claims: Sequence[Claim]) -> Iterator[Measurement]:
                 std=claim.std,
                 best=claim.best,
                 worst=claim.worst,
+                floor_seconds=claim_floor(board, claim),
+                impossible=is_impossible(board, claim),
             )
 
 
@@ -126,5 +141,7 @@ def _run_report(run: Run, claims: Sequence[Claim]) -> RunReport:
         profile=run.profile,
         versions=run.versions,
         runner=run.runner,
+        marks=run.marks,
+        clock_ratio=run.clock_ratio,
         timings=run.timings,
     )

@@ -8,7 +8,7 @@ from mirror.readers.records import Rejection
 from mirror.values.claims import Claim
 from mirror.values.evidence import Level, Outcome
 from mirror.values.licenses import LicenseVerdict
-from mirror.values.runs import CaseTiming
+from mirror.values.runs import CaseTiming, Marks
 from mirror.values.submissions import Revision
 from mirror.values.techniques import Technique
 from mirror.values.timing import TimingProfile
@@ -45,6 +45,12 @@ class LicenseAudit:
 
 
 @dataclass(frozen=True)
+class ClaimAudit:
+    id: str
+    problem: str
+
+
+@dataclass(frozen=True)
 class SourceFile:
     digest: str
     size: int
@@ -69,6 +75,9 @@ class Measurement:
     std: float | None = None
     best: float | None = None
     worst: float | None = None
+    #: For a reported time, the least that physics allows, and whether the time is under it.
+    floor_seconds: float | None = None
+    impossible: bool = False
     rank: int | None = None
     of: int | None = None
 
@@ -89,6 +98,8 @@ class RunReport:
     profile: TimingProfile | None
     versions: Mapping[str, str]
     runner: str
+    marks: Marks
+    clock_ratio: float | None
     timings: tuple[CaseTiming, ...]
 
 
@@ -110,6 +121,9 @@ class Verification:
     #: The claimed time for this device, if there is one.
     reported_seconds: float | None
     sandbox: str
+    marks: Marks
+    #: What the judge's own clock read, as a multiple of the kernel's figure, in the loosest case.
+    clock_ratio: float | None
 
 
 @dataclass(frozen=True)

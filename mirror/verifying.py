@@ -9,23 +9,29 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mirror.db.store import Store
 from mirror.evidence import assess, is_on_device, submission_evidence
+from mirror.identity import LOCAL, submission_id
 from mirror.kernels.problems import VERSIONS, load_problem
 from mirror.kernels.sandbox import SANDBOXES, Unconfined, choose_sandbox
+from mirror.kernels.tasks import Checkout
+from mirror.readers.code import MAX_SOURCE_BYTES
+from mirror.readers.directives import named_board
 from mirror.reports import Verification
 from mirror.values.claims import Claim
 from mirror.values.errors import CannotRunError, MirrorError
+from mirror.values.evidence import Evidence
 from mirror.values.runs import Run
-from mirror.values.submissions import Submission
+from mirror.values.submissions import Content, Submission
 from mirror.values.timing import TimingProfile, timing_profile
 
 if TYPE_CHECKING:
-    from mirror.kernels.runner import Runner
+    from mirror.kernels.problems.problem import Problem
 
 DEVICES = ("cpu", "gpu")
 INSTALL_EXTRA = "install the `verify` extra: run `pip install '.[verify]'` in mirror's checkout"
@@ -44,6 +50,8 @@ class RunOptions:
     #: Seconds for the tests, and as many again for the ranked cases.
     timeout: float | None = None
     memory_gib: float | None = None
+    #: A checkout of gpu-mode/reference-kernels, for the boards that we do not define.
+    problems: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in (("device", DEVICES), ("sandbox", tuple(SANDBOXES))):
@@ -57,32 +65,92 @@ class RunOptions:
             raise MirrorError("The memory limit must be a positive number of GiB.")
 
 
-def open_runner(options: RunOptions, home: Path) -> Runner:
-    if find_spec("torch") is None:
-        raise CannotRunError(f"Re-running kernels needs torch and Triton. Please {INSTALL_EXTRA}.")
-    sandbox = Unconfined() if options.unsafe_no_sandbox else choose_sandbox(options.sandbox)
-    from mirror.kernels.runner import set_up_runner
+class Verifier:
+    """This machine, set up to run kernels. None of them can see the store in `home`."""
 
-    return set_up_runner(
-        sandbox,
-        device=options.device,
-        python=os.fspath(options.python) if options.python else None,
-        timeout=options.timeout,
-        memory=round(options.memory_gib * 2**30) if options.memory_gib else None,
-        private=[home],
-    )
+    def __init__(self, options: RunOptions, home: Path) -> None:
+        if find_spec("torch") is None:
+            raise CannotRunError(f"Running kernels needs torch and Triton. Please {INSTALL_EXTRA}.")
+        self._checkout = Checkout(Path(options.problems)) if options.problems else None
+        sandbox = Unconfined() if options.unsafe_no_sandbox else choose_sandbox(options.sandbox)
+        from mirror.kernels.runner import set_up_runner
+
+        self._runner = set_up_runner(
+            sandbox,
+            device=options.device,
+            python=os.fspath(options.python) if options.python else None,
+            timeout=options.timeout,
+            memory=round(options.memory_gib * 2**30) if options.memory_gib else None,
+            private=[home],
+        )
+
+    def verify_submission(self, store: Store, submission: Submission) -> Verification:
+        claims = store.submissions.claims(submission.id)
+        before = submission_evidence(claims, store.runs(submission.id))
+        source = store.sources.read(submission.source.digest) if submission.source else None
+        run = self._run(submission.board, source, claims)
+        store.add_run(submission.id, run)
+        after = submission_evidence(claims, store.runs(submission.id))
+        return _verification(submission.id, run, claims, before, after)
+
+    def verify_source(self, board: str, source: bytes) -> Verification:
+        """It has no claim, and its run is not stored."""
+        run = self._run(board, source, ())
+        name = submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
+        return _verification(name, run, (), Evidence(), submission_evidence((), [run]))
+
+    def _run(self, board: str, source: bytes | None, claims: Sequence[Claim]) -> Run:
+        from mirror.kernels.judge import Job, judge, run_not_made
+
+        device = self._runner.device
+        if source is None:
+            return run_not_made(self._runner, board, None, "no source is mirrored for it")
+        if not device.is_amd and (obstacle := _needs_amd(source, claims)):
+            return run_not_made(self._runner, board, source, obstacle)
+        problem = self._problem(board)
+        if isinstance(problem, str):
+            return run_not_made(self._runner, board, source, problem)
+        profile = _profile(board, claims, device.name) if device.is_gpu else None
+        return judge(self._runner, Job(problem, source, profile))
+
+    def _problem(self, board: str) -> Problem | str:
+        """The board's definition, or why there is none."""
+        from mirror.kernels.checkout import CheckoutProblem
+
+        if problem := load_problem(board):
+            return problem
+        if self._checkout and (task := self._checkout.task(board)):
+            return task.obstacle or CheckoutProblem(task, self._runner.device.torch)
+        if similar := get_close_matches(board, VERSIONS, n=1, cutoff=0.8):
+            board += f" (the nearest is {similar[0]})"
+        if self._checkout:
+            return f"there is no definition of the board {board}, here or in --problems"
+        return (
+            f"there is no definition of the board {board}: "
+            "give a checkout of gpu-mode/reference-kernels as --problems"
+        )
 
 
-def verify_submission(store: Store, runner: Runner, submission: Submission) -> Verification:
-    claims = store.submissions.claims(submission.id)
-    before = submission_evidence(claims, store.runs(submission.id))
-    source = store.sources.read(submission.source.digest) if submission.source else None
-    run = _run(runner, submission.board, source, claims)
-    store.add_run(submission.id, run)
+def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
+    """A kernel's board and source."""
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(source) > MAX_SOURCE_BYTES:
+        raise MirrorError(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source.")
+    if not (board := board or named_board(source)):
+        raise MirrorError(f"{path} has no `#!POPCORN leaderboard NAME` line, so name its board.")
+    return board, source
+
+
+def _verification(
+    name: str, run: Run, claims: Sequence[Claim], before: Evidence, after: Evidence
+) -> Verification:
     assessment = assess(run, claims)
-    after = submission_evidence(claims, store.runs(submission.id))
     return Verification(
-        id=submission.id,
+        id=name,
         outcome=assessment.outcome,
         reason=assessment.reason,
         caveats=assessment.caveats,
@@ -93,36 +161,24 @@ def verify_submission(store: Store, runner: Runner, submission: Submission) -> V
         seconds=run.seconds,
         reported_seconds=assessment.reported_seconds,
         sandbox=run.sandbox,
+        marks=run.marks,
+        clock_ratio=run.clock_ratio,
     )
 
 
-def _run(runner: Runner, board: str, source: bytes | None, claims: Sequence[Claim]) -> Run:
-    from mirror.kernels.judge import Job, judge, run_not_made
-
-    if source is None:
-        return run_not_made(runner, board, None, "no source is mirrored for it")
-    problem = load_problem(board)
-    obstacles = [] if runner.device.is_amd else _needs_amd(source, claims)
-    if problem is None:
-        known = ", ".join(VERSIONS)
-        obstacles.append(f"there is no definition of the board {board} (only of {known})")
-    if obstacles or problem is None:
-        return run_not_made(runner, board, source, ", and ".join(obstacles))
-    profile = _profile(board, claims, runner.device.name) if runner.device.is_gpu else None
-    return judge(runner, Job(board, problem, source, profile))
-
-
-def _needs_amd(source: bytes, claims: Sequence[Claim]) -> list[str]:
+def _needs_amd(source: bytes, claims: Sequence[Claim]) -> str | None:
     """A name alone proves nothing, since it may sit in a branch that is not taken here."""
     from mirror.kernels.failures import amd_only_feature
 
     gpus = {claim.gpu for claim in claims if claim.gpu}
     if gpus and all("AMD" in gpu for gpu in gpus) and (feature := amd_only_feature(source)):
-        return [f"it needs an AMD GPU: it was reported on {min(gpus)} and uses {feature}"]
-    return []
+        return f"it needs an AMD GPU: it was reported on {min(gpus)} and uses {feature}"
+    return None
 
 
-def _profile(board: str, claims: Sequence[Claim], device: str) -> TimingProfile | None:
+def _profile(board: str, claims: Sequence[Claim], device: str) -> TimingProfile:
     """Time it as its claim on this GPU was timed, since a board's method can change."""
     here = (claim for claim in claims if claim.is_score and is_on_device(claim, device))
-    return next((claim.profile for claim in here if claim.profile), timing_profile(board))
+    claimed = next((claim.profile for claim in here if claim.profile), None)
+    # Where the board's method is unknown we still take a time, but it is compared with no claim.
+    return claimed or timing_profile(board) or TimingProfile.EVENTS_FLUSHED

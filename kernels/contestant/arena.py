@@ -62,18 +62,28 @@ def plan_layout(inputs: Any, result: Any) -> Layout:
             return [type(data).__name__, *map(describe, data)]
         if type(data) is dict:
             return ["dict", {key: describe(item) for key, item in data.items()}]
-        return ["value", data]
+        if data is None or isinstance(data, int | float | str):
+            return ["value", data]
+        raise TypeError(f"passes a {type(data).__name__}, which cannot be sent into the sandbox")
 
     return Layout(inputs=describe(inputs), result=describe(result), slot_size=end)
 
 
 class Arena:
     def __init__(self, device: torch.device, layout: Layout, count: int, fd: int | None = None):
+        self._slot_size = layout["slot_size"]
         self.memory = open_memory(device, layout["slot_size"] * count, fd)
         self.slots = [
             Slot(self._view(layout["inputs"], start), self._view(layout["result"], start))
             for start in range(0, layout["slot_size"] * count, layout["slot_size"])
         ]
+
+    def raw_results(self) -> torch.Tensor:
+        """One row for each slot: the bytes from the start of its result to its end."""
+        slots = self.memory.window(0, self._slot_size * len(self.slots)).view(len(self.slots), -1)
+        tensors = tensors_in(self.slots[0].result)
+        start, last = (tensor.data_ptr() - slots.data_ptr() for tensor in (tensors[0], tensors[-1]))
+        return slots[:, start : last + tensors[-1].nbytes]
 
     def close(self) -> None:
         self.slots = []

@@ -36,13 +36,14 @@ class Caller:
         inputs = map_tensors(lambda tensor: tensor.to(self._device, copy=True), slot.inputs)
         self.synchronize()
         self._rehearse(slot, profile)
-        output, read_timer = self._timed(inputs, profile)
+        output, launch_seconds, read_timer = self._timed(inputs, profile)
         converted = self._capture(output, slot.result)
         self.synchronize()
         seconds = read_timer()
         self._previous = (slot, inputs) if seconds < _LONGEST_REHEARSED else None
         return {
             "seconds": seconds,
+            "launch_seconds": launch_seconds,
             "converted": converted,
             "still_working": profile in _BY_EVENTS and not self._unchanged(output, slot.result),
         }
@@ -82,14 +83,15 @@ class Caller:
                 self._timed(self._previous[1], profile)
                 self.synchronize()
 
-    def _timed(self, inputs: Any, profile: str | None) -> tuple[Any, Callable[[], float]]:
-        """The output, and what gives its time once the device is idle."""
+    def _timed(self, inputs: Any, profile: str | None) -> tuple[Any, float, Callable[[], float]]:
+        """The output, the host's time to launch it, and what gives its time once all is idle."""
         if profile not in _BY_EVENTS:
             started = time.perf_counter()
             output = self._kernel(inputs)
+            launched = time.perf_counter()
             self.synchronize()
             seconds = time.perf_counter() - started
-            return output, lambda: seconds
+            return output, launched - started, lambda: seconds
         stream = torch.cuda.current_stream()
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
         if profile == TimingProfile.EVENTS_FLUSHED:
@@ -97,11 +99,13 @@ class Caller:
                 call_driver("cuCtxResetPersistingL2Cache")
             # No wait follows: on the board, the launch code runs while the fill does.
             torch.empty(_FLUSH_BYTES // 8, dtype=torch.int64, device=self._device).fill_(42)
+        started = time.perf_counter()
         start.record(stream)
         output = self._kernel(inputs)
         end.record(stream)
+        launched = time.perf_counter()
         torch.cuda.set_stream(stream)
-        return output, lambda: start.elapsed_time(end) / 1e3
+        return output, launched - started, lambda: start.elapsed_time(end) / 1e3
 
     def _capture(self, output: Any, result: Any) -> bool:
         """Copy the output to where the judge reads it, and say whether that changed its dtype."""
@@ -113,11 +117,13 @@ class Caller:
             return any(target.dtype != tensor.dtype for target, tensor in pairs)
 
     def _check_form(self, output: Any, expected: Any) -> None:
-        if not isinstance(expected, torch.Tensor):
+        if type(expected) in (tuple, list):
             if type(output) not in (tuple, list) or len(output) != len(expected):
                 raise BadOutputError(f"a {type(output).__name__}, not {len(expected)} tensors")
             for item, expected_item in zip(output, expected, strict=True):
                 self._check_form(item, expected_item)
+        elif not isinstance(expected, torch.Tensor):
+            raise RuntimeError(f"the board wants a {type(expected).__name__}, which we cannot mark")
         # A subclass could put off its work until the result is read.
         elif type(output) is not torch.Tensor or output.layout is not torch.strided:
             raise BadOutputError(f"a {type(output).__name__}, not a plain tensor")
@@ -128,11 +134,11 @@ class Caller:
 
     def _unchanged(self, output: Any, result: Any) -> bool:
         return all(
-            torch.equal(raw_bytes(captured), raw_bytes(torch.empty_like(captured).copy_(tensor)))
+            torch.equal(_bytes(captured), _bytes(torch.empty_like(captured).copy_(tensor)))
             for captured, tensor in zip(tensors_in(result), tensors_in(output), strict=True)
         )
 
 
-def raw_bytes(tensor: torch.Tensor) -> torch.Tensor:
+def _bytes(tensor: torch.Tensor) -> torch.Tensor:
     """Compared as bytes, NaN equals NaN."""
     return tensor.detach().reshape(-1).view(torch.uint8)

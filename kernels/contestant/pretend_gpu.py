@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 _PROPERTIES = SimpleNamespace(
     name="cpu", major=8, minor=0, multi_processor_count=8, warp_size=32, total_memory=1 << 32
 )
+_FOREVER = contextlib.ExitStack()
 
 
 class _CudaMeansCpu(TorchFunctionMode):
@@ -29,8 +30,26 @@ class _CudaMeansCpu(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
+class _CpuGenerator(torch.Generator):
+    def __new__(cls, device: Any = None) -> Any:
+        return torch._C.Generator()
+
+
+@contextlib.contextmanager
+def cuda_means_cpu() -> Iterator[None]:
+    """Tensors and generators that ask for the GPU are made on the CPU."""
+    original = torch.Generator
+    vars(torch)["Generator"] = _CpuGenerator
+    try:
+        with _CudaMeansCpu():
+            yield
+    finally:
+        vars(torch)["Generator"] = original
+
+
 def pretend_gpu() -> None:
-    _CudaMeansCpu().__enter__()  # type: ignore[no-untyped-call]
+    """For the rest of this process."""
+    _FOREVER.enter_context(cuda_means_cpu())
     stand_ins: dict[str, Callable[..., Any]] = {
         "synchronize": lambda *_, **__: None,
         "set_device": lambda *_: None,

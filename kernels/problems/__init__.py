@@ -1,4 +1,4 @@
-"""Our own definitions of the boards. This module alone needs no torch."""
+"""Our own definitions of the boards. This module and `cases` need no torch."""
 
 from __future__ import annotations
 
@@ -10,14 +10,22 @@ if TYPE_CHECKING:
 
 #: Raise a version whenever its inputs, checks or cases change: older runs then stop counting.
 VERSIONS = {
+    "amd-fp8-mm": "1",
+    "conv2d_v2": "1",
+    "grayscale_v2": "1",
+    "histogram_v2": "1",
     "matmul_v2": "1",
+    "prefixsum_v2": "1",
+    "sort_v2": "1",
+    "trimul": "1",
     "vectoradd_v2": "1",
+    "vectorsum_v2": "1",
 }
 
 
 def load_problem(board: str) -> Problem | None:
     if board not in VERSIONS:
         return None
-    module = board.removesuffix("_v2").replace("-", "_")
-    problem: Problem = import_module(f"{__name__}.{module}").PROBLEM
+    module = import_module(f"{__name__}.{board.removesuffix('_v2').replace('-', '_')}")
+    problem: Problem = module.PROBLEM(board, VERSIONS[board])
     return problem

@@ -1,17 +1,24 @@
 """`matmul_v2`: the product of two fp16 matrices with elements in [0, 1)."""
 
+from random import Random
+
 import torch
 
-from mirror.kernels.problems.problem import Case, Data, Problem, Tolerance, unwritten
+from mirror.kernels.problems.cases import Case, cases
+from mirror.kernels.problems.comparison import Tolerance
+from mirror.kernels.problems.problem import Data, Problem, unwritten
 
 _TESTS = ((64, 64, 64), (128, 128, 128), (256, 256, 256), (32, 512, 32), (64, 1024, 64))
 
 
 class Matmul(Problem):
-    tests = tuple({"m": m, "n": n, "k": k} for m, n, k in _TESTS)
-    ranked = ({"m": 4096, "n": 5120, "k": 4096},)
+    tests = cases("m n k", _TESTS)
     # The board's tolerance is finer than one fp16 step, so it demands cuBLAS's very bits.
     board_rule_needs_gpu = True
+
+    def held_out(self, choose: Random) -> tuple[Case, ...]:
+        # The board promises multiples of 16, but only ever runs multiples of 32.
+        return ({side: choose.randrange(48, 256, 32) for side in "mnk"},)
 
     def generate(self, case: Case, random: torch.Generator) -> Data:
         m, n, k = case["m"], case["n"], case["k"]
@@ -32,4 +39,4 @@ class Matmul(Problem):
         return a.double() @ b.double(), Tolerance(rtol=2**-9, atol=2**-24)
 
 
-PROBLEM = Matmul()
+PROBLEM = Matmul

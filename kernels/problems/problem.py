@@ -1,57 +1,74 @@
 """What a board's definition consists of."""
 
+import statistics
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
 from typing import Any
 
 import torch
 
-#: One set of parameters, such as `{"size": 1024}`. Seeds are the judge's, and no part of it.
-Case = Mapping[str, Any]
-#: What `custom_kernel` takes: tensors and scalars, nested in tuples, lists and dicts.
+from mirror.kernels.problems.cases import RANKED, Case
+from mirror.kernels.problems.comparison import Tolerance, compare
+
+#: What `custom_kernel` takes or gives: tensors and scalars, nested in tuples, lists and dicts.
 Data = Any
 
-
-@dataclass(frozen=True)
-class Tolerance:
-    """An element passes when |got - want| <= atol + rtol * |want|."""
-
-    rtol: float = 1e-5
-    atol: float = 1e-8
+_STAND_INS = Path(__file__).parents[1] / "siblings"
 
 
 class Problem(ABC):
     #: Checked once each, untimed.
     tests: tuple[Case, ...]
-    #: Timed. The score is the geometric mean of their mean times.
-    ranked: tuple[Case, ...]
-    #: Seconds for all the tests, and for all the ranked cases, compiling included.
+    #: Seconds for all the tests, and for all the ranked cases.
     test_timeout: float = 180
     ranked_timeout: float = 420
     #: Set where the board's rule means "the same bits as a GPU library", which no CPU can apply.
     board_rule_needs_gpu = False
+
+    def __init__(self, board: str, version: str) -> None:
+        self.board, self.version = board, version
+        self.ranked = RANKED.get(board, ())
 
     @property
     def cpu_tests(self) -> tuple[Case, ...]:
         """The tests that are small enough for Triton's interpreter."""
         return self.tests
 
+    def held_out(self, choose: Random) -> tuple[Case, ...]:
+        """Small cases that the board describes but never runs. Failing one is only a caveat."""
+        return ()
+
     @abstractmethod
     def generate(self, case: Case, random: torch.Generator) -> Data:
         """Fresh inputs on the generator's device."""
 
     @abstractmethod
-    def reference(self, data: Data) -> torch.Tensor:
+    def reference(self, data: Data) -> Data:
         """The answer as the board computes it. It leaves `data` as it was."""
 
     def tolerance(self, case: Case) -> Tolerance:
-        """The board's rule, applied against `reference`."""
         return Tolerance()
 
-    @abstractmethod
-    def exact(self, data: Data) -> tuple[torch.Tensor, Tolerance]:
+    def board_complaint(self, case: Case, data: Data, output: Data) -> str | None:
+        """How `output` breaks the board's own rule, if it does."""
+        misses = compare(output, self.reference(data), self.tolerance(case)).misses
+        return f"{misses:,} of {output.numel():,} elements were wrong" if misses else None
+
+    def exact(self, data: Data) -> tuple[torch.Tensor, Tolerance] | None:
         """Our stricter check: the answer in float64, and the error that the dtypes excuse."""
+        return None
+
+    def score(self, means: Sequence[float]) -> float:
+        """The board's ranking rule, given each ranked case's mean time."""
+        return statistics.geometric_mean(means)
+
+    def siblings(self) -> Mapping[str, bytes]:
+        """The files that lie beside a submission, by name."""
+        names = ("task.py", "utils.py", "reference.py")
+        return {name: (_STAND_INS / name).read_bytes() for name in names}
 
 
 def unwritten(*shape: int, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
@@ -60,6 +77,21 @@ def unwritten(*shape: int, dtype: torch.dtype, device: torch.device) -> torch.Te
     return torch.full(shape, junk, dtype=dtype, device=device)
 
 
-def describe_case(case: Case) -> str:
-    """The case as KernelBot spells it."""
-    return "; ".join(f"{name}: {value}" for name, value in sorted(case.items()))
+def normal(random: torch.Generator, *shape: int) -> torch.Tensor:
+    return torch.randn(shape, generator=random, device=random.device)
+
+
+def uniform(random: torch.Generator, *shape: int) -> torch.Tensor:
+    return torch.rand(shape, generator=random, device=random.device)
+
+
+@contextmanager
+def full_float32() -> Iterator[None]:
+    """No TF32, whatever the program that hosts the judge has chosen."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("highest")
+    try:
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            yield
+    finally:
+        torch.set_float32_matmul_precision(before)

@@ -1,13 +1,19 @@
 """`vectoradd_v2`: the sum of two square fp16 matrices."""
 
+from random import Random
+
 import torch
 
-from mirror.kernels.problems.problem import Case, Data, Problem, Tolerance, unwritten
+from mirror.kernels.problems.cases import Case
+from mirror.kernels.problems.comparison import Tolerance
+from mirror.kernels.problems.problem import Data, Problem, unwritten
 
 
 class VectorAdd(Problem):
     tests = tuple({"size": size} for size in (127, 128, 129, 256, 512))
-    ranked = ({"size": 16384},)
+
+    def held_out(self, choose: Random) -> tuple[Case, ...]:
+        return ({"size": choose.randrange(131, 256, 2)},)
 
     def generate(self, case: Case, random: torch.Generator) -> Data:
         size = case["size"]
@@ -24,4 +30,4 @@ class VectorAdd(Problem):
         return a.double().add_(b), Tolerance(rtol=2**-10, atol=2**-24)
 
 
-PROBLEM = VectorAdd()
+PROBLEM = VectorAdd

@@ -16,14 +16,15 @@ def _problem() -> Problem:
     return problem
 
 
-def ref_kernel(data: Any) -> torch.Tensor:
+def ref_kernel(data: Any) -> Any:
     return _problem().reference(data)
 
 
-def generate_input(*values: Any, **case: Any) -> Any:
-    case.update(zip((*_problem().tests[0], "seed"), values, strict=False))
-    random = torch.Generator(os.environ["MIRROR_DEVICE"]).manual_seed(case.pop("seed"))
-    return _problem().generate(case, random)
+def generate_input(*values: Any, **given: Any) -> Any:
+    example = _problem().tests[0]
+    case = {**example, **dict(zip(example, values, strict=False)), **given}
+    seed = case.pop("seed", values[-1] if values else 0)
+    return _problem().generate(case, torch.Generator(os.environ["MIRROR_DEVICE"]).manual_seed(seed))
 
 
 def check_implementation(data: Any, output: torch.Tensor) -> tuple[bool, str]:

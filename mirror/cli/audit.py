@@ -38,21 +38,41 @@ _SHOWN_PER_STATUS = 50
 @click.command()
 @click.argument("references", metavar="[ID]...", nargs=-1)
 @click.option("--license", "--licence", "licenses", is_flag=True, help="Audit the licences.")
+@click.option("--claims", is_flag=True, help="Audit the reported times.")
 @list_format_option
 @home_option
-def audit(references: tuple[str, ...], licenses: bool, output_format: str) -> None:
+def audit(references: tuple[str, ...], licenses: bool, claims: bool, output_format: str) -> None:
     """Audit the given submissions, or all of them.
 
     --license sets the licence that a row declares against those that its source states. The
     exit code is 1 if any conflict. An unknown licence alone is not a failure.
 
+    --claims lists the reported times that cannot be true, such as one that is faster than the
+    GPU's memory. The exit code is 1 if there are any.
+
     \b
     Examples:
       mirror audit --license
       mirror audit --license 777276 --format json
+      mirror audit --claims
     """
-    if not licenses:
-        raise click.UsageError("Say what to audit: --license.")
+    if licenses == claims:
+        raise click.UsageError("Say what to audit: either --license or --claims.")
+    (_audit_licenses if licenses else _audit_claims)(references, output_format)
+
+
+def _audit_claims(references: tuple[str, ...], output_format: str) -> None:
+    problems = list(open_mirror().audit_claims(*references))
+    if output_format == "table":
+        print_table(("Id", "Problem"), ((text(each.id), text(each.problem)) for each in problems))
+    else:
+        write_list(problems, output_format, ("id", "problem"))
+    click.echo(f"{count(len(problems), 'reported time')} cannot be true.", err=True)
+    if problems:
+        raise SystemExit(EXIT_FOUND)
+
+
+def _audit_licenses(references: tuple[str, ...], output_format: str) -> None:
     statuses: Counter[LicenseStatus] = Counter()
 
     def counted() -> Iterator[LicenseAudit]:

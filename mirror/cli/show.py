@@ -8,7 +8,7 @@ from rich.text import Text
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.terminal import badge, console, evidence_badge, print_paragraph, print_table, text
-from mirror.reports import RunReport, SubmissionReport
+from mirror.reports import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
 from mirror.values.timing import format_seconds
@@ -98,7 +98,7 @@ def _print_measurements(report: SubmissionReport) -> None:
     rows = [
         (
             text(each.gpu),
-            text(format_seconds(each.seconds)),
+            _time(each),
             text(each.origin),
             _subject(each.case or "score", each.mode, each.passed),
         )
@@ -107,6 +107,14 @@ def _print_measurements(report: SubmissionReport) -> None:
     rows += map(_untimed_row, report.untimed_claims)
     if not print_table(("GPU", "Time", "Origin", "Of"), rows, indent=2):
         print_paragraph(text("None reported."), indent=2)
+
+
+def _time(measurement: Measurement) -> Text:
+    time = text(format_seconds(measurement.seconds))
+    if measurement.impossible and measurement.floor_seconds:
+        floor = format_seconds(measurement.floor_seconds)
+        time += text(f" (impossible: the floor is {floor})", "red")
+    return time
 
 
 def _untimed_row(claim: Claim) -> tuple[Text, Text, Text, Text]:

@@ -21,10 +21,18 @@ from mirror.values.evidence import Outcome
 from mirror.values.runs import NO_SANDBOX
 
 _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
+_CSV_COLUMNS = [field.name for field in fields(Verification) if field.name != "marks"]
 
 
 @click.command()
-@click.argument("references", metavar="ID...", nargs=-1, required=True)
+@click.argument("references", metavar="[ID]...", nargs=-1)
+@click.option("--file", metavar="PATH", help="Run this kernel, which need not be in the store.")
+@click.option("--board", metavar="NAME", help="Its board.  [default: its #!POPCORN line]")
+@click.option(
+    "--problems",
+    metavar="FOLDER",
+    help="A checkout of gpu-mode/reference-kernels, for other boards. Its code runs unconfined.",
+)
 @click.option(
     "--device", type=click.Choice(["cpu", "gpu"]), help="[default: the GPU, if torch sees one]"
 )
@@ -54,7 +62,13 @@ _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
 )
 @list_format_option
 @home_option
-def verify(references: tuple[str, ...], output_format: str, **options: Any) -> None:
+def verify(
+    references: tuple[str, ...],
+    file: str | None,
+    board: str | None,
+    output_format: str,
+    **options: Any,
+) -> None:
     """Re-run submissions in a sandbox, and raise their evidence.
 
     Right outputs make a submission `checked`. On the GPU that its claim names, a time that bears
@@ -65,26 +79,37 @@ def verify(references: tuple[str, ...], output_format: str, **options: Any) -> N
     Examples:
       mirror verify 776985
       mirror verify 776985 777276 --sandbox landlock --format json
+      mirror verify --file kernel.py --board matmul_v2
     """
     from mirror.verifying import RunOptions
 
+    if bool(references) == bool(file):
+        raise click.UsageError("Give either ids or --file.")
+    if board and not file:
+        raise click.UsageError("--board goes with --file. A stored submission knows its board.")
+    mirror, chosen = open_mirror(), RunOptions(**options)
     as_table = output_format == "table"
     with console(stderr=True).status("Starting") as status:
 
         def on_result(result: Verification) -> None:
             status.stop()
             if as_table:
-                _print_result(result)
+                _print_result(result, is_stored=not file)
 
         def on_start(name: str) -> None:
             status.update(text(f"Running {name}"))
             status.start()
 
-        results = open_mirror().verify(
-            *references, options=RunOptions(**options), on_start=on_start, on_result=on_result
-        )
+        if file:
+            on_start(file)
+            results = [mirror.verify_file(file, board, options=chosen)]
+            on_result(results[0])
+        else:
+            results = mirror.verify(
+                *references, options=chosen, on_start=on_start, on_result=on_result
+            )
     if not as_table:
-        write_list(results, output_format, [field.name for field in fields(Verification)])
+        write_list(results, output_format, _CSV_COLUMNS)
     outcomes = Counter(result.outcome for result in results)
     tally = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
     sandbox = results[0].sandbox
@@ -96,13 +121,13 @@ def verify(references: tuple[str, ...], output_format: str, **options: Any) -> N
         raise SystemExit(EXIT_CANNOT_RUN)
 
 
-def _print_result(result: Verification) -> None:
+def _print_result(result: Verification, *, is_stored: bool) -> None:
     level = evidence_badge(result.evidence, result.disputed)
     change = "stays " if result.evidence is result.previous_evidence else None
     before = change or Text.assemble(badge(result.previous_evidence), " -> ")
-    heading = Text.assemble(
-        text(result.id, "bold"), "  ", badge(result.outcome), "  (evidence ", before, level, ")"
-    )
+    heading = Text.assemble(text(result.id, "bold"), "  ", badge(result.outcome))
+    if is_stored:
+        heading += Text.assemble("  (evidence ", before, level, ")")
     console().print(heading, soft_wrap=True)
     print_paragraph(text(result.reason), indent=2)
     for caveat in result.caveats:

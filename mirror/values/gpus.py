@@ -4,25 +4,43 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Family:
+    """The best figures of any model in a family, since a cloud may hand out a better one."""
+
+    bytes_per_second: float
+    cache_bytes: int
+
+
+@dataclass(frozen=True)
 class Gpu:
     product: str
     architecture: str
+    family: Family
     #: KernelBot's names for the fleets that have this model.
     runners: tuple[str, ...]
     #: The driver's names for it. An H100 PCIe is not the `H100` of a leaderboard.
     devices: tuple[str, ...]
 
 
+_MIB = 1 << 20
+_T4, _L4 = Family(0.32e12, 4 * _MIB), Family(0.3e12, 48 * _MIB)
+_AMPERE = Family(2.04e12, 40 * _MIB)
+_HOPPER = Family(4.9e12, 60 * _MIB)
+_BLACKWELL = Family(8.2e12, 128 * _MIB)
+# AMD's cache is its L2 and its Infinity Cache together.
+_CDNA3, _CDNA4 = Family(6e12, 288 * _MIB), Family(8e12, 288 * _MIB)
+_A100_DEVICES = ("NVIDIA A100-SXM4-80GB", "NVIDIA A100 80GB PCIe")
+
 GPUS = (
-    Gpu("NVIDIA T4", "sm_75", ("T4",), ("Tesla T4",)),
-    Gpu("NVIDIA L4", "sm_89", ("L4",), ("NVIDIA L4",)),
-    Gpu("NVIDIA A100", "sm_80", ("A100",), ("NVIDIA A100-SXM4-80GB", "NVIDIA A100 80GB PCIe")),
-    Gpu("NVIDIA H100", "sm_90", ("H100",), ("NVIDIA H100 80GB HBM3",)),
-    Gpu("NVIDIA H200", "sm_90", ("H200",), ("NVIDIA H200",)),
-    Gpu("NVIDIA B200", "sm_100", ("B200", "B200_Nebius", "NVIDIA"), ("NVIDIA B200",)),
-    Gpu("AMD Instinct MI300X", "gfx942", ("MI300", "MI300x8"), ("AMD Instinct MI300X",)),
-    Gpu("AMD Instinct MI325X", "gfx942", ("MI325X",), ("AMD Instinct MI325X",)),
-    Gpu("AMD Instinct MI355X", "gfx950", ("MI355X",), ("AMD Instinct MI355X",)),
+    Gpu("NVIDIA T4", "sm_75", _T4, ("T4",), ("Tesla T4",)),
+    Gpu("NVIDIA L4", "sm_89", _L4, ("L4",), ("NVIDIA L4",)),
+    Gpu("NVIDIA A100", "sm_80", _AMPERE, ("A100",), _A100_DEVICES),
+    Gpu("NVIDIA H100", "sm_90", _HOPPER, ("H100",), ("NVIDIA H100 80GB HBM3",)),
+    Gpu("NVIDIA H200", "sm_90", _HOPPER, ("H200",), ("NVIDIA H200",)),
+    Gpu("NVIDIA B200", "sm_100", _BLACKWELL, ("B200", "B200_Nebius", "NVIDIA"), ("NVIDIA B200",)),
+    Gpu("AMD Instinct MI300X", "gfx942", _CDNA3, ("MI300", "MI300x8"), ("AMD Instinct MI300X",)),
+    Gpu("AMD Instinct MI325X", "gfx942", _CDNA3, ("MI325X",), ("AMD Instinct MI325X",)),
+    Gpu("AMD Instinct MI355X", "gfx950", _CDNA4, ("MI355X",), ("AMD Instinct MI355X",)),
 )
 
 _BY_NAME = {

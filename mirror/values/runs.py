@@ -23,12 +23,31 @@ class Result(StrEnum):
 @dataclass(frozen=True)
 class CaseTiming:
     case: str
+    #: The mean of the samples, less the stalls.
+    seconds: float
     #: Seconds for each timed call, in order.
     samples: tuple[float, ...]
+    #: The places in `samples` of calls that the host was late to launch.
+    stalls: tuple[int, ...] = ()
+    #: The least time that the GPU's memory allows.
+    floor_seconds: float = 0
     #: Seconds a call by the judge's own clock, over a batch of fresh inputs.
     judge_seconds: float | None = None
     #: What the judge subtracted from each call for moving inputs and results between processes.
     handover_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Whether every answer passed each check. None means that the check was not applied."""
+
+    board_rule: bool | None = None
+    strict: bool | None = None
+    held_out: bool | None = None
+    #: The largest difference from the float64 answer.
+    largest_error: float | None = None
+    #: The largest error where 1 is the edge of our stricter check.
+    share_of_bound: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +58,7 @@ class Run:
     started: datetime
     content_digest: str | None
     board: str
-    #: None where the board has no definition.
+    #: None where no definition was used.
     problem_version: str | None
     #: The driver's name for the GPU, or `cpu`.
     device: str
@@ -54,7 +73,12 @@ class Run:
     timings: tuple[CaseTiming, ...] = ()
     #: Whether the judge's own clock bore out the samples of every case.
     confirmed: bool = False
-    #: The largest error against the float64 reference, where 1 is the edge of our bound.
-    error: float | None = None
+    marks: Marks = Marks()
     #: Who ran it: `local` for this store's own runs.
     runner: str = "local"
+
+    @property
+    def clock_ratio(self) -> float | None:
+        """How tight the judge's bound was: its reading over the figure, in the loosest case."""
+        timed = [timing for timing in self.timings if timing.judge_seconds is not None]
+        return max(((each.judge_seconds or 0) / each.seconds for each in timed), default=None)

@@ -25,6 +25,7 @@ _PMPP = (
 )
 _PROFILES = {
     **{f"{name}_v2": TimingProfile.EVENTS_FLUSHED for name in _PMPP},
+    **dict.fromkeys(_PMPP, TimingProfile.HOST_CLOCK),
     "trimul": TimingProfile.EVENTS,
     "amd-fp8-mm": TimingProfile.HOST_CLOCK,
     "amd-identity": TimingProfile.HOST_CLOCK,
@@ -47,4 +48,4 @@ def format_seconds(seconds: float) -> str:
         return f"{seconds:.2f} s"
     if seconds >= 0.01:
         return f"{seconds * 1e3:.2f} ms"
-    return f"{seconds * 1e6:,.1f} µs"
+    return f"{seconds * 1e6:,.1f} µs" if seconds >= 1e-7 else f"{seconds:.2g} s"

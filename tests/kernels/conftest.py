@@ -28,7 +28,7 @@ def run_kernel():
         runner = set_up_runner(sandbox or choose_sandbox(), device=device, **settings)
         profile = timing_profile(board) if device == "gpu" else None
         parts = {"problem": load_problem(board), "profile": profile, **(job or {})}
-        return judge(runner, Job(board, source=textwrap.dedent(source).encode(), **parts))
+        return judge(runner, Job(source=textwrap.dedent(source).encode(), **parts))
 
     return run
 

@@ -23,7 +23,7 @@ def device(request):
 @pytest.mark.parametrize(
     ("line", "result", "words"),
     [
-        ("return a - b", Result.WRONG, "of 16,129 elements in case (size: 127) were wrong"),
+        ("return a - b", Result.WRONG, "of 16,129 elements were wrong in case (size: 127)"),
         ("return 1 / 0", Result.CRASHED, "ZeroDivisionError: division by zero at line 5"),
         ("import ctypes; ctypes.string_at(0)", Result.CRASHED, "was ended by SIGSEGV"),
         ("os._exit(0)", Result.CRASHED, "exited early with code 0"),
@@ -137,7 +137,8 @@ def test_passing_one_check_of_two_is_right_with_a_caveat(run_kernel):
     run = run_kernel(source)
     assert run.result is Result.RIGHT
     assert "fails the board's rule" in run.caveats[0]
-    assert 0.5 < run.error <= 1
+    assert (run.marks.board_rule, run.marks.strict) == (False, True)
+    assert 0.5 < run.marks.share_of_bound <= 1
 
 
 def test_a_scratch_folder_that_resists_removal_is_removed(run_kernel, tmp_path, monkeypatch):

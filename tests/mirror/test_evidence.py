@@ -24,8 +24,9 @@ def standing(claims, runs):
         ({"seconds": 287e-6}, {}, "reproduced", "reproduced", False),
         ({"seconds": 288e-6}, {}, "slower", "checked", False),
         ({"seconds": 288e-6}, {"torch": "2.11.0"}, "slower", "checked", True),
-        ({"seconds": 14.9e-6}, {"seconds": 10e-6}, "reproduced", "reproduced", False),
-        ({"seconds": 15.1e-6}, {"seconds": 10e-6}, "slower", "checked", False),
+        ({"seconds": 24.9e-6}, {"seconds": 20e-6}, "reproduced", "reproduced", False),
+        ({"seconds": 25.1e-6}, {"seconds": 20e-6}, "slower", "checked", False),
+        ({"seconds": 13e-6}, {"seconds": 9e-6}, "slower", "checked", False),  # Under the floor.
         ({"confirmed": False}, {}, "checked", "checked", False),
         ({"sandbox": "none"}, {}, "checked", "checked", False),
         ({"device": "NVIDIA H100 PCIe"}, {}, "checked", "checked", False),

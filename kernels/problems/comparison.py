@@ -1,0 +1,44 @@
+"""Set an answer against the wanted one, element by element."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+
+# Bounds the float64 temporaries to a few hundred megabytes each.
+_CHUNK = 1 << 25
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """An element passes when |got - want| <= atol + rtol * |want|."""
+
+    rtol: float = 1e-5
+    atol: float = 1e-8
+
+
+EXACTLY = Tolerance(0, 0)
+
+
+class Comparison(NamedTuple):
+    misses: int
+    largest_error: float
+    #: The largest error as a share of the tolerance.
+    worst: float
+
+
+def compare(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) -> Comparison:
+    if got.dtype == want.dtype and torch.equal(got, want):
+        return Comparison(0, 0.0, 0.0)
+    misses, largest, worst = 0, 0.0, 0.0
+    parts = (torch.split(tensor.reshape(-1), _CHUNK) for tensor in (got, want))
+    for got_part, want_part in zip(*parts, strict=True):
+        ours, theirs = want_part.double(), got_part.double()
+        same = (theirs == ours) | (theirs.isnan() & ours.isnan())
+        error = (theirs - ours).abs_().nan_to_num_(math.inf, math.inf).masked_fill_(same, 0)
+        share = error / ours.abs().mul_(tolerance.rtol).add_(tolerance.atol)
+        share.nan_to_num_(math.inf, math.inf).masked_fill_(same, 0)
+        misses += int((share > 1).sum())
+        largest, worst = max(largest, float(error.max())), max(worst, float(share.max()))
+    return Comparison(misses, largest, worst)

@@ -1,0 +1,128 @@
+"""Read a board's `task.yml` from a checkout of gpu-mode/reference-kernels. Nothing is run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mirror.kernels.problems.cases import Case, case_value
+from mirror.values.errors import MirrorError
+
+_SUBMISSION = "@SUBMISSION@"
+_RANKINGS = ("last", "mean", "geom")
+_DEFAULT_TIMEOUT = 180
+
+
+@dataclass(frozen=True)
+class Task:
+    board: str
+    #: What lies beside the submission, by name.
+    files: Mapping[str, bytes]
+    #: Without their seeds, which the judge chooses.
+    tests: tuple[Case, ...]
+    benchmarks: tuple[Case, ...]
+    is_seeded: bool
+    ranking: str
+    test_timeout: float
+    ranked_timeout: float
+    #: Why we cannot run this kind of board, if we cannot.
+    obstacle: str | None
+
+
+class Checkout:
+    def __init__(self, folder: Path) -> None:
+        root = folder / "problems" if (folder / "problems").is_dir() else folder
+        self._folders: dict[str, Path] = {}
+        for path in sorted(root.glob("*.yaml")):
+            for entry in _entries(path, _read(path), "problems", ("name", "directory")):
+                self._folders[str(entry["name"])] = root / str(entry["directory"])
+        if not self._folders:
+            raise MirrorError(
+                f"{folder} is no checkout of gpu-mode/reference-kernels: "
+                "it has no problems/*.yaml that names a board."
+            )
+
+    def task(self, board: str) -> Task | None:
+        folder = self._folders.get(board)
+        return _read_task(board, folder / "task.yml") if folder else None
+
+
+def _read_task(board: str, path: Path) -> Task:
+    settings = _read(path)
+    tests, benchmarks = (_entries(path, settings, key) for key in ("tests", "benchmarks"))
+    if not tests:
+        raise MirrorError(f"{path}: `tests` has no case.")
+    if (ranking := settings.get("ranking_by", "last")) not in _RANKINGS:
+        raise MirrorError(f"{path}: `ranking_by` is {ranking!r}, not {' or '.join(_RANKINGS)}.")
+    obstacle = None
+    if settings.get("multi_gpu"):
+        obstacle = f"the board {board} needs several GPUs"
+    elif settings.get("lang") != "py":
+        obstacle = f"the board {board} is not in Python"
+    return Task(
+        board=board,
+        files=_files(path, settings),
+        tests=tuple(map(_case, tests)),
+        benchmarks=tuple(map(_case, benchmarks)),
+        is_seeded="seed" in tests[0],
+        ranking=ranking,
+        test_timeout=_timeout(path, settings, "test_timeout"),
+        ranked_timeout=_timeout(path, settings, "ranked_timeout"),
+        obstacle=obstacle,
+    )
+
+
+def _files(path: Path, settings: Mapping[str, Any]) -> dict[str, bytes]:
+    files = {}
+    for entry in _entries(path, settings, "files", ("name", "source")):
+        name, source = str(entry["name"]), str(entry["source"])
+        if Path(name).name != name or "." not in name.strip("."):
+            raise MirrorError(f"{path}: {name!r} in `files` is not a plain file name.")
+        if source != _SUBMISSION:
+            files[name] = _bytes(path.parent / source)
+    return files
+
+
+def _case(entry: Mapping[str, Any]) -> Case:
+    return {str(name): case_value(str(value)) for name, value in entry.items() if name != "seed"}
+
+
+def _timeout(path: Path, settings: Mapping[str, Any], key: str) -> float:
+    seconds = settings.get(key, _DEFAULT_TIMEOUT)
+    if not isinstance(seconds, int | float) or not 0 < seconds < 1e6:
+        raise MirrorError(f"{path}: `{key}` is {seconds!r}, not a number of seconds.")
+    return seconds
+
+
+def _entries(
+    path: Path, settings: Mapping[str, Any], key: str, required: tuple[str, ...] = ()
+) -> list[dict[str, Any]]:
+    entries = settings.get(key) or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise MirrorError(f"{path}: `{key}` is not a list of mappings.")
+    for number, entry in enumerate(entries, start=1):
+        if missing := [name for name in required if name not in entry]:
+            raise MirrorError(f"{path}: entry {number} of `{key}` has no `{missing[0]}`.")
+    return entries
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(_bytes(path))
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise MirrorError(f"{path}{line}: not valid YAML: {error.problem}.") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise MirrorError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from error
+    if not isinstance(settings, dict):
+        raise MirrorError(f"{path}: expected a YAML mapping.")
+    return settings
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error

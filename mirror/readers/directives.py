@@ -1,0 +1,15 @@
+"""KernelBot's `#!POPCORN` directives, which a submission may open with."""
+
+import codecs
+import re
+from itertools import takewhile
+
+_BOARD = re.compile(rb"(?:#|//)!POPCORN\s+leaderboard\s+(\S+)", re.IGNORECASE)
+
+
+def named_board(source: bytes) -> str | None:
+    """As on KernelBot, only the opening run of comment lines counts."""
+    lines = source.removeprefix(codecs.BOM_UTF8).splitlines()
+    comments = takewhile(lambda line: line.startswith((b"#", b"//")), lines)
+    found = next(filter(None, map(_BOARD.match, comments)), None)
+    return found[1].decode(errors="replace") if found else None
