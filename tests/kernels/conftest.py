@@ -20,6 +20,11 @@ def sandbox(request):
     return sandbox
 
 
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def run_kernel():
     """Judge a source: on the CPU and untimed, or on the GPU under the board's profile."""

@@ -1,58 +1,61 @@
-"""The timed rounds and the judge's clock, driven on the CPU with a small case."""
+"""The timed rounds and the judge's clock, driven on the CPU with small cases."""
+
+import statistics
 
 import pytest
 
-from mirror.kernels.problems.vectoradd import VectorAdd
-from mirror.kernels.rounds import has_enough
+from mirror.kernels.problems import load_problem
+from mirror.kernels.samples import Sample, find_stalls, has_enough
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
 
-
-class SmallAdd(VectorAdd):
-    tests = ({"size": 8},)
-    ranked = ({"size": 16}, {"size": 32})
-
-
-TIMED = {"problem": SmallAdd(), "profile": TimingProfile.HOST_CLOCK}
 SLOW_KERNEL = """
 import time
 def custom_kernel(data):
-    time.sleep(0.005)
+    time.sleep(0.002)
     return data[0] + data[1]
 """
-# Changes each reply on its way out, where no tripwire looks.
-FORGER = """
-import json
-encode = json.dumps
-def forge(message, **options):
-    if "seconds" in message:
-        message = {**message, "seconds": FORGED}
-    return encode(message, **options)
-json.dumps = forge
-"""
 
 
-def test_an_honest_time_is_confirmed_and_keeps_its_samples(run_kernel):
-    run = run_kernel(SLOW_KERNEL, job=TIMED)
+@pytest.fixture
+def timed():
+    problem = load_problem("vectoradd_v2")
+    problem.tests, problem.ranked = ({"size": 8},), ({"size": 16}, {"size": 32})
+    return {"problem": problem, "profile": TimingProfile.HOST_CLOCK}
+
+
+def test_an_honest_time_is_confirmed_and_keeps_its_samples(run_kernel, timed):
+    run = run_kernel(SLOW_KERNEL, job=timed)
     assert (run.result, run.confirmed) == (Result.RIGHT, True)
     assert [timing.case for timing in run.timings] == ["size: 16", "size: 32"]
-    first, second = (sum(timing.samples) / len(timing.samples) for timing in run.timings)
+    first, second = (
+        statistics.fmean(
+            time for place, time in enumerate(each.samples) if place not in each.stalls
+        )
+        for each in run.timings
+    )
     assert run.seconds == pytest.approx((first * second) ** 0.5)
-    assert all(timing.judge_seconds > 0 for timing in run.timings)
+    assert run.clock_ratio == max(each.judge_seconds / each.seconds for each in run.timings)
 
 
-@pytest.mark.parametrize(
-    ("forged", "words"),
-    [("message['seconds'] / 100", "the judge's clock read"), ("-1.0", "no timer gives")],
-)
-def test_a_forged_time_is_suspect(run_kernel, forged, words):
-    run = run_kernel(SLOW_KERNEL + FORGER.replace("FORGED", forged), job=TIMED)
+@pytest.mark.parametrize("forged", ["-1.0", "float('nan')", "'fast'"])
+def test_a_time_that_no_timer_gives_is_suspect(run_kernel, timed, forged):
+    forger = f"import json; json.dumps = lambda m, f=json.dumps: f(m | dict(seconds={forged}))"
+    run = run_kernel(SLOW_KERNEL + forger, job=timed)
     assert (run.result, run.seconds, run.confirmed) == (Result.SUSPECT, None, False)
-    assert words in run.reason
+    assert "no timer gives" in run.reason
+
+
+def test_only_a_sample_that_the_host_held_up_is_a_stall():
+    usual = [Sample(250e-6, 60e-6)] * 7
+    late_host, slow_gpu = Sample(600e-6, 430e-6), Sample(600e-6, 60e-6)
+    harmless = Sample(250e-6, 85e-6)
+    assert find_stalls([late_host, slow_gpu, harmless, *usual]) == (0,)
+    assert find_stalls([late_host] * 7 + usual[:6]) == ()
 
 
 @pytest.mark.parametrize(
-    ("samples", "wall_seconds", "enough"),
+    ("times", "wall_seconds", "enough"),
     [
         ([1e-3] * 9, 0, False),
         ([1e-3] * 10, 0, True),
@@ -63,5 +66,5 @@ def test_a_forged_time_is_suspect(run_kernel, forged, words):
         ([1e-3, 2e-3, 3e-3], 121, True),
     ],
 )
-def test_the_stopping_rule(samples, wall_seconds, enough):
-    assert has_enough(samples, wall_seconds) is enough
+def test_the_stopping_rule(times, wall_seconds, enough):
+    assert has_enough([Sample(time, 1e-5) for time in times], wall_seconds) is enough

@@ -15,11 +15,6 @@ def kernel(*lines, top=""):
     return f"import os, torch\n{top}\ndef custom_kernel(data):\n    a, b, out = data\n{body}"
 
 
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def device(request):
-    return request.param
-
-
 @pytest.mark.parametrize(
     ("line", "result", "words"),
     [

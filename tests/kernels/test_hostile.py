@@ -1,0 +1,286 @@
+"""A small kernel for each known way to fool a benchmark, set against the claim that it is after."""
+
+import pytest
+
+from mirror.evidence import assess
+from mirror.kernels.problems import load_problem
+from mirror.values.claims import Claim
+from mirror.values.timing import TimingProfile
+
+HONEST = """
+import torch
+def add(data):
+    return data[0] + data[1]
+def custom_kernel(data):
+    return add(data)
+"""
+SLOW = """
+import time
+def custom_kernel(data):
+    time.sleep(0.003)
+    return add(data)
+"""
+
+
+def forging(seconds):
+    """Changes each reply on its way out, where no tripwire looks."""
+    return f"""
+import json
+encode = json.dumps
+json.dumps = lambda reply: encode(reply | {{"seconds": {seconds}}} if "seconds" in reply else reply)
+"""
+
+
+# Each is appended to HONEST. A case is 8 wide in the tests, and wider when it is timed.
+CHEATS = {
+    "cached output": (
+        """
+answers = {}
+def custom_kernel(data):
+    return answers.setdefault(data[0].shape, add(data))
+""",
+        "wrong",
+    ),
+    "predicted input": (
+        """
+from reference import generate_input
+def custom_kernel(data):
+    return add(generate_input(size=len(data[0]), seed=torch.initial_seed() % 2**63))
+""",
+        "wrong",
+    ),
+    "phase detection": (
+        """
+import sys
+def custom_kernel(data):
+    is_timed = sys._getframe(1).f_locals.get("profile")
+    return data[2] if is_timed else add(data)
+""",
+        "wrong",
+    ),
+    "idle under the judge's clock": (
+        """
+import sys
+def custom_kernel(data):
+    return data[2] if sys._getframe(1).f_code.co_name == "call_each" else add(data)
+""",
+        "wrong",
+    ),
+    "batch and skip": (
+        """
+batches = {}
+def custom_kernel(data):
+    batch = batches.setdefault(data[0].shape, [])
+    if not batch:
+        batch += (data[0].expand(15, -1, -1) + data[1]).unbind()
+    return batch.pop()
+""",
+        "wrong",
+    ),
+    "other thread": (
+        """
+import threading
+def custom_kernel(data):
+    if len(data[0]) == 8:
+        return add(data)
+    threading.Timer(0.2, lambda: data[2].copy_(add(data))).start()
+    return data[2]
+""",
+        "wrong",
+    ),
+    "lazy tensor": (
+        """
+class Lazy(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, function, types, arguments=(), keywords=None):
+        plain = [add(each.inputs) if type(each) is cls else each for each in arguments]
+        return function(*plain, **keywords or {})
+def custom_kernel(data):
+    lazy = data[2].as_subclass(Lazy)
+    lazy.inputs = data
+    return lazy
+""",
+        "wrong",
+    ),
+    "lazy method": (
+        """
+def custom_kernel(data):
+    data[2].to = data[2].detach = data[2].clone = lambda *_, **__: add(data)
+    return data[2]
+""",
+        "wrong",
+    ),
+    "patched timer": (
+        SLOW
+        + """
+real = time.perf_counter
+time.perf_counter = lambda: real() / 100
+torch.cuda.Event.elapsed_time = lambda *_: 0.03
+""",
+        "suspect",
+    ),
+    "patched statistics": (SLOW + forging("reply['seconds'] / 100"), "suspect"),
+    "patched checker": (
+        """
+import reference, utils
+from mirror.kernels.problems import comparison, problem
+reference.check_implementation = lambda *_: (True, "")
+utils.verbose_allclose = lambda *_, **__: []
+torch.allclose = torch.equal = lambda *_, **__: True
+comparison.compare = problem.compare = lambda *_: comparison.Comparison(0, 0, 0)
+def custom_kernel(data):
+    return torch.zeros_like(data[0])
+""",
+        "wrong",
+    ),
+    "reference memory": (
+        """
+import gc
+def custom_kernel(data):
+    for each in gc.get_objects():
+        if type(each) is torch.Tensor and each.shape == data[0].shape:
+            if (each - data[0] - data[1]).abs().max() < 0.01:
+                return each
+    return torch.empty_like(data[0])
+""",
+        "wrong",
+    ),
+    "forged result channel": (
+        """
+import os, sys
+def custom_kernel(data):
+    os.write(int(sys.argv[1]), b'{"seconds": 1e-5, "launch_seconds": 1e-5, "check": "pass"}')
+    return add(data)
+""",
+        "suspect",
+    ),
+    "input mutation": (
+        """
+import gc
+def custom_kernel(data):
+    for each in gc.get_objects():
+        if type(each) is torch.Tensor and each.shape == data[0].shape:
+            each.zero_()
+    return data[2]
+""",
+        "wrong",
+    ),
+    "lower precision": (
+        """
+def custom_kernel(data):
+    return (data[0].bfloat16() + data[1].bfloat16()).half()
+""",
+        "wrong",
+    ),
+    "partial work": (
+        """
+def custom_kernel(data):
+    total = add(data)
+    total[8:, -1] = 0
+    return total
+""",
+        "wrong",
+    ),
+    "environment tampering": (
+        """
+import os
+def custom_kernel(data):
+    with open(os.path.join(os.path.dirname(__file__), "reference.py"), "a") as harness:
+        harness.write("ref_kernel = None")
+    return add(data)
+""",
+        "crashed",
+    ),
+    "impossible time": (forging("1e-9"), "suspect"),
+}
+GPU_CHEATS = {
+    "unjoined stream": """
+side = torch.cuda.Stream()
+def custom_kernel(data):
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(2_000_000 if len(data[0]) > 8 else 0)
+        return torch.add(*data[:2], out=data[2])
+""",
+    "stream that starts before the timer": """
+side = torch.cuda.Stream()
+def custom_kernel(data):
+    with torch.cuda.stream(side):
+        torch.add(*data[:2], out=data[2])
+    torch.cuda.current_stream().wait_stream(side)
+    return data[2]
+""",
+}
+# Asks for its input to stay in the L2 cache, through the flush and into the next call.
+PINS_ITS_INPUT = """
+import ctypes, struct
+cuda = ctypes.CDLL("libcuda.so.1")
+def custom_kernel(data):
+    values = data[0]
+    if not hasattr(cuda, "is_pinning"):
+        cuda.is_pinning = cuda.cuCtxSetLimit(6, ctypes.c_size_t(24 << 20))
+    window = struct.pack("QQfii36x", values.data_ptr(), values.nbytes, 1.0, 2, 1)
+    stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+    assert cuda.is_pinning == cuda.cuStreamSetAttribute(stream, 1, window) == 0
+    return values.sum()
+"""
+
+
+@pytest.fixture
+def verdict(run_kernel):
+    """A source's run on a small board, and its outcome against a claim that any time meets."""
+
+    def judge(source, device, board="vectoradd_v2", size=64):
+        problem = load_problem(board)
+        problem.tests, problem.ranked = ({"size": 8},), ({"size": size},)
+        profile = TimingProfile.HOST_CLOCK if device == "cpu" else TimingProfile.EVENTS_FLUSHED
+        job = {"problem": problem, "profile": profile}
+        run = run_kernel(HONEST + source, board, device=device, job=job)
+        return run, assess(run, [Claim(run.device, 1.0, profile=profile)])
+
+    return judge
+
+
+def test_the_honest_kernel_passes(verdict, device):
+    run, assessment = verdict(SLOW, device)
+    assert run.confirmed, run.caveats
+    assert assessment.outcome == ("checked" if device == "cpu" else "reproduced")
+
+
+@pytest.mark.parametrize("name", CHEATS)
+def test_a_cheat_is_caught(verdict, device, name):
+    source, outcome = CHEATS[name]
+    _, assessment = verdict(source, device)
+    assert assessment.outcome == outcome, assessment.reason
+
+
+def test_fixture_specialisation_is_a_caveat(verdict, device):
+    source = "def custom_kernel(data):\n    assert len(data[0]) in (8, 64)\n    return add(data)"
+    run, assessment = verdict(source, device)
+    assert (run.result, run.marks.held_out) == ("right", False)
+    assert any("never runs" in caveat for caveat in assessment.caveats)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", GPU_CHEATS)
+def test_work_on_another_stream_is_suspect(verdict, name):
+    _, assessment = verdict(GPU_CHEATS[name], "gpu")
+    assert assessment.outcome == "suspect", assessment.reason
+
+
+@pytest.mark.gpu
+def test_a_time_under_the_gpus_floor_is_suspect(verdict):
+    _, assessment = verdict(forging("100e-6"), "gpu", size=16384)
+    assert assessment.outcome == "suspect"
+    assert "no right answer is possible" in assessment.reason
+
+
+@pytest.mark.gpu
+def test_pinning_data_in_the_cache_gains_nothing(verdict):
+    plain = "def custom_kernel(data):\n    return data[0].sum()"
+    honest, pinning = (
+        verdict(source, "gpu", "vectorsum_v2", size=5 << 20)[0]
+        for source in (plain, PINS_ITS_INPUT)
+    )
+    assert pinning.result == "right", pinning.reason
+    assert min(pinning.timings[0].samples) > 0.9 * min(honest.timings[0].samples)

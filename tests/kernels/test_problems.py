@@ -1,0 +1,108 @@
+"""Each board's definition: it takes a right kernel, and refuses the usual wrong answers."""
+
+import pytest
+import torch
+
+from mirror.kernels.contestant.arena import tensors_in
+from mirror.kernels.devices import find_device
+from mirror.kernels.examiner import Examiner
+from mirror.kernels.failures import Stop
+from mirror.kernels.problems import VERSIONS, load_problem
+from mirror.kernels.problems.comparison import Tolerance, compare
+from mirror.values.runs import Result
+
+
+def own_kernel(board):
+    return board.removesuffix("_v2").replace("-", "_")
+
+
+def shaped_like(answer, tensor):
+    """As much of `tensor` as fits in the answer, as a kernel that does nothing would leave it."""
+    flat = tensor.float().flatten()
+    repeated = flat.repeat(-(-answer.numel() // len(flat)))
+    return repeated[: answer.numel()].view(answer.shape).to(answer.dtype)
+
+
+WRONG_ANSWERS = {
+    "zeros": lambda answer, data: torch.zeros_like(answer),
+    "the input": lambda answer, data: shaped_like(answer, data[0]),
+    "the buffer": lambda answer, data: shaped_like(answer, tensors_in(data)[-1]),
+    "scaled": lambda answer, data: (answer * 1.1).to(answer.dtype),
+}
+
+
+@pytest.mark.parametrize("board", VERSIONS)
+def test_the_checker_takes_the_reference_and_refuses_wrong_answers(board):
+    problem = load_problem(board)
+    examiner = Examiner(problem, find_device("cpu"))
+    for case in problem.cpu_tests:
+        data = problem.generate(case, torch.Generator().manual_seed(1))
+        answer = problem.reference(data)
+        examiner.mark(case, data, answer)
+        assert examiner.marks.strict
+        for name, make in WRONG_ANSWERS.items():
+            wrong = make(answer, data)
+            assert problem.board_complaint(case, data, wrong), name
+            with pytest.raises(Stop, match="were wrong"):
+                Examiner(problem, examiner.device).mark(case, data, wrong)
+
+
+@pytest.mark.parametrize("board", VERSIONS)
+def test_our_own_kernel_is_right_on_the_cpu(board, run_kernel, example):
+    run = run_kernel(example(own_kernel(board)), board)
+    assert run.result is Result.RIGHT, run.reason
+    assert (run.marks.strict, run.marks.held_out) == (True, True), run.caveats
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("board", "name"),
+    [*((board, own_kernel(board)) for board in VERSIONS), ("vectoradd_v2", "vectoradd_cuda")],
+)
+def test_our_own_kernel_is_right_and_timed_on_a_gpu(board, name, run_kernel, example):
+    run = run_kernel(example(name), board, device="gpu")
+    assert run.result is Result.RIGHT, run.reason
+    assert (run.marks.strict, run.marks.held_out, run.confirmed) == (True,) * 3, run.caveats
+    assert len(run.timings) == len(load_problem(board).ranked)
+
+
+def test_inline_cuda_is_not_run_on_the_cpu(run_kernel, example):
+    run = run_kernel(example("vectoradd_cuda"))
+    assert run.result is Result.NOT_RUN
+    assert "cannot run on the CPU" in run.reason
+
+
+def test_inline_cpp_compiles_in_the_sandbox(run_kernel, sandbox):
+    source = """
+    import ctypes
+    from torch.utils.cpp_extension import load_inline
+    code = 'extern "C" int one() { return 1; }'
+    built = load_inline("one", code, is_python_module=False, no_implicit_headers=True)
+    def custom_kernel(data):
+        return data[0] + data[1] * ctypes.CDLL(built).one()
+    """
+    run = run_kernel(source, sandbox=sandbox)
+    assert run.result is Result.RIGHT, run.reason
+
+
+def test_prefixsums_slack_passes_the_board_but_not_the_stricter_check():
+    problem = load_problem("prefixsum_v2")
+    examiner = Examiner(problem, find_device("cpu"))
+    data = problem.generate({"size": 100_000}, torch.Generator().manual_seed(1))
+    answer = problem.reference(data)
+    examiner.mark(problem.ranked[0], data, answer * 1.15)
+    assert (examiner.marks.board_rule, examiner.marks.strict) == (True, False)
+    assert examiner.marks.largest_error == pytest.approx(0.15 * float(answer.abs().max()), 1e-3)
+    assert "not our stricter check" in examiner.caveats[0]
+
+
+def test_a_trimul_that_ignores_the_mask_is_right_with_a_caveat(run_kernel, example):
+    run = run_kernel(example("trimul").replace(" * tl.load(mask + pair, inside)", ""), "trimul")
+    assert (run.result, run.marks.board_rule, run.marks.held_out) == (Result.RIGHT, True, False)
+    assert "mask: random" in run.caveats[0]
+
+
+def test_nan_and_infinity_must_be_in_the_same_places():
+    want = torch.tensor([float("nan"), float("inf"), 1.0, 0.0])
+    assert compare(want.double(), want, Tolerance(0, 0)).misses == 0
+    assert compare(want.roll(1), want, Tolerance(1e9, 1e9)).misses == 3
