@@ -13,7 +13,30 @@ class Technique:
 
 
 @dataclass(frozen=True)
+class ImportEffect:
+    """Something that importing the file may do, before any kernel is called."""
+
+    name: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class ConfigRow:
+    """One config that the autotuner may try for a kernel."""
+
+    kernel: str
+    #: Parameters and launch options, as written. A value that is no integer is given as text.
+    settings: tuple[tuple[str, int | str], ...]
+    line: int
+
+
+@dataclass(frozen=True)
 class TechniqueReport:
     techniques: tuple[Technique, ...] = ()
     #: Why the source could not be read, or only in part. None means that the list is whole.
     problem: str | None = None
+    #: What the live code is written in, such as `triton` and `cuda`.
+    languages: tuple[str, ...] = ()
+    import_effects: tuple[ImportEffect, ...] = ()
+    configs: tuple[ConfigRow, ...] = ()
