@@ -36,7 +36,7 @@ _CPU_TESTS = 2
 class CheckoutProblem(Problem):
     def __init__(self, task: Task, device: torch.device) -> None:
         files = {name: hashlib.sha256(data).hexdigest() for name, data in task.files.items()}
-        facts = json.dumps([files, task.tests, task.benchmarks, task.ranking], sort_keys=True)
+        facts = json.dumps([files, task.tests, task.benchmarks, task.ranking], default=str)
         super().__init__(task.board, f"checkout-{hashlib.sha256(facts.encode()).hexdigest()[:12]}")
         self._task, self._device = task, device
         self.tests = task.tests

@@ -18,6 +18,7 @@ _DEFAULT_TIMEOUT = 180
 @dataclass(frozen=True)
 class Task:
     board: str
+    path: Path
     #: What lies beside the submission, by name.
     files: Mapping[str, bytes]
     #: Without their seeds, which the judge chooses.
@@ -63,6 +64,7 @@ def _read_task(board: str, path: Path) -> Task:
         obstacle = f"the board {board} is not in Python"
     return Task(
         board=board,
+        path=path,
         files=_files(path, settings),
         tests=tuple(map(_case, tests)),
         benchmarks=tuple(map(_case, benchmarks)),
@@ -86,7 +88,11 @@ def _files(path: Path, settings: Mapping[str, Any]) -> dict[str, bytes]:
 
 
 def _case(entry: Mapping[str, Any]) -> Case:
-    return {str(name): case_value(str(value)) for name, value in entry.items() if name != "seed"}
+    return {
+        str(name): value if isinstance(value, list) else case_value(str(value))
+        for name, value in entry.items()
+        if name != "seed"
+    }
 
 
 def _timeout(path: Path, settings: Mapping[str, Any], key: str) -> float:

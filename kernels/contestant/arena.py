@@ -30,8 +30,11 @@ def map_tensors(function: Callable[[torch.Tensor], Any], data: Any) -> Any:
     """`data` with `function` applied to each tensor in its tuples, lists and dicts."""
     if isinstance(data, torch.Tensor):
         return function(data)
-    if type(data) in (tuple, list):
-        return type(data)(map_tensors(function, item) for item in data)
+    if issubclass(type(data), tuple):
+        # Named tuples become plain ones, and none of a subclass's own code is run.
+        return tuple(map_tensors(function, item) for item in tuple.__iter__(data))
+    if type(data) is list:
+        return [map_tensors(function, item) for item in data]
     if type(data) is dict:
         return {key: map_tensors(function, item) for key, item in data.items()}
     return data

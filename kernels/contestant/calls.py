@@ -110,6 +110,7 @@ class Caller:
     def _capture(self, output: Any, result: Any) -> bool:
         """Copy the output to where the judge reads it, and say whether that changed its dtype."""
         with torch.no_grad(), torch._C.DisableTorchFunction():
+            output = map_tensors(lambda tensor: tensor, output)
             self._check_form(output, result)
             pairs = list(zip(tensors_in(result), tensors_in(output), strict=True))
             for target, tensor in pairs:

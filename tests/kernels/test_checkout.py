@@ -26,12 +26,12 @@ def generate_input(size, flag, seed):
     return torch.randn(size, device="cuda", generator=torch.Generator("cuda").manual_seed(seed))
 
 def ref_kernel(data):
-    return data.mul_(FACTOR), data.argmax()
+    return data.mul_(FACTOR).sort()
 
 def check_implementation(data, output):
     return all(map(torch.equal, output, ref_kernel(data))), "it differs"
 """
-RIGHT = "from utils import FACTOR\ncustom_kernel = lambda data: (data * FACTOR, data.argmax())"
+RIGHT = "from utils import FACTOR\ncustom_kernel = lambda data: (data * FACTOR).sort()"
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_the_boards_own_check_decides(verify, capsys):
     ("name", "addition", "words"),
     [
         ("reference.py", "import no_such_library", "own generate_input fails here"),
-        ("reference.py", "generate_input = lambda **_: (torch.ones(1), object())", "fails here"),
+        ("reference.py", "ref_kernel = lambda data: object()", "cannot be sent"),
         ("task.yml", "multi_gpu: true", "several GPUs"),
     ],
 )

@@ -1,0 +1,58 @@
+"""KernelBot's own `eval.py`, run from a checkout of gpu-mode/reference-kernels in our sandbox."""
+
+import tempfile
+from collections.abc import Sequence
+
+import yaml
+
+from mirror.kernels.sandbox import View
+from mirror.kernels.sandbox.backends import Bubblewrap
+from mirror.kernels.tasks import Checkout
+from mirror.kernels.workspace import Workspace
+
+_LAUNCH = (
+    "import os, sys; os.environ['POPCORN_FD'] = sys.argv[1]; "
+    "os.execv(sys.executable, [sys.executable, '-B', *sys.argv[2:]])"
+)
+_TIMEOUT = 420
+
+
+class BubblewrapWithShm(Bubblewrap):
+    """`eval.py` uses a process pool, whose locks live in /dev/shm."""
+
+    def confine(self, command: Sequence[str], view: View, filter_fd: int) -> list[str]:
+        words = super().confine(command, view, filter_fd)
+        place = words.index("--remount-ro")
+        return [*words[:place], "--tmpfs", "/dev/shm", *words[place:]]
+
+
+class Upstream:
+    """For the submission in `workspace`, with which it shares a compile cache."""
+
+    def __init__(self, checkout: Checkout, workspace: Workspace) -> None:
+        task = checkout.task(workspace.board)
+        assert task is not None, f"the checkout has no board {workspace.board}"
+        self._workspace, self._folder = workspace, workspace.code / "upstream"
+        self._folder.mkdir()
+        source = (workspace.code / "submission.py").read_bytes()
+        for name, data in {**task.files, "submission.py": source}.items():
+            (self._folder / name).write_bytes(data)
+        # Our own reader leaves out the seeds.
+        settings = yaml.safe_load(task.path.read_bytes())
+        ranked = settings["benchmarks"][-1:] if task.ranking == "last" else settings["benchmarks"]
+        for name, cases in (("tests", settings["tests"]), ("ranked", ranked)):
+            lines = ("; ".join(f"{key}: {value}" for key, value in case.items()) for case in cases)
+            (self._folder / name).write_text("\n".join(lines))
+
+    def run(self, mode: str) -> dict[str, str]:
+        """What `eval.py` reports in `test`, `benchmark` or `leaderboard` mode."""
+        arguments = [self._folder / "eval.py", mode, self._folder / "tests"]
+        if mode != "test":
+            arguments[-1] = self._folder / "ranked"
+        with tempfile.TemporaryFile("w+") as report:
+            launch = ["-c", _LAUNCH, str(report.fileno()), *map(str, arguments)]
+            ending = self._workspace.start_python(launch, report.fileno()).stop(grace=_TIMEOUT)
+            report.seek(0)
+            lines = (line.rstrip().partition(": ") for line in report)
+            last_words = ending.output.strip().rpartition("\n")[2]
+            return {"stderr": last_words} | {key: value for key, _, value in lines}
