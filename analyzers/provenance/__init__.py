@@ -1,0 +1,1 @@
+"""Fingerprints and citations: where a source came from."""
