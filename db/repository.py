@@ -32,7 +32,19 @@ class Commit:
 
 
 def object_name(content: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+    return _name(b"blob", content)
+
+
+def last_commit(commits: Iterable[Commit]) -> str | None:
+    """The id that `write_histories` gives the last of these, which vouches for them all."""
+    last = None
+    for commit in commits:
+        entry = b"100644 %b\0%b" % (FILE_NAME.encode(), _raw(commit.git_object))
+        parent = f"parent {last}\n" if last else ""
+        header = f"tree {_name(b'tree', entry)}\n{parent}"
+        people = f"author {_signature(commit)}\ncommitter {_signature(commit)}\n"
+        last = _name(b"commit", f"{header}{people}\n{_printable(commit.message)}\n".encode())
+    return last
 
 
 def ref_name(history: str) -> str:
@@ -69,6 +81,7 @@ class Repository:
             with self._explained():
                 content: bytes = self._git.get_object_data(git_object)[3]
         except (ValueError, BrokenPipeError) as error:
+            self.close()  # The reader may have died, and the next object deserves a new one.
             raise MirrorError(f"{self._path} is damaged: it has no object {git_object}.") from error
         return content
 
@@ -81,6 +94,21 @@ class Repository:
         self._fast_import(
             command for history, commits in histories for command in _commands(history, commits)
         )
+
+    def refs(self) -> dict[str, str]:
+        """Each ref with the id that it holds."""
+        with self._explained():
+            listing: str = self._git.for_each_ref("--format=%(refname) %(objectname)")
+        return dict(line.split() for line in listing.splitlines())
+
+    def check(self) -> list[str]:
+        """Git's complaints about its packs and objects."""
+        with self._explained():
+            status, output, errors = self._git.fsck(
+                "--full", "--no-dangling", with_extended_output=True, with_exceptions=False
+            )
+        lines = f"{errors}\n{output}".splitlines() if status else []
+        return [line for line in lines if line and not line.startswith("notice:")]
 
     def close(self) -> None:
         self._git.clear_cache()
@@ -117,13 +145,29 @@ def _commands(history: str, commits: Iterable[Commit]) -> Iterator[bytes]:
     is_empty = True
     for commit in commits:
         is_empty = False
-        name = _printable(commit.author or "").replace("<", "(").replace(">", ")").strip()
-        seconds = max(0, int(commit.submitted.timestamp())) if commit.submitted else 0
-        yield f"commit {ref}\ncommitter {name or 'unknown'} <> {seconds} +0000\n".encode()
+        yield f"commit {ref}\ncommitter {_signature(commit)}\n".encode()
         yield _data(f"{_printable(commit.message)}\n".encode())
         yield f"M 100644 {commit.git_object} {FILE_NAME}\n\n".encode()
     if is_empty:
         yield b"from %b\n\n" % (b"0" * 40)  # This deletes the ref.
+
+
+def _signature(commit: Commit) -> str:
+    name = _printable(commit.author or "").replace("<", "(").replace(">", ")").strip()
+    seconds = max(0, int(commit.submitted.timestamp())) if commit.submitted else 0
+    return f"{name or 'unknown'} <> {seconds} +0000"
+
+
+def _name(kind: bytes, content: bytes) -> str:
+    stored = b"%b %d\0%b" % (kind, len(content), content)
+    return hashlib.sha1(stored, usedforsecurity=False).hexdigest()
+
+
+def _raw(git_object: str) -> bytes:
+    try:
+        return bytes.fromhex(git_object)
+    except ValueError as error:
+        raise MirrorError(f"The store is damaged: {git_object!r} names no git object.") from error
 
 
 def _data(content: bytes) -> bytes:

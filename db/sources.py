@@ -39,6 +39,7 @@ class Sources:
             raise MirrorError(f"No source with the digest {digest} is mirrored.")
         content = self.repository.read(row["git_object"])
         if Content.of(content).digest != digest:
+            self.repository.close()  # Git may have died halfway through the object.
             raise MirrorError(f"{self.path} is damaged: its bytes for {digest} have changed.")
         return content
 
@@ -67,7 +68,7 @@ class Sources:
         stale = [row["history"] for row in self._connection.query("SELECT * FROM stale_histories")]
         if not stale:
             return
-        self.repository.write_histories((history, self._commits(history)) for history in stale)
+        self.repository.write_histories((history, self.commits(history)) for history in stale)
         with self._connection.transaction():
             self._connection.execute_many(
                 "DELETE FROM stale_histories WHERE history = ?", ([history] for history in stale)
@@ -77,7 +78,7 @@ class Sources:
         if "repository" in vars(self):
             self.repository.close()
 
-    def _commits(self, history: str) -> Iterator[Commit]:
+    def commits(self, history: str) -> Iterator[Commit]:
         for row in self._connection.query(
             "SELECT submissions.id, author, submitted, file_name, git_object"
             " FROM submissions JOIN sources ON sources.id = source_id"

@@ -8,6 +8,7 @@ from typing import Self
 
 from mirror.db.connection import Connection
 from mirror.db.findings import Findings
+from mirror.db.integrity import Integrity
 from mirror.db.repository import Repository
 from mirror.db.runs import run_from_row, run_to_row
 from mirror.db.schema import FORMAT_VERSION
@@ -29,6 +30,7 @@ class Store:
         self.sources = Sources(connection, home / REPOSITORY)
         self.submissions = Submissions(connection, self.sources)
         self.findings = Findings(connection)
+        self.integrity = Integrity(connection, self.sources)
 
     @classmethod
     def open(cls, home: Path) -> Self:

@@ -6,7 +6,15 @@ from mirror.analyzers import licenses
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
-from mirror.reports import ClaimAudit, Measurement, RunReport, SourceFile, SubmissionReport, Summary
+from mirror.reports import (
+    ClaimAudit,
+    IntegrityAudit,
+    Measurement,
+    RunReport,
+    SourceFile,
+    SubmissionReport,
+    Summary,
+)
 from mirror.values.analyses import Analysis
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
@@ -41,6 +49,15 @@ def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]
         elif claim.seconds and is_impossible(submission.board, claim):
             time, floor = map(format_seconds, (claim.seconds, claim_floor(submission.board, claim)))
             yield ClaimAudit(submission.id, f"{time} for {subject} is under the floor of {floor}")
+
+
+def damage(store: Store, chosen: Sequence[Submission]) -> Iterator[IntegrityAudit]:
+    if not chosen:
+        yield from (IntegrityAudit(*found) for found in store.integrity.of_store())
+    for submission in chosen:
+        source = submission.source
+        if source and (problem := store.integrity.of_source(source.digest, source.size)):
+            yield IntegrityAudit(submission.id, problem)
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:

@@ -51,6 +51,13 @@ class ClaimAudit:
 
 
 @dataclass(frozen=True)
+class IntegrityAudit:
+    #: None for damage to the store as a whole.
+    id: str | None
+    problem: str
+
+
+@dataclass(frozen=True)
 class SourceFile:
     digest: str
     size: int

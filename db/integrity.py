@@ -1,0 +1,71 @@
+"""Git and SQLite, each checked in itself and against the other."""
+
+from collections.abc import Iterator
+
+from mirror.db.connection import Connection
+from mirror.db.repository import last_commit, ref_name
+from mirror.db.sources import Sources
+from mirror.values.errors import MirrorError
+
+#: A submission's id, or None for the store as a whole, and what is wrong.
+Damage = tuple[str | None, str]
+
+
+class Integrity:
+    def __init__(self, connection: Connection, sources: Sources) -> None:
+        self._connection = connection
+        self._sources = sources
+
+    def of_store(self) -> Iterator[Damage]:
+        for check in (self._database, self._objects, self._all_sources, self._histories):
+            try:
+                yield from check()
+            except MirrorError as error:
+                yield None, str(error)
+
+    def of_source(self, digest: str, size: int) -> str | None:
+        """What is wrong with one source's bytes, if anything."""
+        try:
+            found = len(self._sources.read(digest))
+        except MirrorError as error:
+            return str(error)
+        return None if found == size else f"The source has {found:,} bytes, not {size:,}."
+
+    def _database(self) -> Iterator[Damage]:
+        for row in self._connection.query("PRAGMA integrity_check"):
+            if row["integrity_check"] != "ok":
+                yield None, f"SQLite: {row['integrity_check']}"
+        for row in self._connection.query(
+            'SELECT "table", parent, count(*) AS n FROM pragma_foreign_key_check GROUP BY 1, 2'
+        ):
+            yield None, f"SQLite: {row['n']} of {row['table']} refer to missing {row['parent']}."
+
+    def _objects(self) -> Iterator[Damage]:
+        return ((None, f"git: {line}") for line in self._sources.repository.check())
+
+    def _all_sources(self) -> Iterator[Damage]:
+        for source in self._connection.query("SELECT id, digest, size FROM sources ORDER BY id"):
+            if problem := self.of_source(source["digest"], source["size"]):
+                yield from self._for_each("source_id", source["id"], problem)
+
+    def _histories(self) -> Iterator[Damage]:
+        refs = self._sources.repository.refs()
+        for row in self._connection.query(
+            "SELECT DISTINCT history, history IN stale_histories AS is_stale"
+            " FROM submissions WHERE source_id IS NOT NULL"
+        ):
+            ref = ref_name(row["history"])
+            found = refs.pop(ref, None)
+            if found == last_commit(self._sources.commits(row["history"])):
+                continue
+            if row["is_stale"]:
+                problem = f"An unfinished import has yet to write {ref}. Run it again."
+            else:
+                problem = f"The git ref {ref} {'differs from SQLite' if found else 'is missing'}."
+            yield from self._for_each("history", row["history"], problem)
+        yield from ((None, f"The git ref {ref} belongs to no submission.") for ref in refs)
+
+    def _for_each(self, column: str, value: object, problem: str) -> list[Damage]:
+        sql = f"SELECT id FROM submissions WHERE {column} = ? AND source_id IS NOT NULL ORDER BY id"
+        found: list[Damage] = [(row["id"], problem) for row in self._connection.query(sql, value)]
+        return found or [(None, problem)]
