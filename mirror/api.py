@@ -11,6 +11,7 @@ from mirror.progress import Progress
 from mirror.reports import (
     ClaimAudit,
     ImportReport,
+    IntegrityAudit,
     LicenseAudit,
     SubmissionReport,
     Summary,
@@ -80,6 +81,10 @@ class Mirror:
         """The reported times of these submissions, or of all of them, that cannot be true."""
         store, chosen = self._store, self._select(references)
         return (problem for each in chosen for problem in reporting.claim_problems(store, each))
+
+    def audit_integrity(self, *references: str | int) -> Iterator[IntegrityAudit]:
+        """The damage to these submissions' sources, or to anything in the store."""
+        return reporting.damage(self._store, [*dict.fromkeys(map(self._resolve, references))])
 
     def verify(
         self,
