@@ -1,58 +1,39 @@
 """Find everything that a source says about its terms."""
 
 import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from mirror.analyzers.licenses.lexer import Token, TokenKind, tokens
+from mirror.analyzers.licenses import payloads, wording
+from mirror.analyzers.licenses.keywords import Keywords
+from mirror.analyzers.licenses.lexer import tokens
 from mirror.analyzers.licenses.passages import Passage, passages
 from mirror.analyzers.licenses.reading import read
 from mirror.analyzers.licenses.regions import Region
-from mirror.analyzers.licenses.wording import keywords_in
 from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
 
 #: Raise this whenever `find_statements` may answer differently for the same bytes.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _MAX_OF_A_KIND = 100
-_NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED)
-_DECODER_KEYWORDS = (
-    "decode",
-    "ecompress",
-    "hexlify",
-    "fromhex",
-    "a2b_",
-    ".loads",
-    "ZipFile",
-    "tarfile",
-)
-_DECODER = re.compile(
-    r"(?:b(?:16|32|64|85)|[az]85)decode\b|\b(?:decodebytes|unhexlify|a2b_(?:base64|hex))\b"
-    r"|\b(?:bytes|bytearray)\.fromhex\b|(?:(?<=\.)|(?<=import ))decompress(?:obj)?\b"
-    r"|\bZipFile\b|\btarfile\.open\b|\b(?:marshal|pickle)\.loads\b|\bcodecs\.decode\b"
-)
+_NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED, StatementKind.CAVEAT)
+_ANY_KEYWORD = Keywords(wording.KEYWORDS + payloads.KEYWORDS)
 
 
 def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
     """The source's statements in line order. Any bytes are accepted, and none are run."""
+    if (nul := source.find(b"\0")) >= 0:
+        return (_opaque(len(source[: nul + 1].splitlines()), "not UTF-8 text: it holds NUL bytes"),)
+    if not _ANY_KEYWORD.occur_in(source):
+        return ()
     # Python ends a line at CR, LF or both. A byte that is not UTF-8 spoils only its own word.
     text = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig", errors="replace").read()
-    if "\0" in text:
-        return (_opaque(1, "not UTF-8 text: it holds NUL bytes"),)
-    keywords = keywords_in(text)
-    may_decode = any(keyword in text for keyword in _DECODER_KEYWORDS) and _DECODER.search(text)
-    if not keywords and not may_decode:
-        return ()
-
-    def wanted(prose: str) -> bool:
-        return bool(keywords_in(prose, keywords))
-
     lexed = list(tokens(text))
-    found = _limited(_apply_markers(list(passages(lexed, wanted))))
-    if may_decode:
-        found += _first_payload(lexed)
+    prose = list(passages(lexed, wording.has_keyword)) if wording.has_keyword(source) else []
+    found = _limited(_apply_markers(prose))
+    if payloads.has_keyword(source) and (payload := payloads.first_payload(lexed)):
+        found.append(_opaque(*payload))
     return tuple(sorted(found, key=lambda statement: statement.line))
 
 
@@ -79,15 +60,6 @@ def _limited(statements: Iterable[LicenseStatement]) -> list[LicenseStatement]:
         elif statement.kind not in (StatementKind.MENTION, StatementKind.COPYRIGHT):
             return [*kept, _opaque(statement.line, "too many licence statements to read them all")]
     return kept
-
-
-def _first_payload(lexed: Sequence[Token]) -> list[LicenseStatement]:
-    for token in lexed:
-        # A string may be an f-string, or Python that the file goes on to run.
-        if token.kind is not TokenKind.COMMENT and (decoder := _DECODER.search(token.text)):
-            line = token.line + token.text.count("\n", 0, decoder.start())
-            return [_opaque(line, f"decodes a payload with {decoder[0]}")]
-    return []
 
 
 def _opaque(line: int, why: str) -> LicenseStatement:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import count, islice
 
 from mirror.analyzers.licenses.lexer import Token, TokenKind
 
@@ -36,9 +37,9 @@ _DECORATION = " \t\f\v#*/=-_~|!;>─━═│║"
 _STRING_PREFIXES = "rRbBuUfF"
 _PREAMBLE = re.compile(r"^(?:from \S+ import \([^)]*\)?|(?:from|import) .*|__\w+__ *=)", re.M)
 _LICENSE_FIELD = re.compile(r"^__licen[cs]e__ *(?:: *str *)?=[\s(]*\Z", re.M)
-_FOREIGN_COMMENT = re.compile(
-    r"/\*.*?(?:\*/|\Z)|(?<![:/])//[^\n]*|(?<!\S)#(?![a-z])[^\n]*", re.DOTALL
-)
+# Each choice opens with its mark and only then looks back, which lets `re` skip to the next mark.
+_FOREIGN_COMMENT = r"/\*.*?(?:\*/|\Z)|/(?<![:/]/)/[^\n]*|#(?<!\S#)(?![a-z])[^\n]*"
+_FOREIGN_COMMENTS = re.compile(rf"(?:{_FOREIGN_COMMENT})(?:\s*(?:{_FOREIGN_COMMENT}))*+", re.DOTALL)
 _FOREIGN_CODE = re.compile(r"[;{=(]|#include|\bimport ")
 
 
@@ -59,10 +60,10 @@ def passages(tokens: Sequence[Token], wanted: Callable[[str], bool]) -> Iterator
             if wanted(token.text):
                 is_footer = index + 2 == len(tokens) and before.endswith("\n") and not after.strip()
                 here = Place.MARGIN if is_footer and place is Place.BODY else place
-                yield _passage(here, _numbered(token))
+                yield _passage(here, token.text, count(token.line))
         elif not literals and depth <= 0 and _stands_alone(before, after, index == 1):
             if wanted(token.text):
-                yield _passage(place, _numbered(token))
+                yield _passage(place, token.text, count(token.line))
         else:
             if not literals:
                 literal_place = Place.LICENSE_FIELD if _LICENSE_FIELD.search(before) else None
@@ -70,11 +71,9 @@ def passages(tokens: Sequence[Token], wanted: Callable[[str], bool]) -> Iterator
             if _joins_next(tokens, index, is_bracketed=depth > 0):
                 continue
             if literal_place:
-                yield _passage(literal_place, _string_lines(literals))
+                yield _passage(literal_place, *_string_text(literals))
             elif wanted("".join(literal.text for literal in literals)):
-                # One keyword in a long CUDA string is no reason to read all its comments.
-                inner = _string_passages(_string_lines(literals))
-                yield from (passage for passage in inner if wanted(" ".join(passage.lines)))
+                yield from _string_passages(*_string_text(literals), wanted)
             literals = []
 
 
@@ -93,46 +92,43 @@ def _joins_next(tokens: Sequence[Token], index: int, *, is_bracketed: bool) -> b
     return not gap.strip(" \t\n+" if is_bracketed else " \t+")
 
 
-def _numbered(token: Token) -> Iterable[tuple[int, str]]:
-    return enumerate(token.text.split("\n"), token.line)
+def _string_text(literals: Sequence[Token]) -> tuple[str, list[int]]:
+    """The literals' text with its escaped line breaks as real ones, and the number of each line."""
+    lines, numbers = [], []
+    for literal in literals:
+        for number, line in enumerate(literal.text.split("\n"), literal.line):
+            if "\\" in line:
+                line = line.replace("\\r", "").removesuffix("\\n").replace("\\n", "\n")
+                numbers += [number] * line.count("\n")
+            lines.append(line)
+            numbers.append(number)
+    return "\n".join(lines), numbers
 
 
-def _string_lines(literals: Sequence[Token]) -> list[tuple[int, str]]:
-    return [
-        (number, piece)
-        for literal in literals
-        for number, line in _numbered(literal)
-        for piece in line.replace("\\r", "").removesuffix("\\n").split("\\n")
-    ]
-
-
-def _string_passages(lines: Sequence[tuple[int, str]]) -> Iterator[Passage]:
+def _string_passages(
+    text: str, numbers: Sequence[int], wanted: Callable[[str], bool]
+) -> Iterator[Passage]:
     """The comments of a string that holds source; the rest of it, or any other string, is data."""
-    text = "\n".join(line for _, line in lines)
-    rest = _FOREIGN_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    embedded, code = [], []
+    position = row = 0
+    for comments in _FOREIGN_COMMENTS.finditer(text):
+        gap, breaks = text[position : comments.start()], comments[0].count("\n")
+        row += gap.count("\n")
+        if wanted(comments[0]):
+            embedded.append(_passage(Place.EMBEDDED, comments[0], numbers[row : row + breaks + 1]))
+        code += [gap, "\n" * breaks]
+        position, row = comments.end(), row + breaks
+    rest = "".join([*code, text[position:]])
+
     is_c_header = text.lstrip().startswith(("//", "/*")) and "\n" in text
     if not (is_c_header or _FOREIGN_CODE.search(rest)):
-        yield _passage(Place.DATA, lines)
+        yield _passage(Place.DATA, text, numbers)
         return
-
-    run: list[tuple[int, str]] = []
-    position = row = 0
-    for comment in _FOREIGN_COMMENT.finditer(text):
-        gap = text[position : comment.start()]
-        if run and gap.strip():
-            yield _passage(Place.EMBEDDED, run)
-            run = []
-        row += gap.count("\n")
-        if run and gap.count("\n") > 1:
-            run.append((lines[row - 1][0], ""))
-        run += [(lines[row + i][0], line) for i, line in enumerate(comment[0].split("\n"))]
-        row += comment[0].count("\n")
-        position = comment.end()
-    if run:
-        yield _passage(Place.EMBEDDED, run)
-    yield _passage(Place.DATA, zip((n for n, _ in lines), rest.split("\n"), strict=True))
+    yield from embedded
+    if wanted(rest):
+        yield _passage(Place.DATA, rest, numbers)
 
 
-def _passage(place: Place, lines: Iterable[tuple[int, str]]) -> Passage:
-    numbers, texts = zip(*lines, strict=True)
-    return Passage(place, tuple(" ".join(t.strip(_DECORATION).split()) for t in texts), numbers)
+def _passage(place: Place, text: str, numbers: Iterable[int]) -> Passage:
+    lines = tuple(" ".join(line.strip(_DECORATION).split()) for line in text.split("\n"))
+    return Passage(place, lines, tuple(islice(numbers, len(lines))))

@@ -11,7 +11,7 @@ from mirror.analyzers.licenses.names import read_names
 from mirror.analyzers.licenses.passages import Passage, Place
 from mirror.analyzers.licenses.sentences import sentences
 from mirror.analyzers.licenses.standard_texts import standard_texts
-from mirror.analyzers.licenses.wording import classify
+from mirror.analyzers.licenses.wording import Context, classify
 from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
 
 _MAX_TEXT = 200
@@ -56,6 +56,7 @@ class _Reader:
         self._passage = passage
         self._unread = list(passage.lines)
         self._beside_grant: set[int] = set()
+        self._has_grant = False
         self._borrowed_from: int | None = None
 
     def license_field(self) -> Iterator[LicenseStatement]:
@@ -132,9 +133,13 @@ class _Reader:
         for text, first, last in others:
             if self._passage.place is Place.DATA and text.count(" ") < 2:
                 continue  # A key or a file name, not prose.
-            beside_grant = not self._beside_grant.isdisjoint((first, last))
-            if kind := classify(text, beside_grant=beside_grant):
+            if kind := classify(text, self._context(first, last)):
                 yield self._statement(kind, first, last, text)
+
+    def _context(self, first: int, last: int) -> Context:
+        if not self._beside_grant.isdisjoint((first, last)):
+            return Context.BESIDE
+        return Context.SAME_PASSAGE if self._has_grant else Context.APART
 
     def _grant(
         self, kind: StatementKind, first: int, last: int, text: str, expression: str
@@ -144,6 +149,7 @@ class _Reader:
             # The program may print it about itself, or write it into some other file.
             return self._statement(StatementKind.UNRECOGNISED, first, last, text)
         self._beside_grant.update(range(first - _NEARBY, last + _NEARBY + 1))
+        self._has_grant = True
         borrowed = self._borrowed_from is not None and self._borrowed_from <= first
         if kind is StatementKind.TAG or _WHOLE_FILE.match(text):
             whole = place is Place.HEADER or (place is Place.MARGIN and not borrowed)

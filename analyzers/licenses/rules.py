@@ -60,9 +60,12 @@ def _unrecognised_terms(evidence: Evidence) -> Iterator[Finding]:
         if denial.expression and terms(denial.expression) & granted:
             yield review(f"{denial.expression} is granted, yet denied on {_lines([denial])}.")
             break
-    if wording := evidence.of_kind(StatementKind.RESTRICTION, StatementKind.UNRECOGNISED):
+    kinds = [StatementKind.RESTRICTION, StatementKind.UNRECOGNISED]
+    if evidence.grants or evidence.declared:
+        kinds.append(StatementKind.CAVEAT)
+    if wording := evidence.of_kind(*kinds):
         finding = review(
-            f"Legal wording on {_lines(wording)} needs a person to read it: "
+            f"The wording on {_lines(wording)} may be terms, and needs a person to read it: "
             f"{_quote(wording[0].text)}."
         )
         # Custom terms are expected to come with wording of their own, and already need reading.

@@ -6,43 +6,73 @@ needs review unless it is plainly harmless. Every repeat is bounded, to keep mat
 """
 
 import re
-from collections.abc import Iterable
+from enum import IntEnum, auto
 from functools import cache
 
+from mirror.analyzers.licenses.keywords import Keywords
+from mirror.analyzers.licenses.languages import LEGAL_WORDS, may_be_foreign_terms
 from mirror.values.licenses import StatementKind
 
-# "Licence", "copyright" and "commercial use" in other languages that comments are written in.
-_FOREIGN = (
-    *("许可证", "許可證", "版权", "版權", "商用", "商业", "商業", "仅供学习", "转载", "未经授权"),
-    *(
-        "ライセンス",
-        "著作権",
-        "라이선스",
-        "저작권",
-        "лиценз",
-        "коммерческ",
-        "lizenz",
-        "kommerziell",
-    ),
-    *("licencia", "licença", "licenza"),
+
+class Context(IntEnum):
+    """How close a sentence stands to a grant. The closer, the less it takes to be terms."""
+
+    APART = auto()
+    SAME_PASSAGE = auto()
+    BESIDE = auto()
+
+
+_TAKING = ("copy", "reuse", "share", "distribute", "redistribute", "publish", "republish", "repost")
+_TAKING += ("sell", "resell", "submit", "resubmit", "steal", "disclose", "plagiarize", "plagiarise")
+_OWN_WORKS = tuple(
+    f"{whose} {work}"
+    for whose in ("this", "my", "our")
+    for work in ("code", "source", "software", "file", "program", "submission", "solution")
 )
-#: Text without any of these is not read at all, so each phrase below must contain one.
+#: Apart from a grant, text without any of these is not read: each phrase below must contain one.
 KEYWORDS = (
-    *("licen", "spdx", "reuse-ignore", "copyright", "copyleft", "©", "(c) 19", "(c) 20", "rights"),
-    *("gpl", "apache", "-clause", "cc-by", "cc by", "cc0", "mpl-", " mit", "(mit", "bsd", "eula"),
-    *("commercial", "profit", "proprietar", "confidential", "secret", "patent", "warrant"),
-    *("royalt", "agreement", "consent", "permission", "prohibit", "forbid", "author", "domain"),
-    *("research", "academic", "education", "personal", "military", "purpose", "use only"),
-    *("distribut", "not copy", "not share", "copied", "be shared", "be used", " train", "sold"),
-    *("sale", "sell", "property of", "terms of", "free to", "commons", "nda.", "for use by"),
-    *("open source", "open-source", "closed source", "closed-source", "export control"),
-    *("publish", "competitor", "me before", "us before"),
-    *_FOREIGN,
+    *("licen", "spdx", "reuse-ignore", "copyright", "copyleft", "©", "(c) 19", "(c) 20"),
+    *("rights reserved", "other rights", "remaining rights", "restricted rights"),
+    *("gpl", "agpl", "lgpl", "apache", "bsd", "cc-by", "cc0", "mpl-1.", "mpl-2.", "eula"),
+    *("under mit", "under the mit", "(mit)", "commons", "public domain"),
+    *("commercial", "profit", "monetary", "monetiz", "monetis", "for sale", "resale"),
+    *("proprietar", "confidential", "trade secret", "under nda", "disclosure", "export control"),
+    *("patent", "warranty", "warranties", "royalt", "derivative work"),
+    *("consent", "permission", "authoriz", "authoris", "not permitted", "not allowed"),
+    *("user agreement", "contributor agreement", "written agreement"),
+    *("prohibited", "is forbidden", "are forbidden", "strictly forbidden"),
+    *("for research", "research only", "research use", "research purpose", "research and"),
+    *("research or", "academic", "education", "personal", "military", "evaluation only"),
+    *("use only", "purpose only", "purposes only", "internal use", "for use by", "by competitor"),
+    *("redistribut", "no distribution", "for distribution", "or distribut"),
+    *("not be used", "never be used", "to be used", "only be used", "shall be used"),
+    *("be reused", "be copied", "be shared", "be sold", "be resold", "be distributed"),
+    *("be published", "be disclosed", "to train", "training", "train on", "as your own"),
+    *("the property of", "sole property", "exclusive property", "intellectual property"),
+    *("terms of use", "terms of service", "terms and conditions", "free to use", "free to copy"),
+    *("open source", "closed source", "me before", "us before", "this software"),
+    *("author first", "authors first", "author before", "authors before"),
+    *("you may not", "must cite", "must credit", "citation", "attribution"),
+    *("not use or", "not use,", "not modify"),
+    *(f"{word} {act}" for word in ("not", "don't", "may") for act in _TAKING),
+    *(f"{act} {work}" for act in ("use", "modify", *_TAKING) for work in _OWN_WORKS),
+    *LEGAL_WORDS,
 )
+has_keyword = Keywords(KEYWORDS).occur_in
 
 _WORK = r"(?:this|the|these|my|our) (?:source )?(?:code|software|files?|work|program|submission)"
 _FIELD = r"(?:research|academic|education(?:al)?|personal|non-?profit|military)"
 _NEGATION = r"(?:not|no|never|cannot|don't|nor)"
+_OWN_WORK = rf"(?:{'|'.join(_OWN_WORKS)})\b"
+_FORBIDDING = (
+    r"\b(?:do not|don't|never|(?:may|must|shall|can) ?not|can't|no ?(?:body|one) may"
+    r"|not (?:allowed|permitted|authori[sz]ed) to)"
+)
+#: A list of verbs that has a way of taking the work in it: "use, copy or modify".
+_ACTS = (
+    rf"(?:\w+(?:,|,? or|,? and) ){{0,4}}(?:re-?)?(?:{'|'.join(_TAKING)})"
+    r"(?:(?:,|,? or|,? and) \w+){0,4}"
+)
 _PURPOSE_LIMIT = (
     r"(?<!commercial or )\bnon[- ]?commercial\b",
     rf"\b{_FIELD}(?: \w+){{0,3}} (?:uses?|usage|purposes?)\b(?! of)",
@@ -51,11 +81,11 @@ _PURPOSE_LIMIT = (
     r"(?<!internal use only)",
     r"\bcommercial(?:ly| (?:use|usage|purpose|product|licen|application|setting|deploy|gain))"
     r"(?<!non-commercial )",
-    r"\b(?:not for|no) (?:profit|(?:re)?sale)\b|\bfor-profit\b",
+    r"\b(?:not for|no) (?:profit|(?:re)?sale)\b|\bfor-profit\b|\bmonetary gain|\bmoneti[sz]e",
 )
 _RESTRICTION = (
     *_PURPOSE_LIMIT,
-    r"\bcommercial\b|\bconfidential\b|\btrade secrets?\b|\bunder nda\.",
+    r"\bcommerciale?s?\b|\bconfidential\b|\btrade secrets?\b|\bunder nda\.",
     r"\bproprietary(?:\W*\Z| (?:and|code|software|information|licen|source|to|material)| ?[-.,:;])",
     r"\b(?:is|are) (?:the )?(?:\w+ )?(?:proprietary\b|(?:sole|exclusive|intellectual) property of)",
     rf"{_WORK} (?:is|are|remains) (?:the )?property of",
@@ -68,7 +98,7 @@ _RESTRICTION = (
     r"\bstrictly prohibited\b",
     r"\b(?:do not|don't|may not|must not|not for|no) (?:\w+,? (?:or |and )?){0,3}"
     r"(?:(?:re-?)?distribut(?:e|ion)|(?:re)?sell)(?:\W*\Z|,| (?:or|this|it|without|allowed)\b)",
-    rf"\bnot (?:copy|share)(?:\W*\Z| {_WORK})",
+    rf"{_FORBIDDING} {_ACTS} {_OWN_WORK}",
     rf"{_WORK}\b.{{0,30}}\b{_NEGATION} (?:to )?be "
     r"(?:used (?:for|by|in|to|without)|copied|shared|sold|(?:re)?distributed)",
     r"\bnot be (?:sold|resold)\b",
@@ -90,8 +120,9 @@ _LEGAL = (
     r"\bwarrant(?:y|ies)\b|\broyalt(?:y|ies)\b|\bpatent(?:s|ed)?\b|\bpublic domain\b|\beula\b",
     r"\b(?:user|contributor|disclosure|written) agreement\b|\bterms of (?:use|service)\b",
     r"\bsome rights reserved\b|\bcopyrighted\b|\bcopyright law",
-    r"\b(?:other|remaining) rights\b",
-    *_FOREIGN,
+    r"\b(?:other|remaining|restricted) rights\b|\bintellectual property\b",
+    r"\bterms and conditions\b|\bderivative works?\b|\bpermission is (?:hereby )?not granted",
+    *LEGAL_WORDS,
 )
 _LICENSE = (
     # "The bound licenses the fast path" is a verb that technical prose uses too.
@@ -116,6 +147,37 @@ _OPERATIVE = (
     r"\b(?:must|only|requires?d?|subject to|governed|except|appl(?:y|ies)|purchase|obtain)\b",
     r"(?<!not )\bcovered by\b|\b(?:is|are) (?:under )?(?:the )?[al]?gpl",
 )
+# Whole sentences that could be about a buffer or a helper, but could as well be terms.
+_CAVEAT = (
+    rf"\A\W*(?:\w+: )?(?:please )?(?:you (?:are )?)?{_FORBIDDING} {_ACTS}"
+    r"(?: (?:this|it|this kernel))?"
+    r"(?:\W*\Z| (?:publicly|externally|elsewhere|anywhere|without (?:ask|credit|attrib)"
+    r"|(?:outside|with any|with others)\b))",
+    rf"\A\W*(?:\w+: )?(?:(?:{_WORK}|this kernel|software) (?:is )?)?"
+    r"(?:strictly |intended )?(?:for )?(?:\w+ )?internal (?:\w+ )?use(?: only\b|\W*\Z)",
+    r"\A\W*(?:for )?evaluation only\W*\Z",
+    rf"{_FORBIDDING} use {_OWN_WORK}|\bas your own\b",
+    r"\byou (?:may not|are not (?:allowed|permitted|authori[sz]ed) to) (?:use|modify|copy)\b",
+    r"\A\W*(?:any )?(?:\w+(?:,| or| and) ){0,3}(?:re-?use|use|copying|modifications?|sharing)"
+    r"(?:(?:,| or| and) \w+){0,3} (?:is |are )?(?:prohibited|forbidden|not (?:permitted|allowed))"
+    r"\W*\Z",
+    rf"(?:\A\W*(?:this (?:kernel )?(?:is )?)?|{_OWN_WORK}.{{0,30}})"
+    r"(?:may |must |shall )?not (?:to )?be "
+    r"(?:reused|copied|shared|published|disclosed|(?:re)?distributed)(?:\W*\Z|,| or\b)",
+    r"\b(?:requires?|with explicit|only with) (?:an? )?(?:permission|citation|attribution)\b",
+    r"\b(?:attribution|citation) (?:is )?required\b|\bmust (?:cite|credit)\b",
+)
+# In a passage that grants a licence, these are not about the kernel.
+_WITH_GRANT = (
+    r"\b(?:redistribut|trademark|freeware|non-?free|free of charge|\w+-party rights)",
+    r"\b(?:the|this|these|following|additional|our) (?:agreement|grant)\b|\b(?-i:Agreement)\b",
+    r"\brights\b(?! reserved)|\bthe terms (?:at|in)\b",
+    r"\b(?:under|to|by) (?:these|the following|the \S+) terms\b",
+    r"\byou (?:may not|shall|agree|are (?:not )?(?:required|allowed|permitted|free) to)\b",
+    r"\b(?:this|the) software\b(?! pipelin)|\bthis (?:code|work|file) (?:may|shall|cannot)\b",
+    r"\bavailable for use\b|\bcrown copyright|\bcopyright protect|\bunpublished work",
+    r"\b(?:other|different|separate|own) licen[cs]es?\b|\bexception\b.{0,40}licen[cs]e",
+)
 _BESIDE_GRANT = (
     r"\b(?:prohibit|forbid|permission|permitted|not allowed|restrictions?\b|attribution)",
     r"\b(?:you|users?) (?:may|must|shall|agree|cannot|can't|need to (?:ask|pay|contact))\b",
@@ -134,23 +196,17 @@ _URL = re.compile(r"(?:https?://|www\.)\S+")
 _LICENSE_URL = re.compile(r"licen[cs]e|creativecommons", re.IGNORECASE)
 
 
-def keywords_in(text: str, among: Iterable[str] = KEYWORDS) -> list[str]:
-    """The keywords in raw source text, where a comment may wrap in the middle of a phrase."""
-    for mark in ("#", "//", "*", "\\n"):
-        text = text.replace(mark, " ")
-    words = f" {' '.join(text.lower().split())}"
-    return [keyword for keyword in among if keyword in words]
-
-
-def classify(sentence: str, *, beside_grant: bool) -> StatementKind | None:
+def classify(sentence: str, context: Context) -> StatementKind | None:
     """What kind of statement a sentence is, or None for ordinary prose."""
-    if not beside_grant and not keywords_in(sentence):
+    if context is Context.APART and not has_keyword(sentence):
         return None
-    prose = _URL.sub("", sentence).strip()
+    prose = _URL.sub("", sentence).strip().replace("\u2019", "'")
     if _has(_RESTRICTION, prose):
         return StatementKind.RESTRICTION
-    if _has(_LEGAL, prose) or (beside_grant and _may_qualify_a_grant(prose)):
+    if _has(_LEGAL, prose) or _may_qualify_a_grant(prose, context):
         return StatementKind.UNRECOGNISED
+    if _has(_CAVEAT, prose):
+        return StatementKind.CAVEAT
     if _has(_LICENSE, prose):
         harmless = _has(_HARMLESS, prose) and not _has(_OPERATIVE, prose)
         return StatementKind.MENTION if harmless else StatementKind.UNRECOGNISED
@@ -163,8 +219,14 @@ def limits_purpose(text: str) -> bool:
     return _has(_PURPOSE_LIMIT, text)
 
 
-def _may_qualify_a_grant(prose: str) -> bool:
-    return _has(_BESIDE_GRANT, prose) or (_has(_LIMIT, prose) and _has(_ACT, prose))
+def _may_qualify_a_grant(prose: str, context: Context) -> bool:
+    if context is Context.APART:
+        return False
+    if _has(_WITH_GRANT, prose) or may_be_foreign_terms(prose):
+        return True
+    return context is Context.BESIDE and (
+        _has(_BESIDE_GRANT, prose) or (_has(_LIMIT, prose) and _has(_ACT, prose))
+    )
 
 
 def _has(phrases: tuple[str, ...], text: str) -> bool:

@@ -26,6 +26,8 @@ class StatementKind(StrEnum):
     RESTRICTION = "restriction"
     #: Other legal wording, which no rule reads.
     UNRECOGNISED = "unrecognised"
+    #: Everyday words, such as "Do not reuse", that may be a limit on a licence or on a buffer.
+    CAVEAT = "caveat"
     #: Content that could not be inspected, such as an encoded payload.
     OPAQUE = "opaque"
     COPYRIGHT = "copyright"
