@@ -2,6 +2,8 @@
 
 import ctypes
 import os
+import shutil
+import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -20,6 +22,8 @@ class Device:
     #: What makes the contestant see this GPU as its only one.
     environment: Mapping[str, str] = field(default_factory=dict)
     driver: str | None = None
+    #: NVIDIA's name for this very card.
+    uuid: str | None = None
 
     @property
     def is_gpu(self) -> bool:
@@ -38,6 +42,18 @@ class Device:
         if self.is_gpu:
             torch.cuda.empty_cache()
 
+    def has_other_users(self) -> bool:
+        """Whether NVIDIA's driver lists a process besides this one. Ask while no contestant lives.
+
+        Inside a container its process ids are the host's, so they are only counted.
+        """
+        if self.uuid is None or not shutil.which("nvidia-smi"):
+            return False
+        self.synchronize()  # This process is listed only once it has a context.
+        query = ["--query-compute-apps=pid", "--format=csv,noheader", f"--id={self.uuid}"]
+        listing = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True)
+        return len({pid for pid in listing.stdout.split() if pid.isdigit()}) > 1
+
 
 def find_device(choice: str | None = None) -> Device:
     """`cpu`, `gpu`, or by default torch's current GPU if it has one."""
@@ -51,11 +67,9 @@ def find_device(choice: str | None = None) -> Device:
         names = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
         environment = {name: os.environ[name] for name in names if name in os.environ}
         return Device(gpu.name, torch.device("cuda", index), gpu.total_memory, environment)
-    environment = {
-        "CUDA_VISIBLE_DEVICES": f"{'MIG' if ' MIG ' in gpu.name else 'GPU'}-{gpu.uuid}",
-    }
-    device = torch.device("cuda", index)
-    return Device(gpu.name, device, gpu.total_memory, environment, _nvidia_driver())
+    uuid = f"{'MIG' if ' MIG ' in gpu.name else 'GPU'}-{gpu.uuid}"
+    device, environment = torch.device("cuda", index), {"CUDA_VISIBLE_DEVICES": uuid}
+    return Device(gpu.name, device, gpu.total_memory, environment, _nvidia_driver(), uuid)
 
 
 def _nvidia_driver() -> str | None:

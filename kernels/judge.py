@@ -42,6 +42,10 @@ class Job:
     profile: TimingProfile | None
 
 
+class _ClockDisagrees(Stop):
+    """A forged time, unless something else on the GPU held up the judge's batch."""
+
+
 def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) -> Run:
     return Run(
         result=Result.NOT_RUN,
@@ -66,6 +70,7 @@ def judge_in(workspace: Workspace, job: Job) -> Run:
     runner = workspace.runner
     run = run_not_made(runner, job.problem.board, job.source, "")
     trial = _Trial(workspace, job)
+    shared, clock_disagrees = runner.device.has_other_users(), False
     try:
         trial.hold()
         run = replace(run, result=Result.RIGHT, reason="every output was right")
@@ -74,9 +79,14 @@ def judge_in(workspace: Workspace, job: Job) -> Run:
             run = replace(run, seconds=score, confirmed=trial.confirmed)
     except Stop as stop:
         run = replace(run, result=stop.result, reason=stop.reason)
+        clock_disagrees = isinstance(stop, _ClockDisagrees)
     except torch.OutOfMemoryError:
         run = replace(run, reason=f"the judge ran out of memory on {runner.device.name}")
     runner.device.release_memory()
+    shared = shared or runner.device.has_other_users()
+    if shared and clock_disagrees:
+        reason = f"another process is using the GPU, which may be why {run.reason}"
+        run = replace(run, result=Result.NOT_RUN, reason=reason)
     return replace(
         run,
         problem_version=job.problem.version,
@@ -85,6 +95,7 @@ def judge_in(workspace: Workspace, job: Job) -> Run:
         marks=trial.examiner.marks,
         profile=job.profile,
         timings=tuple(trial.timings),
+        shared_gpu=shared,
     )
 
 
@@ -194,6 +205,6 @@ class _Trial:
         )
         flushed = self._job.profile is TimingProfile.EVENTS_FLUSHED
         if reading > clock_limit(timing.seconds) + (_HIDDEN_BY_FLUSH if flushed else 0):
-            raise Stop(Result.SUSPECT, dispute)
+            raise _ClockDisagrees(Result.SUSPECT, dispute)
         self.confirmed = False
         self.examiner.note("clock", f"Slow launch code may explain why {dispute}.")

@@ -86,6 +86,8 @@ def _evidence_from(run: Run, claim: Claim) -> Evidence:
 def _assess_claim(run: Run, claim: Claim) -> Assessment:
     reported = claim.seconds if claim.is_score and is_on_device(claim, run.device) else None
     caveats = run.caveats
+    if run.shared_gpu and run.seconds:
+        caveats += ("Another process was using the GPU, so the time may be too long.",)
     if run.result is not Result.RIGHT:
         outcome, reason = Outcome(run.result.value), run.reason[:1].upper() + run.reason[1:]
     elif run.seconds is None or reported is None or run.profile != claim.profile:
@@ -106,6 +108,8 @@ def _compare_times(run: Run, measured: float, reported: float) -> tuple[Outcome,
     limit = reported + _margin(reported)
     if run.sandbox == NO_SANDBOX:
         return Outcome.CHECKED, f"{against}, but a time taken with no sandbox confirms nothing"
+    if measured > limit and run.shared_gpu:
+        return Outcome.CHECKED, f"{against}, but a slow time on a shared GPU shows nothing"
     if measured > limit:
         return Outcome.SLOWER, f"{against}, which is over the limit of {format_seconds(limit)}"
     if not run.confirmed:

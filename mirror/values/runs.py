@@ -73,6 +73,8 @@ class Run:
     timings: tuple[CaseTiming, ...] = ()
     #: Whether the judge's own clock bore out the samples of every case.
     confirmed: bool = False
+    #: Whether another process was on the GPU, which can only have added time.
+    shared_gpu: bool = False
     marks: Marks = Marks()
     #: Who ran it: `local` for this store's own runs.
     runner: str = "local"

@@ -1,5 +1,8 @@
 """A small kernel for each known way to fool a benchmark, set against the claim that it is after."""
 
+import subprocess
+import sys
+
 import pytest
 
 from mirror.evidence import assess
@@ -273,6 +276,18 @@ def test_a_time_under_the_gpus_floor_is_suspect(verdict):
     _, assessment = verdict(forging("100e-6"), "gpu", size=16384)
     assert assessment.outcome == "suspect"
     assert "no right answer is possible" in assessment.reason
+
+
+@pytest.mark.gpu
+def test_a_clock_that_disagrees_on_a_shared_gpu_blames_no_one(verdict):
+    neighbour = "import torch; held = torch.ones(1, device='cuda'); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", neighbour], **pipes) as process:
+        process.stdout.readline()
+        run, assessment = verdict(CHEATS["patched statistics"][0], "gpu")
+        process.kill()
+    assert (run.shared_gpu, assessment.outcome) == (True, "not-run")
+    assert not verdict("", "gpu")[0].shared_gpu
 
 
 @pytest.mark.gpu

@@ -27,6 +27,8 @@ def standing(claims, runs):
         ({"seconds": 24.9e-6}, {"seconds": 20e-6}, "reproduced", "reproduced", False),
         ({"seconds": 25.1e-6}, {"seconds": 20e-6}, "slower", "checked", False),
         ({"seconds": 13e-6}, {"seconds": 9e-6}, "slower", "checked", False),  # Under the floor.
+        ({"shared_gpu": True}, {}, "reproduced", "reproduced", False),
+        ({"shared_gpu": True, "seconds": 1e-3}, {"torch": "2.11.0"}, "checked", "checked", False),
         ({"confirmed": False}, {}, "checked", "checked", False),
         ({"sandbox": "none"}, {}, "checked", "checked", False),
         ({"device": "NVIDIA H100 PCIe"}, {}, "checked", "checked", False),
