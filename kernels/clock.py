@@ -2,7 +2,7 @@
 
 The clock starts while a batch of fresh inputs is still the judge's secret, and stops once the
 judge has read random bytes of every result. The same batch with a kernel that does nothing gives
-the cost of the hand-over. docs/verify.md has the reasoning.
+the cost of the hand-over. docs/timing.md has the reasoning.
 """
 
 import secrets

@@ -12,6 +12,7 @@ from mirror.values.errors import MirrorError
 
 _SUBMISSION = "@SUBMISSION@"
 _RANKINGS = ("last", "mean", "geom")
+_LANGUAGES = ("py", "cu")
 _DEFAULT_TIMEOUT = 180
 
 
@@ -55,12 +56,14 @@ def _read_task(board: str, path: Path) -> Task:
     tests, benchmarks = (_entries(path, settings, key) for key in ("tests", "benchmarks"))
     if not tests:
         raise MirrorError(f"{path}: `tests` has no case.")
-    if (ranking := settings.get("ranking_by", "last")) not in _RANKINGS:
-        raise MirrorError(f"{path}: `ranking_by` is {ranking!r}, not {' or '.join(_RANKINGS)}.")
+    ranking, language = settings.get("ranking_by", "last"), settings.get("lang")
+    for key, value, choices in (("ranking_by", ranking, _RANKINGS), ("lang", language, _LANGUAGES)):
+        if value not in choices:
+            raise MirrorError(f"{path}: `{key}` is {value!r}, not {' or '.join(choices)}.")
     obstacle = None
     if settings.get("multi_gpu"):
         obstacle = f"the board {board} needs several GPUs"
-    elif settings.get("lang") != "py":
+    elif language != "py":
         obstacle = f"the board {board} is not in Python"
     return Task(
         board=board,

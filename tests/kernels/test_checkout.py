@@ -87,6 +87,7 @@ def test_a_board_that_cannot_run_is_not_the_kernels_fault(verify, checkout, name
         ("lang: py\ntests: [", r"task.yml:2: not valid YAML"),
         ("- py", "expected a YAML mapping"),
         (TASK + "ranking_by: median", "`ranking_by` is 'median'"),
+        (TASK + "lang: PY", "`lang` is 'PY'"),
         (TASK + "test_timeout: soon", "not a number of seconds"),
         (TASK + "tests: []", "has no case"),
         (TASK.replace("name: utils", "name: ../utils"), "not a plain file name"),
