@@ -4,37 +4,50 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
-from mirror.analyzers.licenses import payloads, wording
+from mirror.analyzers.licenses import payloads, phrases, wording
 from mirror.analyzers.licenses.keywords import Keywords
 from mirror.analyzers.licenses.lexer import tokens
-from mirror.analyzers.licenses.passages import Passage, passages
+from mirror.analyzers.licenses.passages import Passage, embedded_passages, passages
 from mirror.analyzers.licenses.reading import read
 from mirror.analyzers.licenses.regions import Region
 from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
 
 #: Raise this whenever `find_statements` may answer differently for the same bytes.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _MAX_OF_A_KIND = 100
 _NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED, StatementKind.CAVEAT)
-_ANY_KEYWORD = Keywords(wording.KEYWORDS + payloads.KEYWORDS)
+_ANY_KEYWORD = Keywords(phrases.KEYWORDS + payloads.KEYWORDS)
 
 
 def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
     """The source's statements in line order. Any bytes are accepted, and none are run."""
     if (nul := source.find(b"\0")) >= 0:
         return (_opaque(len(source[: nul + 1].splitlines()), "not UTF-8 text: it holds NUL bytes"),)
-    if not _ANY_KEYWORD.occur_in(source):
+    may_hold_encoded = payloads.may_hold_encoded(source)
+    if not (may_hold_encoded or _ANY_KEYWORD.occur_in(source)):
         return ()
     # Python ends a line at CR, LF or both. A byte that is not UTF-8 spoils only its own word.
     text = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig", errors="replace").read()
     lexed = list(tokens(text))
     prose = list(passages(lexed, wording.has_keyword)) if wording.has_keyword(source) else []
-    found = _limited(_apply_markers(prose))
-    if payloads.has_keyword(source) and (payload := payloads.first_payload(lexed)):
-        found.append(_opaque(*payload))
+    encoded = list(payloads.encoded_strings(lexed)) if may_hold_encoded else []
+    found = _limited(chain(_apply_markers(prose), *map(_decoded_statements, encoded)))
+    # Reading a payload does not clear it: only running the file would show what it unpacks.
+    if sign := payloads.first_sign(lexed if payloads.has_keyword(source) else (), encoded):
+        found.append(_opaque(*sign))
     return tuple(sorted(found, key=lambda statement: statement.line))
+
+
+def _decoded_statements(encoded: payloads.Encoded) -> Iterator[LicenseStatement]:
+    """What the source in a base64 string says, cited by the lines of the string."""
+    text = payloads.decoded_text(encoded)
+    if text and wording.has_keyword(text):
+        for passage in embedded_passages(text, wording.has_keyword):
+            for statement in read(passage):
+                yield replace(statement, line=encoded.line, end_line=encoded.end_line)
 
 
 def _apply_markers(prose: Sequence[Passage]) -> Iterator[LicenseStatement]:

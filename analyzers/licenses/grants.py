@@ -9,11 +9,18 @@ SUBJECT = (
     r"(?:(?:the contents of )?this (?:source code form|source code|source file|file|code|software"
     r"|program|module|script|kernel|submission|work|library|project))"
 )
-_VERB = r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|provided|published)"
+_VERB = (
+    r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|provided|published"
+    r"|open[- ]sourced?)"
+)
+_PROJECT = r"(?:the )?(?-i:[\w.+-]+(?: [A-Z][\w.+-]*){0,3})(?: project)?"
 _OPENING = re.compile(
-    rf"(?:{SUBJECT} (?:is|are) )?{_VERB} under (?:the terms of )?(?:either (?:of )?)?"
+    rf"(?:(?:{SUBJECT} (?:is|are) )?{_VERB}|{SUBJECT} is"
+    rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {_VERB})?"
+    rf"|(?:(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish)|you may use) {SUBJECT})"
+    r" under (?:the terms of )?(?:either (?:of )?)?"
     rf"|use of {SUBJECT} is governed by "
-    r"|[@:]?licen[cs]e ?: ?|@licen[cs]e ",
+    r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e ",
     re.IGNORECASE,
 )
 _LICENSE_FILE = r"(?:the )?(?:accompanying )?(?:file )?(?:licen[cs]e|copying)(?:\.\w+)?(?: file)?"
@@ -35,6 +42,15 @@ _DENIAL = re.compile(
     rf"(?:{SUBJECT} is )?not (?:{_VERB} under |under |covered by )?(.+?)(?:[ -]licen[cs]ed)?\.?",
     re.IGNORECASE,
 )
+_OWN_SUBJECT = re.compile(rf"(?:{SUBJECT} is|the \w+)?", re.IGNORECASE)
+_NAME = re.compile(_PROJECT, re.IGNORECASE)
+
+
+def is_own_subject(lead: str, notice: str) -> bool:
+    """Whether the words that lead into a standard notice leave it a grant of this source."""
+    # The GNU notices ask for the program's name as their subject.
+    is_named = notice.startswith("is free software") and _NAME.fullmatch(lead)
+    return bool(is_named or _OWN_SUBJECT.fullmatch(lead))
 
 
 def read_grant(sentence: str) -> str | None:

@@ -19,6 +19,7 @@ _OR = re.compile(r",? or (?:under )?", re.IGNORECASE)
 _ALIASES: dict[str, tuple[str, ...]] = {
     "0BSD": ("zero-clause BSD",),
     "Apache-2.0": ("Apache Software 2.0",),
+    "Apache-2.0 WITH LLVM-exception": ("Apache 2.0 with LLVM exceptions",),
     "BSD-2-Clause": ("simplified BSD", "two-clause BSD", "BSD 2", "BSD 2-clause simplified"),
     "BSD-3-Clause": ("new BSD", "modified BSD", "revised BSD", "three-clause BSD", "BSD 3"),
     "BSL-1.0": ("Boost Software 1.0",),
@@ -47,7 +48,8 @@ def read_names(text: str) -> str | None:
     choices = []
     for name in _OR.split(_OR_LATER.sub("+", " ".join(text.split()))):
         expression = _BY_WORDS.get(_words(name))
-        if expression is None and "-" in name:
+        # In prose, "under MIT and Apache-2.0" offers a choice as often as it demands both.
+        if expression is None and "-" in name and " and " not in name:
             expression = normalise(name)
         if expression is None:
             return None

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import count, islice
+from functools import partial
+from itertools import count, islice, takewhile
 
 from mirror.analyzers.licenses.lexer import Token, TokenKind
 
@@ -20,6 +21,8 @@ class Place(Enum):
     EMBEDDED = auto()
     #: The value of `__license__`.
     LICENSE_FIELD = auto()
+    #: The value of `LICENSE`, or a string that `__license__` is only computed from.
+    LICENSE_VALUE = auto()
     #: In any other string.
     DATA = auto()
 
@@ -33,48 +36,92 @@ class Passage:
     numbers: tuple[int, ...]
 
 
-_DECORATION = " \t\f\v#*/=-_~|!;>─━═│║"
+#: How many lines from a grant everyday words such as "prohibited" are taken as legal ones.
+NEARBY = 2
+_DECORATION = " \t\f\v#*/=-_~|!;─━═│║"
 _STRING_PREFIXES = "rRbBuUfF"
 _PREAMBLE = re.compile(r"^(?:from \S+ import \([^)]*\)?|(?:from|import) .*|__\w+__ *=)", re.M)
-_LICENSE_FIELD = re.compile(r"^__licen[cs]e__ *(?:: *str *)?=[\s(]*\Z", re.M)
+_FIELD = re.compile(r"^(__licen[cs]e__|LICEN[CS]E|__copyright__) *(?:: *str *)?=[\s(\[]*\Z", re.M)
+_ENDS_STATEMENT = re.compile(r"(?:\s*\))? *(?:\n|\Z)")
+# Around a string, shown as NUL: the program looks for it, and does not compile it.
+_SEARCHES = re.compile(r"(?:(?:swith|find|index|count)\(|[=!]=) ?\0|\0 ?(?:(?:not )?in\b|[=!]=)")
 # Each choice opens with its mark and only then looks back, which lets `re` skip to the next mark.
-_FOREIGN_COMMENT = r"/\*.*?(?:\*/|\Z)|/(?<![:/]/)/[^\n]*|#(?<!\S#)(?![a-z])[^\n]*"
+_FOREIGN_COMMENT = (
+    r"/\*.*?(?:\*/|\Z)|/(?<![:/]/)/[^\n]*|#(?<!\S#)(?![a-z])[^\n]*|;(?<![^\n];)[^\n]*"
+)
 _FOREIGN_COMMENTS = re.compile(rf"(?:{_FOREIGN_COMMENT})(?:\s*(?:{_FOREIGN_COMMENT}))*+", re.DOTALL)
 _FOREIGN_CODE = re.compile(r"[;{=(]|#include|\bimport ")
 
 
 def passages(tokens: Sequence[Token], wanted: Callable[[str], bool]) -> Iterator[Passage]:
     """The passages whose raw text is `wanted`. Tokens alternate, with code first and last."""
-    place, depth = Place.HEADER, 0
+    header = list(takewhile(partial(_is_in_header, tokens), range(1, len(tokens), 2)))
+    if any(wanted(tokens[index].text) for index in header):
+        yield _header([tokens[index] for index in header])
+    yield from _after_header(tokens, 2 * len(header) + 1, wanted)
+
+
+def _is_in_header(tokens: Sequence[Token], index: int) -> bool:
+    before, after = tokens[index - 1].text, tokens[index + 1].text
+    if tokens[index].kind is TokenKind.COMMENT:
+        return not before.strip()
+    before = before.rstrip(_STRING_PREFIXES)
+    return not before.strip() and _stands_alone(before, after, index == 1)
+
+
+def _header(tokens: Sequence[Token]) -> Passage:
+    """Comments and docstring as one passage, since each can qualify a grant in the other."""
+    numbers: list[int] = []
+    for token in tokens:
+        last = token.line + token.text.count("\n")
+        numbers += [*range(token.line, last + 1), *[last] * NEARBY]
+    gap = "\n" * (NEARBY + 1)
+    return _passage(Place.HEADER, gap.join(token.text for token in tokens), numbers)
+
+
+def _after_header(
+    tokens: Sequence[Token], start: int, wanted: Callable[[str], bool]
+) -> Iterator[Passage]:
+    place, depth = Place.MARGIN, 0
     literals: list[Token] = []
-    literal_place: Place | None = None
-    for index in range(1, len(tokens), 2):
+    opening = ""
+    for index in range(start, len(tokens), 2):
         before, token, after = tokens[index - 1].text, tokens[index], tokens[index + 1].text
         if token.kind is TokenKind.STRING:
             before = before.rstrip(_STRING_PREFIXES)
-        if place is not Place.BODY and before.strip():
-            place = Place.BODY if _PREAMBLE.sub("", before).strip() else Place.MARGIN
+        if place is Place.MARGIN and _PREAMBLE.sub("", before).strip():
+            place = Place.BODY
         depth += sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))
 
         if token.kind is TokenKind.COMMENT:
             if wanted(token.text):
                 is_footer = index + 2 == len(tokens) and before.endswith("\n") and not after.strip()
-                here = Place.MARGIN if is_footer and place is Place.BODY else place
+                is_trailing = not before.rstrip(" \t").endswith("\n")
+                here = Place.MARGIN if is_footer else Place.BODY if is_trailing else place
                 yield _passage(here, token.text, count(token.line))
         elif not literals and depth <= 0 and _stands_alone(before, after, index == 1):
             if wanted(token.text):
                 yield _passage(place, token.text, count(token.line))
         else:
-            if not literals:
-                literal_place = Place.LICENSE_FIELD if _LICENSE_FIELD.search(before) else None
+            opening = opening if literals else before
             literals.append(token)
             if _joins_next(tokens, index, is_bracketed=depth > 0):
                 continue
-            if literal_place:
-                yield _passage(literal_place, *_string_text(literals))
+            if field := _FIELD.search(opening):
+                yield _passage(_field_place(field[1], after), *_string_text(literals))
             elif wanted("".join(literal.text for literal in literals)):
-                yield from _string_passages(*_string_text(literals), wanted)
+                if _SEARCHES.search(f"{opening[-12:]}\0{after[:12]}"):
+                    yield _passage(Place.DATA, *_string_text(literals))
+                else:
+                    yield from _string_passages(*_string_text(literals), wanted)
             literals = []
+
+
+def _field_place(name: str, after: str) -> Place:
+    if name == "__copyright__":
+        return Place.HEADER
+    is_plain = name.startswith("__") and _ENDS_STATEMENT.match(after)
+    return Place.LICENSE_FIELD if is_plain else Place.LICENSE_VALUE
 
 
 def _stands_alone(before: str, after: str, is_first: bool) -> bool:
@@ -120,13 +167,17 @@ def _string_passages(
         position, row = comments.end(), row + breaks
     rest = "".join([*code, text[position:]])
 
-    is_c_header = text.lstrip().startswith(("//", "/*")) and "\n" in text
-    if not (is_c_header or _FOREIGN_CODE.search(rest)):
+    if not (text.lstrip().startswith(("//", "/*", "; ")) or _FOREIGN_CODE.search(rest)):
         yield _passage(Place.DATA, text, numbers)
         return
     yield from embedded
     if wanted(rest):
         yield _passage(Place.DATA, rest, numbers)
+
+
+def embedded_passages(text: str, wanted: Callable[[str], bool]) -> Iterator[Passage]:
+    """The passages of a source that was decoded from a string."""
+    return _string_passages(text, range(1, text.count("\n") + 2), wanted)
 
 
 def _passage(place: Place, text: str, numbers: Iterable[int]) -> Passage:

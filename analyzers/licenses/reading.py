@@ -3,102 +3,86 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, takewhile
+from itertools import accumulate
+from typing import NamedTuple
 
+from mirror.analyzers.licenses import copyrights
 from mirror.analyzers.licenses.expressions import normalise
-from mirror.analyzers.licenses.grants import SUBJECT, read_denial, read_grant
+from mirror.analyzers.licenses.grants import is_own_subject, read_denial, read_grant
 from mirror.analyzers.licenses.names import read_names
-from mirror.analyzers.licenses.passages import Passage, Place
+from mirror.analyzers.licenses.passages import NEARBY, Passage, Place
 from mirror.analyzers.licenses.sentences import sentences
 from mirror.analyzers.licenses.standard_texts import standard_texts
+from mirror.analyzers.licenses.subjects import Subjects
 from mirror.analyzers.licenses.wording import Context, classify
-from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
+from mirror.values.licenses import LicenseStatement, StatementScope
+from mirror.values.licenses import StatementKind as Kind
 
 _MAX_TEXT = 200
-#: How many lines from a grant everyday words such as "prohibited" are taken as legal ones.
-_NEARBY = 2
 _TAG = re.compile(r"SPDX[- _]Licen[cs]e[- _]Identifier( ?:)?", re.IGNORECASE)
-_COPYRIGHT = re.compile(
-    r"SPDX-(?:File|Snippet)CopyrightText:|(?:Portions )?(?i:copyright):? ?(?:\([cC]\)|©|\d{4})"
-    r"|Copyright:? (?:by )?[A-Z]|©|\([cC]\) (?:19|20)\d\d|(?i:all rights reserved)"
-)
-_BORROWED = re.compile(
-    r"\b(?:adapted|copied|derived|taken|ported|borrowed|vendored|modified|forked) from\b"
-    r"|\bbased on\b|\b(?:portions|parts) (?:of this|copyright)|\bthird[- ]party\b"
-    r"|\boriginal (?:source|code|licen|copyright|header|notice)"
-    r"|\bfollowing (?:code|function|kernel|class|licen|notice)|\b(?:code|function|kernel) below\b",
-    re.IGNORECASE,
-)
-# After these, a grant that does not name its subject may be about some other work.
-_OTHER_WORK = re.compile(
-    r"https?://|\b(?:from|uses|upstream|dependenc(?:y|ies)|inspired|credits?|thanks"
-    r"|todo)\b|\bsource:",
-    re.IGNORECASE,
-)
-# Under a label such as "Example:" or "Previously:", a grant means what the label says.
-_LABEL = re.compile(r"(?!.*(?:licen[cs]|copyright|authors?:)).*:", re.IGNORECASE)
+_END_OF_TAG = re.compile(r"\*/| # | // ")
 _WRAPPED_EXPRESSION = re.compile(r"(?:AND|OR|WITH) ")
-_NAMED_SUBJECT = re.compile(rf"(?:use of )?{SUBJECT}", re.IGNORECASE)
-_OWN_SUBJECT = re.compile(rf"(?:{SUBJECT} is|the \w+)?", re.IGNORECASE)
-_WHOLE_FILE = re.compile(r"this (?:source )?file\b", re.IGNORECASE)
+_GRANTS = (Kind.TAG, Kind.NOTICE)
+
+
+class _Found(NamedTuple):
+    """A statement whose scope is not yet known. `first` and `last` index the passage's lines."""
+
+    kind: Kind
+    first: int
+    last: int
+    text: str
+    expression: str | None = None
 
 
 def read(passage: Passage) -> Iterator[LicenseStatement]:
-    if passage.place is Place.LICENSE_FIELD:
-        return _Reader(passage).license_field()
-    return _Reader(passage).statements()
+    if passage.place in (Place.LICENSE_FIELD, Place.LICENSE_VALUE):
+        text = " ".join(passage.lines)
+        expression = read_names(text) if passage.place is Place.LICENSE_FIELD else None
+        kind = Kind.NOTICE if expression else Kind.UNRECOGNISED
+        found = _Found(kind, 0, len(passage.lines) - 1, text, expression)
+        yield _statement(passage, found, StatementScope.FILE)
+    else:
+        yield from _scoped(passage, _Reader(passage))
 
 
 class _Reader:
     """Each step blanks what it has understood, so that the last sees only what is left."""
 
     def __init__(self, passage: Passage) -> None:
-        self._passage = passage
-        self._unread = list(passage.lines)
-        self._beside_grant: set[int] = set()
-        self._has_grant = False
-        self._borrowed_from: int | None = None
+        self._lines = passage.lines
+        self._is_data = passage.place is Place.DATA
+        self.unread = list(passage.lines)
+        self.found = [*self._tags(), *self._standard_texts()]
+        if not self._is_data:
+            notices = copyrights.notices(self.unread)
+            self.found += [_Found(Kind.COPYRIGHT, n.first, n.last, n.text) for n in notices]
+        self._read_sentences()
 
-    def license_field(self) -> Iterator[LicenseStatement]:
-        text = " ".join(self._unread)
-        expression = normalise(text) or read_names(text)
-        kind = StatementKind.NOTICE if expression else StatementKind.UNRECOGNISED
-        yield self._statement(kind, 0, len(self._unread) - 1, text, expression, StatementScope.FILE)
-
-    def statements(self) -> Iterator[LicenseStatement]:
-        self._borrowed_from = next(
-            (index for index, line in enumerate(self._unread) if _BORROWED.search(line)), None
-        )
-        yield from self._tags()
-        yield from self._standard_texts()
-        yield from self._copyrights()
-        yield from self._sentences()
-
-    def _tags(self) -> Iterator[LicenseStatement]:
-        for index, line in enumerate(self._passage.lines):
+    def _tags(self) -> Iterator[_Found]:
+        for index, line in enumerate(self._lines):
             tag = _TAG.search(line)
             if tag is None:
                 continue
             before, value = line[: tag.start()], line[tag.end() :]
-            if self._passage.place is Place.DATA or before.endswith(("`", '"', "'")):
-                self._unread[index] = f"{before} {value.strip().partition(' ')[2]}".strip()
-                if self._passage.place is Place.DATA:
-                    self._unread[index] = ""
-                yield self._statement(StatementKind.MENTION, index, index, line)
+            if self._is_data or before.endswith(("`", '"', "'")):
+                rest = f"{before} {value.strip().partition(' ')[2]}".strip()
+                self.unread[index] = "" if self._is_data else rest
+                yield _Found(Kind.MENTION, index, index, line)
                 continue
-            self._unread[index] = before.strip()
-            is_tag = tag[1] and (not before or _COPYRIGHT.match(before))
-            expression = normalise(value.partition("*/")[0]) if is_tag else None
-            following = "".join(self._passage.lines[index + 1 : index + 2])
+            value, *remark = _END_OF_TAG.split(value, maxsplit=1)
+            self.unread[index] = " ".join([before, *remark]).strip()
+            is_tag = tag[1] and (not before or copyrights.is_notice(before))
+            expression = normalise(value) if is_tag else None
+            following = "".join(self._lines[index + 1 : index + 2])
             if expression and not _WRAPPED_EXPRESSION.match(following):
-                self._unread[index] += value.partition("*/")[2]
-                yield self._grant(StatementKind.TAG, index, index, line, expression)
+                yield _Found(Kind.TAG, index, index, line, expression)
             else:
-                yield self._statement(StatementKind.INVALID_TAG, index, index, line)
+                yield _Found(Kind.INVALID_TAG, index, index, line)
 
-    def _standard_texts(self) -> Iterator[LicenseStatement]:
-        text = "\n".join(self._unread)
-        starts = [0, *accumulate(len(line) + 1 for line in self._unread)]
+    def _standard_texts(self) -> Iterator[_Found]:
+        text = "\n".join(self.unread)
+        starts = [0, *accumulate(len(line) + 1 for line in self.unread)]
         pieces, position = [], 0
         for expression, start, end in standard_texts(text):
             words = text[start:end].rstrip()
@@ -106,83 +90,62 @@ class _Reader:
             last = bisect_right(starts, start + len(words) - 1) - 1
             # "Foo is not licensed under..." holds a standard notice, and grants nothing.
             lead = text[max(starts[first], position) : start].rpartition(". ")[2].strip()
-            if expression and _OWN_SUBJECT.fullmatch(lead):
-                yield self._grant(StatementKind.NOTICE, first, last, words, expression)
+            if expression and is_own_subject(lead, words):
+                yield _Found(Kind.NOTICE, first, last, words, expression)
             else:
-                yield self._statement(StatementKind.UNRECOGNISED, first, last, words)
+                yield _Found(Kind.UNRECOGNISED, first, last, words)
             pieces += [text[position:start], "\n" * text.count("\n", start, end)]
             position = end
-        self._unread = [line.strip() for line in "".join([*pieces, text[position:]]).split("\n")]
+        self.unread = [line.strip() for line in "".join([*pieces, text[position:]]).split("\n")]
 
-    def _copyrights(self) -> Iterator[LicenseStatement]:
-        if self._passage.place is not Place.DATA:
-            for index, line in enumerate(self._unread):
-                if _COPYRIGHT.match(line):
-                    self._beside_grant.add(index)
-                    yield self._statement(StatementKind.COPYRIGHT, index, index, line)
-
-    def _sentences(self) -> Iterator[LicenseStatement]:
+    def _read_sentences(self) -> None:
         others = []
-        for text, first, last in sentences(self._unread):
-            if expression := read_grant(text):
-                yield self._grant(StatementKind.NOTICE, first, last, text, expression)
+        for text, first, last in sentences(self.unread):
+            notice, rest = copyrights.split_notice(text) or ("", text)
+            if expression := read_grant(rest):
+                self.found.append(_Found(Kind.NOTICE, first, last, text, expression))
+                others.append((notice, first, last))
             elif expression := read_denial(text):
-                yield self._statement(StatementKind.DENIAL, first, last, text, expression)
-            else:
+                self.found.append(_Found(Kind.DENIAL, first, last, text, expression))
+            elif not self._is_data or text.count(" ") > 1:  # Not a key or a file name.
                 others.append((text, first, last))
+
+        grants = [] if self._is_data else [found for found in self.found if found.kind in _GRANTS]
+        beside = {line for g in grants for line in range(g.first - NEARBY, g.last + NEARBY + 1)}
+        beside |= {found.first for found in self.found if found.kind is Kind.COPYRIGHT}
+        further = Context.SAME_PASSAGE if grants else Context.APART
         for text, first, last in others:
-            if self._passage.place is Place.DATA and text.count(" ") < 2:
-                continue  # A key or a file name, not prose.
-            if kind := classify(text, self._context(first, last)):
-                yield self._statement(kind, first, last, text)
+            context = further if beside.isdisjoint((first, last)) else Context.BESIDE
+            if kind := classify(text, context):
+                self.found.append(_Found(kind, first, last, text))
 
-    def _context(self, first: int, last: int) -> Context:
-        if not self._beside_grant.isdisjoint((first, last)):
-            return Context.BESIDE
-        return Context.SAME_PASSAGE if self._has_grant else Context.APART
 
-    def _grant(
-        self, kind: StatementKind, first: int, last: int, text: str, expression: str
-    ) -> LicenseStatement:
-        place = self._passage.place
-        if place is Place.DATA:
-            # The program may print it about itself, or write it into some other file.
-            return self._statement(StatementKind.UNRECOGNISED, first, last, text)
-        self._beside_grant.update(range(first - _NEARBY, last + _NEARBY + 1))
-        self._has_grant = True
-        borrowed = self._borrowed_from is not None and self._borrowed_from <= first
-        if kind is StatementKind.TAG or _WHOLE_FILE.match(text):
-            whole = place is Place.HEADER or (place is Place.MARGIN and not borrowed)
-        else:
-            whole = place is Place.HEADER and not borrowed
-        if whole and self._has_doubtful_subject(kind, first, text):
-            return self._statement(StatementKind.UNRECOGNISED, first, last, text)
-        scope = StatementScope.FILE if whole else StatementScope.PART
-        return self._statement(kind, first, last, text, expression, scope)
+def _scoped(passage: Passage, reader: _Reader) -> Iterator[LicenseStatement]:
+    subjects = Subjects(passage, reader.unread)
+    in_header = passage.place is Place.HEADER
+    usual = StatementScope.FILE if in_header else StatementScope.PART
+    file_grants = []
+    for found in (found for found in reader.found if found.kind in _GRANTS):
+        scope = subjects.scope(found.first, found.text, is_tag=found.kind is Kind.TAG)
+        # A program may print a grant about itself, or write it into some other file.
+        if scope is None or passage.place is Place.DATA:
+            found = found._replace(kind=Kind.UNRECOGNISED, expression=None)
+        elif scope is StatementScope.FILE:
+            file_grants.append(found.first)
+        yield _statement(passage, found, scope or usual)
 
-    def _has_doubtful_subject(self, kind: StatementKind, first: int, text: str) -> bool:
-        """Whether the lines just above a grant, in its paragraph, may be what it is about."""
-        nearby = self._passage.lines[max(first - _NEARBY, 0) : first]
-        above = [line for line in takewhile(bool, reversed(nearby)) if not _COPYRIGHT.match(line)]
-        if above and _LABEL.fullmatch(above[0]):
-            return True
-        if kind is StatementKind.TAG or _NAMED_SUBJECT.match(text):
-            return False
-        lead = self._passage.lines[first].partition(text[:10])[0]
-        return any(map(_OTHER_WORK.search, above if _COPYRIGHT.match(lead) else [*above, lead]))
+    last_file_grant = max(file_grants, default=-1)
+    for found in (found for found in reader.found if found.kind not in _GRANTS):
+        scope = usual
+        if found.kind is Kind.COPYRIGHT:
+            # After "adapted from", only a grant further down covers the holder's work.
+            is_own = (in_header or file_grants) and not subjects.is_borrowed(found.first)
+            is_covered = is_own or found.first <= last_file_grant
+            scope = StatementScope.FILE if is_covered else StatementScope.PART
+        yield _statement(passage, found, scope)
 
-    def _statement(
-        self,
-        kind: StatementKind,
-        first: int,
-        last: int,
-        text: str,
-        expression: str | None = None,
-        scope: StatementScope | None = None,
-    ) -> LicenseStatement:
-        if scope is None:
-            in_header = self._passage.place is Place.HEADER
-            scope = StatementScope.FILE if in_header else StatementScope.PART
-        numbers = self._passage.numbers
-        clipped = " ".join(text.split())[:_MAX_TEXT]
-        return LicenseStatement(kind, scope, expression, numbers[first], numbers[last], clipped)
+
+def _statement(passage: Passage, found: _Found, scope: StatementScope) -> LicenseStatement:
+    lines = passage.numbers[found.first], passage.numbers[found.last]
+    clipped = " ".join(found.text.split())[:_MAX_TEXT]
+    return LicenseStatement(found.kind, scope, found.expression, *lines, clipped)

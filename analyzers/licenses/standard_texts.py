@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import normalise
-from mirror.analyzers.licenses.wording import limits_purpose
+from mirror.analyzers.licenses.wording import is_worldly, limits_purpose
 
 
 class StandardText(NamedTuple):
@@ -26,7 +26,16 @@ _MIN_WORDS = 20
 _WORTH_SCANNING = re.compile(r"licen[cs]|permission|redistribut|warrant", re.IGNORECASE)
 _COPYRIGHT = re.compile(r"copyright|©|\(c\)", re.IGNORECASE)
 # Words that the classifier treats as optional, although the licence differs without them.
-_ESSENTIAL_WORDS = {"MIT": ("sell", "sub"), "BSD-2-Clause": ("without",)}
+_ESSENTIAL_WORDS = {
+    "MIT": ("sell", "sub[- ]?licen"),
+    "ISC": (),
+    "BSD-2-Clause": ("with or without",),
+    "BSD-3-Clause": ("with or without",),
+}
+# Any limit but the ones that those four texts have of their own.
+_ADDED_LIMIT = re.compile(
+    r"\b(?:not(?! limited| be used to)|no(?! event)|never|only|except|unless)\b"
+)
 
 
 def standard_texts(text: str) -> Iterator[StandardText]:
@@ -50,6 +59,9 @@ def standard_texts(text: str) -> Iterator[StandardText]:
 
 
 def _is_altered(license_id: str, text: str) -> bool:
-    if any(word not in text for word in _ESSENTIAL_WORDS.get(license_id, ())):
+    if license_id in PERMISSIVE and limits_purpose(text):
         return True
-    return license_id in PERMISSIVE and limits_purpose(text)
+    if license_id not in _ESSENTIAL_WORDS:
+        return False
+    is_whole = all(re.search(words, text) for words in _ESSENTIAL_WORDS[license_id])
+    return not is_whole or bool(_ADDED_LIMIT.search(text)) or is_worldly(text)
