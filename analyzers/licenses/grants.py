@@ -9,6 +9,8 @@ SUBJECT = (
     r"(?:(?:the contents of )?this (?:source code form|source code|source file|file|code|software"
     r"|program|module|script|kernel|submission|work|library|project))"
 )
+#: The GNU notices ask for the program's name before these words.
+GNU_OPENING = "is free software"
 _VERB = (
     r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|provided|published"
     r"|open[- ]sourced?)"
@@ -36,6 +38,7 @@ _CLOSING = re.compile(
     r'| \(the "licen[cs]e"\))?[.;]?\Z',
     re.IGNORECASE,
 )
+_LINKED_FAMILY = re.compile(r"://\S*?\b([al]?gpl|apache|bsd|mpl|mit|by-nc)\b", re.IGNORECASE)
 _TITLE = re.compile(r"\blicen[cs]ed?\b", re.IGNORECASE)
 _SELF_DESCRIPTION = re.compile(rf"(?:{SUBJECT} is )?(.+)[ -]licen[cs]ed", re.IGNORECASE)
 _DENIAL = re.compile(
@@ -48,15 +51,20 @@ _NAME = re.compile(_PROJECT, re.IGNORECASE)
 
 def is_own_subject(lead: str, notice: str) -> bool:
     """Whether the words that lead into a standard notice leave it a grant of this source."""
-    # The GNU notices ask for the program's name as their subject.
-    is_named = notice.startswith("is free software") and _NAME.fullmatch(lead)
+    is_named = notice.startswith(GNU_OPENING) and _NAME.fullmatch(lead)
     return bool(is_named or _OWN_SUBJECT.fullmatch(lead))
 
 
 def read_grant(sentence: str) -> str | None:
     """The expression that a sentence such as "Licensed under the MIT License." grants."""
-    if len(sentence) > _MAX_LENGTH:
+    expression = _granted(sentence) if len(sentence) <= _MAX_LENGTH else None
+    linked = _LINKED_FAMILY.search(sentence)
+    if expression and linked and linked[1].lower() not in expression.lower():
         return None
+    return expression
+
+
+def _granted(sentence: str) -> str | None:
     if opening := _OPENING.match(sentence):
         return read_names(_CLOSING.sub("", sentence[opening.end() :]))
     name = _CLOSING.sub("", sentence)

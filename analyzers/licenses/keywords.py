@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -19,7 +19,7 @@ class Keywords:
     text, so an acronym has to stand as a word.
     """
 
-    def __init__(self, keywords: Iterable[str]) -> None:
+    def __init__(self, keywords: Collection[str]) -> None:
         # Only ASCII is lower-cased in the text, so other scripts are listed in each case.
         spellings = {
             _squeezed(spelling.encode())
@@ -31,7 +31,7 @@ class Keywords:
         # An "n" before it may end an escaped line break, and a "v" after it may open a version.
         self._as_word = {
             word: re.compile(rb"%b(?<![a-mo-z0-9+]%b)(?![a-uw-z])" % (word, word))
-            for word in spellings
+            for word in (keyword.lower().encode() for keyword in keywords)
             if len(word) <= _MAX_ACRONYM and word.isalnum()
         }
 

@@ -16,6 +16,7 @@ KEYWORDS = (
     *("licen", "spdx", "reuse-ignore", "copyright", "copyleft", "©", "(c) 19", "(c) 20"),
     *("rights reserved", "other rights", "remaining rights", "restricted rights"),
     *("gpl", "agpl", "lgpl", "apache", "bsd", "cc-by", "cc0", "mpl-1.", "mpl-2.", "eula"),
+    *("sspl", "busl", "eupl", "cddl", "epl-1.", "epl-2.", "polyform", "openrail"),
     *("under mit", "under the mit", "(mit)", "commons", "public domain"),
     *("commercial", "profit", "monetary", "monetiz", "monetis", "for sale", "resale"),
     *("proprietar", "confidential", "trade secret", "under nda", "disclosure", "export control"),
@@ -112,7 +113,8 @@ LICENSE = (
     # "The bound licenses the fast path" is a verb that technical prose uses too.
     r"\b(?:un|sub|re)?licen[cs](?:e|ed|ing|ors?|ees?|es(?! (?:the|an?)\b))\b",
     r"\b(?-i:[AL]?GPL)\b|\b[al]?gpl ?[-v]\d|\bcopyleft\b|\bapache[- ]v?2|\bbsd[- ]\d-clause",
-    r"\bcc[- ]by\b|\b(?-i:CC0)\b|\bmpl-\d|\bcreative commons\b",
+    r"\bcc[- ]by\b|\b(?-i:CC0)\b|\b[me]pl[- ]\d|\bcreative commons\b",
+    r"\b(?-i:SSPL|BUSL|EUPL|CDDL)\b|\bpolyform\b|\bopenrail",
     r"\bunder (?:the |an? )?(?-i:MIT|BSD|Apache)\b|\((?-i:MIT)\)",
 )
 HARMLESS = (
@@ -129,6 +131,7 @@ HARMLESS = (
 OPERATIVE = (
     r"(?<!not )\b(?:licen[cs]ed|released|distributed) under\b",
     r"\b(?:must|only|requires?d?|subject to|governed|except|appl(?:y|ies)|purchase|obtain)\b",
+    r"\b(?:conditions|exceptions|enterprise)\b|gpl.{0,60}\bsee (?:the )?licen",
     r"(?<!not )\bcovered by\b|\b(?:is|are) (?:under )?(?:the )?[al]?gpl",
 )
 LINK_LABEL = (r"\Alicen[cs]e ?:\W*\Z",)

@@ -20,7 +20,7 @@ from mirror.values.licenses import StatementKind as Kind
 
 _MAX_TEXT = 200
 _TAG = re.compile(r"SPDX[- _]Licen[cs]e[- _]Identifier( ?:)?", re.IGNORECASE)
-_END_OF_TAG = re.compile(r"\*/| # | // ")
+_END_OF_TAG = re.compile(r"\*/| # (?=noqa|type:|pylint:)")
 _WRAPPED_EXPRESSION = re.compile(r"(?:AND|OR|WITH) ")
 _GRANTS = (Kind.TAG, Kind.NOTICE)
 
@@ -137,9 +137,12 @@ def _scoped(passage: Passage, reader: _Reader) -> Iterator[LicenseStatement]:
     last_file_grant = max(file_grants, default=-1)
     for found in (found for found in reader.found if found.kind not in _GRANTS):
         scope = usual
-        if found.kind is Kind.COPYRIGHT:
+        is_borrowed = subjects.is_borrowed(found.first) and passage.place is not Place.DATA
+        if found.kind is Kind.MENTION and is_borrowed and not file_grants:
+            found = found._replace(kind=Kind.CAVEAT)  # It may be the borrowed code's licence.
+        elif found.kind is Kind.COPYRIGHT:
             # After "adapted from", only a grant further down covers the holder's work.
-            is_own = (in_header or file_grants) and not subjects.is_borrowed(found.first)
+            is_own = (in_header or file_grants) and not is_borrowed
             is_covered = is_own or found.first <= last_file_grant
             scope = StatementScope.FILE if is_covered else StatementScope.PART
         yield _statement(passage, found, scope)

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from mirror.analyzers.licenses.copyrights import is_notice
-from mirror.analyzers.licenses.grants import SUBJECT
+from mirror.analyzers.licenses.grants import GNU_OPENING, SUBJECT
 from mirror.analyzers.licenses.passages import Passage, Place
 from mirror.values.licenses import StatementScope
 
@@ -25,7 +25,8 @@ BORROWED = re.compile(
 # After these, a grant that does not name its subject may be about some other work.
 _OTHER_WORK = re.compile(
     r"https?://|\b(?:from|uses|calls|wraps|requires|upstream|depend\w+|inspired|credits?|thanks"
-    r"|built (?:on|upon|with)|builds on|et al|courtesy|todo)\b|\b(?:source|ref(?:erences?)?):",
+    r"|built (?:on|upon|with)|builds on|et al|courtesy|references?|todo)\b"
+    r"|\b(?:source|ref|data(?:set)?|model|weights|paper|library|package):",
     re.IGNORECASE,
 )
 # Under "Example:", "Previously:" or a line of doctest, a grant means what that line says.
@@ -69,8 +70,9 @@ class Subjects:
         if (is_tag and self._place is Place.HEADER) or _NAMED_SUBJECT.match(text):
             return False
         lead = self._lines[line].partition(text[:10])[0]
-        paragraph = [*takewhile(bool, prose), "" if is_notice(lead) else lead]
-        return any(map(_OTHER_WORK.search, paragraph))
+        # "Foo is free software" may be about a Foo that an earlier paragraph brought in.
+        context = prose if text.startswith(GNU_OPENING) else takewhile(bool, prose)
+        return any(map(_OTHER_WORK.search, [*context, "" if is_notice(lead) else lead]))
 
 
 def _first_line(pattern: re.Pattern[str], lines: list[str]) -> int:

@@ -1,12 +1,15 @@
 """What holds for any source: silence grants nothing, and unread terms stop a conclusion."""
 
+import re
 import textwrap
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mirror.analyzers.licenses import find_statements, reconcile
 from mirror.analyzers.licenses.expressions import normalise
+from mirror.analyzers.licenses.keywords import Keywords
+from mirror.analyzers.licenses.phrases import KEYWORDS
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 
 IDS = st.sampled_from(["MIT", "Apache-2.0", "BSD-3-Clause", "GPL-3.0-only", "MPL-2.0", "ISC"])
@@ -106,6 +109,34 @@ def test_unread_legal_wording_gives_review(granted, code, width, is_in_row):
             source = header + code + wrapped(sentence, width, place) + code
             verdict = judge(source, declared)
             assert (verdict.status, verdict.concluded) == ("review", NOASSERTION), source
+
+
+@given(EXPRESSIONS, CODE, TERMS)
+def test_a_copy_without_the_grant_gets_nothing_from_its_original(granted, code, terms):
+    holder = "# Copyright (c) 2025 Example Org\n"
+    assert judge(holder + tag(granted) + code).concluded == normalise(granted)
+    copy = judge(holder + code, terms=terms)
+    assert (copy.status, copy.concluded, copy.detected) == ("unknown", NOASSERTION, ())
+
+
+@settings(max_examples=100)
+@given(
+    st.sampled_from([("text-mit", "Permission is"), ("text-bsd3-all-rights-reserved", "Redistri")]),
+    st.sampled_from(["never", "only for students", "except companies", "for non-commercial use"]),
+    st.data(),
+)
+def test_a_text_that_is_only_similar_to_a_licence_is_not_that_licence(sources, text, limit, data):
+    source = sources[text[0]]
+    start, end = source.index(text[1]), source.index("# TH")
+    gap = data.draw(st.sampled_from(list(re.compile(r"(?<=\w) ").finditer(source, start, end))))
+    verdict = judge(f"{source[: gap.start()]} {limit} {source[gap.end() :]}")
+    assert (verdict.status, verdict.detected) == ("review", ())
+
+
+def test_the_screen_passes_each_of_its_keywords():
+    screen = Keywords(KEYWORDS)
+    assert [word for word in KEYWORDS if not screen.occur_in(f"x = 1  # {word.upper()}\n")] == []
+    assert not screen.occur_in("tiling plan")
 
 
 @given(EXPRESSIONS, CODE, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["", "\ufeff"]))

@@ -83,6 +83,8 @@ def test_technical_prose_is_no_statement(audit, comment):
     [
         ("text-mit", "free of charge", "for a fee"),
         ("text-mit", "any person", "any student"),
+        ("text-mit", "sublicense, ", ""),
+        ("text-bsd3-all-rights-reserved", "with or without", "with or"),
         ("text-mit", "hereby granted", "hereby not granted"),
         ("text-mit", "def custom", "# Not for use in paid products.\ndef custom"),
         ("text-bsd3-all-rights-reserved", "are permitted", "are forbidden"),
