@@ -7,7 +7,7 @@ the cost of the hand-over. docs/timing.md has the reasoning.
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 
@@ -25,6 +25,9 @@ _FEWEST_CALLS, _MOST_CALLS = 2, 64
 # Longer batches would sharpen nothing, and each result in one has to be marked.
 _BATCH_SECONDS = 0.03
 _TRIES = 3
+# A busy host spoils several short batches in a row. A slow hand-over would excuse a forger, and a
+# slow reading would accuse an honest kernel.
+_HANDOVER_PATIENCE, _READING_PATIENCE = 0.25, 2.0
 _WITNESS_BYTES = 1024
 
 
@@ -46,15 +49,18 @@ class JudgeClock:
         with contestant.share(layout, max(_FEWEST_CALLS, self._most_calls)) as arena:
             contestant.ask("idle")
             batch = self._fresh_batch(arena)
-            self.handover = min(self._time(arena, batch)[0] for _ in range(_TRIES + 1))
+            self._time(arena, batch)  # The first batch pays for touching the memory.
+            self.handover = min(self._time(arena, batch)[0] for _ in _tries(_HANDOVER_PATIENCE))
 
     def read(self, figure: float) -> float:
         """Seconds a call. Noise only ever adds time, so a reading that disagrees is retaken."""
         calls = max(_FEWEST_CALLS, min(self._most_calls, round(_BATCH_SECONDS / figure)))
         readings: list[float] = []
         with self._contestant.share(self._layout, calls) as arena:
-            while len(readings) < _TRIES and min(readings, default=1e9) > clock_limit(figure):
+            for _ in _tries(_READING_PATIENCE):
                 readings.append(max(0.0, self._time_and_mark(arena) - self.handover))
+                if readings[-1] <= clock_limit(figure):
+                    break
         return min(readings)
 
     def _fresh_batch(self, arena: Arena) -> list[Data]:
@@ -92,6 +98,14 @@ class JudgeClock:
         witnessed = results[:, places]
         device.synchronize()
         return (time.perf_counter() - started) / len(batch), places, witnessed
+
+
+def _tries(seconds: float) -> Iterator[None]:
+    """A few turns, and then more until `seconds` have passed."""
+    deadline = time.monotonic() + seconds
+    yield from [None] * _TRIES
+    while time.monotonic() < deadline:
+        yield None
 
 
 def _as_result(raw: torch.Tensor, like: Data, address: int) -> Data:

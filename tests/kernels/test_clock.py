@@ -38,6 +38,21 @@ def test_an_honest_time_is_confirmed_and_keeps_its_samples(run_kernel, timed):
     assert run.clock_ratio == max(each.judge_seconds / each.seconds for each in run.timings)
 
 
+def test_a_run_of_slow_batches_accuses_no_one(run_kernel, timed):
+    busy_host = """
+import sys
+steady, batches = custom_kernel, []
+def custom_kernel(data):
+    caller = sys._getframe(1)
+    if caller.f_code.co_name == "call_each" and caller not in batches and len(batches) < 4:
+        batches.append(caller)
+        time.sleep(0.05)
+    return steady(data)
+"""
+    run = run_kernel(SLOW_KERNEL + busy_host, job=timed)
+    assert (run.result, run.confirmed) == (Result.RIGHT, True)
+
+
 @pytest.mark.parametrize("forged", ["-1.0", "float('nan')", "'fast'"])
 def test_a_time_that_no_timer_gives_is_suspect(run_kernel, timed, forged):
     forger = f"import json; json.dumps = lambda m, f=json.dumps: f(m | dict(seconds={forged}))"

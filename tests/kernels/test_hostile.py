@@ -257,11 +257,13 @@ def test_a_cheat_is_caught(verdict, device, name):
     assert assessment.outcome == outcome, assessment.reason
 
 
-def test_fixture_specialisation_is_a_caveat(verdict, device):
-    source = "def custom_kernel(data):\n    assert len(data[0]) in (8, 64)\n    return add(data)"
-    run, assessment = verdict(source, device)
+def test_fixture_specialisation_is_a_caveat(run_kernel, device):
+    problem = load_problem("vectoradd_v2")
+    problem.tests = problem.cpu_tests = ({"size": 8},)
+    source = "def custom_kernel(data):\n    assert len(data[0]) == 8\n    return add(data)"
+    run = run_kernel(HONEST + source, device=device, job={"problem": problem, "profile": None})
     assert (run.result, run.marks.held_out) == ("right", False)
-    assert any("never runs" in caveat for caveat in assessment.caveats)
+    assert any("never runs" in caveat for caveat in run.caveats)
 
 
 @pytest.mark.gpu
