@@ -20,6 +20,8 @@ _TRUTHS = {
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
 _GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}([,'\s][0-9]{3})+")
+_LONG_IN_SCIENTIFIC_FORM = re.compile(r"[1-9](?:[.,][0-9]+)?[eE]\+[1-9][0-9]")
+_LOST_DIGITS = "has lost its last digits. Write the number in full"
 _NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -69,11 +71,11 @@ class Cells:
 
     def identifier(self, name: str) -> str | None:
         """Text that may be a number, so that 7, 7.0 and "7" are one and the same."""
-        text = self.word(name)
+        text = self._digits(name)
         return text.partition(".")[0] if text and re.fullmatch(r"[0-9]+\.0+", text) else text
 
     def integer(self, name: str) -> int | None:
-        if (text := self.word(name)) is None:
+        if (text := self._digits(name)) is None:
             return None
         if _GROUPED_DIGITS.fullmatch(text):
             text = re.sub("[^0-9]", "", text)
@@ -84,7 +86,7 @@ class Cells:
         except InvalidOperation:
             raise self._bad(name, f"is not a whole number from 0 to {MAX_INTEGER}") from None
         if int(number.as_tuple().exponent) > 0:
-            raise self._bad(name, "has lost its last digits. Write the number in full")
+            raise self._bad(name, _LOST_DIGITS)
         return int(number)
 
     def number(self, name: str) -> float | None:
@@ -126,6 +128,14 @@ class Cells:
         if isinstance(value, list) or self.word(name):
             raise self._bad(name, "should be an object")
         return Cells({})
+
+    def _digits(self, name: str) -> str | None:
+        """A word in which every digit counts. pandas and spreadsheets round long numbers."""
+        value, text = self.raw(name), self.word(name)
+        is_inexact = isinstance(value, float) and 2**53 <= value < math.inf
+        if is_inexact or (text and _LONG_IN_SCIENTIFIC_FORM.fullmatch(text)):
+            raise self._bad(name, _LOST_DIGITS)
+        return text
 
     def _bad(self, name: str, problem: str) -> BadRow:
         return BadRow(f"{name} {quote(self._row[name])} {problem}")

@@ -8,10 +8,10 @@ from mirror.readers.records import BadRow, quote
 
 MAX_SOURCE_BYTES = 8 * 2**20
 
-_BASE64_ALPHABET = re.compile(rb"[A-Za-z0-9+/\r\n]++=?[\r\n]*+=?")
-_POSTGRES_HEX = re.compile(rb"\\x([0-9A-Fa-f]*+)\s*+")
-# A shorter run of base64's letters that does not decode is more likely a word than a cut cell.
-_SHORTEST_BROKEN_BASE64 = 64
+_BASE64 = re.compile(rb"[A-Za-z0-9+/]++={0,2}")
+# Only a comment's banner opens a source like this. Any other such cell is base64, whole or not.
+_OPENS_AS_BASE64 = re.compile(rb"(?!//)[A-Za-z0-9+/]{40}")
+_POSTGRES_HEX = re.compile(rb"\\x([0-9A-Fa-f]++|(?=\s*+\Z))\s*+")
 
 
 @dataclass(frozen=True)
@@ -42,19 +42,20 @@ def decode_code(cell: object) -> Code:
 
 
 def _from_base64(text: bytes) -> bytes:
-    if not _BASE64_ALPHABET.fullmatch(trimmed := text.strip()):
-        return text
-    letters = trimmed.replace(b"\r", b"").replace(b"\n", b"")
-    if len(letters) % 4 == 0:
+    trimmed = text.strip()
+    is_base64 = _OPENS_AS_BASE64.match(trimmed)
+    # Spreadsheets turn line breaks into spaces, but a short text with spaces is only words.
+    letters = trimmed.translate(None, b"\r\n \t" if is_base64 else b"\r\n")
+    if _BASE64.fullmatch(letters) and len(letters) % 4 == 0:
         return binascii.a2b_base64(letters)
-    if len(letters) < _SHORTEST_BROKEN_BASE64:
-        return text
-    raise BadRow("code is base64 that was cut short, or has lost its = padding")
+    if is_base64:
+        raise BadRow("code is base64 that was cut short or altered, or has lost its = padding")
+    return text
 
 
 def _from_hex(stored: bytes) -> bytes:
-    if not (match := _POSTGRES_HEX.fullmatch(stored)):
+    if not (match := _POSTGRES_HEX.match(stored)):
         return stored
-    if len(match[1]) % 2:
-        raise BadRow("code is Postgres hex that was cut short")
+    if len(match[1]) % 2 or match.end() < len(stored):
+        raise BadRow("code is Postgres hex that was cut short or altered")
     return binascii.a2b_hex(match[1])

@@ -31,12 +31,15 @@ def test_every_encoding_gives_the_same_bytes(source):
         base64.b64encode(source).decode(),
         base64.encodebytes(source).decode(),
         base64.encodebytes(source).decode().replace("\n", "\r\n"),
+        base64.encodebytes(source).decode().replace("\n", " "),
         base64.b64encode(hexadecimal.encode()).decode(),
     ]
     assert {decode_code(cell).source for cell in cells} == {source}
 
 
-@pytest.mark.parametrize("text", ["\ufeffx = 1\r\n", "import os", "x=1", " µ = 1 \n\n", "\\x = 1"])
+@pytest.mark.parametrize(
+    "text", ["\ufeffx = 1\r\n", "import os", "x=1", "/" * 60 + "\nint x;", " µ = 1 \n\n", "\\x = 1"]
+)
 def test_text_is_never_normalised(text):
     assert decode_code(text).source == text.encode()
 
@@ -45,7 +48,11 @@ def test_text_is_never_normalised(text):
     ("cell", "cause"),
     [
         ("QUJD" * 30 + "QU", "cut short"),
+        ("QUJD" * 30 + "...", "cut short"),
+        ("QUJD" * 12 + "\N{HORIZONTAL ELLIPSIS}" + "QUJD" * 12, "cut short"),
+        ("QUJD" * 30 + " [truncated]", "cut short"),
         ("\\x41424", "cut short"),
+        ("\\x4142...", "cut short"),
         ("x = '\ud800'", "surrogate"),
         (12, "not text"),
         pytest.param("#" * (MAX_SOURCE_BYTES + 1), "8 MiB", id="huge"),
@@ -54,6 +61,13 @@ def test_text_is_never_normalised(text):
 def test_code_with_unknown_bytes_is_refused(cell, cause):
     with pytest.raises(BadRow, match=cause):
         decode_code(cell)
+
+
+@pytest.mark.parametrize("column", ["user_id", "submission_id"])
+@pytest.mark.parametrize("rounded", [1.4907097210560228e18, float(2**53), "1.49071E+18", "1,5E+18"])
+def test_an_id_that_has_lost_digits_is_refused(flat, column, rounded):
+    with pytest.raises(BadRow, match="lost its last digits"):
+        read(flat(**{column: rounded}))
 
 
 def test_a_truncated_cell_is_no_source(flat):
