@@ -31,12 +31,13 @@ KEYWORDS = (
     *("not be used", "never be used", "to be used", "only be used", "shall be used"),
     *("be reused", "be copied", "be shared", "be sold", "be resold", "be distributed"),
     *("be published", "be disclosed", "to train", "training", "train on", "as your own"),
-    *("the property of", "sole property", "exclusive property", "intellectual property"),
+    *("property of", "sole property", "exclusive property", "intellectual property"),
     *("terms of use", "terms of service", "terms and conditions", "free to use", "free to copy"),
     *("open source", "closed source", "me before", "us before", "this software"),
     *("author first", "authors first", "author before", "authors before"),
     *("you may not", "must cite", "must credit", "citation", "attribution"),
     *("not use or", "not use,", "not modify", "corporation", "inc.", "ltd.", "gmbh"),
+    *("without asking", "before using", "before reusing", "before copying", "before sharing"),
     *("weapon", "surveillance", "noai", "to an llm", "to any llm", "to an ai", "to any ai"),
     *(f"{word} {act}" for word in ("not", "don't", "may") for act in _TAKING),
     *(f"{act} {work}" for act in ("use", "modify", *_TAKING) for work in _OWN_WORKS),
@@ -68,7 +69,7 @@ PURPOSE_LIMIT = (
 )
 RESTRICTION = (
     *PURPOSE_LIMIT,
-    r"\bcommerciale?s?\b|\bconfidential\b|\btrade secrets?\b|\bunder nda\.",
+    r"\bcommerciale?s?\b|\bconfidential\b|\btrade secrets?\b|\bunder nda(?:\.|\W*\Z)",
     r"\bproprietary(?:\W*\Z| (?:and|code|software|information|licen|source|to|material)| ?[-.,:;])",
     r"\b(?:is|are) (?:the )?(?:\w+ )?(?:proprietary\b|(?:sole|exclusive|intellectual) property of)",
     rf"{_WORK} (?:is|are|remains) (?:the )?property of",
@@ -144,6 +145,10 @@ CAVEAT = (
     rf"\A\W*(?:\w+: )?(?:(?:{_WORK}|this kernel|software) (?:is )?)?"
     r"(?:strictly |intended )?(?:for )?(?:\w+ )?internal (?:\w+ )?use(?: only\b|\W*\Z)",
     r"\A\W*(?:for )?evaluation only\W*\Z",
+    r"\A\W*(?:the )?property of (?-i:[A-Z][a-z])",
+    rf"{_FORBIDDING} (?:re-?)?use(?: this| it)? without asking\b",
+    r"\A\W*(?:please )?(?:ask|contact|e-?mail) (?:\S+ ){0,3}before "
+    r"(?:(?:re)?using|copying|sharing)(?: this| it)?\W*\Z",
     rf"{_FORBIDDING} use {_OWN_WORK}|\bas your own\b",
     r"\byou (?:may not|are not (?:allowed|permitted|authori[sz]ed) to) (?:use|modify|copy)\b",
     r"\A\W*(?:any )?(?:\w+(?:,| or| and) ){0,3}(?:re-?use|use|copying|modifications?|sharing)"

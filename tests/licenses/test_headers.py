@@ -130,3 +130,18 @@ def test_a_gnu_notice_may_name_its_program(audit, sources):
 def test_a_copyright_notice_names_every_holder(audit, comment, notice):
     (found,) = audit(f"{comment}\n{CODE}").statements
     assert (found.kind, found.text, found.line, found.end_line) == ("copyright", *notice)
+
+
+@pytest.mark.parametrize(
+    ("comment", "status"),
+    [
+        ("Property of Example Org", "review"),
+        ("Ask the maintainer before using.", "review"),
+        ("Do not use without asking me first.", "review"),
+        ("Under NDA", "review"),
+        ("property of the swizzle: rows stay apart", "concluded"),
+        ("Ask the driver before using clusters.", "concluded"),
+    ],
+)
+def test_everyday_terms_stop_the_rows_licence(audit, comment, status):
+    assert audit(f"# {comment}\n{CODE}", "MIT").status == status
