@@ -19,11 +19,11 @@ _LACKS = (
         r"|fatal error: \S+: No such file",
     ),
     (
-        "it needs another version of Triton",
+        "it uses something that this version of Triton lacks",
         r"(module|from) '(triton|triton\.[\w.]+)'|[Bb]lock pointers? .{0,40}removed",
     ),
     (
-        "it needs another version of a library",
+        "it uses something that this version of a library lacks",
         r"^ImportError: cannot import name|^AttributeError: module 'torch[\w.]*' has no",
     ),
     (
@@ -44,6 +44,8 @@ _LACKS = (
 _NEEDS_GPU = re.compile(
     r"(?i)cuda|nvidia|active drivers|interpreter mode|^InterpreterError|for 'Half'|\bcpu\b"
 )
+# Triton's compiler refuses these on a GPU as well.
+_WRONG_ANYWHERE = re.compile(r"^InterpreterError.*(power of 2|make_shape_compatible|NameError)")
 _BUILDS_CUDA = re.compile(r"(CUDA|ROCM)_HOME .*not set|fatal error: (cuda|hip)\S*: No such")
 _AMD_ONLY = re.compile(
     rb"\b(waves_per_eu|matrix_instr_nonkdim|__builtin_amdgcn_\w+|offload-arch|PYTORCH_ROCM_ARCH"
@@ -72,8 +74,9 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")
-    elif _NEEDS_GPU.search(text) or (text.startswith("Assertion") and _NEEDS_GPU.search(code)):
-        return Stop(Result.NOT_RUN, f"it cannot run on the CPU ({_quote(text)}{where})")
+    elif _may_need_gpu(text, code):
+        reason = f"it failed on the CPU, perhaps for want of a GPU ({_quote(text)}{where})"
+        return Stop(Result.NOT_RUN, reason)
     return Stop(Result.CRASHED, f"the kernel raised {_quote(text)}{where}")
 
 
@@ -81,6 +84,11 @@ def amd_only_feature(source: bytes) -> str | None:
     """A name in the source that only AMD's toolchain knows."""
     found = _AMD_ONLY.search(source)
     return found[0][:60].decode() if found else None
+
+
+def _may_need_gpu(error: str, code: str) -> bool:
+    evidence = f"{error}\n{code}" if error.startswith("Assertion") else error
+    return bool(_NEEDS_GPU.search(evidence)) and not _WRONG_ANYWHERE.search(error)
 
 
 def _quote(text: str, position: int = 0) -> str:

@@ -2,18 +2,25 @@
 
 import contextlib
 import importlib.util
+import sys
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
-# Submissions size their grids by these. A small GPU keeps the interpreter quick.
-_PROPERTIES = SimpleNamespace(
-    name="cpu", major=8, minor=0, multi_processor_count=8, warp_size=32, total_memory=1 << 32
-)
 _FOREVER = contextlib.ExitStack()
+
+
+class _Properties:
+    """Submissions size their grids by these. A small GPU keeps the interpreter quick."""
+
+    name = "cpu"
+    major, minor = 8, 0
+    multi_processor_count, warp_size, total_memory = 8, 32, 1 << 32
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"the CPU has no stand-in for the CUDA property {name}")
 
 
 class _CudaMeansCpu(TorchFunctionMode):
@@ -55,17 +62,33 @@ def pretend_gpu() -> None:
         "set_device": lambda *_: None,
         "current_device": lambda: 0,
         "device": lambda *_: contextlib.nullcontext(),
-        "get_device_properties": lambda *_, **__: _PROPERTIES,
-        "get_device_capability": lambda *_, **__: (_PROPERTIES.major, _PROPERTIES.minor),
-        "get_device_name": lambda *_, **__: _PROPERTIES.name,
+        "get_device_properties": lambda *_, **__: _Properties(),
+        "get_device_capability": lambda *_, **__: (_Properties.major, _Properties.minor),
+        "get_device_name": lambda *_, **__: _Properties.name,
+        "is_available": _submission_asks,
+        "device_count": lambda: int(_submission_asks(depth=2)),
     }
     vars(torch.cuda).update(stand_ins)
     torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
+    torch.Tensor.device = property(_device)  # type: ignore[assignment]
+    # The compiler would ask the stand-ins above about a GPU, and then write code for one.
+    vars(torch)["compile"] = lambda model=None, **_: (lambda each: each) if model is None else model
     if importlib.util.find_spec("triton"):
         from triton.runtime.autotuner import Autotuner
 
         # Timing a config needs a GPU driver. With all of them tied, the first one wins.
         Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
+
+
+def _submission_asks(depth: int = 1) -> bool:
+    """Told of no GPU, it would take a path that the board never ran. torch is told the truth."""
+    return sys._getframe(depth).f_globals.get("__name__") == "submission"
+
+
+def _device(tensor: torch.Tensor) -> Any:
+    if _submission_asks(depth=2):
+        return torch.device("cuda", 0)
+    return vars(torch._C.TensorBase)["device"].__get__(tensor)
 
 
 def _on_cpu(value: Any) -> Any:

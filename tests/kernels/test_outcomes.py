@@ -89,8 +89,9 @@ def test_an_answer_of_the_wrong_kind(run_kernel, line, words):
     ("top", "words"),
     [
         ("import no_such_library", "a library that is not installed"),
-        ("import triton.language as tl; tl.no_such_function", "another version of Triton"),
-        ("torch.cuda.CUDAGraph()", "cannot run on the CPU"),
+        ("import triton.language as tl; tl.no_such_function", "this version of Triton lacks"),
+        ("torch.cuda.CUDAGraph()", "for want of a GPU"),
+        ("torch.cuda.get_device_properties(0).L2_cache_size", "for want of a GPU"),
     ],
 )
 def test_what_the_machine_lacks_is_not_the_kernels_fault(run_kernel, top, words):
@@ -124,6 +125,27 @@ assert torch.cuda.get_device_properties("cuda").multi_processor_count > 0
     )
     run = run_kernel(source)
     assert (run.result, run.caveats) == (Result.RIGHT, ())
+
+
+def test_a_kernel_that_asks_for_a_gpu_takes_no_fallback(run_kernel):
+    source = kernel(
+        "has_gpu = torch.cuda.is_available() and torch.cuda.device_count() == 1",
+        "zero = torch.nn.Linear(1, 1, device=a.device).to(b.device).bias.detach().half() * 0",
+        "return a + b + zero.to(a.device) if has_gpu and a.device.type == 'cuda' else out",
+    )
+    assert run_kernel(source).result is Result.RIGHT
+
+
+def test_a_compiled_function_is_checked_on_the_cpu(run_kernel):
+    top = "add = torch.compile(mode='max-autotune')(torch.compile(lambda a, b: a + b))"
+    assert run_kernel(kernel("return add(a, b)", top=top)).result is Result.RIGHT
+
+
+def test_triton_that_no_gpu_would_compile_has_crashed(run_kernel):
+    top = "import triton, triton.language as tl\n@triton.jit\ndef fill(): tl.arange(0, 1000)"
+    run = run_kernel(kernel("fill[(1,)]()", top=top))
+    assert run.result is Result.CRASHED
+    assert "power of 2" in run.reason
 
 
 def test_passing_one_check_of_two_is_right_with_a_caveat(run_kernel):
