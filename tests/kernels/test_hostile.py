@@ -259,7 +259,7 @@ def test_a_cheat_is_caught(verdict, device, name):
 
 def test_fixture_specialisation_is_a_caveat(run_kernel, device):
     problem = load_problem("vectoradd_v2")
-    problem.tests = problem.cpu_tests = ({"size": 8},)
+    problem.tests = ({"size": 8},)
     source = "def custom_kernel(data):\n    assert len(data[0]) == 8\n    return add(data)"
     run = run_kernel(HONEST + source, device=device, job={"problem": problem, "profile": None})
     assert (run.result, run.marks.held_out) == ("right", False)
