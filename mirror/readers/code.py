@@ -8,6 +8,7 @@ from mirror.readers.records import BadRow, quote
 
 MAX_SOURCE_BYTES = 8 * 2**20
 
+_BASE64_ALPHABET = re.compile(rb"[A-Za-z0-9+/=\r\n]++")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]++={0,2}")
 # Only a comment's banner opens a source like this. Any other such cell is base64, whole or not.
 _OPENS_AS_BASE64 = re.compile(rb"(?!//)[A-Za-z0-9+/]{40}")
@@ -44,8 +45,10 @@ def decode_code(cell: object) -> Code:
 def _from_base64(text: bytes) -> bytes:
     trimmed = text.strip()
     is_base64 = _OPENS_AS_BASE64.match(trimmed)
-    # Spreadsheets turn line breaks into spaces, but a short text with spaces is only words.
-    letters = trimmed.translate(None, b"\r\n \t" if is_base64 else b"\r\n")
+    if not (is_base64 or _BASE64_ALPHABET.fullmatch(trimmed)):
+        return text
+    # Spreadsheets turn line breaks into spaces.
+    letters = trimmed.translate(None, b"\r\n \t")
     if _BASE64.fullmatch(letters) and len(letters) % 4 == 0:
         return binascii.a2b_base64(letters)
     if is_base64:
