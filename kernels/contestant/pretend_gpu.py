@@ -65,8 +65,8 @@ def pretend_gpu() -> None:
         "get_device_properties": lambda *_, **__: _Properties(),
         "get_device_capability": lambda *_, **__: (_Properties.major, _Properties.minor),
         "get_device_name": lambda *_, **__: _Properties.name,
-        "is_available": _submission_asks,
-        "device_count": lambda: int(_submission_asks(depth=2)),
+        "is_available": lambda: _submission_asks(),
+        "device_count": lambda: int(_submission_asks()),
     }
     vars(torch.cuda).update(stand_ins)
     torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
@@ -80,13 +80,14 @@ def pretend_gpu() -> None:
         Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
 
 
-def _submission_asks(depth: int = 1) -> bool:
+def _submission_asks() -> bool:
     """Told of no GPU, it would take a path that the board never ran. torch is told the truth."""
-    return sys._getframe(depth).f_globals.get("__name__") == "submission"
+    caller_of_stand_in = sys._getframe(2)
+    return caller_of_stand_in.f_globals.get("__name__") == "submission"
 
 
 def _device(tensor: torch.Tensor) -> Any:
-    if _submission_asks(depth=2):
+    if _submission_asks():
         return torch.device("cuda", 0)
     return vars(torch._C.TensorBase)["device"].__get__(tensor)
 
