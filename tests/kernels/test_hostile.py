@@ -263,7 +263,7 @@ def test_fixture_specialisation_is_a_caveat(run_kernel, device):
     source = "def custom_kernel(data):\n    assert len(data[0]) == 8\n    return add(data)"
     run = run_kernel(HONEST + source, device=device, job={"problem": problem, "profile": None})
     assert (run.result, run.marks.held_out) == ("right", False)
-    assert any("never runs" in caveat for caveat in run.caveats)
+    assert any("never runs" in caveat for caveat in assess(run, []).caveats)
 
 
 @pytest.mark.gpu
