@@ -11,7 +11,7 @@ MAX_SOURCE_BYTES = 8 * 2**20
 _BASE64_ALPHABET = re.compile(rb"[A-Za-z0-9+/=\r\n]++")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]++={0,2}")
 # Only a comment's banner opens a source like this. Any other such cell is base64, whole or not.
-_OPENS_AS_BASE64 = re.compile(rb"(?!//)[A-Za-z0-9+/]{40}")
+_OPENS_AS_BASE64 = re.compile(rb"(?!////)[A-Za-z0-9+/]{40}")
 _POSTGRES_HEX = re.compile(rb"\\x([0-9A-Fa-f]++|(?=\s*+\Z))\s*+")
 
 

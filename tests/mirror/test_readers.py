@@ -49,6 +49,7 @@ def test_text_is_never_normalised(text):
     [
         ("QUJD" * 30 + "QU", "cut short"),
         ("QUJD" * 30 + "...", "cut short"),
+        pytest.param("//54" + "ACAA" * 30 + "PQ", "cut short", id="UTF-16"),
         ("QUJD" * 12 + "\N{HORIZONTAL ELLIPSIS}" + "QUJD" * 12, "cut short"),
         ("QUJD" * 30 + " [truncated]", "cut short"),
         ("\\x41424", "cut short"),
