@@ -3,6 +3,8 @@
     python benchmarks/calibration.py CHECKOUT matmul_v2=one.py sort_v2=other.py ...
 
 CHECKOUT is gpu-mode/reference-kernels. Everything compiles at once, and is then timed alone.
+Where the times are over 3% apart, upstream's `benchmark` mode is run too. It does nothing between
+calls, so it shows how much of the gap is a host that was slow to launch them.
 """
 
 import statistics
@@ -20,6 +22,8 @@ from mirror.kernels.tasks import Checkout
 from mirror.kernels.workspace import open_workspace
 from mirror.values.timing import timing_profile
 
+CLOSE = 0.03
+
 
 def read_job(argument: str) -> Job:
     board, _, path = argument.partition("=")
@@ -30,6 +34,10 @@ def read_job(argument: str) -> Job:
 
 def case_values(report: dict[str, str], key: str) -> list[str]:
     return [value for name, value in report.items() if name.endswith(f".{key}")]
+
+
+def score(job: Job, report: dict[str, str], key: str = "mean") -> float:
+    return job.problem.score([float(ns) / 1e9 for ns in case_values(report, key)])
 
 
 def main(folder: str, *arguments: str) -> None:
@@ -49,14 +57,16 @@ def main(folder: str, *arguments: str) -> None:
             passed = report.get("check") == "pass"
             print(f"{name}: upstream {'pass' if passed else 'fail'}, ours {run.result}")
             if passed and run.seconds:
-                theirs = job.problem.score([float(ns) / 1e9 for ns in case_values(report, "mean")])
-                best = job.problem.score([float(ns) / 1e9 for ns in case_values(report, "best")])
+                theirs, best = score(job, report), score(job, report, "best")
                 differences.append(abs(run.seconds / theirs - 1))
                 print(
                     f"  upstream {theirs * 1e6:.1f} µs (best {best * 1e6:.1f}), "
                     f"ours {run.seconds * 1e6:.1f} µs ({run.seconds / theirs - 1:+.1%}), "
                     f"judge's clock {run.clock_ratio:.2f} times ours"
                 )
+                if differences[-1] > CLOSE:
+                    warm = score(job, upstream.run("benchmark"))
+                    print(f"  `benchmark` mode {warm * 1e6:.1f} µs ({run.seconds / warm - 1:+.1%})")
             else:
                 errors = [] if passed else [*case_values(report, "error"), report["stderr"]]
                 print(f"  upstream: {errors[0][:160] if errors else '-'}\n  ours: {run.reason}")
