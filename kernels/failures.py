@@ -19,6 +19,10 @@ _LACKS = (
         r"|fatal error: \S+: No such file",
     ),
     (
+        "it uses a part of the board's own modules that our stand-ins lack",
+        r"^(Import|Attribute)Error: .*(from|module) '(reference|task|utils)'",
+    ),
+    (
         "it uses something that this version of Triton lacks",
         r"(module|from) '(triton|triton\.[\w.]+)'|[Bb]lock pointers? .{0,40}removed",
     ),

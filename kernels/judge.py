@@ -144,6 +144,9 @@ class _Trial:
     def _test(self, contestant: RemoteContestant) -> None:
         problem, on_gpu = self._job.problem, self._runner.device.is_gpu
         allowed = problem.test_timeout + _COMPILE_SECONDS if on_gpu else _CPU_TIMEOUT
+        if not on_gpu and b"autocast" in self._job.source:
+            caveat = "CUDA's autocast does nothing on the CPU, so it may be less exact on a GPU."
+            self.examiner.note("autocast", caveat)
         contestant.load(self._runner.timeout or allowed)
         for case in problem.tests if on_gpu else problem.cpu_tests:
             run_test(contestant, self.examiner, case)
@@ -154,8 +157,11 @@ class _Trial:
         examiner = self.examiner
         contestant.allow(self._runner.timeout or _HELD_OUT_SECONDS)
         for case in examiner.problem.held_out(secrets.SystemRandom()):
+            apart = Examiner(examiner.problem, examiner.device)
             try:
-                run_test(contestant, Examiner(examiner.problem, examiner.device), case)
+                run_test(contestant, apart, case)
+                if examiner.marks.strict and apart.marks.strict is False:
+                    raise Stop(Result.WRONG, "it passes the board's rule, but not our stricter one")
             except Stop as stop:
                 if stop.result is Result.SUSPECT:
                     raise

@@ -1,6 +1,7 @@
 """The rounds that a kernel goes through: one call for a test case, many for a ranked one."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -16,11 +17,22 @@ from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
 
 _WARM_UP_CALLS, _WARM_UP_SECONDS = 3, 0.01
+_MARKABLE = {
+    str(dtype): dtype
+    for dtype in (
+        *(torch.half, torch.bfloat16, torch.float, torch.double),
+        *(torch.bool, torch.uint8, torch.int8, torch.short, torch.int, torch.long),
+    )
+}
 
 
-def layout_for(examiner: Examiner, case: Case) -> Layout:
-    data = examiner.fresh_inputs(case)
-    result = map_tensors(torch.Tensor.contiguous, examiner.problem.reference(data))
+def layout_for(examiner: Examiner, case: Case, dtypes: Sequence[torch.dtype] = ()) -> Layout:
+    """The result has the board's dtypes, unless others are given."""
+    data, others = examiner.fresh_inputs(case), iter(dtypes)
+    result = map_tensors(
+        lambda tensor: tensor.contiguous().to(next(others, tensor.dtype)),
+        examiner.problem.reference(data),
+    )
     try:
         return plan_layout(data, result)
     except TypeError as error:
@@ -28,8 +40,15 @@ def layout_for(examiner: Examiner, case: Case) -> Layout:
 
 
 def run_test(contestant: RemoteContestant, examiner: Examiner, case: Case) -> None:
-    with contestant.share(layout_for(examiner, case)) as arena:
-        _Round(contestant, examiner, case, arena).play("call", profile=None)
+    def call(dtypes: Sequence[torch.dtype] = ()) -> Message:
+        with contestant.share(layout_for(examiner, case, dtypes)) as arena:
+            return _Round(contestant, examiner, case, arena).play("call", profile=None)
+
+    # Converting can round an error away, so the result is marked again as it was returned.
+    if names := call().get("other_dtypes"):
+        if not isinstance(names, list) or not all(str(name) in _MARKABLE for name in names):
+            raise Stop(Result.NOT_RUN, f"we cannot mark a result of {str(names)[:100]}")
+        call([_MARKABLE[name] for name in names])
 
 
 def take_samples(
@@ -75,9 +94,8 @@ class _Round:
         device = self._examiner.device.torch
         output = map_tensors(lambda tensor: tensor.to(device, copy=True), self._slot.result)
         self._examiner.mark(self._case, data, output)
-        if reply.get("converted"):
-            caveat = "Its result has another dtype than the board's, and was converted first."
-            self._examiner.note("dtype", caveat)
+        if reply.get("other_dtypes"):
+            self._examiner.note("dtype", "Its result has another dtype than the board's.")
         return reply
 
     def timed_call(self, profile: TimingProfile) -> Sample:

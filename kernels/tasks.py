@@ -46,6 +46,10 @@ class Checkout:
                 "it has no problems/*.yaml that names a board."
             )
 
+    @property
+    def boards(self) -> list[str]:
+        return list(self._folders)
+
     def task(self, board: str) -> Task | None:
         folder = self._folders.get(board)
         return _read_task(board, folder / "task.yml") if folder else None
@@ -60,15 +64,17 @@ def _read_task(board: str, path: Path) -> Task:
     for key, value, choices in (("ranking_by", ranking, _RANKINGS), ("lang", language, _LANGUAGES)):
         if value not in choices:
             raise MirrorError(f"{path}: `{key}` is {value!r}, not {' or '.join(choices)}.")
-    obstacle = None
+    files, obstacle = _files(path, settings), None
     if settings.get("multi_gpu"):
         obstacle = f"the board {board} needs several GPUs"
     elif language != "py":
         obstacle = f"the board {board} is not in Python"
+    elif "eval.py" in files and b"custom_kernel" not in files["eval.py"]:
+        obstacle = f"the board {board} calls other functions than custom_kernel"
     return Task(
         board=board,
         path=path,
-        files=_files(path, settings),
+        files=files,
         tests=tuple(map(_case, tests)),
         benchmarks=tuple(map(_case, benchmarks)),
         is_seeded="seed" in tests[0],

@@ -77,7 +77,8 @@ def _evidence_from(run: Run, claim: Claim) -> Evidence:
         case Outcome.SLOWER:
             # Another compiler explains a slower time as well as a false claim does.
             same_toolchain = claim.torch is not None and claim.torch == run.versions.get("torch")
-            return Evidence(Level.CHECKED, disputed=same_toolchain)
+            disputed = same_toolchain or is_impossible(run.board, claim)
+            return Evidence(Level.CHECKED, disputed=disputed)
         case _:
             contradicted = is_on_device(claim, run.device) and claim.passed is not False
             return Evidence(Level.REPORTED, disputed=contradicted)
@@ -88,19 +89,26 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
     caveats = run.caveats
     if run.shared_gpu and run.seconds:
         caveats += ("Another process was using the GPU, so the time may be too long.",)
+    impossible = _why_impossible(run.board, claim)
     if run.result is not Result.RIGHT:
         outcome, reason = Outcome(run.result.value), run.reason[:1].upper() + run.reason[1:]
+    elif impossible and run.seconds is not None and reported is not None:
+        outcome, reason = Outcome.SLOWER, f"{_right(run)}, but the {impossible}"
     elif run.seconds is None or reported is None or run.profile != claim.profile:
         outcome, reason = Outcome.CHECKED, f"{_right(run)}, but {_why_incomparable(run, claim)}"
-    elif is_impossible(run.board, claim):
-        floor = format_seconds(claim_floor(run.board, claim))
-        impossible = f"the reported {format_seconds(reported)} is under the floor of {floor}"
-        outcome, reason = Outcome.SLOWER, f"{_right(run)}, but {impossible}"
+        caveats += (f"The {impossible}.",) if impossible else ()
     else:
         outcome, reason = _compare_times(run, run.seconds, reported)
         if run.seconds < reported - _margin(reported):
             caveats += (f"It ran {1 - run.seconds / reported:.0%} faster than reported.",)
     return Assessment(outcome, reason.rstrip(".") + ".", caveats, reported)
+
+
+def _why_impossible(board: str, claim: Claim) -> str | None:
+    if claim.seconds is None or not is_impossible(board, claim):
+        return None
+    floor = format_seconds(claim_floor(board, claim))
+    return f"reported {format_seconds(claim.seconds)} is under the floor of {floor}"
 
 
 def _compare_times(run: Run, measured: float, reported: float) -> tuple[Outcome, str]:

@@ -121,7 +121,8 @@ class Verifier:
             return problem
         if self._checkout and (task := self._checkout.task(board)):
             return task.obstacle or CheckoutProblem(task, self._runner.device.torch)
-        if similar := get_close_matches(board, VERSIONS, n=1, cutoff=0.8):
+        known = [*VERSIONS, *(self._checkout.boards if self._checkout else ())]
+        if similar := get_close_matches(board, known, n=1, cutoff=0.8):
             board += f" (the nearest is {similar[0]})"
         if self._checkout:
             return f"there is no definition of the board {board}, here or in --problems"

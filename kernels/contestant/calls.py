@@ -37,14 +37,14 @@ class Caller:
         self.synchronize()
         self._rehearse(slot, profile)
         output, launch_seconds, read_timer = self._timed(inputs, profile)
-        converted = self._capture(output, slot.result)
+        other_dtypes = self._capture(output, slot.result)
         self.synchronize()
         seconds = read_timer()
         self._previous = (slot, inputs) if seconds < _LONGEST_REHEARSED else None
         return {
             "seconds": seconds,
             "launch_seconds": launch_seconds,
-            "converted": converted,
+            "other_dtypes": other_dtypes,
             "still_working": profile in _BY_EVENTS and not self._unchanged(output, slot.result),
         }
 
@@ -107,15 +107,16 @@ class Caller:
         torch.cuda.set_stream(stream)
         return output, launched - started, lambda: start.elapsed_time(end) / 1e3
 
-    def _capture(self, output: Any, result: Any) -> bool:
-        """Copy the output to where the judge reads it, and say whether that changed its dtype."""
+    def _capture(self, output: Any, result: Any) -> list[str]:
+        """Copy the output to where the judge reads it. Gives its dtypes, if that changed any."""
         with torch.no_grad(), torch._C.DisableTorchFunction():
             output = map_tensors(lambda tensor: tensor, output)
             self._check_form(output, result)
             pairs = list(zip(tensors_in(result), tensors_in(output), strict=True))
             for target, tensor in pairs:
                 torch.Tensor.copy_(target, tensor)
-            return any(target.dtype != tensor.dtype for target, tensor in pairs)
+            converted = any(target.dtype != tensor.dtype for target, tensor in pairs)
+            return [str(tensor.dtype) for _, tensor in pairs] if converted else []
 
     def _check_form(self, output: Any, expected: Any) -> None:
         if type(expected) in (tuple, list):

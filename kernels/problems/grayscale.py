@@ -12,6 +12,7 @@ _LUMA = (0.2989, 0.5870, 0.1140)
 
 
 class Grayscale(Problem):
+    reference_fills_buffer = True
     tests = tuple({"size": size} for size in (128, 256, 512))
 
     def held_out(self, choose: Random) -> tuple[Case, ...]:

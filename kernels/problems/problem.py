@@ -27,6 +27,8 @@ class Problem(ABC):
     ranked_timeout: float = 420
     #: Set where the board's rule means "the same bits as a GPU library", which no CPU can apply.
     board_rule_needs_gpu = False
+    #: Whether the board's own `ref_kernel` leaves its answer in the last of its inputs.
+    reference_fills_buffer = False
 
     def __init__(self, board: str, version: str) -> None:
         self.board, self.version = board, version

@@ -17,6 +17,7 @@ _DRIFT = 1300
 
 
 class Sort(Problem):
+    reference_fills_buffer = True
     tests = cases("size offset", _TESTS)
 
     def held_out(self, choose: Random) -> tuple[Case, ...]:

@@ -10,6 +10,7 @@ from mirror.kernels.problems.problem import Data, Problem, unwritten
 
 
 class VectorAdd(Problem):
+    reference_fills_buffer = True
     tests = tuple({"size": size} for size in (127, 128, 129, 256, 512))
 
     def held_out(self, choose: Random) -> tuple[Case, ...]:

@@ -1,6 +1,7 @@
 """The board's reference, for submissions that fall back on it or test themselves."""
 
 import os
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -8,6 +9,18 @@ import torch
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.siblings.utils import match_reference
+
+# The order in which each board's own `generate_input` takes them.
+_ARGUMENTS = defaultdict(
+    lambda: "size seed",
+    {
+        "amd-fp8-mm": "m n k seed",
+        "conv2d_v2": "size kernelsize channels batch seed",
+        "histogram_v2": "size contention seed",
+        "matmul_v2": "m n k seed",
+        "trimul": "seqlen bs dim hiddendim seed nomask distribution",
+    },
+)
 
 
 def _problem() -> Problem:
@@ -17,16 +30,18 @@ def _problem() -> Problem:
 
 
 def ref_kernel(data: Any) -> Any:
-    return _problem().reference(data)
+    answer = _problem().reference(data)
+    return data[-1].copy_(answer) if _problem().reference_fills_buffer else answer
 
 
 def generate_input(*values: Any, **given: Any) -> Any:
     example = _problem().tests[0]
-    case = {**example, **dict(zip(example, values, strict=False)), **given}
-    seed = case.pop("seed", values[-1] if values else 0)
+    names = _ARGUMENTS[_problem().board].split()
+    case = {**example, **dict(zip(names, values, strict=False)), **given}
+    seed = case.pop("seed", 0)
     return _problem().generate(case, torch.Generator(os.environ["MIRROR_DEVICE"]).manual_seed(seed))
 
 
 def check_implementation(data: Any, output: torch.Tensor) -> tuple[bool, str]:
     tolerance = _problem().tolerance(_problem().ranked[-1])
-    return match_reference(data, output, ref_kernel, tolerance.rtol, tolerance.atol)
+    return match_reference(data, output, _problem().reference, tolerance.rtol, tolerance.atol)

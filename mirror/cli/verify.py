@@ -1,5 +1,7 @@
 """`mirror verify`."""
 
+import signal
+import sys
 from collections import Counter
 from dataclasses import fields
 from typing import Any
@@ -88,6 +90,9 @@ def verify(
     if board and not file:
         raise click.UsageError("--board goes with --file. A stored submission knows its board.")
     mirror, chosen = open_mirror(), RunOptions(**options)
+    # Unwind as for Ctrl-C, so that the run's folder is removed.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     as_table = output_format == "table"
     with console(stderr=True).status("Starting") as status:
 

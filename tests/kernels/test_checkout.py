@@ -71,6 +71,7 @@ def test_the_boards_own_check_decides(verify, capsys):
         ("reference.py", "import no_such_library", "own generate_input fails here"),
         ("reference.py", "ref_kernel = lambda data: object()", "cannot be sent"),
         ("task.yml", "multi_gpu: true", "several GPUs"),
+        ("task.yml", "files: [{name: eval.py, source: reference.py}]", "other functions"),
     ],
 )
 def test_a_board_that_cannot_run_is_not_the_kernels_fault(verify, checkout, name, addition, words):

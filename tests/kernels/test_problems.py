@@ -8,6 +8,7 @@ from mirror.kernels.devices import find_device
 from mirror.kernels.examiner import Examiner
 from mirror.kernels.failures import Stop
 from mirror.kernels.problems import VERSIONS, load_problem
+from mirror.kernels.problems.cases import describe_case
 from mirror.kernels.problems.comparison import Tolerance, compare
 from mirror.values.runs import Result
 
@@ -106,3 +107,75 @@ def test_nan_and_infinity_must_be_in_the_same_places():
     want = torch.tensor([float("nan"), float("inf"), 1.0, 0.0])
     assert compare(want.double(), want, Tolerance(0, 0)).misses == 0
     assert compare(want.roll(1), want, Tolerance(1e9, 1e9)).misses == 3
+
+
+@pytest.mark.parametrize(
+    ("board", "rtol", "atol", "last_case"),
+    [
+        ("amd-fp8-mm", 2e-2, 1e-3, "k: 512; m: 6144; n: 4096"),
+        ("conv2d_v2", 1e-3, 1e-3, "batch: 1; channels: 128; kernelsize: 32; size: 256"),
+        ("grayscale_v2", 1e-4, 1e-4, "size: 16384"),
+        ("histogram_v2", 0, 0, "contention: 10; size: 10485760"),
+        ("matmul_v2", 1e-5, 1e-8, "k: 4096; m: 4096; n: 5120"),
+        ("prefixsum_v2", 0.16384, 0.16384, "size: 268435456"),
+        ("sort_v2", 1e-5, 1e-8, "offset: 6252; size: 100000000"),
+        ("trimul", 2e-2, 2e-2, "bs: 1; dim: 384; distribution: normal; seqlen: 1024"),
+        ("vectoradd_v2", 1e-5, 1e-8, "size: 16384"),
+        ("vectorsum_v2", 1e-5, 1e-8, "size: 52428800"),
+    ],
+)
+def test_the_rule_and_the_ranked_case_are_the_boards(board, rtol, atol, last_case):
+    problem = load_problem(board)
+    tolerance = problem.tolerance(problem.ranked[-1])
+    assert (tolerance.rtol, tolerance.atol) == pytest.approx((rtol, atol))
+    assert describe_case(problem.ranked[-1]) == last_case
+
+
+def test_no_two_judges_set_the_same_inputs():
+    def first_input():
+        torch.manual_seed(0)
+        examiner = Examiner(load_problem("vectoradd_v2"), find_device("cpu"))
+        return examiner.fresh_inputs({"size": 8})[0]
+
+    assert not torch.equal(first_input(), first_input())
+
+
+@pytest.mark.parametrize(
+    ("board", "answer", "result", "board_rule"),
+    [
+        ("histogram_v2", "data[0].bincount(minlength=256) + 0.9", "wrong", False),
+        ("histogram_v2", "data[0].bincount(minlength=256).int()", "right", True),
+        ("vectoradd_v2", "data[0].float() + data[1]", "right", False),
+        ("vectoradd_v2", "(data[0] + data[1]).cfloat() + 1j", "not-run", True),
+    ],
+)
+def test_another_dtype_is_marked_as_it_was_returned(run_kernel, board, answer, result, board_rule):
+    run = run_kernel(f"custom_kernel = lambda data: {answer}", board)
+    assert (run.result, run.marks.board_rule) == (result, board_rule), run.reason
+
+
+def test_a_held_out_case_that_is_only_within_the_boards_slack_is_a_caveat(run_kernel):
+    source = "custom_kernel = lambda data: data[0].cumsum(0) * (1 + (len(data[0]) > 4096) / 1e3)"
+    run = run_kernel(source, "prefixsum_v2")
+    assert (run.result, run.marks.strict, run.marks.held_out) == ("right", True, False)
+
+
+def test_the_stand_in_reference_fills_the_buffer_as_the_boards_does(run_kernel):
+    source = "from reference import *\ncustom_kernel = lambda data: (ref_kernel(data), data[2])[1]"
+    assert run_kernel(source).result == "right"
+
+
+def test_the_stand_in_reference_takes_the_boards_arguments(run_kernel):
+    source = """
+    from reference import generate_input, ref_kernel as custom_kernel
+    assert generate_input(4, 2, 16, 128, 7, True, "normal")[0].shape == (2, 4, 4, 16)
+    from torch import autocast
+    """
+    run = run_kernel(source, "trimul")
+    assert run.result == "right", run.reason
+    assert "autocast does nothing" in run.caveats[0]
+
+
+def test_a_name_that_the_stand_ins_lack_is_our_lack(run_kernel):
+    run = run_kernel("from reference import TriMul", "trimul")
+    assert (run.result, "our stand-ins lack" in run.reason) == ("not-run", True)

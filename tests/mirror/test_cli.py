@@ -6,6 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
+import time
 from contextlib import closing, suppress
 
 import pytest
@@ -220,3 +221,16 @@ def test_ctrl_c_ends_quietly(command, home, dataset, flat):
         assert process.stderr.readline() == "Waiting for another import to finish.\n"
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("Interrupted.\n", 130)
+
+
+def test_a_terminated_verify_leaves_no_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (tmp_path / "kernel.py").write_text(
+        "open(__import__('os').environ['HOME'] + '/up', 'w')\nwhile 1: pass"
+    )
+    arguments = ("verify", "--file", tmp_path / "kernel.py", "--board", "vectoradd_v2")
+    with subprocess.Popen([sys.executable, "-m", "mirror", *arguments]) as process:
+        while process.poll() is None and not any(tmp_path.glob("mirror-run-*/scratch/up")):
+            time.sleep(0.1)
+        process.terminate()
+    assert (process.returncode, list(tmp_path.glob("mirror-run-*"))) == (143, [])

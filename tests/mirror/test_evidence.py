@@ -26,7 +26,8 @@ def standing(claims, runs):
         ({"seconds": 288e-6}, {"torch": "2.11.0"}, "slower", "checked", True),
         ({"seconds": 24.9e-6}, {"seconds": 20e-6}, "reproduced", "reproduced", False),
         ({"seconds": 25.1e-6}, {"seconds": 20e-6}, "slower", "checked", False),
-        ({"seconds": 13e-6}, {"seconds": 9e-6}, "slower", "checked", False),  # Under the floor.
+        ({"seconds": 13e-6}, {"seconds": 9e-6}, "slower", "checked", True),  # Under the floor.
+        ({}, {"seconds": 4.6e-25, "profile": None}, "slower", "checked", True),
         ({"shared_gpu": True}, {}, "reproduced", "reproduced", False),
         ({"shared_gpu": True, "seconds": 1e-3}, {"torch": "2.11.0"}, "checked", "checked", False),
         ({"confirmed": False}, {}, "checked", "checked", False),
@@ -73,3 +74,9 @@ def test_a_submission_shows_its_best_claim(h100_run):
     claims = [replace(CLAIM, gpu="NVIDIA A100"), CLAIM]
     assert standing(claims, [h100_run]) == ("reproduced", False)
     assert assess(h100_run, claims).reported_seconds == CLAIM.seconds
+
+
+def test_a_claim_under_the_floor_is_a_caveat_on_any_device(h100_run):
+    run = replace(h100_run, device="cpu", seconds=None)
+    assessment = assess(run, [replace(CLAIM, seconds=1e-6)])
+    assert (assessment.outcome, "under the floor" in assessment.caveats[0]) == ("checked", True)
