@@ -20,6 +20,7 @@ from mirror.kernels.remote import RemoteContestant
 from mirror.values.runs import Result
 
 _RATIO, _MARGIN = 1.5, 50e-6
+_TIGHT = 1.05
 _BATCH_BYTES = 8 << 30
 _FEWEST_CALLS, _MOST_CALLS = 2, 64
 # Longer batches would sharpen nothing, and each result in one has to be marked.
@@ -59,7 +60,9 @@ class JudgeClock:
         with self._contestant.share(self._layout, calls) as arena:
             for _ in _tries(_READING_PATIENCE):
                 readings.append(max(0.0, self._time_and_mark(arena) - self.handover))
-                if readings[-1] <= clock_limit(figure):
+                # The first batch pays for touching the memory, which would loosen the bound.
+                enough = figure * _TIGHT if len(readings) < _TRIES else clock_limit(figure)
+                if min(readings) <= enough:
                     break
         return min(readings)
 

@@ -79,4 +79,4 @@ def test_a_submission_shows_its_best_claim(h100_run):
 def test_a_claim_under_the_floor_is_a_caveat_on_any_device(h100_run):
     run = replace(h100_run, device="cpu", seconds=None)
     assessment = assess(run, [replace(CLAIM, seconds=1e-6)])
-    assert (assessment.outcome, "under the floor" in assessment.caveats[0]) == ("checked", True)
+    assert (assessment.outcome, "under the floor" in assessment.caveats[-1]) == ("checked", True)
