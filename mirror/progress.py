@@ -10,6 +10,12 @@ class Stage(StrEnum):
     HISTORY = "Writing git history"
     LICENSES = "Finding licence statements"
     TECHNIQUES = "Finding techniques"
+    FINGERPRINTS = "Taking fingerprints"
+    INDEX = "Indexing fingerprints"
+    FETCHING = "Fetching the project"
+    UPSTREAM_FILES = "Reading upstream files"
+    UPSTREAMS = "Finding upstream code"
+    PURGING = "Purging git and SQLite"
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from datetime import datetime
 
 from mirror.readers.records import Rejection
 from mirror.values.claims import Claim
+from mirror.values.curation import Curation, Tombstone
 from mirror.values.evidence import Level, Outcome
 from mirror.values.licenses import LicenseVerdict
+from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.runs import CaseTiming, Marks
 from mirror.values.submissions import Revision
 from mirror.values.techniques import Technique
@@ -27,6 +29,8 @@ class ImportReport:
     without_source: int
     #: Sources that this import could not analyse in full. They are mirrored all the same.
     not_analyzed: int
+    #: Rows that were taken without their code, because it was taken down.
+    taken_down: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,50 @@ class Summary:
 class LicenseAudit:
     id: str
     license: LicenseVerdict
+
+
+@dataclass(frozen=True)
+class ProvenanceAudit:
+    id: str
+    #: Measured matches first, and citations last.
+    origins: tuple[Origin, ...]
+    #: The share of the code that many authors have, for which no submission is named.
+    common_share: float = 0
+    #: Why `origins` may be incomplete. None means that they are whole.
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class UpstreamReport:
+    upstream: Upstream
+    #: How many of its files are under each licence, the most frequent first.
+    licenses: Mapping[str, int]
+    #: Submissions that hold a fragment of it.
+    matches: int
+
+
+@dataclass(frozen=True)
+class Relative:
+    """A submission that keeps its source, and holds text of one that is taken down."""
+
+    id: str
+    #: `identical` but for line endings, or `derived`.
+    kind: OriginKind
+    author: str | None
+    #: False where it came first, so that it may be the origin.
+    is_later: bool
+
+
+@dataclass(frozen=True)
+class TakedownReport:
+    digest: str
+    #: Every submission with these very bytes. Each loses its source, and keeps its claims.
+    removed: tuple[str, ...]
+    review: tuple[Relative, ...]
+    #: Upstream files with these very bytes, as `project:path`. They stay with their project.
+    upstream_copies: tuple[str, ...]
+    #: None after a dry run on a source that is still there.
+    tombstone: Tombstone | None
 
 
 @dataclass(frozen=True)
@@ -176,3 +224,8 @@ class SubmissionReport:
     untimed_claims: tuple[Claim, ...]
     #: Oldest first.
     runs: tuple[RunReport, ...]
+    origins: tuple[Origin, ...] = ()
+    #: Oldest first. The last one counts.
+    curations: tuple[Curation, ...] = ()
+    #: Set, with `source` None, where the source was taken down.
+    tombstone: Tombstone | None = None

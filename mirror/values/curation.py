@@ -1,0 +1,31 @@
+"""What people decide about a source: its licence, or that it must go."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Curation:
+    """A person's conclusion on one submission. It never passes to another with the same bytes."""
+
+    id: str
+    #: The content digest of the source that was reviewed.
+    digest: str
+    #: An SPDX expression. NOASSERTION withdraws an earlier conclusion.
+    license: str
+    reviewer: str
+    date: datetime
+    grounds: str
+    #: A digest of the evidence as the reviewer saw it.
+    evidence: str
+    #: Whether the evidence has changed since. It is worked out on each read.
+    stale: bool = False
+
+
+@dataclass(frozen=True)
+class Tombstone:
+    """All that is kept of a source that was taken down."""
+
+    digest: str
+    date: datetime
+    reason: str | None

@@ -1,0 +1,103 @@
+"""Where a source came from: other submissions, upstream projects, and what it cites."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+#: The first and the last line, counted from 1.
+Span = tuple[int, int]
+
+
+class OriginKind(StrEnum):
+    #: An earlier submission with the same text, whatever its line endings.
+    IDENTICAL = "identical"
+    DERIVED = "derived"
+    UPSTREAM = "upstream"
+    #: What the source says of itself. Nothing was measured.
+    CITED = "cited"
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """A project, as it stood at one commit."""
+
+    name: str
+    #: Where others can get it, without credentials. None for a folder with no remote.
+    url: str | None
+    #: None for a folder that git does not track.
+    commit: str | None
+    files: int
+
+
+@dataclass(frozen=True)
+class UpstreamFile:
+    #: The `Upstream`'s name, URL and commit.
+    project: str
+    url: str | None
+    commit: str | None
+    path: str
+    digest: str
+    #: An SPDX expression, or NOASSERTION.
+    license: str
+    #: The project's file that `license` was read from, where this file states none.
+    license_file: str | None
+    #: Each copyright line, as written.
+    copyrights: tuple[str, ...]
+    #: The file's licence header without comment marks, else the text of `license_file`, else "".
+    notice: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    kind: OriginKind
+    #: A submission's id, `project:path` for an upstream file, or the link or words cited.
+    target: str
+    #: In this source.
+    lines: tuple[Span, ...]
+    #: In the target, one for each of `lines`. Empty for a citation.
+    target_lines: tuple[Span, ...] = ()
+    #: The share of this source's code that matches, from 0 to 1. None for a citation.
+    share: float | None = None
+    #: The target's licence, or NOASSERTION. None for a citation and for the author's own work.
+    license: str | None = None
+    #: Whether the target has a copyright or licence notice that this source lacks.
+    notice_missing: bool = False
+    #: Of a submission: its author's name, and whether that is this one's author, if known.
+    author: str | None = None
+    same_author: bool | None = None
+    #: The target's copyright lines, as written.
+    copyrights: tuple[str, ...] = ()
+    upstream: UpstreamFile | None = None
+    #: The citing words, or what limits a measured finding.
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Citation:
+    target: str
+    line: int
+    #: The line as written, clipped.
+    text: str
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """A stretch of a source that matches a stretch of another."""
+
+    lines: Span
+    target_lines: Span
+    #: Its share of the source's code.
+    share: float
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A sample of a source's runs of tokens, by which similar sources are found."""
+
+    #: The same for sources that differ only in line endings or a byte order mark.
+    text_hash: int
+    line_count: int
+    #: How many distinct runs the sample was drawn from.
+    size: int
+    hashes: tuple[int, ...]
+    #: The line of each hash.
+    lines: tuple[int, ...]
