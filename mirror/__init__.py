@@ -7,6 +7,9 @@ from mirror.values.errors import CannotRunError, MirrorError
 
 if TYPE_CHECKING:
     from mirror.api import Mirror
+    from mirror.compliance.deciding import PolicyAudit
+    from mirror.compliance.policy import Policy
+    from mirror.compliance.vendoring import VendorReport
     from mirror.doctor import diagnose
     from mirror.reports import (
         ClaimAudit,
@@ -14,29 +17,48 @@ if TYPE_CHECKING:
         ImportReport,
         IntegrityAudit,
         LicenseAudit,
+        ProvenanceAudit,
         SubmissionReport,
         Summary,
+        TakedownReport,
+        UpstreamReport,
         Verification,
     )
+    from mirror.values.curation import Curation
     from mirror.verifying import RunOptions
 
 __all__ = [
     "CannotRunError",
     "ClaimAudit",
+    "Curation",
     "Diagnosis",
     "ImportReport",
     "IntegrityAudit",
     "LicenseAudit",
     "Mirror",
     "MirrorError",
+    "Policy",
+    "PolicyAudit",
+    "ProvenanceAudit",
     "RunOptions",
     "SubmissionReport",
     "Summary",
+    "TakedownReport",
+    "UpstreamReport",
+    "VendorReport",
     "Verification",
     "diagnose",
 ]
 
-_MODULES = {"Mirror": "api", "RunOptions": "verifying", "diagnose": "doctor"}
+_MODULES = {
+    "Curation": "values.curation",
+    "Mirror": "api",
+    "Policy": "compliance.policy",
+    "PolicyAudit": "compliance.deciding",
+    "RunOptions": "verifying",
+    "VendorReport": "compliance.vendoring",
+    "diagnose": "doctor",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from mirror import reporting
+from mirror import curating, provenance, reporting, takedown, upstreams
+from mirror.compliance.deciding import PolicyAudit, decide
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.policy import Policy
+from mirror.compliance.vendoring import VendorReport, vendor
 from mirror.db.store import Store
 from mirror.progress import Progress
 from mirror.reports import (
@@ -13,10 +17,14 @@ from mirror.reports import (
     ImportReport,
     IntegrityAudit,
     LicenseAudit,
+    ProvenanceAudit,
     SubmissionReport,
     Summary,
+    TakedownReport,
+    UpstreamReport,
     Verification,
 )
+from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
 from mirror.verifying import RunOptions, Verifier, read_kernel
@@ -27,8 +35,9 @@ DEFAULT_HOME = ".mirror"
 class Mirror:
     """The store in `home`, else in `$MIRROR_HOME`, else in `./.mirror`.
 
-    Only `import_files` creates a store. A `reference` is a submission's id, its bare number, or
-    12 or more digits of its content or revision digest. Use one instance for each thread.
+    Only `import_files` and `add_upstream` create a store. A `reference` is a submission's id, its
+    bare number, or 12 or more digits of its content or revision digest. Use one instance for each
+    thread.
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
@@ -49,7 +58,7 @@ class Mirror:
 
         files = [Path(path) for path in paths]
         attribution = Attribution(origin, terms)
-        return import_files(self.home, files, attribution, progress or (lambda _: None))
+        return import_files(self.home, files, attribution, progress or _silent)
 
     def submissions(self) -> Iterator[Summary]:
         """Every submission, streamed in order of origin, board and number."""
@@ -77,6 +86,21 @@ class Mirror:
             for submission in self._select(references)
         )
 
+    def audit_policy(
+        self, policy: Policy | str | os.PathLike[str], *references: str | int
+    ) -> Iterator[PolicyAudit]:
+        """The decision of a `Policy`, a TOML file or `"permissive"` on each, streamed."""
+        rules = policy if isinstance(policy, Policy) else Policy.load(policy)
+        return (
+            PolicyAudit(each.submission.id, each.license, decide(rules, each))
+            for each in map(self._dossier, self._select(references))
+        )
+
+    def audit_provenance(self, *references: str | int) -> Iterator[ProvenanceAudit]:
+        """Where these submissions, or all of them, came from, streamed."""
+        store = self._store
+        return (provenance.trace(store, submission) for submission in self._select(references))
+
     def audit_claims(self, *references: str | int) -> Iterator[ClaimAudit]:
         """The reported times of these submissions, or of all of them, that cannot be true."""
         store, chosen = self._store, self._select(references)
@@ -85,6 +109,72 @@ class Mirror:
     def audit_integrity(self, *references: str | int) -> Iterator[IntegrityAudit]:
         """The damage to these submissions' sources, or to anything in the store."""
         return reporting.damage(self._store, [*dict.fromkeys(map(self._resolve, references))])
+
+    def spdx(self, *references: str | int, format: str = "json") -> str:
+        """One valid SPDX 2.3 document, as `json` or `tag-value`, for up to 1,000 submissions."""
+        from mirror.compliance.spdx import single_document
+
+        return single_document(self._with_sources(references), format)
+
+    def export_spdx(
+        self, folder: str | os.PathLike[str], *references: str | int, format: str = "json"
+    ) -> list[Path]:
+        """Write as many SPDX documents as these submissions, or all of them, need."""
+        from mirror.compliance.spdx import write_shards
+
+        return write_shards(self._with_sources(references), format, Path(folder))
+
+    def vendor(self, reference: str | int, folder: str | os.PathLike[str]) -> VendorReport:
+        """Write a source with its notice, licence texts and SPDX document. Nothing is replaced."""
+        return vendor(self._dossier(self._resolve(reference)), self.source(reference), Path(folder))
+
+    def add_upstream(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        commit: str | None = None,
+        name: str | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> UpstreamReport:
+        """Index a folder, repository or git URL, in place of any upstream of the same name."""
+        return upstreams.add_upstream(
+            self.home, os.fspath(location), commit=commit, name=name, progress=progress or _silent
+        )
+
+    def upstreams(self) -> list[UpstreamReport]:
+        """The projects whose code is looked for in the submissions."""
+        return upstreams.list_upstreams(self._store)
+
+    def remove_upstream(
+        self, name: str, *, progress: Callable[[Progress], None] | None = None
+    ) -> None:
+        """Forget a project, and the matches with it."""
+        upstreams.remove_upstream(self.home, name, progress=progress or _silent)
+
+    def curate(
+        self, reference: str | int, license: str, *, reviewer: str, grounds: str
+    ) -> Curation:
+        """Record a person's conclusion, dated now. NOASSERTION withdraws the one before."""
+        submission = self._resolve(reference)
+        return curating.curate(self._store, submission, license, reviewer=reviewer, grounds=grounds)
+
+    def take_down(
+        self,
+        reference: str | int,
+        *,
+        reason: str | None = None,
+        dry_run: bool = False,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> TakedownReport:
+        """Remove a source for good, without asking. Finish with any iterator first."""
+        submission = self._resolve(reference)
+        if dry_run:
+            return takedown.plan(self._store, submission)
+        # Our own reader would keep the old packs and database pages alive.
+        self.close()
+        return takedown.take_down(
+            self.home, submission, reason=reason, progress=progress or _silent
+        )
 
     def verify(
         self,
@@ -133,8 +223,26 @@ class Mirror:
             self._opened = Store.open(self.home)
         return self._opened
 
+    def _dossier(self, submission: Submission) -> Dossier:
+        store = self._store
+        verdict = reporting.license_verdict(store, submission)
+        return Dossier(submission, verdict, provenance.trace(store, submission))
+
+    def _with_sources(
+        self, references: tuple[str | int, ...]
+    ) -> Iterator[tuple[Dossier, bytes | None]]:
+        read = self._store.sources.read
+        return (
+            (self._dossier(each), read(each.source.digest) if each.source else None)
+            for each in self._select(references)
+        )
+
     def _select(self, references: tuple[str | int, ...]) -> Iterable[Submission]:
         return dict.fromkeys(map(self._resolve, references)) or self._store.submissions
 
     def _resolve(self, reference: str | int) -> Submission:
         return self._store.submissions.resolve(str(reference))
+
+
+def _silent(_: Progress) -> None:
+    pass

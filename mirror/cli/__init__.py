@@ -10,15 +10,19 @@ from typing import Any
 import click
 
 from mirror.cli.audit import audit
+from mirror.cli.curate import curate
 from mirror.cli.doctor import doctor
 from mirror.cli.import_files import import_files
 from mirror.cli.list_submissions import list_submissions
 from mirror.cli.options import EXIT_CANNOT_RUN, EXIT_USAGE, home_option
 from mirror.cli.show import show
 from mirror.cli.source import source
-from mirror.cli.terminal import safe
+from mirror.cli.takedown import takedown
+from mirror.cli.upstream import upstream
+from mirror.cli.vendor import vendor
 from mirror.cli.verify import verify
 from mirror.values.errors import CannotRunError, MirrorError
+from mirror.wording import safe
 
 
 class _Commands(click.Group):
@@ -62,11 +66,12 @@ def main() -> None:
     \b
     Exit codes:
       0  done, and nothing is wrong
-      1  done, and found something: rejected rows, a conflict, a failed kernel
+      1  done, and found something: rejected rows, a conflict, a policy violation, a failed kernel
       2  wrong usage, an unknown id or unreadable input
       3  this machine lacks something that the command needs
     """
 
 
-for _command in (import_files, list_submissions, show, source, audit, verify, doctor):
+_COMPLIANCE = (audit, upstream, curate, vendor, takedown)
+for _command in (import_files, list_submissions, show, source, *_COMPLIANCE, verify, doctor):
     main.add_command(_command)

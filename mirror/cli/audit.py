@@ -1,30 +1,66 @@
 """`mirror audit`."""
 
+import sys
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
-from mirror.cli.audit_licenses import audit_licenses
+from mirror.cli.audit_licenses import Row, write_licenses
 from mirror.cli.formats import write_list
-from mirror.cli.options import EXIT_FOUND, home_option, list_format_option, open_mirror
+from mirror.cli.options import (
+    EXIT_FOUND,
+    SPDX_FORMATS,
+    audit_format_option,
+    home_option,
+    open_mirror,
+)
+from mirror.cli.origins import write_provenance
 from mirror.cli.terminal import count, print_table, text
 from mirror.reports import ClaimAudit, IntegrityAudit
+from mirror.wording import safe
+
+if TYPE_CHECKING:
+    from mirror.api import Mirror
 
 
 @click.command()
 @click.argument("references", metavar="[ID]...", nargs=-1)
 @click.option("--license", "--licence", "licenses", is_flag=True, help="Audit the licences.")
+@click.option("--provenance", is_flag=True, help="Audit where the code came from.")
 @click.option("--claims", is_flag=True, help="Audit the reported times.")
 @click.option("--integrity", is_flag=True, help="Audit the store itself.")
-@list_format_option
+@click.option("--policy", metavar="permissive|FILE", help="Decide on each licence by these rules.")
+@click.option(
+    "--use",
+    "uses",
+    type=click.Choice(["ship", "train"]),
+    multiple=True,
+    help="What the code is for.  [default: the policy's]",
+)
+@audit_format_option
+@click.option("--output", metavar="FOLDER", help="Write SPDX here, in as many files as it needs.")
 @home_option
 def audit(
-    references: tuple[str, ...], licenses: bool, claims: bool, integrity: bool, output_format: str
+    references: tuple[str, ...],
+    licenses: bool,
+    provenance: bool,
+    claims: bool,
+    integrity: bool,
+    policy: str | None,
+    uses: tuple[str, ...],
+    output_format: str,
+    output: str | None,
 ) -> None:
     """Audit the given submissions, or all of them.
 
     --license sets the licence that a row declares against those that its source states. The
-    exit code is 1 if any conflict. An unknown licence alone is not a failure.
+    exit code is 1 if any conflict. An unknown licence alone is not a failure. With --policy it
+    says whether you may use each, and the exit code is 1 unless all are allowed.
+
+    --provenance names the earlier submissions and upstream files that a source matches, and what
+    it cites.
 
     --claims lists the reported times that cannot be true, such as one that is faster than the
     GPU's memory. The exit code is 1 if there are any.
@@ -35,28 +71,82 @@ def audit(
     \b
     Examples:
       mirror audit --license
-      mirror audit --license 777276 --format json
+      mirror audit --license --policy permissive --use train 777276
+      mirror audit --license --format spdx-json --output sbom
+      mirror audit --provenance --format csv
       mirror audit --claims
     """
-    if licenses + claims + integrity != 1:
-        raise click.UsageError("Say what to audit: one of --license, --claims and --integrity.")
+    licenses = licenses or policy is not None
+    if licenses + provenance + claims + integrity != 1:
+        raise click.UsageError(
+            "Say what to audit: one of --license, --provenance, --claims and --integrity."
+        )
+    if uses and policy is None:
+        raise click.UsageError("--use needs --policy.")
+    if output_format in SPDX_FORMATS and not licenses:
+        raise click.UsageError(f"--format {output_format} needs --license.")
+    if output is not None and output_format not in SPDX_FORMATS:
+        raise click.UsageError("--output is for SPDX. Redirect any other format with >.")
+    mirror, failures = open_mirror(), 0
     if licenses:
-        audit_licenses(references, output_format)
+        failures = _audit_licenses(mirror, references, policy, uses, output_format, output)
+    elif provenance:
+        write_provenance(mirror.audit_provenance(*references), output_format, len(references))
     elif claims:
-        problems = open_mirror().audit_claims(*references)
-        _report(problems, output_format, "reported time", "cannot be true")
+        problems = mirror.audit_claims(*references)
+        failures = _report(problems, output_format, "reported time", "cannot be true")
     else:
-        _report(open_mirror().audit_integrity(*references), output_format, "problem", "found")
+        failures = _report(mirror.audit_integrity(*references), output_format, "problem", "found")
+    if failures:
+        raise SystemExit(EXIT_FOUND)
+
+
+def _audit_licenses(
+    mirror: "Mirror",
+    references: tuple[str, ...],
+    policy_name: str | None,
+    uses: tuple[str, ...],
+    output_format: str,
+    folder: str | None,
+) -> int:
+    from mirror.compliance.policy import Policy
+
+    if policy_name is None:
+        rows = (Row(each.id, each.license) for each in mirror.audit_licenses(*references))
+    else:
+        policy = Policy.load(policy_name)
+        policy = replace(policy, use=uses or policy.use)
+        uses = policy.use
+        rows = (Row(**vars(each)) for each in mirror.audit_policy(policy, *references))
+    if output_format in SPDX_FORMATS:
+        _write_spdx(mirror, references, SPDX_FORMATS[output_format], folder)
+        failures = sum(row.fails for row in rows)
+    else:
+        failures = write_licenses(rows, output_format, uses, len(references))
+    if failures and output_format != "table":
+        failure = "not allowed by the policy" if uses else "with a licence conflict"
+        click.echo(f"{count(failures, 'submission')} {failure}.", err=True)
+    return failures
+
+
+def _write_spdx(
+    mirror: "Mirror", references: tuple[str, ...], spdx_format: str, folder: str | None
+) -> None:
+    if folder is None:
+        # SPDX is UTF-8 whatever the locale is.
+        sys.stdout.buffer.write(mirror.spdx(*references, format=spdx_format).encode())
+    else:
+        written = mirror.export_spdx(folder, *references, format=spdx_format)
+        click.echo(f"Wrote {count(len(written), 'SPDX document')} to {safe(folder)}.", err=True)
 
 
 def _report(
     found: Iterable[ClaimAudit | IntegrityAudit], output_format: str, noun: str, verb: str
-) -> None:
+) -> int:
     problems = list(found)
     if output_format == "table":
         print_table(("Id", "Problem"), ((text(each.id), text(each.problem)) for each in problems))
     else:
         write_list(problems, output_format, ("id", "problem"))
     click.echo(f"{count(len(problems), noun)} {verb}.", err=True)
-    if problems:
-        raise SystemExit(EXIT_FOUND)
+    return len(problems)

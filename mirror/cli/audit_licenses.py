@@ -1,100 +1,161 @@
-"""The licence audit as a table or a list."""
+"""The licence audit as a list, or as a summary with the first submissions of each kind."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 from rich.text import Text
 
 from mirror.cli.formats import write_list
-from mirror.cli.options import EXIT_FOUND, open_mirror
-from mirror.cli.terminal import badge, console, count, print_paragraph, print_table, text
-from mirror.reports import LicenseAudit
-from mirror.values.licenses import NOASSERTION, LicenseStatus
-
-_CSV_COLUMNS = (
-    "id",
-    "declared",
-    "detected",
-    "concluded",
-    "status",
-    "reasons",
-    "dataset_terms",
-    "explanation",
+from mirror.cli.next_steps import DECISIONS, STATUSES, next_steps
+from mirror.cli.terminal import (
+    badge,
+    console,
+    count,
+    print_heading,
+    print_paragraph,
+    print_table,
+    text,
 )
-# The most pressing first.
-_MEANINGS = {
-    LicenseStatus.CONFLICT: "the licence statements contradict each other",
-    LicenseStatus.RESTRICTED: "the source restricts its use",
-    LicenseStatus.REVIEW: "a person has to read the wording",
-    LicenseStatus.PARTIAL: "only a part of the source has a licence",
-    LicenseStatus.UNKNOWN: "no grant from the author is known",
-    LicenseStatus.CURATED: "a person has settled the licence",
-    LicenseStatus.CONCLUDED: "the statements found give one answer",
-}
-_SHOWN_PER_STATUS = 50
+from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict
+
+if TYPE_CHECKING:
+    from mirror.compliance.deciding import PolicyVerdict
+
+_CSV_COLUMNS = ("id", "declared", "detected", "concluded", "status", "reasons", "dataset_terms")
+_POLICY_COLUMNS = ("decision", "use", "effective", "reasons", "explanation", "duties")
+#: Up to this many are all shown. Of more, only the first few of each kind are.
+_SHOWN_IN_FULL = 50
+_SHOWN_PER_KIND = 3
 
 
-def audit_licenses(references: tuple[str, ...], output_format: str) -> None:
-    statuses: Counter[LicenseStatus] = Counter()
+class Row(NamedTuple):
+    id: str
+    license: LicenseVerdict
+    policy: "PolicyVerdict | None" = None
 
-    def counted() -> Iterator[LicenseAudit]:
-        for each in results:
-            statuses[each.license.status] += 1
-            yield each
+    @property
+    def kind(self) -> tuple[str, str]:
+        """The decision or else the status, and the reason that decided it."""
+        if self.policy:
+            return self.policy.decision, self.policy.reasons[0]
+        return self.license.status, self.license.reasons[0]
 
-    results = open_mirror().audit_licenses(*references)
+    @property
+    def fails(self) -> bool:
+        if self.policy:
+            return self.policy.decision != "allowed"
+        return self.license.status is LicenseStatus.CONFLICT
+
+
+class Tally:
+    """Counts rows as they stream past."""
+
+    def __init__(self) -> None:
+        self.kinds: Counter[tuple[str, str]] = Counter()
+        self.statuses: Counter[tuple[str, str]] = Counter()
+        self.failures = 0
+
+    def add(self, row: Row) -> Row:
+        self.kinds[row.kind] += 1
+        self.statuses[row.license.status, row.license.reasons[0]] += 1
+        self.failures += row.fails
+        return row
+
+
+def write_licenses(
+    rows: Iterable[Row], output_format: str, uses: tuple[str, ...], named: int
+) -> int:
+    """Returns how many fail. `uses` is empty without a policy, and all `named` rows are shown."""
+    tally = Tally()
+    counted = map(tally.add, rows)
     if output_format == "table":
-        shown = _first_of_each_status(counted(), max(_SHOWN_PER_STATUS, len(references)))
-        _print_summary(statuses)
-        for status in filter(shown.get, _MEANINGS):
-            _print_status(status, shown[status], statuses[status])
+        _print_audit(counted, tally, uses, max(named, _SHOWN_IN_FULL))
+    elif output_format == "csv":
+        policy = [f"policy_{name}" for name in _POLICY_COLUMNS if uses]
+        write_list(map(_flat, counted), output_format, (*_CSV_COLUMNS, "explanation", *policy))
     else:
-        rows = ({"id": each.id, **vars(each.license)} for each in counted())
-        write_list(rows, output_format, _CSV_COLUMNS)
-    if statuses[LicenseStatus.CONFLICT]:
-        raise SystemExit(EXIT_FOUND)
+        write_list(map(_nested, counted), output_format, ())
+    return tally.failures
 
 
-def _first_of_each_status(
-    results: Iterable[LicenseAudit], limit: int
-) -> dict[LicenseStatus, list[LicenseAudit]]:
-    groups: dict[LicenseStatus, list[LicenseAudit]] = defaultdict(list)
-    for each in results:
-        if len(group := groups[each.license.status]) < limit:
-            group.append(each)
-    return groups
+def _nested(row: Row) -> dict[str, object]:
+    return {"id": row.id, **vars(row.license), **({"policy": row.policy} if row.policy else {})}
 
 
-def _print_summary(statuses: Counter[LicenseStatus]) -> None:
-    console().print(Text(f"Licences of {count(statuses.total(), 'submission')}", "bold"))
-    width = len(f"{statuses.total():,}")
-    rows = (
-        (badge(status), text(f"{statuses[status]:>{width},}"), text(meaning))
-        for status, meaning in _MEANINGS.items()
-        if statuses[status]
-    )
+def _flat(row: Row) -> dict[str, object]:
+    policy = vars(row.policy) if row.policy else {}
+    return {"id": row.id, **vars(row.license)} | {f"policy_{k}": v for k, v in policy.items()}
+
+
+def _print_audit(rows: Iterable[Row], tally: Tally, uses: tuple[str, ...], in_full: int) -> None:
+    kept: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        if len(kept[row.kind]) < in_full:
+            kept[row.kind].append(row)
+    total = tally.kinds.total()
+    submissions = count(total, "submission")
+    if uses:
+        use = " and ".join(use.replace("train", "train on") for use in uses)
+        _print_summary(f"May you {use} {submissions}?", tally.kinds, DECISIONS)
+        console().print()
+    _print_summary(f"Licences of {submissions}", tally.statuses, STATUSES)
+    kinds = _in_order(tally.kinds, DECISIONS if uses else STATUSES)
+    if steps := next_steps([*kinds, *_in_order(tally.statuses, STATUSES)]):
+        print_heading("What to do next")
+        for number, step in enumerate(steps, start=1):
+            print_paragraph(text(f"{number}. {step}"), indent=2)
+    for kind in kinds:
+        shown = kept[kind] if total <= in_full else kept[kind][:_SHOWN_PER_KIND]
+        _print_rows(shown)
+        if hidden := tally.kinds[kind] - len(shown):
+            click.echo(f"  … and {hidden:,} more {kind[0]} ({kind[1]}), which --format csv lists.")
+
+
+def _in_order(kinds: Counter[tuple[str, str]], words: Iterable[str]) -> list[tuple[str, str]]:
+    return [kind for word in words for kind, _ in kinds.most_common() if kind[0] == word]
+
+
+def _print_summary(title: str, kinds: Counter[tuple[str, str]], meanings: dict[str, str]) -> None:
+    console().print(Text(title, "bold"))
+    width, rows = len(f"{kinds.total():,}"), []
+    for word, meaning in meanings.items():
+        reasons = {reason: kinds[word, reason] for _, reason in _in_order(kinds, [word])}
+        if reasons:
+            rows.append((badge(word), text(f"{sum(reasons.values()):>{width},}"), text(meaning)))
+        if len(reasons) > 1:
+            for reason, number in reasons.items():
+                rows.append((text(""), text(f"{number:>{width},}", "dim"), text(reason, "dim")))
     print_table(("", "", ""), rows, indent=2)
 
 
-def _print_status(status: LicenseStatus, shown: list[LicenseAudit], total: int) -> None:
+def _print_rows(rows: list[Row]) -> None:
     """Submissions with the same explanation share one copy of it."""
-    alike: dict[tuple[str, tuple[str, ...], str], list[LicenseAudit]] = defaultdict(list)
-    for each in shown:
-        verdict = each.license
-        alike[verdict.explanation, verdict.reasons, verdict.dataset_terms].append(each)
-    for (explanation, reasons, terms), group in alike.items():
+    alike: dict[tuple[tuple[str, ...], ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        alike[(row.policy or row.license).reasons, tuple(_remarks(row))].append(row)
+    for (reasons, remarks), group in alike.items():
+        word, policy = group[0].kind[0], group[0].policy
         console().print()
-        print_paragraph(Text.assemble(badge(status), "  ", text(", ".join(reasons), "dim")))
-        print_paragraph(text(explanation), indent=2)
-        if terms != NOASSERTION:
-            print_paragraph(text(f"Dataset terms: {terms}"), indent=2)
-        print_table(("Id", "Declared", "Detected", "Concluded"), map(_row, group), indent=2)
-    if total > len(shown):
-        click.echo(f"  … and {total - len(shown):,} more {status}, which --format csv lists.")
+        print_paragraph(Text.assemble(badge(word), "  ", text(", ".join(reasons), "dim")))
+        headers = ("Id", "Declared", "Detected", "Concluded", *(["Effective"] if policy else []))
+        print_table(headers, (list(_cells(row)) for row in group), indent=2)
+        for remark in remarks:
+            print_paragraph(text(remark), indent=2)
 
 
-def _row(each: LicenseAudit) -> tuple[Text, ...]:
-    verdict = each.license
-    detected = ", ".join(verdict.detected) or None
-    return text(each.id), text(verdict.declared), text(detected), text(verdict.concluded)
+def _remarks(row: Row) -> Iterator[str]:
+    yield (row.policy or row.license).explanation
+    if row.license.dataset_terms != NOASSERTION:
+        yield f"Dataset terms: {row.license.dataset_terms}"
+    if row.policy and not row.fails:
+        yield from (f"Duty: {duty}" for duty in row.policy.duties)
+
+
+def _cells(row: Row) -> Iterator[Text]:
+    verdict = row.license
+    yield from map(text, (row.id, verdict.declared, ", ".join(verdict.detected) or None))
+    yield text(verdict.concluded)
+    if row.policy:
+        yield text(row.policy.effective)

@@ -9,7 +9,7 @@ from dataclasses import is_dataclass
 from datetime import datetime
 from typing import Any
 
-from mirror.cli.terminal import safe
+from mirror.wording import safe
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

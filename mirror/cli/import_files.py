@@ -1,16 +1,11 @@
 """`mirror import`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
 import click
-from rich import progress as bars
 
 from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
-from mirror.cli.terminal import console, count, print_table, text
-from mirror.progress import Progress, Stage
+from mirror.cli.progress import progress_bar
+from mirror.cli.terminal import count, print_table, text
 from mirror.reports import ImportReport
 
 _MOST_REJECTIONS_SHOWN = 100
@@ -36,7 +31,7 @@ def import_files(
       mirror import submissions.jsonl
       mirror import ours.jsonl --origin my-team --terms Apache-2.0
     """
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         report = open_mirror().import_files(*paths, origin=origin, terms=terms, progress=progress)
     if output_format == "json":
         write_json(report)
@@ -45,34 +40,6 @@ def import_files(
     click.echo(_summary(report), err=True)
     if report.rejected:
         raise SystemExit(EXIT_FOUND)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    columns = (
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    bar = bars.Progress(*columns, console=console(stderr=True), transient=True)
-    tasks: dict[Stage, bars.TaskID] = {}
-
-    def update(progress: Progress) -> None:
-        if progress.stage is Stage.WAITING:
-            bar.console.print(f"{progress.stage}.")
-            return
-        if progress.stage not in tasks:
-            for finished in tasks.values():
-                bar.update(finished, visible=False)
-            tasks[progress.stage] = bar.add_task(progress.stage, total=progress.total)
-        bar.update(tasks[progress.stage], completed=progress.done)
-
-    if sys.stderr.isatty():
-        with bar:
-            yield update
-    else:
-        yield update
 
 
 def _print_rejections(report: ImportReport) -> None:
@@ -92,6 +59,8 @@ def _summary(report: ImportReport) -> str:
     ]
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source in a code column.")
+    if report.taken_down:
+        lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
     if report.not_analyzed:
         sources = count(report.not_analyzed, "mirrored source")
         lines.append(f"{sources} could not be analysed in full. `mirror show` says why.")

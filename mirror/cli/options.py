@@ -14,6 +14,10 @@ EXIT_CANNOT_RUN = 3
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+#: The API's name for each.
+SPDX_FORMATS = {"spdx-json": "json", "spdx-tag-value": "tag-value"}
+
+_LIST_FORMATS = ("table", "json", "jsonl", "csv")
 _HOME = "mirror.home"
 
 
@@ -36,7 +40,12 @@ def format_option(command: Command) -> Command:
 
 def list_format_option(command: Command) -> Command:
     """`--format`, as `output_format`, for a command that reports a list."""
-    return _with_formats(command, "table", "json", "jsonl", "csv")
+    return _with_formats(command, *_LIST_FORMATS)
+
+
+def audit_format_option(command: Command) -> Command:
+    """`--format`, as `output_format`: those of a list, and the keys of `SPDX_FORMATS`."""
+    return _with_formats(command, *_LIST_FORMATS, *SPDX_FORMATS)
 
 
 def open_mirror() -> "Mirror":

@@ -1,13 +1,24 @@
 """`mirror show`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import click
 from rich.text import Text
 
+from mirror.cli.curate import print_curations
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
-from mirror.cli.terminal import badge, console, evidence_badge, print_paragraph, print_table, text
+from mirror.cli.origins import print_origins
+from mirror.cli.terminal import (
+    badge,
+    console,
+    evidence_badge,
+    print_facts,
+    print_heading,
+    print_paragraph,
+    print_table,
+    text,
+)
 from mirror.reports import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
@@ -35,12 +46,14 @@ def show(reference: str, output_format: str) -> None:
         write_json(report)
         return
     console().print(text(report.id, "bold"), soft_wrap=True)
-    _print_facts(_identity(report))
+    print_facts(_identity(report))
     _print_license(report.license)
+    print_curations(report.curations)
+    _print_origins(report)
     _print_techniques(report)
     _print_measurements(report)
     if report.runs:
-        _print_heading("Runs")
+        print_heading("Runs")
     for run in report.runs:
         _print_run(run)
 
@@ -51,6 +64,10 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
     yield "Submitted", text(report.submitted and report.submitted.strftime(_TIME))
     yield "Previous", text(report.previous)
     yield "Evidence", evidence_badge(report.evidence, report.disputed)
+    if stone := report.tombstone:
+        reason = f": {stone.reason}" if stone.reason else ""
+        yield "Source", text(f"taken down on {stone.date:%Y-%m-%d}{reason}", "red")
+        return
     if report.source is None:
         yield "Source", text("not mirrored", "yellow")
         return
@@ -64,9 +81,9 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
 
 
 def _print_license(verdict: LicenseVerdict) -> None:
-    _print_heading("Licence")
+    print_heading("Licence")
     reasons = text(", ".join(verdict.reasons), "dim")
-    _print_facts(
+    print_facts(
         [
             ("Status", Text.assemble(badge(verdict.status), "  ", reasons)),
             ("Declared", text(verdict.declared)),
@@ -78,10 +95,17 @@ def _print_license(verdict: LicenseVerdict) -> None:
     print_paragraph(text(verdict.explanation), indent=2)
 
 
+def _print_origins(report: SubmissionReport) -> None:
+    if report.source is None:
+        return
+    print_heading("Origins")
+    print_origins(report.origins)
+
+
 def _print_techniques(report: SubmissionReport) -> None:
     if report.source is None:
         return
-    _print_heading("Techniques")
+    print_heading("Techniques")
     if report.analysis_problem:
         print_paragraph(text(f"Not analysed in full: {report.analysis_problem}", "yellow"), 2)
     elif not report.techniques:
@@ -94,7 +118,7 @@ def _print_techniques(report: SubmissionReport) -> None:
 
 
 def _print_measurements(report: SubmissionReport) -> None:
-    _print_heading("Measurements")
+    print_heading("Measurements")
     rows = [
         (
             text(each.gpu),
@@ -137,11 +161,3 @@ def _print_run(run: RunReport) -> None:
     setup = {"sandbox": run.sandbox, "problem version": run.problem_version, **run.versions}
     details = ", ".join(f"{name} {value}" for name, value in setup.items() if value)
     print_paragraph(text(details, "dim"), indent=4)
-
-
-def _print_heading(title: str) -> None:
-    console().print(Text(f"\n{title}", "bold"))
-
-
-def _print_facts(facts: Iterable[tuple[str, Text]]) -> None:
-    print_table(("", ""), ((Text(name, "dim"), value) for name, value in facts), indent=2)

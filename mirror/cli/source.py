@@ -5,7 +5,7 @@ import sys
 import click
 
 from mirror.cli.options import home_option, open_mirror
-from mirror.cli.terminal import safe
+from mirror.wording import safe
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """Output for people. Whatever a submission says stays text: never markup, never escape codes."""
 
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -9,12 +8,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-#: Styles for evidence levels, outcomes and licence statuses.
+from mirror.wording import safe
+
+#: Styles for evidence levels, outcomes, licence statuses and decisions.
 _STYLES = {
-    **dict.fromkeys(("reproduced", "replicated", "concluded", "curated"), "green"),
+    **dict.fromkeys(("reproduced", "replicated", "concluded", "curated", "allowed"), "green"),
     "checked": "cyan",
     **dict.fromkeys(("slower", "review", "partial", "restricted", "not-run"), "yellow"),
     **dict.fromkeys(("wrong", "suspect", "crashed", "timeout", "conflict", "disputed"), "red"),
+    "denied": "red",
 }
 _UNWRAPPED = 1_000_000
 _ROWS_AT_ONCE = 500
@@ -32,18 +34,6 @@ def console(*, stderr: bool = False) -> Console:
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     width = None if is_terminal else _UNWRAPPED
     return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
-def safe(text: str, keep: str = "") -> str:
-    """`text` with its control and invisible characters, except those in `keep`, spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(
-        character
-        if character.isprintable() or character in keep or unicodedata.category(character) == "Zs"
-        else character.encode("unicode_escape").decode()
-        for character in text
-    )
 
 
 def text(value: object, style: str = "") -> Text:
@@ -88,6 +78,14 @@ def print_paragraph(paragraph: Text, indent: int = 0) -> None:
     for line in paragraph.wrap(output, max(output.width - indent, 20)):
         line.rstrip()
         output.print(Text(" " * indent) + line, soft_wrap=True)
+
+
+def print_heading(title: str) -> None:
+    console().print(Text("\n") + text(title, "bold"), soft_wrap=True)
+
+
+def print_facts(facts: Iterable[tuple[str, Text]]) -> None:
+    print_table(("", ""), ((Text(name, "dim"), value) for name, value in facts), indent=2)
 
 
 def _line(row: Sequence[Text], widths: Sequence[int], indent: int) -> Text:

@@ -121,7 +121,7 @@ def test_audit_leads_with_a_summary_and_exits_1_on_a_conflict(cli, load, flat):
     result = cli("audit", "--license")
     summary = [line.split()[:2] for line in result.stdout.splitlines()[1:3]]
     assert (result.exit_code, summary) == (1, [["conflict", "1"], ["unknown", "57"]])
-    assert "7 more unknown" in result.stdout
+    assert "54 more unknown" in result.stdout
     assert cli("audit", "--license", 3).exit_code == 0
     result = cli("audit", "--license", 1, "--format", "json")
     license = parse(cli("show", 1, "--format", "json"))["license"]

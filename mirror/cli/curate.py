@@ -1,0 +1,75 @@
+"""`mirror curate`."""
+
+from collections.abc import Sequence
+
+import click
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import format_option, home_option, open_mirror
+from mirror.cli.terminal import print_heading, print_table, text
+from mirror.values.curation import Curation
+from mirror.values.licenses import NOASSERTION, LicenseStatus
+from mirror.wording import safe
+
+_NOTHING_TO_OVERRULE = (LicenseStatus.UNKNOWN, LicenseStatus.CURATED)
+
+
+@click.command()
+@click.argument("reference", metavar="ID")
+@click.option(
+    "--license",
+    "--licence",
+    "expression",
+    metavar="SPDX",
+    required=True,
+    help="The licence of the whole source. NOASSERTION withdraws a conclusion.",
+)
+@click.option("--reviewer", metavar="NAME", required=True, help="Who concludes this.")
+@click.option("--grounds", metavar="TEXT", required=True, help="What it rests on.")
+@format_option
+@home_option
+def curate(
+    reference: str, expression: str, reviewer: str, grounds: str, output_format: str
+) -> None:
+    """Record your conclusion on a submission's licence.
+
+    It overrides the audit until the evidence changes, and then goes stale. Earlier conclusions
+    are kept, and `mirror show` lists them.
+
+    \b
+    Example:
+      mirror curate 777276 --license MIT --reviewer "$USER" --grounds "The author's e-mail"
+    """
+    mirror = open_mirror()
+    [before] = mirror.audit_licenses(reference)
+    curation = mirror.curate(reference, expression, reviewer=reviewer, grounds=grounds)
+    if output_format == "json":
+        write_json(curation)
+    if curation.license == NOASSERTION:
+        click.echo(f"{safe(curation.id)} has no curated licence now.", err=True)
+        return
+    click.echo(f"{safe(curation.id)} is now curated as {curation.license}.", err=True)
+    if (verdict := before.license).status not in _NOTHING_TO_OVERRULE:
+        click.echo(f"That overrules {verdict.status}: {safe(verdict.explanation)}", err=True)
+
+
+def print_curations(curations: Sequence[Curation]) -> None:
+    if curations:
+        print_heading("Curations")
+    rows = (
+        (
+            text(f"{each.date:%Y-%m-%d}"),
+            text(each.reviewer),
+            text(each.license),
+            text("replaced" if each is not curations[-1] else _state(each)),
+            text(each.grounds),
+        )
+        for each in curations
+    )
+    print_table(("Date", "Reviewer", "Licence", "State", "Grounds"), rows, indent=2)
+
+
+def _state(newest: Curation) -> str:
+    if newest.license == NOASSERTION:
+        return "withdrawn"
+    return "stale" if newest.stale else "in force"

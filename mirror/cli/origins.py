@@ -1,0 +1,125 @@
+"""Origins, for people: one submission's, and the provenance audit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import click
+from rich.text import Text
+
+from mirror.cli.formats import write_list
+from mirror.cli.terminal import console, count, print_heading, print_paragraph, print_table, text
+from mirror.reports import ProvenanceAudit
+from mirror.values.licenses import NOASSERTION
+from mirror.values.provenance import Origin, OriginKind
+from mirror.wording import lines, spans
+
+_CSV_COLUMNS = ("id", "kind", "target", "lines", "target_lines", "share", "license")
+_CSV_COLUMNS_ON_CREDIT = ("notice_missing", "author", "same_author", "note", "problem")
+# The most pressing first.
+_FINDINGS = {
+    "incomplete": "could not be traced in full",
+    "notice missing": "hold code of an upstream or a submission, without its notice",
+    "upstream": "hold code of an indexed project",
+    "other author": "match an earlier submission that is not known to be their author's",
+    "cited": "link to or credit other work, in their own words",
+    "own work": "follow an earlier submission by their author",
+    "none": "have no origin that was found",
+}
+_MOST_SHOWN = 20
+_MOST_TARGETS = 5
+
+
+def print_origins(origins: Sequence[Origin], indent: int = 2) -> None:
+    if not origins:
+        print_paragraph(text("None found."), indent)
+    for origin in origins:
+        print_table(("", ""), [(text(f"{origin.kind:<9}", "cyan"), text(origin.target))], indent)
+        for detail in _details(origin):
+            print_paragraph(detail, indent + 11)
+
+
+def write_provenance(audits: Iterable[ProvenanceAudit], output_format: str, named: int) -> None:
+    """`named` is how many submissions the user asked for by name. Those are all shown."""
+    if output_format == "table":
+        _print_audit(audits, named)
+    elif output_format == "csv":
+        rows = (row for audit in audits for row in _csv_rows(audit))
+        write_list(rows, output_format, _CSV_COLUMNS + _CSV_COLUMNS_ON_CREDIT)
+    else:
+        write_list(audits, output_format, ())
+
+
+def _details(origin: Origin) -> Iterator[Text]:
+    if origin.kind is OriginKind.CITED:
+        yield text(lines(origin.lines) + (f": {origin.note}" if origin.note else ""), "dim")
+        return
+    share = "" if origin.share is None else f"{max(origin.share, 0.01):.0%} of the code: "
+    yield text(f"{share}{lines(origin.lines)} here, {spans(origin.target_lines)} there", "dim")
+    facts = [text("the same author")] if origin.same_author else []
+    if origin.author and not origin.same_author:
+        facts.append(text(f"by {origin.author}"))
+    if origin.license:
+        facts.append(text("licence unknown" if origin.license == NOASSERTION else origin.license))
+    if origin.notice_missing:
+        facts.append(text("its notice is missing", "yellow"))
+    if origin.note:
+        facts.append(text(origin.note))
+    if facts:
+        yield Text("; ").join(facts)
+
+
+def _findings(audit: ProvenanceAudit) -> list[str]:
+    found = {"incomplete"} if audit.problem else set()
+    for origin in audit.origins:
+        if origin.notice_missing:
+            found.add("notice missing")
+        if origin.kind in (OriginKind.UPSTREAM, OriginKind.CITED):
+            found.add(origin.kind)
+        else:
+            found.add("own work" if origin.same_author else "other author")
+    return [finding for finding in _FINDINGS if finding in found] or ["none"]
+
+
+def _print_audit(audits: Iterable[ProvenanceAudit], named: int) -> None:
+    total, counts, copied = 0, Counter[str](), Counter[tuple[str, str | None]]()
+    kept: dict[str, list[ProvenanceAudit]] = defaultdict(list)
+    limit = named or _MOST_SHOWN
+    for audit in audits:
+        findings = _findings(audit)
+        total += 1
+        counts.update(findings)
+        copied.update({(each.target, each.license) for each in audit.origins if each.upstream})
+        if len(kept[findings[0]]) < limit:
+            kept[findings[0]].append(audit)
+    console().print(Text(f"Origins of {count(total, 'submission')}", "bold"))
+    width = len(f"{total:,}")
+    rows = (
+        (text(name), text(f"{counts[name]:>{width},}"), text(meaning))
+        for name, meaning in _FINDINGS.items()
+        if counts[name]
+    )
+    print_table(("", "", ""), rows, indent=2)
+    if copied and not named:
+        print_heading("Upstream files matched most often")
+        files = copied.most_common(_MOST_TARGETS)
+        rows = ((text(f"{n:>{width},}"), text(terms), text(file)) for (file, terms), n in files)
+        print_table(("", "", ""), rows, indent=2)
+    shown = [audit for name in _FINDINGS if named or name != "none" for audit in kept[name]]
+    for audit in shown[:limit]:
+        print_heading(audit.id)
+        if audit.problem:
+            print_paragraph(text(f"Incomplete: {audit.problem}", "yellow"), indent=2)
+        if audit.origins or not audit.problem:
+            print_origins(audit.origins)
+    if (hidden := total - counts["none"] - limit) > 0:
+        click.echo(f"\n… and {hidden:,} more, which --format csv lists.")
+
+
+def _csv_rows(audit: ProvenanceAudit) -> Iterator[dict[str, object]]:
+    """One for each origin, and an empty one for a submission that has none."""
+    common = {"id": audit.id, "problem": audit.problem}
+    for origin in audit.origins:
+        ranges = {name: spans(getattr(origin, name), None) for name in ("lines", "target_lines")}
+        yield vars(origin) | ranges | common
+    if not audit.origins:
+        yield dict.fromkeys(_CSV_COLUMNS + _CSV_COLUMNS_ON_CREDIT) | common

@@ -1,0 +1,38 @@
+"""A progress bar for long work, shown only on a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+
+from mirror.cli.terminal import console
+from mirror.progress import Progress, Stage
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    bar = bars.Progress(*columns, console=console(stderr=True), transient=True)
+    tasks: dict[Stage, bars.TaskID] = {}
+
+    def update(progress: Progress) -> None:
+        if progress.stage is Stage.WAITING:
+            bar.console.print(f"{progress.stage}.")
+            return
+        if progress.stage not in tasks:
+            for finished in tasks.values():
+                bar.update(finished, visible=False)
+            tasks[progress.stage] = bar.add_task(progress.stage, total=progress.total)
+        bar.update(tasks[progress.stage], completed=progress.done)
+
+    if sys.stderr.isatty():
+        with bar:
+            yield update
+    else:
+        yield update

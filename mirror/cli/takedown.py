@@ -1,0 +1,77 @@
+"""`mirror takedown`."""
+
+import click
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import format_option, home_option, open_mirror
+from mirror.cli.progress import progress_bar
+from mirror.cli.terminal import console, count, print_heading, print_table, text
+from mirror.reports import TakedownReport
+from mirror.values.errors import MirrorError
+from mirror.wording import safe
+
+_MOST_NAMED = 10
+
+
+@click.command()
+@click.argument("reference", metavar="ID")
+@click.option("--reason", metavar="TEXT", help="Why. It is kept with the tombstone.")
+@click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@format_option
+@home_option
+def takedown(
+    reference: str, reason: str | None, dry_run: bool, yes: bool, output_format: str
+) -> None:
+    """Remove a submission's source from the store for good.
+
+    Every submission with the same bytes loses them, and keeps its reported times. A tombstone
+    stops a later import from restoring them. Similar submissions are listed for review.
+
+    \b
+    Examples:
+      mirror takedown 777276 --dry-run
+      mirror takedown 777276 --reason "At the author's request"
+    """
+    mirror = open_mirror()
+    if dry_run or not yes:
+        report = mirror.take_down(reference, dry_run=True)
+    if not dry_run:
+        if not yes:
+            _confirm(report)
+        with progress_bar() as progress:
+            report = mirror.take_down(reference, reason=reason, progress=progress)
+    if output_format == "json":
+        write_json(report)
+    else:
+        _print_report(report)
+    done = "The source is gone. Clones of the store, exports and your input files still have it."
+    click.echo("Nothing was changed." if dry_run else done, err=True)
+
+
+def _confirm(plan: TakedownReport) -> None:
+    named = [f"  {safe(each)}" for each in plan.removed[:_MOST_NAMED]]
+    named += ["  …"] if len(plan.removed) > _MOST_NAMED else []
+    whose = count(len(plan.removed), "submission")
+    click.echo("\n".join([f"This removes the source of {whose} for good:", *named]), err=True)
+    try:
+        click.confirm("Take it down?", abort=True, err=True)
+    except click.Abort:
+        raise MirrorError("Nothing was removed. Answer y, or pass --yes.") from None
+
+
+def _print_report(report: TakedownReport) -> None:
+    stone = report.tombstone
+    title = f"Taken down on {stone.date:%Y-%m-%d}" if stone else "Would take down"
+    console().print(text(f"{title}: {report.digest}", "bold"), soft_wrap=True)
+    print_table(("",), ((text(each),) for each in report.removed), indent=2)
+    if report.review:
+        print_heading("To review: these hold some or all of its text, and keep their source")
+    rows = (
+        (text(e.id), text(e.kind), text("later" if e.is_later else "earlier"), text(e.author))
+        for e in report.review
+    )
+    print_table(("Id", "Match", "Submitted", "Author"), rows, indent=2)
+    if report.upstream_copies:
+        print_heading("Upstream files with the same bytes")
+    print_table(("",), ((text(each),) for each in report.upstream_copies), indent=2)

@@ -1,0 +1,84 @@
+"""`mirror upstream`."""
+
+from collections.abc import Iterable
+
+import click
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import format_option, home_option, open_mirror
+from mirror.cli.progress import progress_bar
+from mirror.cli.terminal import console, count, print_facts, text
+from mirror.reports import UpstreamReport
+from mirror.wording import safe
+
+
+@click.group()
+@home_option
+def upstream() -> None:
+    """Manage the projects whose code is looked for in the submissions."""
+
+
+@upstream.command()
+@click.argument("location", metavar="PATH_OR_GIT_URL")
+@click.option("--commit", metavar="REVISION", help="A commit, tag or branch.  [default: HEAD]")
+@click.option("--name", metavar="NAME", help="What to call it.  [default: from its location]")
+@format_option
+@home_option
+def add(location: str, commit: str | None, name: str | None, output_format: str) -> None:
+    """Index a project at one commit, each file with its own licence.
+
+    Its code is then found in the submissions that are mirrored, and in those imported later. It
+    replaces an upstream of the same name.
+
+    \b
+    Examples:
+      mirror upstream add https://github.com/NVIDIA/cutlass --commit v4.2.0
+      mirror upstream add ../our-kernels --name ours
+    """
+    with progress_bar() as progress:
+        report = open_mirror().add_upstream(location, commit=commit, name=name, progress=progress)
+    if output_format == "json":
+        write_json(report)
+    else:
+        _print_upstreams([report])
+    if report.matches:
+        click.echo("`mirror audit --provenance` shows the matches.", err=True)
+
+
+@upstream.command("list")
+@format_option
+@home_option
+def list_upstreams(output_format: str) -> None:
+    """List the indexed projects."""
+    reports = open_mirror().upstreams()
+    if output_format == "json":
+        write_json(reports)
+    else:
+        _print_upstreams(reports)
+        click.echo(f"{count(len(reports), 'upstream')}.", err=True)
+
+
+@upstream.command()
+@click.argument("name")
+@home_option
+def remove(name: str) -> None:
+    """Forget a project, and the matches with it."""
+    with progress_bar() as progress:
+        open_mirror().remove_upstream(name, progress=progress)
+    click.echo(f"Removed {safe(name)}.", err=True)
+
+
+def _print_upstreams(reports: Iterable[UpstreamReport]) -> None:
+    for report in reports:
+        project = report.upstream
+        console().print(text(project.name, "bold"), soft_wrap=True)
+        width = len(f"{project.files:,}")
+        print_facts(
+            [
+                ("From", text(project.url)),
+                ("Commit", text(project.commit)),
+                ("Files", text(f"{project.files:,}")),
+                *(("", text(f"{n:>{width},}  {terms}")) for terms, n in report.licenses.items()),
+                ("Found in", text(count(report.matches, "submission"))),
+            ]
+        )

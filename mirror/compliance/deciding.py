@@ -1,0 +1,165 @@
+"""May this submission be shipped, or trained on? The worst reason decides, and all are kept."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mirror.analyzers.licenses.expressions import conjunction
+from mirror.compliance.choice import Decision, choose
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.duties import KERNELBOT_TERMS_NAME, duties
+from mirror.compliance.policy import Policy
+from mirror.values.licenses import (
+    KERNELBOT_TERMS,
+    NOASSERTION,
+    LicenseStatus,
+    LicenseVerdict,
+    StatementScope,
+)
+from mirror.wording import lines
+
+
+@dataclass(frozen=True)
+class PolicyVerdict:
+    decision: Decision
+    use: tuple[str, ...]
+    #: The concluded licence with each OR settled by the policy. NOASSERTION unless allowed.
+    effective: str
+    #: The deciding code comes first.
+    reasons: tuple[str, ...]
+    explanation: str
+    duties: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PolicyAudit:
+    id: str
+    license: LicenseVerdict
+    policy: PolicyVerdict
+
+
+class _Reason(NamedTuple):
+    decision: Decision
+    code: str
+    explanation: str
+
+
+def decide(policy: Policy, dossier: Dossier) -> PolicyVerdict:
+    rules = (_whole_source, _parts, _dataset_terms, _gaps)
+    reasons = [reason for rule in rules for reason in rule(policy, dossier)]
+    reasons.sort(key=lambda reason: -reason.decision.severity)
+    decision, effective, licenses = reasons[0].decision, NOASSERTION, dossier.licenses
+    if decision is Decision.ALLOWED and dossier.is_settled:
+        chosen = choose(policy, dossier.license.concluded).licenses
+        effective = conjunction(chosen)
+        parts = (choose(policy, each).licenses for each, _ in _borrowed_licenses(dossier))
+        licenses = sorted(chosen.union(*parts))
+    return PolicyVerdict(
+        decision=decision,
+        use=policy.use,
+        effective=effective,
+        reasons=tuple(dict.fromkeys(reason.code for reason in reasons)),
+        explanation=" ".join(dict.fromkeys(reason.explanation for reason in reasons)),
+        duties=duties(dossier, licenses, policy.use),
+    )
+
+
+def _whole_source(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
+    verdict = dossier.license
+    if dossier.is_settled:
+        yield _weigh(policy, verdict.concluded, "The source")
+        if policy.require_file_grant and verdict.reasons[0] == "ROW_DECLARED":
+            said = "Only the row declares it, and the policy wants a grant in the file."
+            yield _Reason(Decision.REVIEW, "NO_FILE_GRANT", said)
+    elif _relies_on_dataset(policy, dossier):
+        said = "The author's grant is unknown, and the policy relies on the dataset's terms."
+        yield _Reason(Decision.ALLOWED, "RELIES_ON_DATASET", said)
+    else:
+        yield _unsettled(verdict)
+        stated = [(verdict.declared, "The row")] if verdict.declared != NOASSERTION else []
+        stated += (
+            (expression, f"The source ({lines([(each.line, each.end_line)])})")
+            for expression, each in dossier.grants
+            if each.scope == StatementScope.FILE
+        )
+        # While the statements disagree, it is denied only if it would be whichever one is true.
+        weighed = [_weigh(policy, *each) for each in stated]
+        if all(reason.decision is Decision.DENIED for reason in weighed):
+            yield from weighed
+
+
+def _parts(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
+    if dossier.license.status is LicenseStatus.CURATED:
+        return  # The reviewer saw these parts, or the curation would be stale.
+    parts = [
+        (expression, f"The part at {lines([(each.line, each.end_line)])}")
+        for expression, each in dossier.grants
+        if each.scope != StatementScope.FILE and not dossier.is_settled
+    ]
+    for part in (*parts, *_borrowed_licenses(dossier)):
+        if (reason := _weigh(policy, *part)).decision is not Decision.ALLOWED:
+            yield reason
+
+
+def _dataset_terms(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
+    terms, expression = dossier.license.dataset_terms, dossier.dataset_license
+    if terms == NOASSERTION or _accepts_dataset(policy, dossier):
+        return
+    decision = choose(policy, expression).decision if expression else Decision.REVIEW
+    if decision is Decision.DENIED:
+        said = f"This copy came in a dataset under {terms}, which the policy denies."
+        yield _Reason(decision, "DATASET_TERMS_DENIED", said)
+    elif decision is Decision.REVIEW and terms != KERNELBOT_TERMS:
+        said = f"This copy came in a dataset under {terms}, which the policy has not accepted."
+        yield _Reason(decision, "DATASET_TERMS_NOT_ACCEPTED", said)
+    elif decision is Decision.REVIEW and "train" in policy.use:
+        said = (
+            f"The dataset's {KERNELBOT_TERMS_NAME} allows training only under its Attachment A, "
+            "whatever the file's licence, and the policy has not accepted that."
+        )
+        yield _Reason(decision, "TRAINING_TERMS_NOT_ACCEPTED", said)
+
+
+def _gaps(_: Policy, dossier: Dossier) -> Iterator[_Reason]:
+    if dossier.provenance.problem and dossier.submission.source:
+        said = f"Copied code may have been missed: {dossier.provenance.problem}."
+        yield _Reason(Decision.REVIEW, "PROVENANCE_INCOMPLETE", said)
+
+
+def _weigh(policy: Policy, expression: str, subject: str) -> _Reason:
+    choice = choose(policy, expression)
+    code, verb = {
+        Decision.ALLOWED: ("LICENSE_ALLOWED", "allows"),
+        Decision.REVIEW: ("LICENSE_NOT_LISTED", "does not list"),
+        Decision.DENIED: ("LICENSE_DENIED", "denies"),
+    }[choice.decision]
+    named = " and ".join(sorted(choice.blocking or choice.licenses))
+    stance = f"which the policy {verb}" if named == expression else f"and the policy {verb} {named}"
+    return _Reason(choice.decision, code, f"{subject} is under {expression}, {stance}.")
+
+
+def _unsettled(verdict: LicenseVerdict) -> _Reason:
+    unknown = verdict.status is LicenseStatus.UNKNOWN
+    code = "GRANT_UNKNOWN" if unknown else "LICENSE_UNSETTLED"
+    return _Reason(Decision.REVIEW, code, verdict.explanation)
+
+
+def _borrowed_licenses(dossier: Dossier) -> Iterator[tuple[str, str]]:
+    for origin in dossier.borrowed:
+        if origin.license and origin.license != NOASSERTION:
+            yield origin.license, f"{origin.target}, matched on {lines(origin.lines)},"
+
+
+def _accepts_dataset(policy: Policy, dossier: Dossier) -> bool:
+    terms = dossier.dataset_license or dossier.license.dataset_terms
+    return terms != NOASSERTION and terms.lower() in map(str.lower, policy.accept_dataset_terms)
+
+
+def _relies_on_dataset(policy: Policy, dossier: Dossier) -> bool:
+    """Any word on rights in the source, or anyone else's code in it, still needs a person."""
+    return (
+        policy.rely_on_dataset_terms
+        and _accepts_dataset(policy, dossier)
+        and dossier.license.reasons == ("DATASET_TERMS_ONLY",)
+        and not dossier.borrowed
+    )

@@ -1,0 +1,70 @@
+"""The facts and verdicts on one submission that every compliance answer starts from."""
+
+from dataclasses import dataclass
+
+from mirror.analyzers.licenses.expressions import normalise, terms
+from mirror.reports import ProvenanceAudit
+from mirror.values.licenses import (
+    NOASSERTION,
+    LicenseStatement,
+    LicenseStatus,
+    LicenseVerdict,
+    StatementKind,
+)
+from mirror.values.provenance import Origin, OriginKind
+from mirror.values.submissions import Submission
+
+
+@dataclass(frozen=True)
+class Dossier:
+    submission: Submission
+    license: LicenseVerdict
+    provenance: ProvenanceAudit
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether one licence is known for the whole source."""
+        settled = (LicenseStatus.CONCLUDED, LicenseStatus.CURATED, LicenseStatus.RESTRICTED)
+        return self.license.status in settled and self.license.concluded != NOASSERTION
+
+    @property
+    def grants(self) -> list[tuple[str, LicenseStatement]]:
+        return [
+            (each.expression, each)
+            for each in self.license.statements
+            if each.expression and each.kind in (StatementKind.TAG, StatementKind.NOTICE)
+        ]
+
+    @property
+    def copyrights(self) -> list[str]:
+        found = (e.text for e in self.license.statements if e.kind == StatementKind.COPYRIGHT)
+        return [*dict.fromkeys(found)]
+
+    @property
+    def matches(self) -> list[Origin]:
+        return [each for each in self.provenance.origins if each.kind is not OriginKind.CITED]
+
+    @property
+    def borrowed(self) -> list[Origin]:
+        """The matches that are not known to be the author's own work."""
+        return [each for each in self.matches if not each.same_author]
+
+    @property
+    def citations(self) -> list[Origin]:
+        return [each for each in self.provenance.origins if each.kind is OriginKind.CITED]
+
+    @property
+    def dataset_license(self) -> str | None:
+        """The dataset's terms, if they are an SPDX expression."""
+        return normalise(self.license.dataset_terms)
+
+    @property
+    def licenses(self) -> list[str]:
+        """Each licence that may apply to the source or a part of it, but for the dataset's."""
+        verdict = self.license
+        stated = (verdict.declared, *verdict.detected)
+        named = [
+            *((verdict.concluded,) if self.is_settled else stated),
+            *(origin.license or NOASSERTION for origin in self.borrowed),
+        ]
+        return sorted({term for each in named for term in terms(each)} - {NOASSERTION})

@@ -1,0 +1,86 @@
+"""What a licence or a dataset's terms ask of those who use the code."""
+
+import json
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+
+from mirror.analyzers.licenses.compatibility import PERMISSIVE
+from mirror.analyzers.licenses.expressions import is_custom
+from mirror.compliance.dossier import Dossier
+from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
+from mirror.wording import lines
+
+KERNELBOT_TERMS_NAME = "June 9 Researcher Reciprocity License 1.0"
+KERNELBOT_URL = "https://huggingface.co/datasets/GPUMODE/kernelbot-data"
+KERNELBOT_TERMS_URL = "https://github.com/gpu-mode/kernelbot/blob/main/LICENSE"
+
+_KERNELBOT_DUTIES = {
+    "ship": (
+        f"Credit GPU Mode and the KernelBot dataset ({KERNELBOT_URL}), pass on the "
+        f"{KERNELBOT_TERMS_NAME} or a link to it, keep the notices, and mark files that you "
+        "change. It grants no patent rights."
+    ),
+    "train": (
+        "If you train on it, let GPU Mode and its contributors generate from, evaluate and "
+        "publish on the model as ordinary users may, and write that condition (Attachment A) "
+        "into the model's own terms."
+    ),
+}
+_NO_CONDITIONS = frozenset({"0BSD", "CC0-1.0", "MIT-0", "Unlicense"})
+
+
+def duties(dossier: Dossier, licenses: Iterable[str], uses: Iterable[str]) -> tuple[str, ...]:
+    """They are listed whether or not the use is allowed, and never imply that it is."""
+    found = (
+        *filter(None, map(_license_duty, licenses)),
+        *_origin_duties(dossier),
+        *_dataset_duties(dossier.license.dataset_terms, uses),
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def standard_text(identifier: str) -> str | None:
+    """The text of one of the few licences that most kernels are under."""
+    texts = json.loads((files(__package__) / "license_texts.json").read_bytes())
+    return "\n".join(texts[identifier]) + "\n" if identifier in texts else None
+
+
+def link(identifier: str) -> str:
+    """The page of a licence or an exception on the SPDX list."""
+    return f"https://spdx.org/licenses/{identifier}.html"
+
+
+def _license_duty(term: str) -> str | None:
+    license_id = term.partition(" WITH ")[0]
+    if license_id in _NO_CONDITIONS:
+        return None
+    if is_custom(license_id):
+        return f"{term}: get these custom terms from their owner, and meet them."
+    if license_id == "Apache-2.0":
+        return (
+            f"{term}: pass on its text, the copyright lines and the owner's NOTICE file, and "
+            "mark files that you change."
+        )
+    if license_id in PERMISSIVE:
+        return f"{term}: keep its text and the copyright lines with each copy."
+    return f"{term}: meet its conditions, which may reach your own code ({link(license_id)})."
+
+
+def _origin_duties(dossier: Dossier) -> Iterator[str]:
+    for origin in dossier.borrowed:
+        where = lines(origin.lines)
+        if origin.notice_missing:
+            yield f"Restore the notice of {origin.target}, for {where}."
+        else:
+            author = f" by {origin.author}" if origin.author else ""
+            yield f"Credit {origin.target}{author}, for {where}."
+    if dossier.citations:
+        where = lines(sorted({span for each in dossier.citations for span in each.lines}))
+        yield f"Check the terms of what the source cites on {where}."
+
+
+def _dataset_duties(dataset_terms: str, uses: Iterable[str]) -> Iterator[str]:
+    if dataset_terms == KERNELBOT_TERMS:
+        yield from (_KERNELBOT_DUTIES[use] for use in uses)
+    elif dataset_terms != NOASSERTION:
+        yield f"Meet the terms of the dataset that this copy came in: {dataset_terms}."

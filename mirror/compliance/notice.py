@@ -1,0 +1,131 @@
+"""The notice file: everyone who is owed credit for a source, and on what terms."""
+
+from collections.abc import Iterable, Iterator
+
+from mirror.analyzers.licenses.expressions import is_custom, terms
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.duties import (
+    KERNELBOT_TERMS_NAME,
+    KERNELBOT_TERMS_URL,
+    KERNELBOT_URL,
+    duties,
+    link,
+    standard_text,
+)
+from mirror.compliance.policy import USES
+from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION, LicenseStatus
+from mirror.values.provenance import Origin
+from mirror.wording import lines, safe
+
+LICENSE_FOLDER = "LICENSES"
+
+
+def warning(dossier: Dossier) -> str | None:
+    """Why these files are no permission to use the source, unless its licence is settled."""
+    verdict = dossier.license
+    if verdict.status is LicenseStatus.RESTRICTED:
+        return f"The source is under custom terms, {verdict.concluded}. Read them before any use."
+    if dossier.is_settled:
+        return None
+    whole_file = any(each.scope == "file" for _, each in dossier.grants)
+    if whole_file or verdict.declared != NOASSERTION:
+        return "The licence is not settled. Have it reviewed before you ship or train on this."
+    return (
+        "The author's own grant is unknown: neither a dataset's terms nor the licence of a part "
+        "stand in for it. Ask the author before you ship or train on this."
+    )
+
+
+def owed_identifiers(dossier: Dossier) -> list[str]:
+    """The licences and exceptions whose texts or links go with the source."""
+    named = {*dossier.licenses, *terms(dossier.dataset_license or NOASSERTION)}
+    return sorted({part for term in named for part in term.split(" WITH ")} - {NOASSERTION})
+
+
+def notice(dossier: Dossier, file_name: str) -> str:
+    """Only headings start a line, so no name or quotation can pass for one."""
+    sections = {
+        f"NOTICE for {file_name}": _identity(dossier),
+        "Licence": _license(dossier),
+        "Copyright lines in the source": dossier.copyrights,
+        "Code that matches other work": _each_origin(dossier.borrowed),
+        "Cited by the source (its own words; no match was measured)": (
+            f"{each.target} ({lines(each.lines)})" for each in dossier.citations
+        ),
+        "Dataset": _dataset(dossier),
+        "Duties": (f"- {duty}" for duty in duties(dossier, dossier.licenses, USES)),
+        "Licence texts": map(_text_or_link, owed_identifiers(dossier)),
+    }
+    bodies = {
+        heading: "".join(f"  {safe(line)}".rstrip() + "\n" for line in body).rstrip()
+        for heading, body in sections.items()
+    }
+    return "\n".join(f"{heading}\n\n{body}\n" for heading, body in bodies.items() if body)
+
+
+def _identity(dossier: Dossier) -> Iterator[str]:
+    submission = dossier.submission
+    facts = {
+        "Submission": submission.id,
+        "Author": submission.author or "not named",
+        "Submitted": submission.submitted and submission.submitted.date().isoformat(),
+        "File name": submission.file_name,
+        "Content": submission.source and f"{submission.source.digest}, unchanged",
+    }
+    return (f"{name + ':':<12}{value}" for name, value in facts.items() if value)
+
+
+def _license(dossier: Dossier) -> Iterator[str]:
+    verdict = dossier.license
+    if said := warning(dossier):
+        yield from (f"WARNING: {said}", "")
+    yield f"Concluded: {verdict.concluded} ({verdict.status})"
+    yield verdict.explanation
+    if " OR " in verdict.concluded:
+        yield "Where it says OR, you choose, and owe only the duties of your choice."
+    if dossier.provenance.problem:
+        yield f"The credits may be incomplete: {dossier.provenance.problem}."
+
+
+def _each_origin(origins: Iterable[Origin]) -> Iterator[str]:
+    quoted: dict[str, str] = {}
+    for origin in origins:
+        yield origin.target + (f", by {origin.author}" if origin.author else "")
+        yield f"  Here {lines(origin.lines, None)}; there {lines(origin.target_lines, None)}"
+        known = origin.license not in (None, NOASSERTION)
+        yield f"  Licence: {origin.license if known else 'unknown'}"
+        if origin.note:
+            yield f"  {origin.note}"
+        file = origin.upstream
+        if file and (place := " at ".join(filter(None, (file.url, file.commit)))):
+            yield f"  From {place}"
+        yield from (f"  {line}" for line in origin.copyrights)
+        if file and file.notice in quoted:
+            yield f"  Its notice is that of {quoted[file.notice]}, above."
+        elif file and file.notice:
+            quoted[file.notice] = origin.target
+            yield "  Its notice:"
+            yield from (f"  | {line.expandtabs()}" for line in file.notice.splitlines())
+        yield ""
+
+
+def _dataset(dossier: Dossier) -> Iterator[str]:
+    dataset_terms = dossier.license.dataset_terms
+    if dataset_terms == KERNELBOT_TERMS:
+        yield f"From GPU Mode and the KernelBot dataset, {KERNELBOT_URL}"
+        yield f"Its terms are the {KERNELBOT_TERMS_NAME}."
+    else:
+        yield f"From the dataset {dossier.submission.origin}."
+        yield f"Its terms are {'unknown' if dataset_terms == NOASSERTION else dataset_terms}."
+    if dataset_terms != NOASSERTION:
+        yield "They cover only the rights that its publisher has, and are not the author's grant."
+
+
+def _text_or_link(identifier: str) -> str:
+    if identifier == KERNELBOT_TERMS:
+        return f"{identifier}: with the dataset, and at {KERNELBOT_TERMS_URL}"
+    if is_custom(identifier):
+        return f"{identifier}: custom terms, whose text is not included. Get it from their owner."
+    if standard_text(identifier):
+        return f"{identifier}: {LICENSE_FOLDER}/{identifier}.txt"
+    return f"{identifier}: not included. Add the text from {link(identifier)}"

@@ -1,0 +1,77 @@
+"""SPDX documents as text, each checked by the validator of spdx-tools before it is written."""
+
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from spdx_tools.spdx.writer.json import json_writer
+from spdx_tools.spdx.writer.tagvalue import tagvalue_writer
+
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.spdx.document import Builder
+from mirror.values.errors import MirrorError
+
+#: Each submission with its bytes, if it has any.
+Entries = Iterable[tuple[Dossier, bytes | None]]
+
+# Validation takes time in proportion to elements times relationships.
+MOST_SUBMISSIONS = 1000
+SHARD_ELEMENTS = 500
+_FORMATS = {"json": (json_writer, ".spdx.json"), "tag-value": (tagvalue_writer, ".spdx")}
+
+
+def single_document(entries: Entries, spdx_format: str, path: str | None = None) -> str:
+    _check(spdx_format)
+    builder, remaining = Builder(), iter(entries)
+    for dossier, source in islice(remaining, MOST_SUBMISSIONS):
+        builder.add(dossier, source, path)
+    if next(remaining, None):
+        raise MirrorError(
+            f"One SPDX document holds at most {MOST_SUBMISSIONS:,} submissions. "
+            "Name fewer, or a folder for several documents (--output FOLDER)."
+        )
+    return _text(builder, spdx_format)
+
+
+def write_shards(entries: Entries, spdx_format: str, folder: Path) -> list[Path]:
+    """Each document stands by itself, and only one is in memory at a time."""
+    _check(spdx_format)
+    written = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.glob("part-*.spdx*")):
+            raise MirrorError(f"{folder} holds an earlier export. Name a new folder.")
+        for number, builder in enumerate(_shards(entries), start=1):
+            written.append(folder / f"part-{number:05}{_FORMATS[spdx_format][1]}")
+            written[-1].write_text(_text(builder, spdx_format), encoding="utf-8")
+    except BaseException as error:
+        # A part of an export would pass for the whole.
+        for path in written:
+            path.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            raise MirrorError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+        raise
+    return written
+
+
+def _check(spdx_format: str) -> None:
+    if spdx_format not in _FORMATS:
+        raise MirrorError(f"The SPDX format is 'json' or 'tag-value', not {spdx_format!r}.")
+
+
+def _shards(entries: Entries) -> Iterator[Builder]:
+    builder = Builder()
+    for dossier, source in entries:
+        if len(builder) >= SHARD_ELEMENTS:
+            yield builder
+            builder = Builder()
+        builder.add(dossier, source)
+    yield builder
+
+
+def _text(builder: Builder, spdx_format: str) -> str:
+    stream = io.StringIO()
+    writer = _FORMATS[spdx_format][0]
+    writer.write_document_to_stream(builder.build(), stream, validate=True, drop_duplicates=False)
+    return stream.getvalue().rstrip("\n") + "\n"

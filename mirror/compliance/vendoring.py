@@ -1,0 +1,50 @@
+"""The vendor workflow: a source in a folder, with all that has to travel with it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.duties import standard_text
+from mirror.compliance.notice import LICENSE_FOLDER, notice, owed_identifiers, warning
+from mirror.values.errors import MirrorError
+from mirror.values.licenses import LicenseVerdict
+
+# A submitter's file name never chooses a path.
+_SOURCE = "submission.py"
+
+
+@dataclass(frozen=True)
+class VendorReport:
+    id: str
+    #: Relative to the folder.
+    files: tuple[str, ...]
+    license: LicenseVerdict
+    #: Why these files are no permission to use the source. None if its licence is settled.
+    warning: str | None
+
+
+def vendor(dossier: Dossier, source: bytes, folder: Path) -> VendorReport:
+    from mirror.compliance.spdx import single_document
+
+    texts = {
+        "NOTICE": notice(dossier, _SOURCE),
+        **{
+            f"{LICENSE_FOLDER}/{identifier}.txt": text
+            for identifier in owed_identifiers(dossier)
+            if (text := standard_text(identifier))
+        },
+        "submission.spdx.json": single_document([(dossier, source)], "json", _SOURCE),
+    }
+    # The source comes last, so that a full disk never leaves it without its notice.
+    contents = {name: text.encode() for name, text in texts.items()} | {_SOURCE: source}
+    try:
+        for path in (folder / name for name in contents):
+            if path.is_symlink() or path.exists():
+                raise MirrorError(f"{path} exists already. Name a new folder.")
+        for name, content in contents.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("xb") as file:
+                file.write(content)
+    except OSError as error:
+        raise MirrorError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+    return VendorReport(dossier.submission.id, tuple(contents), dossier.license, warning(dossier))

@@ -1,0 +1,30 @@
+"""How facts are put into words, for the terminal and for the files that `mirror` writes."""
+
+import unicodedata
+from collections.abc import Iterable
+
+_MOST_SPANS = 6
+
+
+def safe(text: str, keep: str = "") -> str:
+    """`text` with its control and invisible characters, except those in `keep`, spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character
+        if character.isprintable() or character in keep or unicodedata.category(character) == "Zs"
+        else character.encode("unicode_escape").decode()
+        for character in text
+    )
+
+
+def spans(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
+    """Line ranges, as `3, 10-52 and 4 more`."""
+    each = [f"{first}-{last}" if last > first else str(first) for first, last in found]
+    shown = each[:most]
+    return ", ".join(shown) + (f" and {len(each) - len(shown)} more" if shown != each else "")
+
+
+def lines(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
+    listed = spans(found, most)
+    return f"line {listed}" if listed.isdigit() else f"lines {listed}"
