@@ -52,6 +52,10 @@ class Connection:
         with self._explained(), self._db.atomic():
             yield
 
+    def execute(self, sql: str, *parameters: object) -> int:
+        """Returns the id of the row that it inserted, if it did."""
+        return self._db.conn.execute(sql, parameters).lastrowid or 0
+
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self._db.conn.executemany(sql, rows)
 
@@ -62,6 +66,16 @@ class Connection:
             values = ", ".join(f":{name}" for name in rows[0])
             sql = f"INSERT INTO {table} ({columns}) VALUES ({values}) {conflict}"
             self._db.conn.executemany(sql, rows)
+
+    def erase_deleted(self) -> None:
+        """Leave nothing of deleted rows in free pages, in unused space or in the log."""
+        with self._explained():
+            self._db.execute("VACUUM")
+        if next(self.query("PRAGMA wal_checkpoint(TRUNCATE)"))["busy"]:
+            raise MirrorError(
+                f"Another program is reading {self._path}, so deleted rows are still on disk. "
+                "Let it finish, and repeat the takedown."
+            )
 
     def close(self) -> None:
         self._db.close()

@@ -7,11 +7,14 @@ from typing import Any
 from mirror.db.connection import Connection, Row
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.licenses import LicenseStatement
+from mirror.values.provenance import Citation, UpstreamMatch
 from mirror.values.techniques import Technique
 
 _TABLES: dict[Analyzer, tuple[str, type[Any]]] = {
     Analyzer.TECHNIQUES: ("techniques", Technique),
     Analyzer.LICENSES: ("license_statements", LicenseStatement),
+    Analyzer.PROVENANCE: ("citations", Citation),
+    Analyzer.UPSTREAMS: ("upstream_matches", UpstreamMatch),
 }
 _PENDING = (
     "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
@@ -30,6 +33,12 @@ class Findings:
 
     def license_statements(self, digest: str) -> Analysis[LicenseStatement] | None:
         return self._load(Analyzer.LICENSES, digest)
+
+    def citations(self, digest: str) -> Analysis[Citation] | None:
+        return self._load(Analyzer.PROVENANCE, digest)
+
+    def upstream_matches(self, digest: str) -> Analysis[UpstreamMatch] | None:
+        return self._load(Analyzer.UPSTREAMS, digest)
 
     def count_pending(self, analyzer: Analyzer, rules_version: int) -> int:
         rows = self._connection.query(f"SELECT count(*) AS n {_PENDING}", analyzer, rules_version)

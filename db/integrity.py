@@ -17,7 +17,8 @@ class Integrity:
         self._sources = sources
 
     def of_store(self) -> Iterator[Damage]:
-        for check in (self._database, self._objects, self._all_sources, self._histories):
+        checks = self._database, self._objects, self._all_sources, self._histories, self._takedowns
+        for check in checks:
             try:
                 yield from check()
             except MirrorError as error:
@@ -64,6 +65,13 @@ class Integrity:
                 problem = f"The git ref {ref} {'differs from SQLite' if found else 'is missing'}."
             yield from self._for_each("history", row["history"], problem)
         yield from ((None, f"The git ref {ref} belongs to no submission.") for ref in refs)
+
+    def _takedowns(self) -> Iterator[Damage]:
+        for row in self._connection.query(
+            "SELECT id FROM submissions JOIN tombstones ON digest = taken_down"
+            " WHERE git_object IS NOT NULL ORDER BY id"
+        ):
+            yield row["id"], "Its takedown is unfinished, so bytes may remain on disk. Repeat it."
 
     def _for_each(self, column: str, value: object, problem: str) -> list[Damage]:
         sql = f"SELECT id FROM submissions WHERE {column} = ? AND source_id IS NOT NULL ORDER BY id"

@@ -13,11 +13,12 @@ from mirror.values.errors import CannotRunError, MirrorError
 
 FILE_NAME = "submission.py"
 
-# What a killed `fast-import` leaves behind. A stray lock would block that ref for ever.
+# What a killed `fast-import` or `gc` leaves behind. A stray lock would block that ref for ever.
 _DEBRIS = (
     "*.lock",
     "refs/heads/*.lock",
     "objects/pack/tmp_*",
+    "objects/pack/.tmp-*",
     "objects/pack/*.keep",
     "fast_import_crash_*",
 )
@@ -100,6 +101,21 @@ class Repository:
         with self._explained():
             listing: str = self._git.for_each_ref("--format=%(refname) %(objectname)")
         return dict(line.split() for line in listing.splitlines())
+
+    def has(self, git_object: str) -> bool:
+        with self._explained():
+            status, _, _ = self._git.cat_file(
+                "-e", git_object, with_extended_output=True, with_exceptions=False
+            )
+        return bool(status == 0)
+
+    def drop_unreachable(self) -> None:
+        """Rewrite the packs without whatever no ref leads to."""
+        self.close()
+        self.sweep()
+        with self._explained():
+            self._git.reflog("expire", "--expire=now", "--all")
+            self._git.gc("--quiet", "--prune=now")
 
     def check(self) -> list[str]:
         """Git's complaints about its packs and objects."""

@@ -33,19 +33,23 @@ def m001_submissions(db: Database) -> None:
             "source_id": int,
             "base64_digest": str,
             "base64_size": int,
+            "taken_down": str,
             "history": str,
+            "author_digest": str,
         },
         pk="id",
-        not_null={"id", "origin", "board", "history"},
+        not_null={"id", "origin", "board", "history", "author_digest"},
         foreign_keys=[("source_id", "sources", "id")],
     )
     submissions.create_index(["number"])
     submissions.create_index(["source_id"])
     submissions.create_index(["origin", "board", "number"])
-    db.execute(
-        "CREATE INDEX idx_submissions_base64_digest ON submissions (base64_digest)"
-        " WHERE base64_digest IS NOT NULL"
-    )
+    submissions.create_index(["author_digest"])
+    for column in ("base64_digest", "taken_down"):
+        db.execute(
+            f"CREATE INDEX idx_submissions_{column} ON submissions ({column})"
+            f" WHERE {column} IS NOT NULL"
+        )
     db.execute(
         "CREATE INDEX idx_submissions_history"
         " ON submissions (history, ifnull(submitted, ''), ifnull(number, 0), id)"
@@ -137,4 +141,101 @@ def m003_runs(db: Database) -> None:
         not_null={"submission_id", "started", "result", "device", "runner", "details"},
         foreign_keys=[("submission_id", "submissions", "id")],
     ).create_index(["submission_id", "started"])
+
+
+@migrations()
+def m004_provenance(db: Database) -> None:
+    source = ("source_id", "sources", "id")
+    db.table("sketches").create(
+        {
+            "source_id": int,
+            "text_hash": int,
+            "line_count": int,
+            "size": int,
+            "hashes": bytes,
+            "lines": bytes,
+        },
+        pk="source_id",
+        foreign_keys=[source],
+    )
+    db.table("citations").create(
+        {"source_id": int, "target": str, "line": int, "text": str}, foreign_keys=[source]
+    ).create_index(["source_id"])
+    db.table("firsts").create(
+        {"id": int, "submission_id": str, "author_digest": str, "hashes": bytes},
+        pk="id",
+        foreign_keys=[("submission_id", "submissions", "id")],
+    ).create_index(["author_digest"])
+    # No foreign key: deleting from `firsts` would then need a second index of this size.
+    db.execute(
+        "CREATE TABLE holders (hash INTEGER, first_id INTEGER, PRIMARY KEY (hash, first_id))"
+        " WITHOUT ROWID"
+    )
+    # Authors whose rows in the two tables above have yet to catch up with their submissions.
+    db.table("stale_authors").create({"author_digest": str}, pk="author_digest")
+
+    db.table("upstreams").create(
+        {"name": str, "location": str, "url": str, "commit": str, "unread": int, "rules": str},
+        pk="name",
+    )
+    # The large columns come last, so that reading the others never loads them.
+    db.table("upstream_files").create(
+        {
+            "id": int,
+            "project": str,
+            "path": str,
+            "digest": str,
+            "license": str,
+            "license_file": str,
+            "copyrights": str,
+            "notice": str,
+            "fingerprints": bytes,
+            "content": bytes,
+        },
+        pk="id",
+        foreign_keys=[("project", "upstreams", "name")],
+    ).create_index(["project", "path"])
+    matches = db.table("upstream_matches").create(
+        {
+            "source_id": int,
+            "file_id": int,
+            "line": int,
+            "end_line": int,
+            "target_line": int,
+            "target_end_line": int,
+            "share": float,
+        },
+        foreign_keys=[source, ("file_id", "upstream_files", "id")],
+    )
+    matches.create_index(["source_id"])
+    matches.create_index(["file_id"])
+
+
+@migrations()
+def m005_decisions(db: Database) -> None:
+    submission = ("submission_id", "submissions", "id")
+    db.table("curations").create(
+        {
+            "id": int,
+            "digest": str,
+            "submission_id": str,
+            "license": str,
+            "reviewer": str,
+            "date": str,
+            "grounds": str,
+            "evidence": str,
+        },
+        pk="id",
+        foreign_keys=[submission],
+    ).create_index(["digest", "submission_id"])
+    # `git_object` is cleared once the bytes are purged.
+    db.table("tombstones").create(
+        {"digest": str, "text_hash": int, "date": str, "reason": str, "git_object": str},
+        pk="digest",
+    )
+    db.table("relatives").create(
+        {"digest": str, "parent_id": str, "submission_id": str, "kind": str, "is_later": bool},
+        pk=("submission_id", "digest"),
+        foreign_keys=[submission, ("digest", "tombstones", "digest")],
+    )
     db.execute("PRAGMA user_version = 1")

@@ -19,6 +19,17 @@ HISTORY_ORDER = ("ifnull(submitted, '')", "ifnull(number, 0)", "submissions.id")
 def history_of(submission: Submission) -> str:
     """The name of the submission's history. A digest, because it becomes a file's name."""
     key = [submission.origin, submission.board, submission.export, submission.author_key]
+    return _short_digest(key)
+
+
+def author_of(submission: Submission) -> str:
+    """The same on every board. Two submissions with no author are not taken to share one."""
+    if submission.author_key is None:
+        return _short_digest([submission.id])
+    return _short_digest([submission.origin, submission.export, submission.author_key])
+
+
+def _short_digest(key: list[str | None]) -> str:
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]
 
 
@@ -43,16 +54,15 @@ class Sources:
             raise MirrorError(f"{self.path} is damaged: its bytes for {digest} have changed.")
         return content
 
+    def __contains__(self, digest: str) -> bool:
+        return bool(self._connection.first("SELECT 1 FROM sources WHERE digest = ?", digest))
+
     def ref(self, submission: Submission) -> str:
         return ref_name(history_of(submission))
 
     def add(self, contents: Mapping[str, bytes]) -> None:
         """Keep those of `contents`, by digest, that are new: in git first, and then in SQLite."""
-        new = {
-            digest: content
-            for digest, content in contents.items()
-            if not self._connection.first("SELECT 1 FROM sources WHERE digest = ?", digest)
-        }
+        new = {digest: content for digest, content in contents.items() if digest not in self}
         if not new:
             return
         self.repository.add_blobs(new.values())

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Self
 
 from mirror.db.connection import Connection
+from mirror.db.curations import Curations
 from mirror.db.findings import Findings
 from mirror.db.integrity import Integrity
+from mirror.db.lineage import Lineage
 from mirror.db.repository import Repository
 from mirror.db.runs import run_from_row, run_to_row
 from mirror.db.schema import FORMAT_VERSION
 from mirror.db.sources import Sources
 from mirror.db.submissions import Submissions
+from mirror.db.takedowns import Takedowns
+from mirror.db.upstreams import Upstreams
 from mirror.values.errors import MirrorError
 from mirror.values.runs import Run
 
@@ -23,13 +27,18 @@ LOCK = "writer.lock"
 
 
 class Store:
-    """Reading and adding runs need no lock. Any other write belongs inside `Store.writing`."""
+    """Reading, runs and curations need no lock. Any other write belongs inside `Store.writing`."""
 
     def __init__(self, home: Path, connection: Connection) -> None:
+        self.home = home
         self._connection = connection
         self.sources = Sources(connection, home / REPOSITORY)
         self.submissions = Submissions(connection, self.sources)
         self.findings = Findings(connection)
+        self.lineage = Lineage(connection)
+        self.upstreams = Upstreams(connection)
+        self.curations = Curations(connection)
+        self.takedowns = Takedowns(connection, self.sources, self.lineage)
         self.integrity = Integrity(connection, self.sources)
 
     @classmethod

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from mirror.db.connection import Connection, Row, timestamp
-from mirror.db.sources import HISTORY_ORDER, Sources, history_of
+from mirror.db.sources import HISTORY_ORDER, Sources, author_of, history_of
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Entry, Revision, Submission
@@ -118,15 +118,16 @@ class Submissions:
         self._connection.insert("claims", claims)
 
     def _mark_stale(self, entries: Sequence[Entry]) -> None:
-        histories = {
-            history_of(version)
+        changed = [
+            version
             for entry in entries
             if entry.submission != entry.stored
             for version in (entry.submission, entry.stored)
             if version and version.source
-        }
-        rows = [{"history": history} for history in histories]
-        self._connection.insert("stale_histories", rows, "ON CONFLICT DO NOTHING")
+        ]
+        for table, key in (("stale_histories", history_of), ("stale_authors", author_of)):
+            sql = f"INSERT OR IGNORE INTO {table} VALUES (?)"
+            self._connection.execute_many(sql, zip({key(version) for version in changed}))
 
     def _matches(self, reference: str) -> list[Submission]:
         found = self._where("submissions.id = ?", reference)
@@ -137,6 +138,7 @@ class Submissions:
                 "submissions.id IN ("
                 " SELECT submission_id FROM revisions WHERE digest BETWEEN ?1 AND ?2"
                 " UNION SELECT id FROM submissions WHERE base64_digest BETWEEN ?1 AND ?2"
+                " UNION SELECT id FROM submissions WHERE taken_down BETWEEN ?1 AND ?2"
                 " UNION SELECT id FROM submissions WHERE source_id IN"
                 " (SELECT id FROM sources WHERE digest BETWEEN ?1 AND ?2))",
                 f"sha256:{prefix[1]}",
@@ -158,6 +160,7 @@ def _row(submission: Submission) -> Row:
         "base64_digest": base64_text.digest if base64_text else None,
         "base64_size": base64_text.size if base64_text else None,
         "history": history_of(submission),
+        "author_digest": author_of(submission),
     }
 
 
@@ -176,6 +179,7 @@ def _submission(row: Row) -> Submission:
         declared_license=row["declared_license"],
         source=_content(row["digest"], row["size"]),
         base64_text=_content(row["base64_digest"], row["base64_size"]),
+        taken_down=row["taken_down"],
     )
 
 

@@ -10,6 +10,9 @@ Finding = TypeVar("Finding")
 class Analyzer(StrEnum):
     TECHNIQUES = "techniques"
     LICENSES = "licenses"
+    #: Sketches and citations.
+    PROVENANCE = "provenance"
+    UPSTREAMS = "upstreams"
 
 
 @dataclass(frozen=True)

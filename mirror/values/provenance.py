@@ -26,6 +26,8 @@ class Upstream:
     #: None for a folder that git does not track.
     commit: str | None
     files: int
+    #: Code files left out, because they are too large or the copy lacks them.
+    unread: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,3 +103,37 @@ class Sketch:
     hashes: tuple[int, ...]
     #: The line of each hash.
     lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class UpstreamMatch:
+    """A `Fragment` of an upstream file, as the store keeps it."""
+
+    file_id: int
+    line: int
+    end_line: int
+    target_line: int
+    target_end_line: int
+    share: float
+
+
+@dataclass(frozen=True, order=True)
+class Holder:
+    """A submission as the index knows it. The earlier one sorts first, and undated ones last."""
+
+    is_undated: bool
+    submitted: str
+    number: int
+    id: str
+    #: The same for all of an author's submissions. One with no author has a value of its own.
+    author_digest: str
+
+
+@dataclass(frozen=True)
+class FileTerms:
+    """The last four fields of an `UpstreamFile`."""
+
+    license: str
+    license_file: str | None
+    copyrights: tuple[str, ...]
+    notice: str

@@ -44,6 +44,8 @@ class Submission:
     source: Content | None = None
     #: The undecoded text that KernelIndex took for the source, where it did.
     base64_text: Content | None = None
+    #: The content digest of the source that it had, where that was taken down.
+    taken_down: str | None = None
 
 
 @dataclass(frozen=True)

@@ -181,7 +181,7 @@ def test_commands_load_no_heavy_library(command, dataset, flat):
         trace = subprocess.run([python, "-X", "importtime", *rest], capture_output=True, text=True)
         assert trace.returncode == 0
         names = {line.split("|")[-1].strip() for line in trace.stderr.splitlines()}
-        return names & {"torch", "triton", "libcst", "sqlite_utils"}
+        return names & {"torch", "triton", "libcst", "sqlite_utils", "spdx_tools"}
 
     assert loaded("import", dataset(flat())) - {"libcst"} == {"sqlite_utils"}
     for arguments in READERS:

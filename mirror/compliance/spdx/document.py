@@ -27,7 +27,7 @@ from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import duties
 from mirror.compliance.policy import USES
 from mirror.compliance.spdx.licensing import Licenses
-from mirror.compliance.spdx.text import element_id, line, paragraph
+from mirror.compliance.spdx.text import element_id, line, package_name, paragraph
 from mirror.values.licenses import NOASSERTION, StatementKind
 from mirror.values.provenance import Origin, OriginKind, UpstreamFile
 from mirror.wording import lines
@@ -99,7 +99,7 @@ class Builder:
         self._licenses.expression(dossier.dataset_license)
         return Package(
             spdx_id=element_id("Package", submission.id),
-            name=line(submission.id),
+            name=package_name(submission.id),
             download_location=SpdxNoAssertion(),
             originator=_person(submission.author),
             files_analyzed=False,
@@ -138,7 +138,7 @@ class Builder:
             sha256 = [file.digest.removeprefix("sha256:")] if file else []
             self._origins[spdx_id] = Package(
                 spdx_id=spdx_id,
-                name=line(f"{file.project}/{file.path}" if file else origin.target),
+                name=package_name(f"{file.project}/{file.path}" if file else origin.target),
                 version=file.commit if file else None,
                 download_location=_location(file) if file else SpdxNoAssertion(),
                 originator=_person(origin.author),

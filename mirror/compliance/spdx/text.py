@@ -20,6 +20,11 @@ def line(text: str) -> str:
     return _TEXT_MARK.sub(r"&lt;\1&gt;", safe(text)).strip()
 
 
+def package_name(text: str) -> str:
+    """This field cannot be wrapped in <text>, and `Tool:` at its start would make it an actor."""
+    return line(text).replace(":", "%3A")
+
+
 def paragraph(lines: Iterable[str]) -> str | None:
     text = "\n".join(filter(None, map(line, lines)))
     # The writer wraps in <text> only what has a line break.

@@ -1,0 +1,139 @@
+"""The stretches that two sources share, and how much each one proves."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirror.analyzers.provenance.shingles import shingles
+from mirror.analyzers.provenance.tokens import Places, tokenize
+from mirror.values.provenance import Fragment
+
+#: The most tokens that an edit may add or remove without ending a stretch.
+_GAP = 48
+_MOST_CHOICES = 64
+_LOOK_AHEAD = np.arange(192)
+_OPEN_STRETCHES = 4
+
+
+class Code:
+    """A source, ready to be compared."""
+
+    def __init__(self, source: bytes) -> None:
+        self.tokens = tokenize(source)
+        self.shingles = shingles(self.tokens)
+        self.shapes = np.where(self.tokens.is_name, 0, self.tokens.ids)
+        self.order = np.argsort(self.shingles, kind="stable")
+        self.sorted_shingles = self.shingles[self.order]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    #: The tokens from its first to its last, in our source.
+    tokens: slice
+    fragment: Fragment
+    #: The number of different names that are written alike on both sides.
+    same_names: int
+    #: The number of different settings in which a name is the same or consistently changed. A
+    #: table or an unrolled loop is long, but has few.
+    evidence: int
+
+
+def align(ours: Code, theirs: Code, skipped: NDArray[np.bool_] | None = None) -> Iterator[Stretch]:
+    """In the order of our source. `skipped` marks our tokens that are accounted for already."""
+    if skipped is None:
+        skipped = np.zeros(len(ours.tokens), np.bool_)
+    chains: list[list[tuple[int, int, int]]] = []
+    for start, target, length in _runs(ours, theirs, skipped):
+        for chain in reversed(chains[-_OPEN_STRETCHES:]):
+            last, last_target, last_length = chain[-1]
+            gaps = start - last - last_length, target - last_target - last_length
+            if max(gaps) <= _GAP and min(gaps) >= -_GAP // 4:
+                chain.append((start, target, length))
+                break
+        else:
+            chains.append([(start, target, length)])
+    for chain in chains:
+        here = np.concatenate([np.arange(start, start + n) for start, _, n in chain])
+        there = np.concatenate([np.arange(start, start + n) for _, start, n in chain])
+        fresh = ~skipped[here]
+        if stretch := _weigh(ours, theirs, here[fresh], there[fresh]):
+            yield stretch
+
+
+def _runs(ours: Code, theirs: Code, skipped: NDArray[np.bool_]) -> Iterator[tuple[int, int, int]]:
+    """Runs with the same keywords, signs and numbers: each one's two starts, and its length."""
+    low = np.searchsorted(theirs.sorted_shingles, ours.shingles, "left")
+    high = np.searchsorted(theirs.sorted_shingles, ours.shingles, "right")
+    seeds = np.flatnonzero((high > low) & ~skipped[: len(low)])
+    end = shift = 0
+    while (index := np.searchsorted(seeds, end)) < len(seeds):
+        seed = int(seeds[index])
+        target = _choose(ours, theirs, seed, theirs.order[low[seed] : high[seed]], seed + shift)
+        back = _common_length(ours.shapes[end:seed][::-1], theirs.shapes[:target][::-1])
+        ahead = _common_length(ours.shapes[seed:], theirs.shapes[target:])
+        if ahead:
+            yield seed - back, target - back, back + ahead
+        end, shift = seed + max(ahead, 1), target - seed
+
+
+def _choose(ours: Code, theirs: Code, seed: int, choices: Places, expected: int) -> int:
+    """Of the places that have the seed's shingle, the one that goes on most like ours."""
+    if len(choices) == 1:
+        return int(choices[0])
+    middle = int(np.searchsorted(choices, expected))
+    choices = choices[max(middle - _MOST_CHOICES, 0) : middle + _MOST_CHOICES]
+    choices = choices[np.argsort(abs(choices - expected), kind="stable")]
+    here, there = seed + _LOOK_AHEAD, choices[:, None] + _LOOK_AHEAD
+    alike = ours.shapes.take(here, mode="clip") == theirs.shapes.take(there, mode="clip")
+    same = ours.tokens.ids.take(here, mode="clip") == theirs.tokens.ids.take(there, mode="clip")
+    return int(choices[np.argmax((alike.cumprod(axis=1) * (1 + same)).sum(axis=1))])
+
+
+def _common_length(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> int:
+    done, most = 0, min(len(one), len(other))
+    while done < most:
+        part = slice(done, min(2 * done + 128, most))
+        if (differs := one[part] != other[part]).any():
+            return done + int(differs.argmax())
+        done = part.stop
+    return most
+
+
+def _weigh(ours: Code, theirs: Code, here: Places, there: Places) -> Stretch | None:
+    is_name = ours.tokens.is_name[here]
+    names, targets = here[is_name], there[is_name]
+    pairs = [*zip(ours.tokens.ids[names].tolist(), theirs.tokens.ids[targets].tolist(), strict=True)]
+    renames = _renames(pairs)
+    agrees = np.array([pair[0] == pair[1] or pair in renames for pair in pairs], np.bool_)
+    names, targets = names[agrees], targets[agrees]
+    if not len(names):
+        return None
+    before, name, after = (ours.tokens.ids.take(names + step, mode="clip") for step in (-1, 0, 1))
+    settings = zip(before.tolist(), name.tolist(), after.tolist(), strict=True)
+    lines, target_lines = ours.tokens.lines[names], theirs.tokens.lines[targets]
+    return Stretch(
+        tokens=slice(int(names[0]), int(names[-1]) + 1),
+        fragment=Fragment(
+            (int(lines[0]), int(lines[-1])),
+            (int(target_lines.min()), int(target_lines.max())),
+            len(here) / len(ours.tokens),
+        ),
+        same_names=len({one for one, other in pairs if one == other}),
+        evidence=len(set(settings)),
+    )
+
+
+def _renames(pairs: list[tuple[int, int]]) -> set[tuple[int, int]]:
+    """The pairs of names that stand for each other, one to one, and more than once."""
+    taken: set[int] = set()
+    given: set[int] = set()
+    renames = set()
+    for (one, other), count in Counter(pairs).most_common():
+        if count > 1 and one not in taken and other not in given:
+            renames.add((one, other))
+        taken.add(one)
+        given.add(other)
+    return renames

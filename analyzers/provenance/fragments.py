@@ -1,0 +1,75 @@
+"""Find the fragments of a project's files in a source, through an index of fingerprints."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from mirror.analyzers.provenance.alignment import Code, Stretch, align
+from mirror.analyzers.provenance.shingles import shingles, winnow
+from mirror.analyzers.provenance.tokens import Places, tokenize
+from mirror.values.provenance import Fragment
+
+_LEAST_EVIDENCE = 40
+_MOST_HOLDERS = 128
+_MOST_FILES_TRIED = 64
+# Chance puts a few fingerprints of any large file in a source, but not this many this close.
+_CLUSTER, _CLUSTER_TOKENS = 4, 64
+
+
+def fingerprints(source: bytes) -> bytes:
+    """What `Project` needs to know of one of its files."""
+    hashes = shingles(tokenize(source))
+    return np.unique(hashes[winnow(hashes)]).astype("<u4").tobytes()
+
+
+class Project:
+    """Files are known by their place in `prints`. Of two that match as well, the first is named."""
+
+    def __init__(self, prints: Sequence[bytes], read: Callable[[int], bytes]) -> None:
+        hashes = np.frombuffer(b"".join(prints), "<u4").astype(np.int64)
+        files = np.repeat(np.arange(len(prints)), [len(each) // 4 for each in prints])
+        keys = np.sort(hashes << 31 | files)
+        self._hashes = (keys >> 31).astype(np.uint32)
+        self._files = (keys & (2**31 - 1)).astype(np.int32)
+        self._code = lru_cache(maxsize=128)(lambda file: Code(read(file)))
+
+    def find(self, code: Code) -> Iterator[tuple[int, Fragment]]:
+        """Each fragment with its file. A project repeats itself, so each line gets one file."""
+        files, places = self._hits(code)
+        explained = np.zeros(len(code.tokens), np.bool_)
+        for _ in range(_MOST_FILES_TRIED):
+            files, places = _clustered(files, places)
+            if not len(files):
+                return
+            best = int(np.bincount(files).argmax())
+            for stretch in list(align(code, self._code(best), explained)):
+                if _is_copy(stretch):
+                    explained[stretch.tokens] = True
+                    yield best, stretch.fragment
+            untried = ~explained[places] & ~np.isin(places, places[files == best])
+            files, places = files[untried], places[untried]
+
+    def _hits(self, code: Code) -> tuple[Places, Places]:
+        """Each file that has a fingerprint of the code, with its place there, in order of both."""
+        places = np.flatnonzero(winnow(code.shingles))
+        hashes, first = np.unique(code.shingles[places], return_index=True)
+        low = np.searchsorted(self._hashes, hashes, "left")
+        counts = np.minimum(np.searchsorted(self._hashes, hashes, "right") - low, _MOST_HOLDERS)
+        rows = np.repeat(low - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        keys = np.sort(self._files[rows].astype(np.int64) << 31 | np.repeat(places[first], counts))
+        return keys >> 31, keys & (2**31 - 1)
+
+
+def _clustered(files: Places, places: Places) -> tuple[Places, Places]:
+    reach = _CLUSTER - 1
+    opens = np.flatnonzero(
+        (files[reach:] == files[:-reach]) & (places[reach:] - places[:-reach] <= _CLUSTER_TOKENS)
+    )
+    kept = np.zeros(len(files), np.bool_)
+    kept[opens[:, None] + np.arange(_CLUSTER)] = True
+    return files[kept], places[kept]
+
+
+def _is_copy(stretch: Stretch) -> bool:
+    return stretch.evidence >= _LEAST_EVIDENCE

@@ -1,0 +1,28 @@
+"""People's conclusions on licences. They are only ever added."""
+
+from datetime import datetime
+
+from mirror.db.connection import Connection, timestamp
+from mirror.values.curation import Curation
+
+
+class Curations:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def of(self, submission_id: str, digest: str) -> list[Curation]:
+        """Oldest first."""
+        rows = self._connection.query(
+            "SELECT submission_id AS id, digest, license, reviewer, date, grounds, evidence"
+            " FROM curations WHERE digest = ? AND submission_id = ? ORDER BY curations.id",
+            digest,
+            submission_id,
+        )
+        return [Curation(**row | {"date": datetime.fromisoformat(row["date"])}) for row in rows]
+
+    def add(self, curation: Curation) -> None:
+        row = vars(curation) | {"date": timestamp(curation.date)}
+        del row["stale"]
+        row["submission_id"] = row.pop("id")
+        with self._connection.transaction():
+            self._connection.insert("curations", [row])

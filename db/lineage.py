@@ -1,0 +1,144 @@
+"""Sketches, and the index from each of their hashes to the authors who have it.
+
+For a hash, the index holds only each author's first submission with it. Revisions share nearly
+all their hashes, so it grows with the text that was written and not with the number of rows.
+"""
+
+import json
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+
+from mirror.db.connection import Connection, Row
+from mirror.values.provenance import Holder, Sketch
+
+_HOLDER = (
+    "submitted IS NULL AS is_undated, ifnull(submitted, '') AS submitted,"
+    " ifnull(number, 0) AS number, submissions.id AS id, submissions.author_digest"
+)
+_HOLDER_ORDER = "ORDER BY 1, 2, 3, 4"
+_SKETCHED = f"SELECT {_HOLDER}, sketches.* FROM submissions JOIN sketches USING (source_id)"
+_SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
+_LAST_LINE = 2**16 - 1
+_AUTHORS_AT_ONCE = 50
+
+
+class Lineage:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def sketch(self, submission_id: str) -> tuple[Holder, Sketch] | None:
+        row = self._connection.first(f"{_SKETCHED} WHERE submissions.id = ?", submission_id)
+        return (_holder(row), _sketch(row)) if row else None
+
+    def by_author(self, author_digest: str) -> Iterator[tuple[Holder, Sketch]]:
+        """Earliest first."""
+        sql = f"{_SKETCHED} WHERE author_digest = ? {_HOLDER_ORDER}"
+        return ((_holder(row), _sketch(row)) for row in self._connection.query(sql, author_digest))
+
+    def holders(self, hashes: Sequence[int], most: int) -> dict[int, tuple[Holder, ...]]:
+        """For each hash, the first submission with it by each of at most `most` authors."""
+        rows = self._connection.query(
+            "SELECT json_group_array(value) AS hashes, firsts FROM (SELECT value,"
+            " (SELECT json_group_array(first_id) FROM"
+            "  (SELECT first_id FROM holders WHERE hash = value LIMIT ?)) AS firsts"
+            " FROM json_each(?)) GROUP BY firsts",
+            most,
+            json.dumps(hashes),
+        )
+        groups = [(json.loads(row["hashes"]), json.loads(row["firsts"])) for row in rows]
+        known = {
+            row["first_id"]: _holder(row)
+            for row in self._connection.query(
+                f"SELECT {_HOLDER}, firsts.id AS first_id FROM firsts"
+                " JOIN submissions ON submissions.id = submission_id"
+                " WHERE firsts.id IN (SELECT value FROM json_each(?))",
+                json.dumps([first for _, firsts in groups for first in firsts]),
+            )
+        }
+        found: dict[int, tuple[Holder, ...]] = {}
+        for group, firsts in groups:
+            # An import may have replaced some of them between the two queries.
+            found |= dict.fromkeys(group, tuple(known[each] for each in firsts if each in known))
+        return found
+
+    def save(self, sketches: Sequence[tuple[str, Sketch]]) -> None:
+        """Replace the sketch of each digest."""
+        with self._connection.transaction():
+            self._connection.execute_many(
+                f"INSERT OR REPLACE INTO sketches VALUES ({_SOURCE_ID}, ?, ?, ?, ?, ?)",
+                (
+                    (
+                        *(digest, sketch.text_hash, sketch.line_count, sketch.size),
+                        _pack("I", sketch.hashes),
+                        _pack("H", [min(line, _LAST_LINE) for line in sketch.lines]),
+                    )
+                    for digest, sketch in sketches
+                ),
+            )
+            self._connection.execute_many(
+                "INSERT OR IGNORE INTO stale_authors"
+                f" SELECT author_digest FROM submissions WHERE source_id = {_SOURCE_ID}",
+                ([digest] for digest, _ in sketches),
+            )
+
+    def is_stale(self) -> bool:
+        return self._connection.first("SELECT 1 FROM stale_authors LIMIT 1") is not None
+
+    def update(self) -> None:
+        """Index each author whose submissions changed, in this run or in one that was killed."""
+        sql = f"SELECT author_digest FROM stale_authors LIMIT {_AUTHORS_AT_ONCE}"
+        while authors := [row["author_digest"] for row in self._connection.query(sql)]:
+            with self._connection.transaction():
+                self._connection.execute_many(
+                    "DELETE FROM stale_authors WHERE author_digest = ?", zip(authors)
+                )
+                for author in authors:
+                    self._index(author)
+
+    def _index(self, author: str) -> None:
+        wanted = dict(self._firsts(author))
+        sql = "SELECT id, submission_id, hashes FROM firsts WHERE author_digest = ?"
+        for row in list(self._connection.query(sql, author)):
+            if wanted.get(row["submission_id"]) == row["hashes"]:
+                del wanted[row["submission_id"]]
+                continue
+            self._connection.execute_many(
+                "DELETE FROM holders WHERE hash = ? AND first_id = ?",
+                ((each, row["id"]) for each in _unpack("q", row["hashes"])),
+            )
+            self._connection.execute("DELETE FROM firsts WHERE id = ?", row["id"])
+        postings: list[tuple[int, int]] = []
+        for submission_id, hashes in wanted.items():
+            first_id = self._connection.execute(
+                "INSERT INTO firsts VALUES (NULL, ?, ?, ?)", submission_id, author, hashes
+            )
+            postings += ((each, first_id) for each in _unpack("q", hashes))
+        self._connection.execute_many("INSERT INTO holders VALUES (?, ?)", sorted(postings))
+
+    def _firsts(self, author: str) -> Iterator[tuple[str, bytes]]:
+        """The author's submissions that bring new hashes, with those hashes."""
+        seen: set[int] = set()
+        for holder, sketch in self.by_author(author):
+            if new := {sketch.text_hash, *sketch.hashes} - seen:
+                seen |= new
+                yield holder.id, _pack("q", sorted(new))
+
+
+def _holder(row: Row) -> Holder:
+    return Holder(
+        bool(row["is_undated"]), row["submitted"], row["number"], row["id"], row["author_digest"]
+    )
+
+
+def _sketch(row: Row) -> Sketch:
+    hashes, lines = _unpack("I", row["hashes"]), _unpack("H", row["lines"])
+    return Sketch(row["text_hash"], row["line_count"], row["size"], hashes, lines)
+
+
+def _pack(code: str, values: Iterable[int]) -> bytes:
+    values = tuple(values)
+    return struct.pack(f"<{len(values)}{code}", *values)
+
+
+def _unpack(code: str, data: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(data) // struct.calcsize(code)}{code}", data)

@@ -1,0 +1,103 @@
+"""Other people's projects, read from a folder, a git repository or a git URL."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from git import CommandError, Git
+
+from mirror.db.isolated_git import IsolatedGit
+from mirror.values.errors import MirrorError
+
+MAX_FILE_BYTES = 4 * 2**20
+
+_URL = re.compile(r"(?:https?|ssh|git|file)://\S+|\w[\w.-]*@\w[\w.-]*:\S+")
+_CREDENTIALS = re.compile(r"(?<=http://)[^/\s]*@|(?<=https://)[^/\s]*@")
+
+
+@dataclass(frozen=True)
+class Project:
+    #: The absolute path, or the URL without credentials.
+    location: str
+    url: str | None
+    commit: str | None
+    #: Each wanted file by its path. None stands for one that is too large or cannot be read.
+    files: Iterator[tuple[str, bytes | None]]
+
+
+@contextmanager
+def open_project(
+    location: str, revision: str | None, wanted: Callable[[str], bool]
+) -> Iterator[Project]:
+    """A repository is read at a commit, whatever its working tree holds. Links are not followed."""
+    path, shown = Path(location).expanduser().resolve(), _CREDENTIALS.sub("", location)
+    if _URL.fullmatch(location):
+        with TemporaryDirectory() as folder:
+            _clone(location, folder, is_shallow=revision is None)
+            with _repository(Path(folder), shown, revision, wanted) as project:
+                yield project
+    elif not location or not path.is_dir():
+        raise MirrorError(f"{shown!r} is neither a folder nor a git URL.")
+    elif (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir()):
+        with _repository(path, str(path), revision, wanted) as project:
+            yield project
+    elif revision:
+        raise MirrorError(f"{shown} is not a git repository, so it has no commit {revision!r}.")
+    else:
+        yield Project(str(path), None, None, _folder_files(path, wanted))
+
+
+def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
+    # Not isolated: the user's configuration has the proxies and credentials.
+    try:
+        options = ["--bare", "--quiet", *(["--depth=1"] if is_shallow else [])]
+        Git().clone(*options, "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
+    except CommandError as error:
+        reason = " ".join(error.stderr.split()).removeprefix("stderr: ")
+        raise MirrorError(_CREDENTIALS.sub("", f"Cannot fetch {url}: {reason}")) from None
+
+
+@contextmanager
+def _repository(
+    path: Path, location: str, revision: str | None, wanted: Callable[[str], bool]
+) -> Iterator[Project]:
+    git = IsolatedGit(path)
+    git.set_persistent_git_options(git_dir=".git" if (path / ".git").exists() else ".")
+    revision = revision or "HEAD"
+    try:
+        commit = git.rev_parse("--verify", "--end-of-options", f"{revision}^{{commit}}")
+        listing = git.ls_tree("-r", "-z", "--long", commit, stdout_as_string=False)
+    except (CommandError, ValueError) as error:
+        raise MirrorError(f"{location} has no commit {revision!r} that can be read.") from error
+    remote = git.config("--get", "remote.origin.url", with_exceptions=False)
+    url = _CREDENTIALS.sub("", remote) if _URL.fullmatch(remote) else None
+    try:
+        yield Project(location, url, commit, _tree_files(git, listing, wanted))
+    finally:
+        git.clear_cache()
+
+
+def _tree_files(
+    git: Git, listing: bytes, wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, bytes | None]]:
+    for entry in listing.decode(errors="backslashreplace").split("\0")[:-1]:
+        details, _, path = entry.partition("\t")
+        mode, _, git_object, size = details.split()
+        if mode.startswith("100") and wanted(path):
+            # A partial copy of a repository lists files that it lacks, with no size.
+            is_readable = size.isdigit() and int(size) <= MAX_FILE_BYTES
+            yield path, git.get_object_data(git_object)[3] if is_readable else None
+
+
+def _folder_files(root: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes | None]]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        for file in (Path(folder, name) for name in names):
+            path = os.fsencode(file.relative_to(root)).decode(errors="backslashreplace")
+            if wanted(path) and file.is_file() and not file.is_symlink():
+                is_readable = os.access(file, os.R_OK) and file.stat().st_size <= MAX_FILE_BYTES
+                yield path, file.read_bytes() if is_readable else None

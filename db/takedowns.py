@@ -1,0 +1,131 @@
+"""Tombstones, and the removal of a source from every table and every file of the store."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from mirror.db.connection import Connection, timestamp
+from mirror.db.lineage import Lineage
+from mirror.db.sources import Sources
+from mirror.values.curation import Tombstone
+from mirror.values.errors import MirrorError
+from mirror.values.provenance import OriginKind
+
+# The reason and the caveats of a run may quote the source, in a traceback or a compiler's message.
+_SCRUB_RUNS = (
+    "UPDATE runs SET details = json_set(details, '$.reason', 'the source was taken down',"
+    " '$.caveats', json('[]')) WHERE submission_id IN"
+    " (SELECT id FROM submissions WHERE taken_down IS NOT NULL)"
+)
+_SAME_SOURCE = "FROM submissions WHERE source_id = (SELECT id FROM sources WHERE digest = ?1)"
+
+
+class Takedowns:
+    def __init__(self, connection: Connection, sources: Sources, lineage: Lineage) -> None:
+        self._connection = connection
+        self._sources = sources
+        self._lineage = lineage
+
+    def tombstone(self, digest: str) -> Tombstone | None:
+        row = self._connection.first("SELECT date, reason FROM tombstones WHERE digest = ?", digest)
+        return Tombstone(digest, datetime.fromisoformat(row["date"]), row["reason"]) if row else None
+
+    def text_hashes(self) -> dict[int, str]:
+        """The digest of a source that was taken down, by the hash of its text."""
+        rows = self._connection.query("SELECT text_hash, digest FROM tombstones ORDER BY date DESC")
+        return {row["text_hash"]: row["digest"] for row in rows}
+
+    def submissions(self, digest: str) -> list[str]:
+        """The ids of those that have these bytes, or had them."""
+        rows = self._connection.query(
+            f"SELECT id {_SAME_SOURCE} UNION SELECT id FROM submissions WHERE taken_down = ?1"
+            " ORDER BY id",
+            digest,
+        )
+        return [row["id"] for row in rows]
+
+    def relatives(self, digest: str) -> list[tuple[str, OriginKind, bool]]:
+        """As they were given to `remove`."""
+        sql = "SELECT * FROM relatives WHERE digest = ? ORDER BY submission_id"
+        return [
+            (row["submission_id"], OriginKind(row["kind"]), bool(row["is_later"]))
+            for row in self._connection.query(sql, digest)
+        ]
+
+    def lost_parents(self, submission_id: str) -> list[tuple[str, OriginKind]]:
+        """The earlier submissions that this one shares text with, and that were taken down."""
+        sql = "SELECT parent_id, kind FROM relatives WHERE submission_id = ? AND is_later ORDER BY 1"
+        rows = self._connection.query(sql, submission_id)
+        return [(row["parent_id"], OriginKind(row["kind"])) for row in rows]
+
+    def remove(
+        self,
+        tombstone: Tombstone,
+        text_hash: int,
+        first_id: str,
+        relatives: Iterable[tuple[str, OriginKind, bool]],
+    ) -> None:
+        """Hide the source from every reader at once. Its bytes stay on disk until `purge`."""
+        digest, execute = tombstone.digest, self._connection.execute
+        with self._connection.transaction():
+            execute(
+                "INSERT INTO tombstones SELECT digest, ?, ?, ?, git_object FROM sources"
+                " WHERE digest = ?",
+                *(text_hash, timestamp(tombstone.date), tombstone.reason, digest),
+            )
+            self._connection.execute_many(
+                "INSERT INTO relatives VALUES (?, ?, ?, ?, ?)",
+                ((digest, first_id, *relative) for relative in relatives),
+            )
+            execute(f"INSERT OR IGNORE INTO stale_histories SELECT history {_SAME_SOURCE}", digest)
+            execute(
+                f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest
+            )
+            execute(f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest)
+            execute(
+                "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
+                f" base64_size = NULL WHERE id IN (SELECT id {_SAME_SOURCE})",
+                digest,
+            )
+            self._delete_sources("digest = ?", digest)
+            execute(_SCRUB_RUNS)
+
+    def unfinished(self) -> dict[str, str]:
+        """The digests that await `purge`, with their git objects."""
+        sql = "SELECT digest, git_object FROM tombstones WHERE git_object IS NOT NULL"
+        return {row["digest"]: row["git_object"] for row in self._connection.query(sql)}
+
+    def purge(self) -> None:
+        """Erase what `remove` hid. Each step can be repeated."""
+        if not (unfinished := self.unfinished()):
+            return
+        with self._connection.transaction():
+            self._connection.execute(_SCRUB_RUNS)  # One may have ended since.
+            # A killed import leaves sources that no ref will hold, and git is about to drop them.
+            self._delete_sources(
+                "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"
+            )
+        self._lineage.update()
+        self._sources.update_histories()
+        self._sources.repository.drop_unreachable()
+        self._connection.erase_deleted()
+        for digest, git_object in unfinished.items():
+            if self._sources.repository.has(git_object):
+                raise MirrorError(
+                    f"{self._sources.path} still holds {digest}, because a ref that mirror did not "
+                    "write leads to it. `mirror audit --integrity` names the ref. Delete it, and "
+                    "repeat the takedown."
+                )
+        with self._connection.transaction():
+            self._connection.execute("UPDATE tombstones SET git_object = NULL")
+
+    def _delete_sources(self, condition: str, *parameters: object) -> None:
+        # Asking the schema means that no table of findings can be forgotten here.
+        tables = self._connection.query(
+            "SELECT tables.name FROM sqlite_master AS tables, pragma_foreign_key_list(tables.name)"
+            " WHERE \"table\" = 'sources' AND tables.name != 'submissions'"
+        )
+        chosen = f"FROM sources WHERE {condition}"
+        for table in [row["name"] for row in tables]:
+            sql = f"DELETE FROM {table} WHERE source_id IN (SELECT id {chosen})"
+            self._connection.execute(sql, *parameters)
+        self._connection.execute(f"DELETE {chosen}", *parameters)
