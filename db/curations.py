@@ -18,7 +18,7 @@ class Curations:
             digest,
             submission_id,
         )
-        return [Curation(**row | {"date": datetime.fromisoformat(row["date"])}) for row in rows]
+        return [Curation(date=datetime.fromisoformat(row.pop("date")), **row) for row in rows]
 
     def add(self, curation: Curation) -> None:
         row = vars(curation) | {"date": timestamp(curation.date)}

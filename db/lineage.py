@@ -18,7 +18,6 @@ _HOLDER = (
 _HOLDER_ORDER = "ORDER BY 1, 2, 3, 4"
 _SKETCHED = f"SELECT {_HOLDER}, sketches.* FROM submissions JOIN sketches USING (source_id)"
 _SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
-_LAST_LINE = 2**16 - 1
 _AUTHORS_AT_ONCE = 50
 
 
@@ -36,7 +35,7 @@ class Lineage:
         return ((_holder(row), _sketch(row)) for row in self._connection.query(sql, author_digest))
 
     def holders(self, hashes: Sequence[int], most: int) -> dict[int, tuple[Holder, ...]]:
-        """For each hash, the first submission with it by each of at most `most` authors."""
+        """For each hash, the first submission with it by each of `most` authors, in order."""
         rows = self._connection.query(
             "SELECT json_group_array(value) AS hashes, firsts FROM (SELECT value,"
             " (SELECT json_group_array(first_id) FROM"
@@ -58,20 +57,17 @@ class Lineage:
         found: dict[int, tuple[Holder, ...]] = {}
         for group, firsts in groups:
             # An import may have replaced some of them between the two queries.
-            found |= dict.fromkeys(group, tuple(known[each] for each in firsts if each in known))
+            holders = sorted(known[each] for each in firsts if each in known)
+            found |= dict.fromkeys(group, tuple(holders))
         return found
 
     def save(self, sketches: Sequence[tuple[str, Sketch]]) -> None:
         """Replace the sketch of each digest."""
         with self._connection.transaction():
             self._connection.execute_many(
-                f"INSERT OR REPLACE INTO sketches VALUES ({_SOURCE_ID}, ?, ?, ?, ?, ?)",
+                f"INSERT OR REPLACE INTO sketches VALUES ({_SOURCE_ID}, ?, ?, ?)",
                 (
-                    (
-                        *(digest, sketch.text_hash, sketch.line_count, sketch.size),
-                        _pack("I", sketch.hashes),
-                        _pack("H", [min(line, _LAST_LINE) for line in sketch.lines]),
-                    )
+                    (digest, sketch.text_hash, sketch.line_count, _pack("I", sketch.hashes))
                     for digest, sketch in sketches
                 ),
             )
@@ -131,8 +127,7 @@ def _holder(row: Row) -> Holder:
 
 
 def _sketch(row: Row) -> Sketch:
-    hashes, lines = _unpack("I", row["hashes"]), _unpack("H", row["lines"])
-    return Sketch(row["text_hash"], row["line_count"], row["size"], hashes, lines)
+    return Sketch(row["text_hash"], row["line_count"], _unpack("I", row["hashes"]))
 
 
 def _pack(code: str, values: Iterable[int]) -> bytes:

@@ -147,14 +147,7 @@ def m003_runs(db: Database) -> None:
 def m004_provenance(db: Database) -> None:
     source = ("source_id", "sources", "id")
     db.table("sketches").create(
-        {
-            "source_id": int,
-            "text_hash": int,
-            "line_count": int,
-            "size": int,
-            "hashes": bytes,
-            "lines": bytes,
-        },
+        {"source_id": int, "text_hash": int, "line_count": int, "hashes": bytes},
         pk="source_id",
         foreign_keys=[source],
     )
@@ -233,8 +226,9 @@ def m005_decisions(db: Database) -> None:
         {"digest": str, "text_hash": int, "date": str, "reason": str, "git_object": str},
         pk="digest",
     )
+    # `parent_id` is the removed submission that was this one's origin, if any was.
     db.table("relatives").create(
-        {"digest": str, "parent_id": str, "submission_id": str, "kind": str, "is_later": bool},
+        {"digest": str, "submission_id": str, "kind": str, "is_later": bool, "parent_id": str},
         pk=("submission_id", "digest"),
         foreign_keys=[submission, ("digest", "tombstones", "digest")],
     )

@@ -27,7 +27,9 @@ class Takedowns:
 
     def tombstone(self, digest: str) -> Tombstone | None:
         row = self._connection.first("SELECT date, reason FROM tombstones WHERE digest = ?", digest)
-        return Tombstone(digest, datetime.fromisoformat(row["date"]), row["reason"]) if row else None
+        return (
+            Tombstone(digest, datetime.fromisoformat(row["date"]), row["reason"]) if row else None
+        )
 
     def text_hashes(self) -> dict[int, str]:
         """The digest of a source that was taken down, by the hash of its text."""
@@ -52,17 +54,19 @@ class Takedowns:
         ]
 
     def lost_parents(self, submission_id: str) -> list[tuple[str, OriginKind]]:
-        """The earlier submissions that this one shares text with, and that were taken down."""
-        sql = "SELECT parent_id, kind FROM relatives WHERE submission_id = ? AND is_later ORDER BY 1"
-        rows = self._connection.query(sql, submission_id)
+        """The submissions that were this one's origins until they were taken down."""
+        rows = self._connection.query(
+            "SELECT parent_id, kind FROM relatives WHERE submission_id = ? AND parent_id NOT NULL"
+            " ORDER BY parent_id",
+            submission_id,
+        )
         return [(row["parent_id"], OriginKind(row["kind"])) for row in rows]
 
     def remove(
         self,
         tombstone: Tombstone,
         text_hash: int,
-        first_id: str,
-        relatives: Iterable[tuple[str, OriginKind, bool]],
+        relatives: Iterable[tuple[str, OriginKind, bool, str | None]],
     ) -> None:
         """Hide the source from every reader at once. Its bytes stay on disk until `purge`."""
         digest, execute = tombstone.digest, self._connection.execute
@@ -74,13 +78,15 @@ class Takedowns:
             )
             self._connection.execute_many(
                 "INSERT INTO relatives VALUES (?, ?, ?, ?, ?)",
-                ((digest, first_id, *relative) for relative in relatives),
+                ((digest, *relative) for relative in relatives),
             )
             execute(f"INSERT OR IGNORE INTO stale_histories SELECT history {_SAME_SOURCE}", digest)
             execute(
                 f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest
             )
-            execute(f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest)
+            execute(
+                f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest
+            )
             execute(
                 "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
                 f" base64_size = NULL WHERE id IN (SELECT id {_SAME_SOURCE})",

@@ -4,10 +4,10 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 
-from mirror.db.connection import Connection, Row
+from mirror.db.connection import Connection
 from mirror.values.analyses import Analyzer
 from mirror.values.errors import MirrorError
-from mirror.values.provenance import FileTerms, Upstream, UpstreamFile
+from mirror.values.provenance import FileTerms, IndexedFile, Upstream, UpstreamFile
 from mirror.values.submissions import Content
 
 _FILES = "FROM upstream_files WHERE project = ?"
@@ -20,7 +20,7 @@ class Upstreams:
     def __iter__(self) -> Iterator[Upstream]:
         rows = self._connection.query(
             'SELECT name, url, "commit", unread,'
-            " (SELECT count(*) FROM upstream_files WHERE project = name) AS files"
+            " (SELECT count(license) FROM upstream_files WHERE project = name) AS files"
             " FROM upstreams ORDER BY name"
         )
         return iter([Upstream(**row) for row in rows])
@@ -87,9 +87,14 @@ class Upstreams:
                     *(terms.notice, fingerprints, file_id),
                 )
 
-    def fingerprints(self, name: str) -> list[Row]:
-        sql = f"SELECT id, license, fingerprints {_FILES} AND fingerprints != x'' ORDER BY path"
-        return list(self._connection.query(sql, name))
+    def indexed(self, name: str) -> list[IndexedFile]:
+        """Listed licences come first: code in two files may be had under either's terms."""
+        rows = self._connection.query(
+            f"SELECT id, fingerprints, content AS compressed {_FILES} AND fingerprints != x''"
+            " ORDER BY license = 'NOASSERTION' OR license LIKE '%LicenseRef-%', path",
+            name,
+        )
+        return [IndexedFile(**row) for row in rows]
 
     def file(self, file_id: int) -> UpstreamFile | None:
         row = self._connection.first(
@@ -103,7 +108,9 @@ class Upstreams:
         return UpstreamFile(**row)
 
     def read(self, file_id: int) -> bytes:
-        row = next(self._connection.query("SELECT content FROM upstream_files WHERE id = ?", file_id))
+        row = next(
+            self._connection.query("SELECT content FROM upstream_files WHERE id = ?", file_id)
+        )
         try:
             return zlib.decompress(row["content"])
         except zlib.error as error:

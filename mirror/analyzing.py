@@ -1,15 +1,17 @@
 """The analysis workflow: each source goes through each analyzer once for each rules version."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from mirror.analyzers import licenses, provenance
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage
 from mirror.values.analyses import Analysis, Analyzer
+from mirror.values.provenance import FileTerms, Sketch
 from mirror.values.techniques import TechniqueReport
 from mirror.workers import Failure, Limits, map_in_workers
 
@@ -24,52 +26,118 @@ class _Rules:
     analyzer: Analyzer
     version: int
     stage: Stage
-    find: Callable[[bytes], Any]
+    #: Gives the function for the workers. It is called only if there is work.
+    load: Callable[[], Callable[[bytes], Any]]
 
 
 def analyze_pending(store: Store, progress: Callable[[Progress], None]) -> int:
     """Bring all findings up to the current rules. Returns how many sources gave trouble."""
+    for name, version in store.upstreams.rules().items():
+        if version != upstream_rules():
+            store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
     troubled: set[str] = set()
-    for rules in _all_rules():
-        with closing(_analyses(store, rules, progress)) as analyses:
-            while batch := list(islice(analyses, _SAVE_EVERY)):
-                store.findings.save(rules.analyzer, batch)
-                troubled.update(digest for digest, analysis in batch if analysis.problem)
+    for rules in _all_rules(store):
+        with closing(_results(store, rules, progress)) as results:
+            while batch := list(islice(results, _SAVE_EVERY)):
+                troubled.update(_save(store, rules, batch))
+    if store.lineage.is_stale():
+        progress(Progress(Stage.INDEX))
+        store.lineage.update()
     return len(troubled)
 
 
-def _all_rules() -> tuple[_Rules, ...]:
-    from mirror.analyzers import licenses, techniques
+def upstream_rules() -> str:
+    """An upstream's files are read by both analyzers."""
+    return f"{licenses.RULES_VERSION}.{provenance.RULES_VERSION}"
 
-    # Each has a pass of its own, so a source that kills the parser still has its licence read.
-    return (
-        _Rules(Analyzer.LICENSES, licenses.RULES_VERSION, Stage.LICENSES, licenses.find_statements),
-        _Rules(
-            Analyzer.TECHNIQUES,
-            techniques.RULES_VERSION,
-            Stage.TECHNIQUES,
-            techniques.find_techniques,
-        ),
+
+def _all_rules(store: Store) -> Iterator[_Rules]:
+    """Each has a pass of its own, so a source that kills the parser still has its licence read."""
+    from mirror.analyzers import techniques
+    from mirror.analyzers.provenance.matching import Matcher
+    from mirror.analyzers.provenance.sketches import read_source
+
+    yield _Rules(
+        Analyzer.LICENSES, licenses.RULES_VERSION, Stage.LICENSES, lambda: licenses.find_statements
+    )
+    yield _Rules(
+        Analyzer.PROVENANCE, provenance.RULES_VERSION, Stage.FINGERPRINTS, lambda: read_source
+    )
+    if names := store.upstreams.rules():
+        yield _Rules(
+            Analyzer.UPSTREAMS,
+            provenance.RULES_VERSION,
+            Stage.UPSTREAMS,
+            lambda: Matcher([store.upstreams.indexed(name) for name in names]),
+        )
+    yield _Rules(
+        Analyzer.TECHNIQUES,
+        techniques.RULES_VERSION,
+        Stage.TECHNIQUES,
+        lambda: techniques.find_techniques,
     )
 
 
-def _analyses(
+def _results(
     store: Store, rules: _Rules, progress: Callable[[Progress], None]
-) -> Generator[tuple[str, Analysis[Any]], None, None]:
-    total = store.findings.count_pending(rules.analyzer, rules.version)
-    if not total:
-        return
-    progress(Progress(rules.stage, 0, total))
-    digests = store.findings.pending(rules.analyzer, rules.version)
-    sources = ((digest, store.sources.read(digest)) for digest in digests)
-    processes = min(os.cpu_count() or 1, _MOST_WORKERS, 1 + total // _SOURCES_PER_WORKER)
-    results = map_in_workers(rules.find, sources, processes, Limits())
-    for done, (digest, result) in enumerate(results, start=1):
-        progress(Progress(rules.stage, done, total))
+) -> Generator[tuple[str, Any], None, None]:
+    if total := store.findings.count_pending(rules.analyzer, rules.version):
+        digests = store.findings.pending(rules.analyzer, rules.version)
+        sources = ((digest, store.sources.read(digest)) for digest in digests)
+        yield from _in_workers(rules.load(), sources, Progress(rules.stage, 0, total), progress)
+
+
+def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> list[str]:
+    """Returns the digests of the sources that gave trouble."""
+    analyses: dict[str, Analysis[Any]] = {}
+    sketches = []
+    for digest, result in results:
         match result:
             case Failure(reason):
-                yield digest, Analysis(rules.version, problem=reason)
+                analyses[digest] = Analysis(rules.version, problem=reason)
             case TechniqueReport(techniques, problem):
-                yield digest, Analysis(rules.version, techniques, problem)
+                analyses[digest] = Analysis(rules.version, techniques, problem)
+            case (Sketch() as sketch, citations):
+                sketches.append((digest, sketch))
+                analyses[digest] = Analysis(rules.version, citations)
             case findings:
-                yield digest, Analysis(rules.version, findings)
+                analyses[digest] = Analysis(rules.version, findings)
+    if sketches:
+        store.lineage.save(sketches)
+    store.findings.save(rules.analyzer, list(analyses.items()))
+    return [digest for digest, analysis in analyses.items() if analysis.problem]
+
+
+def _files(
+    store: Store, name: str, progress: Callable[[Progress], None]
+) -> Iterator[tuple[int, FileTerms, bytes]]:
+    """Each code file of an upstream, with its terms and fingerprints."""
+    from mirror.analyzers.provenance import terms
+    from mirror.analyzers.provenance.matching import read_file
+
+    ids = store.upstreams.paths(name)
+    # A worker takes only bytes, so the path goes ahead of the content.
+    files = ((path, f"{path}\0".encode() + store.upstreams.read(ids[path])) for path in ids)
+    start = Progress(Stage.UPSTREAM_FILES, 0, len(ids))
+    read = {
+        path: (terms.UNKNOWN, b"") if isinstance(result, Failure) else result
+        for path, result in _in_workers(read_file, files, start, progress)
+    }
+    license_files = {path: own for path, (own, _) in read.items() if not terms.is_code(path)}
+    for path, (own, fingerprints) in read.items():
+        if path not in license_files:
+            yield ids[path], terms.inherit(path, own, license_files), fingerprints
+
+
+def _in_workers(
+    function: Callable[[bytes], Any],
+    inputs: Iterable[tuple[str, bytes]],
+    start: Progress,
+    progress: Callable[[Progress], None],
+) -> Iterator[tuple[str, Any]]:
+    progress(start)
+    wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
+    processes = min(os.cpu_count() or 1, _MOST_WORKERS, wanted)
+    for done, result in enumerate(map_in_workers(function, inputs, processes, Limits()), start=1):
+        progress(Progress(start.stage, done, start.total))
+        yield result

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from mirror import curating, provenance, reporting, takedown, upstreams
+from mirror import licensing, reporting, takedown, upstreams
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
 from mirror.compliance.vendoring import VendorReport, vendor
 from mirror.db.store import Store
 from mirror.progress import Progress
+from mirror.provenance import Tracer
 from mirror.reports import (
     ClaimAudit,
     ImportReport,
@@ -72,6 +73,8 @@ class Mirror:
     def source(self, reference: str | int) -> bytes:
         """A submission's exact bytes, checked against their digest."""
         submission = self._resolve(reference)
+        if submission.taken_down:
+            raise MirrorError(f"The source of {submission.id} was taken down.")
         if submission.source is None:
             raise MirrorError(
                 f"No source is mirrored for {submission.id}. Import a row that has its code."
@@ -80,11 +83,8 @@ class Mirror:
 
     def audit_licenses(self, *references: str | int) -> Iterator[LicenseAudit]:
         """The licence verdict of these submissions, or of all of them, streamed."""
-        store = self._store
-        return (
-            LicenseAudit(submission.id, reporting.license_verdict(store, submission))
-            for submission in self._select(references)
-        )
+        tracer = Tracer(self._store)
+        return (LicenseAudit(each.id, tracer.license(each)) for each in self._select(references))
 
     def audit_policy(
         self, policy: Policy | str | os.PathLike[str], *references: str | int
@@ -93,13 +93,12 @@ class Mirror:
         rules = policy if isinstance(policy, Policy) else Policy.load(policy)
         return (
             PolicyAudit(each.submission.id, each.license, decide(rules, each))
-            for each in map(self._dossier, self._select(references))
+            for each in self._dossiers(references, own_work=False)
         )
 
     def audit_provenance(self, *references: str | int) -> Iterator[ProvenanceAudit]:
         """Where these submissions, or all of them, came from, streamed."""
-        store = self._store
-        return (provenance.trace(store, submission) for submission in self._select(references))
+        return map(Tracer(self._store).trace, self._select(references))
 
     def audit_claims(self, *references: str | int) -> Iterator[ClaimAudit]:
         """The reported times of these submissions, or of all of them, that cannot be true."""
@@ -126,7 +125,8 @@ class Mirror:
 
     def vendor(self, reference: str | int, folder: str | os.PathLike[str]) -> VendorReport:
         """Write a source with its notice, licence texts and SPDX document. Nothing is replaced."""
-        return vendor(self._dossier(self._resolve(reference)), self.source(reference), Path(folder))
+        [dossier] = self._dossiers((reference,))
+        return vendor(dossier, self.source(reference), Path(folder))
 
     def add_upstream(
         self,
@@ -138,7 +138,7 @@ class Mirror:
     ) -> UpstreamReport:
         """Index a folder, repository or git URL, in place of any upstream of the same name."""
         return upstreams.add_upstream(
-            self.home, os.fspath(location), commit=commit, name=name, progress=progress or _silent
+            self.home, os.fspath(location), commit, name, progress or _silent
         )
 
     def upstreams(self) -> list[UpstreamReport]:
@@ -149,14 +149,17 @@ class Mirror:
         self, name: str, *, progress: Callable[[Progress], None] | None = None
     ) -> None:
         """Forget a project, and the matches with it."""
-        upstreams.remove_upstream(self.home, name, progress=progress or _silent)
+        upstreams.remove_upstream(self._store.home, name, progress or _silent)
 
     def curate(
         self, reference: str | int, license: str, *, reviewer: str, grounds: str
     ) -> Curation:
         """Record a person's conclusion, dated now. NOASSERTION withdraws the one before."""
         submission = self._resolve(reference)
-        return curating.curate(self._store, submission, license, reviewer=reviewer, grounds=grounds)
+        origins = Tracer(self._store).trace(submission, own_work=False).origins
+        return licensing.curate(
+            self._store, submission, origins, license, reviewer=reviewer, grounds=grounds
+        )
 
     def take_down(
         self,
@@ -172,9 +175,7 @@ class Mirror:
             return takedown.plan(self._store, submission)
         # Our own reader would keep the old packs and database pages alive.
         self.close()
-        return takedown.take_down(
-            self.home, submission, reason=reason, progress=progress or _silent
-        )
+        return takedown.take_down(self.home, submission.id, reason, progress or _silent)
 
     def verify(
         self,
@@ -223,18 +224,24 @@ class Mirror:
             self._opened = Store.open(self.home)
         return self._opened
 
-    def _dossier(self, submission: Submission) -> Dossier:
-        store = self._store
-        verdict = reporting.license_verdict(store, submission)
-        return Dossier(submission, verdict, provenance.trace(store, submission))
+    def _dossiers(
+        self, references: tuple[str | int, ...], *, own_work: bool = True
+    ) -> Iterator[Dossier]:
+        store, tracer = self._store, Tracer(self._store)
+
+        def dossier(submission: Submission) -> Dossier:
+            traced = tracer.trace(submission, own_work=own_work)
+            return Dossier(submission, licensing.verdict(store, submission, traced.origins), traced)
+
+        return map(dossier, self._select(references))
 
     def _with_sources(
         self, references: tuple[str | int, ...]
     ) -> Iterator[tuple[Dossier, bytes | None]]:
         read = self._store.sources.read
         return (
-            (self._dossier(each), read(each.source.digest) if each.source else None)
-            for each in self._select(references)
+            (each, read(source.digest) if (source := each.submission.source) else None)
+            for each in self._dossiers(references)
         )
 
     def _select(self, references: tuple[str | int, ...]) -> Iterable[Submission]:

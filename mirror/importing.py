@@ -1,17 +1,18 @@
 """The import workflow: rows into the store in batches, then git history, then analysis."""
 
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from io import BufferedReader, FileIO
 from pathlib import Path
 
+from mirror.analyzers.provenance.text import text_hash
 from mirror.analyzing import analyze_pending
 from mirror.db.store import Store
 from mirror.identity import Attribution
 from mirror.merging import Draft, find_export
-from mirror.progress import Progress, Stage
+from mirror.progress import Progress, Stage, on_wait
 from mirror.readers.jsonl import read_rows
 from mirror.readers.records import BadRow, Record, Rejection
 from mirror.readers.rows import read_record
@@ -34,7 +35,7 @@ def import_files(
     sizes = [_size(path) for path in paths]
     total = sum(sizes) if all(sizes) else None
     files = []
-    with Store.writing(home, on_wait=lambda: progress(Progress(Stage.WAITING))) as store:
+    with Store.writing(home, on_wait(progress)) as store:
         try:
             for index, path in enumerate(paths):
                 files.append(file := _FileImport(store, path, attribution))
@@ -56,6 +57,7 @@ def import_files(
         rejected=rejected,
         without_source=sum(file.without_source for file in files),
         not_analyzed=not_analyzed,
+        taken_down=sum(file.taken_down for file in files),
     )
 
 
@@ -73,6 +75,7 @@ class _FileImport:
     added: int = 0
     unchanged: int = 0
     without_source: int = 0
+    taken_down: int = 0
     rejected: list[Rejection] = field(default_factory=list)
     export: str | None = None
 
@@ -109,11 +112,15 @@ class _FileImport:
     def _land(self, batch: Sequence[Record]) -> None:
         submissions = self.store.submissions
         drafts: dict[str, Draft] = {}
+        tombstones = self.store.takedowns.text_hashes()
         for record in self._with_export(batch):
             key = record.submission.id
             if key not in drafts:
                 stored = submissions.get(key)
                 drafts[key] = Draft(stored, submissions.claims(key) if stored else ())
+            # A copy that was mirrored before the takedown is left for a person to review.
+            if tombstones and not drafts[key].has_source:
+                record = self._unless_taken_down(record, tombstones)
             try:
                 is_new = drafts[key].absorb(record)
             except BadRow as conflict:
@@ -121,8 +128,17 @@ class _FileImport:
                 continue
             self.added += is_new
             self.unchanged += not is_new
-            self.without_source += record.code is None
+            self.taken_down += bool(record.submission.taken_down)
+            self.without_source += record.code is None and not record.submission.taken_down
         submissions.save([entry for draft in drafts.values() if (entry := draft.entry())])
+
+    def _unless_taken_down(self, record: Record, tombstones: Mapping[int, str]) -> Record:
+        source = record.submission.source
+        if not (source and record.code and (digest := tombstones.get(text_hash(record.code)))):
+            return record
+        digest = source.digest if self.store.takedowns.tombstone(source.digest) else digest
+        bare = replace(record.submission, source=None, base64_text=None, taken_down=digest)
+        return replace(record, submission=bare, code=None)
 
     def _with_export(self, batch: Sequence[Record]) -> Iterable[Record]:
         legacy = [record.submission for record in batch if record.has_reshuffled_author]

@@ -20,6 +20,10 @@ class Draft:
         self._new_claims: list[Claim] = []
         self._code: bytes | None = None
 
+    @property
+    def has_source(self) -> bool:
+        return self._submission is not None and self._submission.source is not None
+
     def absorb(self, record: Record) -> bool:
         """Whether the row said anything new. Raises BadRow, changing nothing, if it conflicts."""
         known, claims_before = self._submission, len(self._new_claims)
@@ -80,6 +84,7 @@ def _merge(known: Submission, new: Submission) -> Submission:
         declared_license=known.declared_license or new.declared_license,
         source=known.source or new.source,
         base64_text=known.base64_text or new.base64_text,
+        taken_down=known.taken_down or new.taken_down,
     )
 
 
@@ -93,6 +98,8 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
             f"{known.id} is already mirrored with other bytes ({known.source.digest[:19]}…, "
             f"and this row has {new.source.digest[:19]}…). {_KEPT}"
         )
+    if known.taken_down and new.source:
+        raise BadRow(f"{known.id} was taken down, and this row gives it another source")
     for fact, old, other in (
         ("the declared licence", known.declared_license, new.declared_license),
         ("the dataset terms", known.terms, new.terms),

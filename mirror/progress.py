@@ -1,5 +1,6 @@
 """How long work tells its caller where it stands."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -24,3 +25,8 @@ class Progress:
     #: Bytes while reading, and sources while analysing.
     done: int = 0
     total: int | None = None
+
+
+def on_wait(progress: Callable[[Progress], None]) -> Callable[[], None]:
+    """For `Store.writing`."""
+    return lambda: progress(Progress(Stage.WAITING))

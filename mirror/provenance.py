@@ -1,9 +1,173 @@
 """The provenance workflow: a submission's origins, worked out from the index on each read."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from mirror import licensing
+from mirror.analyzers.licenses.notices import lacks_notice
+from mirror.analyzers.provenance import RULES_VERSION
+from mirror.analyzing import upstream_rules
+from mirror.ancestry import Ancestry, Parent
+from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.reports import ProvenanceAudit
+from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict, StatementKind
+from mirror.values.provenance import Fragment, Origin, OriginKind, UpstreamMatch
 from mirror.values.submissions import Submission
 
+NOT_ANALYZED = "the source is not analysed under the current rules. Run the import again"
 
-def trace(store: Store, submission: Submission) -> ProvenanceAudit:
-    raise NotImplementedError
+
+class Tracer:
+    """It remembers what it has read, so make a new one for each report."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._ancestry = Ancestry(store)
+        self._upstream_file = lru_cache(maxsize=1024)(store.upstreams.file)
+        self._parent_license = lru_cache(maxsize=1024)(self._read_parent_license)
+
+    def trace(self, submission: Submission, *, own_work: bool = True) -> ProvenanceAudit:
+        """Without `own_work`, revisions by the same author are not sought, which is far quicker."""
+        if submission.source is None:
+            return ProvenanceAudit(submission.id, (), problem=submission.why_no_source)
+        digest, findings = submission.source.digest, self._store.findings
+        statements = licensing.statements(self._store, submission) or ()
+        cited = findings.citations(digest)
+        matched = findings.upstream_matches(digest) if self._upstream_rules else None
+        upstream = list(self._upstream(matched.findings, statements)) if matched else []
+
+        parents, common_share = [], 0.0
+        if sketched := self._store.lineage.sketch(submission.id):
+            common_share = self._ancestry.common_share(sketched[1])
+            identical = self._ancestry.identical(*sketched)
+            first = identical or (self._ancestry.own(*sketched) if own_work else None)
+            explained = [span for origin in upstream for span in origin.lines]
+            named = author_of(identical.submission) if identical else None
+            parents = [
+                *filter(None, [first]),
+                *self._ancestry.of_others(*sketched, explained, named),
+            ]
+
+        problems = (
+            (each.problem if each and each.rules_version == RULES_VERSION else NOT_ANALYZED)
+            for each in ((cited, matched) if self._upstream_rules else (cited,))
+        )
+        origins = (
+            *(self._from_parent(submission, parent, statements) for parent in parents),
+            *self._lost(submission),
+            *upstream,
+            *(
+                Origin(OriginKind.CITED, each.target, ((each.line, each.line),), note=each.text)
+                for each in (cited.findings if cited else ())
+            ),
+        )
+        problem = next(filter(None, problems), NOT_ANALYZED if self._is_behind else None)
+        return ProvenanceAudit(submission.id, origins, round(common_share, 3), problem)
+
+    def license(self, submission: Submission) -> LicenseVerdict:
+        origins = self.trace(submission, own_work=False).origins
+        return licensing.verdict(self._store, submission, origins)
+
+    @cached_property
+    def _upstream_rules(self) -> set[str | None]:
+        return set(self._store.upstreams.rules().values())
+
+    @cached_property
+    def _is_behind(self) -> bool:
+        return self._store.lineage.is_stale() or not self._upstream_rules <= {upstream_rules()}
+
+    def _upstream(
+        self, matches: Sequence[UpstreamMatch], statements: Sequence[LicenseStatement]
+    ) -> Iterator[Origin]:
+        by_file: dict[int, list[Fragment]] = defaultdict(list)
+        for each in matches:
+            lines = (each.line, each.end_line), (each.target_line, each.target_end_line)
+            by_file[each.file_id].append(Fragment(*lines, each.share))
+        for file_id in sorted(by_file, key=lambda each: -_share(by_file[each])):
+            if file := self._upstream_file(file_id):
+                yield Origin(
+                    kind=OriginKind.UPSTREAM,
+                    target=f"{file.project}:{file.path}",
+                    lines=tuple(each.lines for each in by_file[file_id]),
+                    target_lines=tuple(each.target_lines for each in by_file[file_id]),
+                    share=_share(by_file[file_id]),
+                    license=file.license,
+                    notice_missing=lacks_notice(statements, file.license, file.copyrights),
+                    copyrights=file.copyrights,
+                    upstream=file,
+                )
+
+    def _from_parent(
+        self, submission: Submission, parent: Parent, statements: Sequence[LicenseStatement]
+    ) -> Origin:
+        other, note = parent.submission, parent.doubt
+        same_author = _same_author(submission, other)
+        license, notice_missing = None, False
+        copyrights: tuple[str, ...] = ()
+        if same_author:
+            note = None
+        elif not parent.doubt:
+            verdict = self._parent_license(other)
+            license = verdict.concluded
+            copyrights = _copyrights(verdict)
+            # What only its row declares is no notice in its text.
+            stated = license if verdict.detected else NOASSERTION
+            notice_missing = lacks_notice(statements, stated, copyrights)
+        if not (note or (submission.submitted and other.submitted)):
+            note = "a date is missing, so it is not known which came first"
+        return Origin(
+            kind=parent.kind,
+            target=other.id,
+            lines=tuple(each.lines for each in parent.fragments),
+            target_lines=tuple(each.target_lines for each in parent.fragments),
+            share=_share(parent.fragments),
+            license=license,
+            notice_missing=notice_missing,
+            author=other.author,
+            same_author=same_author,
+            copyrights=copyrights,
+            note=note,
+        )
+
+    def _lost(self, submission: Submission) -> Iterator[Origin]:
+        """Taking a parent down must not make its copies look like their authors' own work."""
+        for parent_id, kind in self._store.takedowns.lost_parents(submission.id):
+            parent = self._store.submissions.resolve(parent_id)
+            same_author = _same_author(submission, parent)
+            yield Origin(
+                kind=kind,
+                target=parent_id,
+                lines=(),
+                license=None if same_author else NOASSERTION,
+                author=parent.author,
+                same_author=same_author,
+                note="its source was taken down",
+            )
+
+    def _read_parent_license(self, parent: Submission) -> LicenseVerdict:
+        # Its own origins are traced for the child too. They matter only to a curation's standing.
+        if parent.source and self._store.curations.of(parent.id, parent.source.digest):
+            return self.license(parent)
+        return licensing.verdict(self._store, parent, ())
+
+
+def _share(fragments: Sequence[Fragment]) -> float:
+    return round(min(sum(each.share for each in fragments), 1), 3)
+
+
+def _copyrights(verdict: LicenseVerdict) -> tuple[str, ...]:
+    found = (each.text for each in verdict.statements if each.kind == StatementKind.COPYRIGHT)
+    return tuple(dict.fromkeys(found))
+
+
+def _same_author(one: Submission, other: Submission) -> bool | None:
+    """User ids mean nothing outside their own export."""
+    if (
+        one.author_key
+        and other.author_key
+        and (one.origin, one.export) == (other.origin, other.export)
+    ):
+        return one.author_key == other.author_key
+    return None

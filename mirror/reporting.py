@@ -2,28 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 
+from mirror import licensing
 from mirror.analyzers import licenses
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.reports import (
     ClaimAudit,
     IntegrityAudit,
     Measurement,
+    ProvenanceAudit,
     RunReport,
     SourceFile,
     SubmissionReport,
     Summary,
 )
-from mirror.values.analyses import Analysis
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
-from mirror.values.licenses import LicenseStatement, LicenseVerdict
 from mirror.values.runs import Result, Run
 from mirror.values.submissions import Submission
 from mirror.values.timing import format_seconds
-
-_NOT_ANALYZED = "the source is not analysed under the current rules. Run the import again"
 
 
 def summarize(store: Store, submission: Submission) -> Summary:
@@ -32,12 +31,6 @@ def summarize(store: Store, submission: Submission) -> Summary:
     return Summary(
         submission.id, submission.board, submission.author, evidence.level, evidence.disputed
     )
-
-
-def license_verdict(store: Store, submission: Submission) -> LicenseVerdict:
-    analysis = _license_analysis(store, submission.source.digest) if submission.source else None
-    statements = analysis.findings if analysis and not analysis.problem else None
-    return licenses.reconcile(submission.declared_license, statements, submission.terms)
 
 
 def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
@@ -66,6 +59,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     evidence = submission_evidence(claims, runs)
     source = submission.source
     techniques = store.findings.techniques(source.digest) if source else None
+    provenance = Tracer(store).trace(submission)
     return SubmissionReport(
         id=submission.id,
         origin=submission.origin,
@@ -84,25 +78,27 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
             if source
             else None
         ),
-        license=license_verdict(store, submission),
+        license=licensing.verdict(store, submission, provenance.origins),
         techniques=techniques.findings if techniques else (),
-        analysis_problem=_analysis_problem(store, source.digest) if source else None,
+        analysis_problem=_analysis_problem(store, source.digest, provenance) if source else None,
         measurements=(*_reported(submission.board, claims), *_measured(runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(_run_report(run, claims) for run in runs),
+        origins=provenance.origins,
+        common_share=provenance.common_share,
+        curations=tuple(licensing.curations(store, submission, provenance.origins)),
+        tombstone=store.takedowns.tombstone(submission.taken_down)
+        if submission.taken_down
+        else None,
     )
 
 
-def _license_analysis(store: Store, digest: str) -> Analysis[LicenseStatement] | None:
-    analysis = store.findings.license_statements(digest)
-    # Other rules may have missed what these would find, so their findings conclude nothing.
-    return analysis if analysis and analysis.rules_version == licenses.RULES_VERSION else None
-
-
-def _analysis_problem(store: Store, digest: str) -> str | None:
-    analyses = (store.findings.techniques(digest), _license_analysis(store, digest))
-    problems = (analysis.problem if analysis else _NOT_ANALYZED for analysis in analyses)
-    return "; ".join(dict.fromkeys(filter(None, problems))) or None
+def _analysis_problem(store: Store, digest: str, provenance: ProvenanceAudit) -> str | None:
+    stated = store.findings.license_statements(digest)
+    is_current = stated and stated.rules_version == licenses.RULES_VERSION
+    analyses = (store.findings.techniques(digest), stated if is_current else None)
+    problems = [analysis.problem if analysis else NOT_ANALYZED for analysis in analyses]
+    return "; ".join(dict.fromkeys(filter(None, [*problems, provenance.problem]))) or None
 
 
 def _reported(board: str, claims: Sequence[Claim]) -> Iterator[Measurement]:

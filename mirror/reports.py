@@ -217,7 +217,7 @@ class SubmissionReport:
     source: SourceFile | None
     license: LicenseVerdict
     techniques: tuple[Technique, ...]
-    #: Why `techniques` or the licence statements may be incomplete. None means they are whole.
+    #: Why `techniques`, `origins` or the licence statements may be incomplete, if they may.
     analysis_problem: str | None
     measurements: tuple[Measurement, ...]
     #: Reported runs with no time: tests, failures, and scores such as zero.
@@ -225,6 +225,7 @@ class SubmissionReport:
     #: Oldest first.
     runs: tuple[RunReport, ...]
     origins: tuple[Origin, ...] = ()
+    common_share: float = 0
     #: Oldest first. The last one counts.
     curations: tuple[Curation, ...] = ()
     #: Set, with `source` None, where the source was taken down.

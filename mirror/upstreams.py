@@ -1,33 +1,78 @@
 """The upstream workflow: index a project at a commit, and find its code in the submissions."""
 
+import re
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
+from mirror.analyzing import analyze_pending
 from mirror.db.store import Store
-from mirror.progress import Progress
+from mirror.progress import Progress, Stage, on_wait
 from mirror.reports import UpstreamReport
+from mirror.values.errors import MirrorError
+
+_NAME = re.compile(r"\w[\w.+-]{0,63}")
 
 
 def add_upstream(
     home: Path,
     location: str,
-    *,
-    commit: str | None = None,
-    name: str | None = None,
-    progress: Callable[[Progress], None] = lambda _: None,
+    commit: str | None,
+    name: str | None,
+    progress: Callable[[Progress], None],
 ) -> UpstreamReport:
-    """Index a folder, a git repository or a git URL. It replaces an upstream of the same name.
+    from mirror.analyzers.provenance.terms import is_code, is_license_file
+    from mirror.db.projects import open_project
 
-    `commit` is any git revision, by default HEAD. A store is made if there is none.
-    """
-    raise NotImplementedError
+    if name is not None:
+        _check_name(name)
+    progress(Progress(Stage.FETCHING))
+    with open_project(
+        location, commit, lambda path: is_code(path) or is_license_file(path)
+    ) as read:
+        chosen = name or _check_name(_default_name(read.location))
+        # Look before writing, so that a wrong path replaces nothing and makes no store.
+        seen = []
+        for file in read.files:
+            seen.append(file)
+            if is_code(file[0]):
+                break
+        else:
+            raise MirrorError(f"{read.location} holds no Python, C, C++, CUDA or HIP file.")
+        with Store.writing(home, on_wait(progress)) as store:
+            if not name and store.upstreams.location(chosen) not in (None, read.location):
+                raise MirrorError(f"Another upstream is called {chosen}. Give this one a name.")
+            store.upstreams.add(
+                chosen, read.location, read.url, read.commit, chain(seen, read.files)
+            )
+            analyze_pending(store, progress)
+            return next(each for each in list_upstreams(store) if each.upstream.name == chosen)
 
 
-def remove_upstream(
-    home: Path, name: str, *, progress: Callable[[Progress], None] = lambda _: None
-) -> None:
-    raise NotImplementedError
+def remove_upstream(home: Path, name: str, progress: Callable[[Progress], None]) -> None:
+    with Store.writing(home, on_wait(progress)) as store:
+        if name not in (names := store.upstreams.rules()):
+            raise MirrorError(
+                f"There is no upstream {name!r}. There are: {', '.join(names) or 'none'}."
+            )
+        store.upstreams.remove(name)
 
 
 def list_upstreams(store: Store) -> list[UpstreamReport]:
-    raise NotImplementedError
+    projects = store.upstreams
+    return [
+        UpstreamReport(each, projects.count_licenses(each.name), projects.count_matches(each.name))
+        for each in projects
+    ]
+
+
+def _default_name(location: str) -> str:
+    return re.split("[/:]", location.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+
+
+def _check_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise MirrorError(
+            f"{name!r} cannot name an upstream. Give a name of up to 64 letters, digits and . + - _"
+        )
+    return name

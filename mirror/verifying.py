@@ -85,10 +85,14 @@ class Verifier:
         )
 
     def verify_submission(self, store: Store, submission: Submission) -> Verification:
+        from mirror.kernels.judge import run_not_made
+
         claims = store.submissions.claims(submission.id)
         before = submission_evidence(claims, store.runs(submission.id))
-        source = store.sources.read(submission.source.digest) if submission.source else None
-        run = self._run(submission.board, source, claims)
+        if submission.source:
+            run = self._run(submission.board, store.sources.read(submission.source.digest), claims)
+        else:
+            run = run_not_made(self._runner, submission.board, None, submission.why_no_source)
         store.add_run(submission.id, run)
         after = submission_evidence(claims, store.runs(submission.id))
         return _verification(submission.id, run, claims, before, after)
@@ -99,12 +103,10 @@ class Verifier:
         name = submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
         return _verification(name, run, (), Evidence(), submission_evidence((), [run]))
 
-    def _run(self, board: str, source: bytes | None, claims: Sequence[Claim]) -> Run:
+    def _run(self, board: str, source: bytes, claims: Sequence[Claim]) -> Run:
         from mirror.kernels.judge import Job, judge, run_not_made
 
         device = self._runner.device
-        if source is None:
-            return run_not_made(self._runner, board, None, "no source is mirrored for it")
         if not device.is_amd and (obstacle := _needs_amd(source, claims)):
             return run_not_made(self._runner, board, source, obstacle)
         problem = self._problem(board)

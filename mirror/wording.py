@@ -18,6 +18,11 @@ def safe(text: str, keep: str = "") -> str:
     )
 
 
+def storable(text: str) -> str:
+    """A command's argument can hold bytes that are not UTF-8, which SQLite refuses."""
+    return text.strip().encode(errors="backslashreplace").decode()
+
+
 def spans(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
     """Line ranges, as `3, 10-52 and 4 more`."""
     each = [f"{first}-{last}" if last > first else str(first) for first, last in found]

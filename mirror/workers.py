@@ -20,6 +20,9 @@ from mirror.values.errors import CannotRunError
 
 Value = TypeVar("Value")
 
+# numpy would reserve memory for a thread on each core, and that counts against the limit.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -105,7 +108,9 @@ class _Worker(Generic[Value]):
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, search_path))},
+                env=os.environ
+                | {"PYTHONPATH": os.pathsep.join(map(str, search_path))}
+                | _ONE_THREAD,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 from mirror.analyzers.licenses.expressions import conjunction, is_custom, normalise, terms
 from mirror.analyzers.licenses.names import read_names
-from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatement, StatementKind, StatementScope
+from mirror.values.licenses import (
+    KERNELBOT_TERMS,
+    NOASSERTION,
+    LicenseStatement,
+    StatementKind,
+    StatementScope,
+)
+from mirror.values.provenance import Origin, Span
 
 _NO_DECLARATION = frozenset(
     {"", "-", "?", "n/a", "na", "nan", "noassertion", "none", "null", "unknown", "unspecified"}
@@ -21,7 +28,11 @@ class Grant:
 
 class Evidence:
     def __init__(
-        self, cell: str | None, statements: Sequence[LicenseStatement], dataset_terms: str | None
+        self,
+        cell: str | None,
+        statements: Sequence[LicenseStatement],
+        dataset_terms: str | None,
+        borrowed: Sequence[Origin],
     ) -> None:
         self._statements = statements
         # A listed licence can be both a dataset's terms and an author's choice. A dataset's own
@@ -58,9 +69,24 @@ class Evidence:
         )
         self.file_license = conjunction(g.expression for g in self.leading) if whole else None
 
+        #: Other people's code that the source holds. It can add duties, and never a right.
+        self.borrowed = borrowed
+        self.parts += [
+            Grant(origin.license, _as_part(origin, span))
+            for origin in borrowed
+            if origin.license
+            and origin.license not in (NOASSERTION, self.file_license or self.declared)
+            for span in origin.lines
+        ]
+
     def of_kind(self, *kinds: StatementKind) -> list[LicenseStatement]:
         return [statement for statement in self._statements if statement.kind in kinds]
 
     def names_dataset_terms(self, expression: str) -> bool:
         licenses = (term.partition(" WITH ")[0].lower() for term in terms(expression))
         return not self._dataset_references.isdisjoint(licenses)
+
+
+def _as_part(origin: Origin, span: Span) -> LicenseStatement:
+    kind, scope = StatementKind.NOTICE, StatementScope.PART
+    return LicenseStatement(kind, scope, origin.license, *span, origin.target)

@@ -9,6 +9,7 @@ from mirror.analyzers.licenses.evidence import Evidence, Grant
 from mirror.analyzers.licenses.expressions import conjunction, is_custom, terms
 from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind, StatementScope
 from mirror.values.licenses import LicenseStatus as Status
+from mirror.values.provenance import Origin, Span
 
 _MAX_CITED = 5
 _MAX_QUOTED = 80
@@ -71,6 +72,23 @@ def _unrecognised_terms(evidence: Evidence) -> Iterator[Finding]:
         # Custom terms are expected to come with wording of their own, and already need reading.
         is_all_custom = all(map(is_custom, terms(evidence.file_license or "")))
         yield finding._replace(status=None) if is_all_custom else finding
+
+
+def _borrowed_code(evidence: Evidence) -> Iterator[Finding]:
+    if bare := [origin for origin in evidence.borrowed if origin.notice_missing]:
+        said = f"It lacks the notice of code that it shares with {_targets(bare)}."
+        yield Finding("UPSTREAM_NOTICE_MISSING", Status.REVIEW, said)
+    at_stake = evidence.file_license or evidence.declared
+    unlicensed = [
+        origin
+        for origin in evidence.borrowed
+        # A parent that may be the author's own casts doubt only on a licence that is claimed.
+        if origin.license == NOASSERTION
+        and (at_stake or origin.upstream or origin.same_author is False)
+    ]
+    if unlicensed:
+        said = f"It shares code with {_targets(unlicensed)}, whose licence is not known."
+        yield Finding("PARENT_UNLICENSED", Status.REVIEW, said)
 
 
 def _unknown_pairings(evidence: Evidence) -> Iterator[Finding]:
@@ -188,6 +206,7 @@ RULES: tuple[Callable[[Evidence], Iterator[Finding]], ...] = (
     _row_against_file,
     _incompatible_parts,
     _unrecognised_terms,
+    _borrowed_code,
     _unknown_pairings,
     _unlicensed_parts,
     _opaque_content,
@@ -228,8 +247,15 @@ def _cite(grants: Iterable[Grant]) -> str:
     return _listed([f"{key} ({_lines(found)})" for key, found in by_expression.items()])
 
 
+def _targets(origins: Iterable[Origin]) -> str:
+    return _listed([f"{e.target} ({_spans(e.lines) if e.lines else e.note})" for e in origins])
+
+
 def _lines(statements: Iterable[LicenseStatement]) -> str:
-    spans = sorted({(statement.line, statement.end_line) for statement in statements})
+    return _spans(sorted({(statement.line, statement.end_line) for statement in statements}))
+
+
+def _spans(spans: Iterable[Span]) -> str:
     listed = _listed([f"{first}-{last}" if last > first else str(first) for first, last in spans])
     return f"line {listed}" if listed.isdigit() else f"lines {listed}"
 

@@ -105,7 +105,9 @@ def _common_length(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> int:
 def _weigh(ours: Code, theirs: Code, here: Places, there: Places) -> Stretch | None:
     is_name = ours.tokens.is_name[here]
     names, targets = here[is_name], there[is_name]
-    pairs = [*zip(ours.tokens.ids[names].tolist(), theirs.tokens.ids[targets].tolist(), strict=True)]
+    pairs = [
+        *zip(ours.tokens.ids[names].tolist(), theirs.tokens.ids[targets].tolist(), strict=True)
+    ]
     renames = _renames(pairs)
     agrees = np.array([pair[0] == pair[1] or pair in renames for pair in pairs], np.bool_)
     names, targets = names[agrees], targets[agrees]

@@ -31,10 +31,10 @@ def shingles(tokens: Tokens) -> Hashes:
     return mix(np.where(repeats >= _LEAST_REPEATS, renamed, written))
 
 
-def winnow(hashes: Hashes) -> NDArray[np.bool_]:
+def winnow(hashes: Hashes, window: int = _WINDOW) -> NDArray[np.bool_]:
     """Marks the least hash of each window, so that two copies of a stretch mark the same ones."""
-    count = max(len(hashes) - _WINDOW + 1, 0)
-    parts = [slice(offset, offset + count) for offset in range(_WINDOW)]
+    count = max(len(hashes) - window + 1, 0)
+    parts = [slice(offset, offset + count) for offset in range(window)]
     least = np.minimum.reduce([hashes[part] for part in parts])
     marked = np.zeros(len(hashes), np.bool_)
     for part in parts:

@@ -27,15 +27,19 @@ _FINDINGS = {
 }
 _MOST_SHOWN = 20
 _MOST_TARGETS = 5
+_NOTABLE_SHARE = 0.1
 
 
-def print_origins(origins: Sequence[Origin], indent: int = 2) -> None:
+def print_origins(origins: Sequence[Origin], common_share: float, indent: int = 2) -> None:
     if not origins:
         print_paragraph(text("None found."), indent)
     for origin in origins:
         print_table(("", ""), [(text(f"{origin.kind:<9}", "cyan"), text(origin.target))], indent)
         for detail in _details(origin):
             print_paragraph(detail, indent + 11)
+    if common_share >= _NOTABLE_SHARE:
+        said = f"Many authors have about {common_share:.0%} of this code, so it is traced to none."
+        print_paragraph(text(said, "dim"), indent)
 
 
 def write_provenance(audits: Iterable[ProvenanceAudit], output_format: str, named: int) -> None:
@@ -53,8 +57,11 @@ def _details(origin: Origin) -> Iterator[Text]:
     if origin.kind is OriginKind.CITED:
         yield text(lines(origin.lines) + (f": {origin.note}" if origin.note else ""), "dim")
         return
-    share = "" if origin.share is None else f"{max(origin.share, 0.01):.0%} of the code: "
-    yield text(f"{share}{lines(origin.lines)} here, {spans(origin.target_lines)} there", "dim")
+    if origin.share is not None:
+        share = f"{max(origin.share, 0.01):.0%} of the code"
+        yield text(
+            f"{share}: {lines(origin.lines)} here, {spans(origin.target_lines)} there", "dim"
+        )
     facts = [text("the same author")] if origin.same_author else []
     if origin.author and not origin.same_author:
         facts.append(text(f"by {origin.author}"))
@@ -110,7 +117,7 @@ def _print_audit(audits: Iterable[ProvenanceAudit], named: int) -> None:
         if audit.problem:
             print_paragraph(text(f"Incomplete: {audit.problem}", "yellow"), indent=2)
         if audit.origins or not audit.problem:
-            print_origins(audit.origins)
+            print_origins(audit.origins, audit.common_share)
     if (hidden := total - counts["none"] - limit) > 0:
         click.echo(f"\n… and {hidden:,} more, which --format csv lists.")
 

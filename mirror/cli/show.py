@@ -99,7 +99,7 @@ def _print_origins(report: SubmissionReport) -> None:
     if report.source is None:
         return
     print_heading("Origins")
-    print_origins(report.origins)
+    print_origins(report.origins, report.common_share)
 
 
 def _print_techniques(report: SubmissionReport) -> None:

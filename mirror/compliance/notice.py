@@ -91,7 +91,8 @@ def _each_origin(origins: Iterable[Origin]) -> Iterator[str]:
     quoted: dict[str, str] = {}
     for origin in origins:
         yield origin.target + (f", by {origin.author}" if origin.author else "")
-        yield f"  Here {lines(origin.lines, None)}; there {lines(origin.target_lines, None)}"
+        if origin.lines:
+            yield f"  Here {lines(origin.lines, None)}; there {lines(origin.target_lines, None)}"
         known = origin.license not in (None, NOASSERTION)
         yield f"  Licence: {origin.license if known else 'unknown'}"
         if origin.note:

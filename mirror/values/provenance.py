@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 #: The first and the last line, counted from 1.
 Span = tuple[int, int]
@@ -53,7 +54,7 @@ class Origin:
     kind: OriginKind
     #: A submission's id, `project:path` for an upstream file, or the link or words cited.
     target: str
-    #: In this source.
+    #: In this source. Empty where the target was taken down.
     lines: tuple[Span, ...]
     #: In the target, one for each of `lines`. Empty for a citation.
     target_lines: tuple[Span, ...] = ()
@@ -98,11 +99,7 @@ class Sketch:
     #: The same for sources that differ only in line endings or a byte order mark.
     text_hash: int
     line_count: int
-    #: How many distinct runs the sample was drawn from.
-    size: int
     hashes: tuple[int, ...]
-    #: The line of each hash.
-    lines: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -117,8 +114,16 @@ class UpstreamMatch:
     share: float
 
 
-@dataclass(frozen=True, order=True)
-class Holder:
+class IndexedFile(NamedTuple):
+    """An upstream file, as the workers get it."""
+
+    id: int
+    fingerprints: bytes
+    #: Its content, by zlib.
+    compressed: bytes
+
+
+class Holder(NamedTuple):
     """A submission as the index knows it. The earlier one sorts first, and undated ones last."""
 
     is_undated: bool

@@ -47,6 +47,10 @@ class Submission:
     #: The content digest of the source that it had, where that was taken down.
     taken_down: str | None = None
 
+    @property
+    def why_no_source(self) -> str:
+        return "its source was taken down" if self.taken_down else "no source is mirrored for it"
+
 
 @dataclass(frozen=True)
 class Revision:

@@ -1,0 +1,79 @@
+"""The links and credits in a source's comments. They are its author's word, and prove nothing."""
+
+import re
+from collections.abc import Iterator
+
+from mirror.analyzers.licenses.keywords import Keywords
+from mirror.analyzers.licenses.lexer import tokens
+from mirror.analyzers.licenses.passages import Place, passages
+from mirror.analyzers.provenance.text import plain
+from mirror.values.provenance import Citation
+
+_MOST_CITATIONS = 50
+_LONGEST_TARGET, _LONGEST_WORDS = 300, 80
+_HOSTS = ("github.com", "gitlab.com", "huggingface.co", "arxiv.org")
+_CREDITS = (
+    "adapted from",
+    "ported from",
+    "borrowed from",
+    "inspired by",
+    "credit to",
+    "credits to",
+)
+_LABELS = ("credit:", "credits:")
+# These are mostly said of data: "copied from shared memory", "based on the block size".
+_LOOSE_CREDITS = (
+    *("copied from", "taken from", "derived from", "modified from", "forked from"),
+    *("based on", "thanks to"),
+)
+_KEYWORDS = Keywords(("http:", "https:", "arxiv", *_HOSTS, *_CREDITS, *_LABELS, *_LOOSE_CREDITS))
+
+_LINK = re.compile(
+    rf"(?:https?://|\b(?:{'|'.join(map(re.escape, _HOSTS))})/)[^\s<>\"'`]+"
+    r"|\barXiv: ?\d{4}\.\d{4,5}",
+    re.IGNORECASE,
+)
+_LICENSE_LINK = re.compile(r"(?i)(?:apache|gnu|opensource|spdx|creativecommons)\.org/licen[cs]e")
+_CREDIT = re.compile(rf"(?i)\b(?:{'|'.join(_CREDITS + _LABELS)}):? *(?=\w|@)")
+_LOOSE_CREDIT = re.compile(rf"(?i)\b(?:{'|'.join(_LOOSE_CREDITS)}):? *(?=\w|@)")
+_NAMES_A_WORK = re.compile(
+    r"(?<!\w)@\w|\b[A-Z]\w+['\u2019]s\b|\bet al\b|\w/[\w.-]+\.(?:py|cuh?|h|hpp|cpp)\b"
+    r"|(?i:\b(?:tutorial|paper|blog|repo|repository|cutlass|deepgemm|deepseek|flash.?att\w*|vllm"
+    r"|sglang|aiter|liger|thunderkittens|flashinfer|composable.kernel)\b)"
+)
+_END_OF_CREDIT = re.compile(r"[,;:(]|\.(?: |$)| [-\u2013\u2014]+ ")
+
+
+def find_citations(source: bytes) -> tuple[Citation, ...]:
+    """The first mention of each target, in line order."""
+    if not _KEYWORDS.occur_in(source):
+        return ()
+    found: dict[str, Citation] = {}
+    lexed = list(tokens(plain(source).decode(errors="replace")))
+    for passage in passages(lexed, _KEYWORDS.occur_in):
+        if passage.place is not Place.DATA:
+            for line, number in zip(passage.lines, passage.numbers, strict=False):
+                for target in _targets(line):
+                    found.setdefault(target, Citation(target, number, line[:_LONGEST_TARGET]))
+    return tuple(found.values())[:_MOST_CITATIONS]
+
+
+def _targets(line: str) -> Iterator[str]:
+    if links := _LINK.findall(line):
+        yield from (_trimmed(link) for link in links if not _LICENSE_LINK.search(link))
+    elif credit := _CREDIT.search(line):
+        yield _words(line[credit.end() :])
+    elif (credit := _LOOSE_CREDIT.search(line)) and _NAMES_A_WORK.search(
+        words := _words(line[credit.end() :])
+    ):
+        yield words
+
+
+def _trimmed(link: str) -> str:
+    """Without the punctuation of the sentence round it."""
+    link = link[:_LONGEST_TARGET].rstrip(".,;:!?]}")
+    return link.rpartition(")")[0] if link.count(")") > link.count("(") else link
+
+
+def _words(rest: str) -> str:
+    return _END_OF_CREDIT.split(rest[:_LONGEST_WORDS], maxsplit=1)[0].strip()

@@ -1,0 +1,117 @@
+"""The licence of an upstream file: its own statement, else its nearest licence file's."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from mirror.analyzers.licenses import find_statements, reconcile
+from mirror.analyzers.provenance.text import plain
+from mirror.values.licenses import NOASSERTION, LicenseStatus, StatementKind, StatementScope
+from mirror.values.provenance import FileTerms
+
+UNKNOWN = FileTerms(NOASSERTION, None, (), "")
+
+_PYTHON = (".py", ".pyi")
+_C = (
+    ".c",
+    ".cc",
+    ".cpp",
+    ".cxx",
+    ".cu",
+    ".cuh",
+    ".h",
+    ".hh",
+    ".hpp",
+    ".hxx",
+    ".hip",
+    ".inl",
+    ".ptx",
+)
+_LICENSE_FILE = re.compile(r"(?i)(?:un)?(?:licen[cs]e|copying)(?:[-_.][\w.-]*)?")
+_PLAIN_OR_FOR_CODE = re.compile(r"(?i)(?:licen[cs]e|copying)([-_.]code)?(?:\.txt|\.md|\.rst)?")
+_C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
+_COMMENT_MARKS = re.compile(r"^\s*(?:#|/[/*]+|\*+/?)* ?|\s*\*+/\s*$")
+_MARK = b"\1"
+_NOTICE_KINDS = (StatementKind.TAG, StatementKind.NOTICE, StatementKind.COPYRIGHT)
+_LONGEST_NOTICE = 40_000
+
+
+def is_code(path: str) -> bool:
+    return path.endswith(_PYTHON + _C)
+
+
+def is_license_file(path: str) -> bool:
+    return bool(_LICENSE_FILE.fullmatch(PurePosixPath(path).name))
+
+
+def own_terms(path: str, content: bytes) -> FileTerms:
+    """`license` is "" for code that says nothing that would overrule its project's."""
+    if path.endswith(_PYTHON):
+        return _of_python(content)
+    return _of_c(content) if path.endswith(_C) else _of_license_file(content)
+
+
+def _of_python(source: bytes) -> FileTerms:
+    statements = [e for e in find_statements(source) if e.kind != StatementKind.OPAQUE]
+    verdict = reconcile(None, statements, None)
+    copyrights = [each.text for each in statements if each.kind == StatementKind.COPYRIGHT]
+    header = [e for e in statements if e.scope == StatementScope.FILE]
+    notice = ""
+    if any(each.kind in _NOTICE_KINDS for each in header):
+        first, last = min(e.line for e in header), max(e.end_line for e in header)
+        lines = plain(source).decode(errors="replace").split("\n")[first - 1 : last]
+        notice = "\n".join(_COMMENT_MARKS.sub("", line[:1000]).rstrip() for line in lines)
+    return FileTerms(
+        license="" if verdict.status is LicenseStatus.UNKNOWN else verdict.concluded,
+        license_file=None,
+        copyrights=tuple(dict.fromkeys(copyrights)),
+        notice=notice[:_LONGEST_NOTICE],
+    )
+
+
+def _of_c(source: bytes) -> FileTerms:
+    """The licence reader knows Python's comments, so C's are rewritten as those, line for line."""
+    lines = _C_COMMENT_OR_STRING.sub(_marked, plain(source)).split(b"\n")
+    return _of_python(b"\n".join(map(_as_python, lines)))
+
+
+def _of_license_file(text: bytes) -> FileTerms:
+    found = _of_python(b"".join(b"# %b\n" % line for line in plain(text).split(b"\n")))
+    notice = plain(text).decode(errors="replace").strip("\n")[:_LONGEST_NOTICE]
+    return FileTerms(found.license or NOASSERTION, None, found.copyrights, notice)
+
+
+def inherit(path: str, own: FileTerms, license_files: Mapping[str, FileTerms]) -> FileTerms:
+    """A file that grants nothing itself is under the licence file of the nearest folder."""
+    if own.license:
+        return own
+    for folder in PurePosixPath(path).parents:
+        if near := [name for name in license_files if PurePosixPath(name).parent == folder]:
+            if (name := _for_code(near)) is None:
+                break
+            terms = license_files[name]
+            copyrights = tuple(dict.fromkeys(own.copyrights + terms.copyrights))
+            return replace(terms, license_file=name, copyrights=copyrights)
+    return replace(own, license=NOASSERTION)
+
+
+def _for_code(names: list[str]) -> str | None:
+    """Of several, such as LICENSE-MIT and LICENSE-APACHE, only a README says which applies."""
+    if len(names) == 1:
+        return names[0]
+    matches = {name: _PLAIN_OR_FOR_CODE.fullmatch(PurePosixPath(name).name) for name in names}
+    ranked = sorted((not match[1], name) for name, match in matches.items() if match)
+    return ranked[0][1] if ranked else None
+
+
+def _marked(match: re.Match[bytes]) -> bytes:
+    if match[0].startswith(b'"'):
+        return b"string" + b"\n" * match[0].count(b"\n")
+    return _MARK + match[0].replace(b"\n", b"\n" + _MARK)
+
+
+def _as_python(line: bytes) -> bytes:
+    code, mark, comment = line.partition(_MARK)
+    is_code = code.strip() and not code.lstrip().startswith(b"#")
+    return (b"code " if is_code else b"") + (b"# " + comment.replace(_MARK, b"") if mark else b"")
