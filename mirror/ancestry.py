@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 MANY_AUTHORS = 5
 EVERY_AUTHOR = -1
 
-_LEAST_VOTES = 2
+# Sources are read and aligned only where this many hashes point to an author. That takes
+# milliseconds, and these are about a third of what a derived source would bring.
+_LEAST_VOTES, _AMPLE_VOTES, _SHARE_OF_VOTES = 2, 12, 0.08
 _MOST_PARENTS = 16
 _MOST_TRIED = 6
 _MOST_CACHED = 500_000
@@ -71,8 +73,10 @@ class Ancestry:
         for first, number in Counter(firsts.values()).items():
             if first.author_digest not in (holder.author_digest, but) and first < holder:
                 votes[first.author_digest][first] = number
+        unclaimed = sum(len(each) == 1 for each in holders.values())
+        least = max(_LEAST_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
         for author in sorted(votes, key=lambda each: (-votes[each].total(), each))[:_MOST_PARENTS]:
-            if votes[author].total() < _LEAST_VOTES:
+            if votes[author].total() < least:
                 return
             from mirror.analyzers.provenance.descent import borrowed
 

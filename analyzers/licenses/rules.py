@@ -12,6 +12,7 @@ from mirror.values.licenses import LicenseStatus as Status
 from mirror.values.provenance import Origin, Span
 
 _MAX_CITED = 5
+_MAX_TARGETS = 2
 _MAX_QUOTED = 80
 #: How far a copyright line may stand from the grant that goes with it.
 _HEADER_LINES = 5
@@ -248,7 +249,8 @@ def _cite(grants: Iterable[Grant]) -> str:
 
 
 def _targets(origins: Iterable[Origin]) -> str:
-    return _listed([f"{e.target} ({_spans(e.lines) if e.lines else e.note})" for e in origins])
+    named = [f"{e.target} ({_spans(e.lines) if e.lines else e.note})" for e in origins]
+    return _listed(named, _MAX_TARGETS)
 
 
 def _lines(statements: Iterable[LicenseStatement]) -> str:
@@ -260,9 +262,9 @@ def _spans(spans: Iterable[Span]) -> str:
     return f"line {listed}" if listed.isdigit() else f"lines {listed}"
 
 
-def _listed(items: list[str]) -> str:
-    more = len(items) - _MAX_CITED
-    return ", ".join(items[:_MAX_CITED]) + (f" and {more} more" if more > 0 else "")
+def _listed(items: list[str], most: int = _MAX_CITED) -> str:
+    more = len(items) - most
+    return ", ".join(items[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def _quote(text: str) -> str:

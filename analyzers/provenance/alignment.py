@@ -65,8 +65,10 @@ def align(ours: Code, theirs: Code, skipped: NDArray[np.bool_] | None = None) ->
 
 def _runs(ours: Code, theirs: Code, skipped: NDArray[np.bool_]) -> Iterator[tuple[int, int, int]]:
     """Runs with the same keywords, signs and numbers: each one's two starts, and its length."""
-    low = np.searchsorted(theirs.sorted_shingles, ours.shingles, "left")
-    high = np.searchsorted(theirs.sorted_shingles, ours.shingles, "right")
+    # Searching for sorted values is several times quicker.
+    low, high = np.empty((2, len(ours.order)), np.intp)
+    low[ours.order] = np.searchsorted(theirs.sorted_shingles, ours.sorted_shingles, "left")
+    high[ours.order] = np.searchsorted(theirs.sorted_shingles, ours.sorted_shingles, "right")
     seeds = np.flatnonzero((high > low) & ~skipped[: len(low)])
     end = shift = 0
     while (index := np.searchsorted(seeds, end)) < len(seeds):

@@ -41,7 +41,7 @@ _NAMES_A_WORK = re.compile(
     r"|(?i:\b(?:tutorial|paper|blog|repo|repository|cutlass|deepgemm|deepseek|flash.?att\w*|vllm"
     r"|sglang|aiter|liger|thunderkittens|flashinfer|composable.kernel)\b)"
 )
-_END_OF_CREDIT = re.compile(r"[,;:(]|\.(?: |$)| [-\u2013\u2014]+ ")
+_END_OF_CREDIT = re.compile(r"[,;:()]|\.(?: |$)| [-\u2013\u2014]+ ")
 
 
 def find_citations(source: bytes) -> tuple[Citation, ...]:

@@ -33,13 +33,18 @@ def shingles(tokens: Tokens) -> Hashes:
 
 def winnow(hashes: Hashes, window: int = _WINDOW) -> NDArray[np.bool_]:
     """Marks the least hash of each window, so that two copies of a stretch mark the same ones."""
-    count = max(len(hashes) - window + 1, 0)
-    parts = [slice(offset, offset + count) for offset in range(window)]
-    least = np.minimum.reduce([hashes[part] for part in parts])
-    marked = np.zeros(len(hashes), np.bool_)
-    for part in parts:
-        marked[part] |= hashes[part] == least
-    return marked
+    if len(hashes) < window:
+        return np.zeros(len(hashes), np.bool_)
+    least = np.pad(_over_windows(np.minimum, hashes, window), window - 1)
+    return np.asarray(_over_windows(np.maximum, least, window) == hashes)
+
+
+def _over_windows(choose: np.ufunc, values: Hashes, window: int) -> Hashes:
+    """The least or the greatest of each window, by doubling the reach of each value."""
+    reach = 1
+    while step := min(reach, window - reach):
+        values, reach = choose(values[:-step], values[step:]), reach + step
+    return values
 
 
 def _distances(tokens: Tokens) -> Hashes:

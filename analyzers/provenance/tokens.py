@@ -29,7 +29,7 @@ _PROSE = re.compile(
     rb"|: *+\n\s++(?<=[ \t])" + _DOCSTRING,
     re.DOTALL,
 )
-_C_KEYWORDS = (
+C_KEYWORDS = (
     "auto bool case char const constexpr default do double enum extern float inline int long"
     " namespace sizeof static struct switch template typedef typename unsigned using void volatile"
 )
@@ -98,5 +98,5 @@ def _split(data: NDArray[np.uint8]) -> tuple[Places, Hashes]:
 
 
 _KEYWORDS = np.sort(
-    _split(np.frombuffer(f" {' '.join(keyword.kwlist)} {_C_KEYWORDS}".encode(), np.uint8))[1]
+    _split(np.frombuffer(f" {' '.join(keyword.kwlist)} {C_KEYWORDS}".encode(), np.uint8))[1]
 )

@@ -97,6 +97,9 @@ def audit(
         failures = _report(problems, output_format, "reported time", "cannot be true")
     else:
         failures = _report(mirror.audit_integrity(*references), output_format, "problem", "found")
+    if (policy or provenance) and not mirror.upstreams():
+        said = "No upstream is indexed, so code from other projects is not found."
+        click.echo(f"{said} See `mirror upstream add`.", err=True)
     if failures:
         raise SystemExit(EXIT_FOUND)
 

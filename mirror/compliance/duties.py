@@ -68,7 +68,7 @@ def _license_duty(term: str) -> str | None:
 
 def _origin_duties(dossier: Dossier) -> Iterator[str]:
     for origin in dossier.borrowed:
-        where = lines(origin.lines)
+        where = lines(origin.lines) if origin.lines else "what was taken from it"
         if origin.notice_missing:
             yield f"Restore the notice of {origin.target}, for {where}."
         else:

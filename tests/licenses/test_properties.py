@@ -11,6 +11,7 @@ from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.licenses.keywords import Keywords
 from mirror.analyzers.licenses.phrases import KEYWORDS
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
+from mirror.values.provenance import Origin, OriginKind
 
 IDS = st.sampled_from(["MIT", "Apache-2.0", "BSD-3-Clause", "GPL-3.0-only", "MPL-2.0", "ISC"])
 EXPRESSIONS = st.recursive(
@@ -162,3 +163,25 @@ def test_any_bytes_give_a_verdict_that_cites_real_lines(pieces, declared):
     assert (verdict.concluded != NOASSERTION) == (verdict.status in ("concluded", "restricted"))
     lines = len((source + b" ").splitlines())
     assert all(1 <= found.line <= found.end_line <= lines for found in verdict.statements)
+
+
+ORIGINS = st.builds(
+    Origin,
+    kind=st.sampled_from(OriginKind),
+    target=st.just("project:file.py"),
+    lines=st.just(((1, 2),)),
+    license=IDS | st.sampled_from([None, NOASSERTION, "LicenseRef-Closed"]),
+    notice_missing=st.booleans(),
+    same_author=st.sampled_from([None, False]),
+)
+
+
+@given(st.just("") | IDS.map(tag), st.none() | IDS, st.lists(ORIGINS, max_size=3))
+@settings(max_examples=300)
+def test_similarity_adds_duties_and_never_a_right(header, declared, origins):
+    alone = judge(header, declared)
+    matched = reconcile(declared, alone.statements, KERNELBOT_TERMS, origins)
+    assert matched.detected == alone.detected
+    if matched.concluded != NOASSERTION:
+        owed = {alone.concluded, *(each.license for each in origins if each.license)}
+        assert set(matched.concluded.split(" AND ")) == owed

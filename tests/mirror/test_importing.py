@@ -108,10 +108,10 @@ def test_equal_bytes_are_analysed_once_for_each_rules_version(mirror, load, flat
     def analysed(*rows):
         events = []
         load(*rows, progress=events.append)
-        return {each.stage: each.done for each in events if each.stage is not Stage.HISTORY}
+        return {each.stage: each.done for each in events if each.total and each.stage in every}
 
-    both = {Stage.LICENSES: 1, Stage.TECHNIQUES: 1}
-    assert analysed(flat(1, code=TAGGED + KERNEL), flat(2, code=TAGGED + KERNEL)) == both
+    every = {Stage.LICENSES: 1, Stage.TECHNIQUES: 1, Stage.FINGERPRINTS: 1}
+    assert analysed(flat(1, code=TAGGED + KERNEL), flat(2, code=TAGGED + KERNEL)) == every
     assert analysed(flat(3, code=TAGGED + KERNEL)) == {}
     before = mirror.show(1)
 
@@ -119,7 +119,7 @@ def test_equal_bytes_are_analysed_once_for_each_rules_version(mirror, load, flat
     monkeypatch.setattr(techniques, "RULES_VERSION", techniques.RULES_VERSION + 1)
     assert mirror.show(1).license.concluded == "NOASSERTION"
     assert "import again" in mirror.show(1).analysis_problem
-    assert analysed() == both
+    assert analysed() == {Stage.LICENSES: 1, Stage.TECHNIQUES: 1}
     assert mirror.show(1) == before
 
 

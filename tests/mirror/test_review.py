@@ -3,11 +3,11 @@
 import csv
 import io
 import json
-import random
 
 import pytest
 from click.testing import CliRunner
 from licenseclassifier import identify_license
+from samples import code
 
 from mirror.cli import main
 from mirror.compliance.duties import standard_text
@@ -15,19 +15,6 @@ from mirror.compliance.duties import standard_text
 HOLDER = "Copyright (c) 2025 Example Org"
 MIT = "# SPDX-License-Identifier: MIT\n"
 PERMISSIVE = ("audit", "--license", "--policy", "permissive")
-
-
-def code(seed, lines=60):
-    """Code that no other seed shares, whether or not names are compared."""
-    rng = random.Random(seed)
-
-    def expression(depth):
-        if not depth:
-            return rng.choice([f"v{seed}_{rng.randrange(30)}", str(rng.randrange(999))])
-        shape = rng.choice(["({} + {})", "({} * {})", "tl.dot({}, {})", "t[{}, {}]", "({} << {})"])
-        return shape.format(expression(depth - 1), expression(rng.randrange(depth)))
-
-    return "".join(f"v{seed}_{rng.randrange(30)} = {expression(3)}\n" for _ in range(lines))
 
 
 def parse(result):

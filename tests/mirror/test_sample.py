@@ -46,6 +46,14 @@ def test_the_base64_row_has_its_alias_and_all_its_cases(sample):
     assert first.seconds == pytest.approx(172448.98e-9)
 
 
+def test_origins(sample):
+    found = [
+        [(each.kind, each.target) for each in row.origins] for row in sample.audit_provenance()
+    ]
+    cited = "https://github.com/deepseek-ai/DeepSeek-V3/blob/main/inference/kernel.py"
+    assert found == [[("cited", cited)], [], [("derived", "kernelbot-matmul-v2-776985")], []]
+
+
 def test_previous(sample):
     assert sample.show(777276).previous == "kernelbot-matmul-v2-776985"
     assert sample.show(776985).previous is None

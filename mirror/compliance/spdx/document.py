@@ -181,7 +181,7 @@ def _history(dossier: Dossier) -> Iterator[str]:
     if submission.file_name:
         yield f"Its file was named {submission.file_name}."
     if submission.source is None:
-        yield "Its source is not mirrored."
+        yield f"{submission.why_no_source.capitalize()}."
     elif dossier.provenance.problem:
         yield f"Its origins may be incomplete: {dossier.provenance.problem}."
     for each in dossier.citations:
@@ -196,7 +196,8 @@ def _reasoning(dossier: Dossier) -> Iterator[str]:
 
 def _match(origin: Origin) -> str | None:
     said = f"Here {lines(origin.lines, None)}; there {lines(origin.target_lines, None)}."
-    return paragraph([said, "Its notice is missing." * origin.notice_missing, origin.note or ""])
+    missing = "Its notice is missing." * origin.notice_missing
+    return paragraph([said if origin.lines else "", missing, origin.note or ""])
 
 
 def _person(name: str | None) -> Actor | None:

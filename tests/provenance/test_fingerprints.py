@@ -1,0 +1,34 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mirror.analyzers.provenance.alignment import Code, align
+from mirror.analyzers.provenance.shingles import winnow
+from mirror.analyzers.provenance.sketches import read_source
+from mirror.analyzers.provenance.terms import own_terms
+
+PIECES = [b"#", b'"', b'"""', b"\\n", b"\n", b"\r", b"/*", b"*/", b"//", b"(", b"a", b" = ", b"b+1"]
+PIECES += [b"\xff", b"\0", b"adapted from ", b"https://", b"Copyright 2025 ", b"x = f(x, y) * y\n"]
+ANY_SOURCE = st.lists(st.sampled_from(PIECES), max_size=120).map(b"".join)
+
+
+@given(st.lists(st.integers(0, 30), max_size=90), st.integers(1, 48))
+def test_winnowing_marks_the_least_of_each_window(values, window):
+    windows = [range(start, start + window) for start in range(len(values) - window + 1)]
+    wanted = {at for each in windows for at in each if values[at] == min(values[n] for n in each)}
+    assert set(np.flatnonzero(winnow(np.array(values, np.uint32), window))) == wanted
+
+
+@given(ANY_SOURCE, ANY_SOURCE)
+def test_any_bytes_are_read_and_cited_lines_exist(source, other):
+    sketch, citations = read_source(source)
+    stretches = list(align(Code(source), Code(other + source)))
+    lines = [each.line for each in citations] + [each.fragment.lines[1] for each in stretches]
+    assert all(1 <= line <= sketch.line_count for line in lines)
+    assert own_terms("a.cu", source).license in ("", "NOASSERTION")
+
+
+@given(ANY_SOURCE)
+def test_line_endings_change_no_sketch(source):
+    source = source.replace(b"\r", b"")
+    assert read_source(b"\xef\xbb\xbf" + source.replace(b"\n", b"\r\n")) == read_source(source)
