@@ -66,7 +66,7 @@ def main(sources: str, upstream: str) -> None:
     theirs = set().union(*map(long_lines, files))
     every = (path.read_bytes() for path in sorted(Path(sources).rglob("*.py")))
     clean = [source for source in every if len(long_lines(source) & theirs) < 3]
-    choose = random.Random(0)
+    choose = random.Random(2)
     hosts = choose.sample(clean, TRIALS)
     trials = list(zip(hosts, fragments(files, choose), strict=False))
 

@@ -15,7 +15,7 @@ from mirror.analyzers.licenses.regions import Region
 from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
 
 #: Raise this whenever `find_statements` may answer differently for the same bytes.
-RULES_VERSION = 5
+RULES_VERSION = 6
 
 _MAX_OF_A_KIND = 100
 _NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED, StatementKind.CAVEAT)

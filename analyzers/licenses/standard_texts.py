@@ -23,6 +23,7 @@ class StandardText(NamedTuple):
 
 # A shorter match is one phrase, whose meaning depends on the sentence around it.
 _MIN_WORDS = 20
+_MAX_PREAMBLE_WORDS = 200
 _WORTH_SCANNING = re.compile(r"licen[cs]|permission|redistribut|warrant", re.IGNORECASE)
 _COPYRIGHT = re.compile(r"copyright|©|\(c\)", re.IGNORECASE)
 # Words that the classifier treats as optional, although the licence differs without them.
@@ -49,9 +50,12 @@ def standard_texts(text: str) -> Iterator[StandardText]:
             again = identify_license(text[word.end() : match.end], coverage_threshold=0)
             if not again or again[-1].id != match.id or word.end() + again[-1].end < match.end:
                 break
-            if len(text[word.end() + again[-1].start : match.end].split()) < _MIN_WORDS:
+            later = word.end() + again[-1].start
+            # Apache's text ends in its own notice, which must not pass for the start.
+            is_far = len(text[start:later].split()) > _MAX_PREAMBLE_WORDS
+            if is_far or len(text[later : match.end].split()) < _MIN_WORDS:
                 break
-            start = word.end() + again[-1].start
+            start = later
         words = text[start : match.end].split()
         if len(words) >= _MIN_WORDS:
             altered = _is_altered(match.id, " ".join(words).lower())

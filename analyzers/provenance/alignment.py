@@ -34,11 +34,16 @@ class Stretch:
     #: The tokens from its first to its last, in our source.
     tokens: slice
     fragment: Fragment
-    #: The number of different names that are written alike on both sides.
+    #: The number of different names that are written alike on both sides, and that are not.
     same_names: int
+    changed_names: int
+    #: The number of their lines that hold code.
+    code_lines: int
     #: The number of different settings in which a name is the same or consistently changed. A
     #: table or an unrolled loop is long, but has few.
     evidence: int
+    #: The most tokens in a row that match with no edit between them.
+    unbroken: int
 
 
 def align(ours: Code, theirs: Code, skipped: NDArray[np.bool_] | None = None) -> Iterator[Stretch]:
@@ -118,6 +123,7 @@ def _weigh(ours: Code, theirs: Code, here: Places, there: Places) -> Stretch | N
     before, name, after = (ours.tokens.ids.take(names + step, mode="clip") for step in (-1, 0, 1))
     settings = zip(before.tolist(), name.tolist(), after.tolist(), strict=True)
     lines, target_lines = ours.tokens.lines[names], theirs.tokens.lines[targets]
+    edits = np.flatnonzero((np.diff(here) != 1) | (np.diff(there) != 1))
     return Stretch(
         tokens=slice(int(names[0]), int(names[-1]) + 1),
         fragment=Fragment(
@@ -126,7 +132,10 @@ def _weigh(ours: Code, theirs: Code, here: Places, there: Places) -> Stretch | N
             len(here) / len(ours.tokens),
         ),
         same_names=len({one for one, other in pairs if one == other}),
+        changed_names=len({one for one, other in pairs if one != other}),
+        code_lines=len(np.unique(theirs.tokens.lines[there])),
         evidence=len(set(settings)),
+        unbroken=int(np.diff(edits, prepend=-1, append=len(here) - 1).max()),
     )
 
 

@@ -10,7 +10,6 @@ from mirror.analyzers.provenance.shingles import shingles, winnow
 from mirror.analyzers.provenance.tokens import Places, tokenize
 from mirror.values.provenance import Fragment
 
-_LEAST_EVIDENCE = 40
 _MOST_HOLDERS = 128
 _MOST_FILES_TRIED = 64
 # Chance puts a few fingerprints of any large file in a source, but not this many this close.
@@ -72,4 +71,12 @@ def _clustered(files: Places, places: Places) -> tuple[Places, Places]:
 
 
 def _is_copy(stretch: Stretch) -> bool:
-    return stretch.evidence >= _LEAST_EVIDENCE
+    """The limits are set just above the idioms that unrelated kernels were seen to share.
+
+    Those include the pointer arithmetic of a Triton matmul, and the PTX round one instruction.
+    """
+    is_ample = stretch.evidence >= 56
+    is_close = stretch.evidence >= 28 and stretch.same_names >= 12 and stretch.unbroken >= 80
+    # A stretch may run on into a name at either end.
+    is_verbatim = stretch.evidence >= 12 and stretch.code_lines >= 20 and stretch.changed_names <= 2
+    return is_ample or is_close or is_verbatim

@@ -8,7 +8,6 @@ from mirror.analyzers.provenance.tokens import Hashes, Tokens, mix
 LENGTH = 16
 
 _WEIGHTS = mix(np.arange(1, LENGTH + 1, dtype=np.uint32)) | np.uint32(1)
-_LEAST_REPEATS = 2
 _WINDOW = 8
 
 
@@ -16,7 +15,7 @@ def shingles(tokens: Tokens) -> Hashes:
     """One hash for the run that starts at each token.
 
     A name counts only by how far back in the run it was last used (Baker's parameterized
-    matching). Where hardly a name repeats that says nothing, so there the names count as written.
+    matching). Where no name repeats that says nothing, so there the names count as written.
     """
     count = max(len(tokens) - LENGTH + 1, 0)
     fixed = np.where(tokens.is_name, np.uint32(0), tokens.ids)
@@ -28,7 +27,7 @@ def shingles(tokens: Tokens) -> Hashes:
         written += tokens.ids[part] * weight
         renamed += (fixed[part] + distances[part] * is_repeat) * weight
         repeats += is_repeat
-    return mix(np.where(repeats >= _LEAST_REPEATS, renamed, written))
+    return mix(np.where(repeats, renamed, written))
 
 
 def winnow(hashes: Hashes, window: int = _WINDOW) -> NDArray[np.bool_]:

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from licenseclassifier import identify_license
+
 from mirror.analyzers.licenses import find_statements, reconcile
+from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.provenance.text import plain
 from mirror.values.licenses import NOASSERTION, LicenseStatus, StatementKind, StatementScope
 from mirror.values.provenance import FileTerms
@@ -32,6 +35,9 @@ _LICENSE_FILE = re.compile(r"(?i)(?:un)?(?:licen[cs]e|copying)(?:[-_.][\w.-]*)?"
 _PLAIN_OR_FOR_CODE = re.compile(r"(?i)(?:licen[cs]e|copying)([-_.]code)?(?:\.txt|\.md|\.rst)?")
 _C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^\s*(?:#|/[/*]+|\*+/?)* ?|\s*\*+/\s*$")
+# Alone it names a family, but here the text below says which.
+_BSD_TITLE = re.compile(rb"\A\s*BSD Licen[cs]e *\n")
+_GNU_TITLE = re.compile(r"\s*GNU [A-Z ]+ LICENSE\s+Version [\d.]+, [\w ]+\s+Copyright ")
 _MARK = b"\1"
 _NOTICE_KINDS = (StatementKind.TAG, StatementKind.NOTICE, StatementKind.COPYRIGHT)
 _LONGEST_NOTICE = 40_000
@@ -77,8 +83,14 @@ def _of_c(source: bytes) -> FileTerms:
 
 
 def _of_license_file(text: bytes) -> FileTerms:
-    found = _of_python(b"".join(b"# %b\n" % line for line in plain(text).split(b"\n")))
     notice = plain(text).decode(errors="replace").strip("\n")[:_LONGEST_NOTICE]
+    # A GNU text opens with the copyright and terms of the text itself, which are not the code's.
+    if _GNU_TITLE.match(notice):
+        match identify_license(notice):
+            case [whole] if not notice[whole.end :].strip() and (gnu := normalise(whole.id)):
+                return FileTerms(gnu, None, (), notice)
+    lines = _BSD_TITLE.sub(b"", plain(text)).split(b"\n")
+    found = _of_python(b"".join(b"# %b\n" % line for line in lines))
     return FileTerms(found.license or NOASSERTION, None, found.copyrights, notice)
 
 

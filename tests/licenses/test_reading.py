@@ -1,5 +1,7 @@
 """What counts as a grant, whose grant it is, and what calls one into doubt."""
 
+from pathlib import Path
+
 import pytest
 
 TAG = "# SPDX-License-Identifier: MIT\n"
@@ -115,3 +117,8 @@ def test_a_decoded_payload_blocks_a_conclusion(audit, code):
 def test_ignore_markers_do_not_hide_legal_wording(audit):
     source = f"{TAG}{CODE}# REUSE-IgnoreStart\n# Governed by the Example EULA.\n# REUSE-IgnoreEnd\n"
     assert audit(source).status == "review"
+
+
+def test_the_whole_apache_text_is_one_notice(audit):
+    text = (Path(__file__).parents[2] / "LICENSE").read_text()
+    assert audit(f"'''{text}'''\n").concluded == "Apache-2.0"

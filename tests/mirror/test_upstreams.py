@@ -1,11 +1,13 @@
 """Indexing a project, each file with its own terms, and finding its code."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 from samples import code
 
 from mirror import MirrorError
+from mirror.analyzers.provenance.terms import own_terms
 from mirror.compliance.duties import standard_text
 
 BSD = "Copyright (c) 2025 Example Org\nSPDX-License-Identifier: BSD-3-Clause\n"
@@ -59,6 +61,14 @@ def test_each_file_has_its_own_licence(mirror, load, flat, project):
         True,
     )
     assert found[1].notice == BSD.strip()
+
+
+def test_a_gnu_licence_file_is_read_by_its_whole_text():
+    if not (path := Path("/usr/share/common-licenses/GPL-3")).exists():
+        pytest.skip("no copy of the GPL here")
+    terms = own_terms("COPYING", path.read_bytes())
+    assert (terms.license, terms.copyrights) == ("GPL-3.0-only", ())
+    assert own_terms("COPYING", path.read_bytes() + b"No commercial use.").license == "NOASSERTION"
 
 
 def test_a_fragment_is_found_renamed_and_reformatted_inside_a_string(mirror, load, flat, project):

@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mirror.analyzers.provenance.alignment import Code, align
+from mirror.analyzers.provenance.fragments import Project, fingerprints
 from mirror.analyzers.provenance.shingles import winnow
 from mirror.analyzers.provenance.sketches import read_source
 from mirror.analyzers.provenance.terms import own_terms
@@ -32,3 +34,29 @@ def test_any_bytes_are_read_and_cited_lines_exist(source, other):
 def test_line_endings_change_no_sketch(source):
     source = source.replace(b"\r", b"")
     assert read_source(b"\xef\xbb\xbf" + source.replace(b"\n", b"\r\n")) == read_source(source)
+
+
+POINTERS = """
+rows = (tile_m * TILE_M + tl.arange(0, TILE_M)) % M
+columns = (tile_n * TILE_N + tl.arange(0, TILE_N)) % N
+steps = tl.arange(0, TILE_K)
+{}
+total = tl.zeros((TILE_M, TILE_N), dtype=tl.float32)
+for k in range(tl.cdiv(K, TILE_K)):
+    a = tl.load(left, mask=steps[None, :] < K - k * TILE_K, other=0.0)
+    b = tl.load(right, mask=steps[:, None] < K - k * TILE_K, other=0.0)
+"""
+LAYOUTS = "".join(f"register<\n  type{n},\n  half,\n  float\n>(library);\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "is_copy"),
+    [
+        (POINTERS.format("left = A + rows * K"), POINTERS.format("left = at(A, rows)"), False),
+        (LAYOUTS, LAYOUTS, True),
+        (LAYOUTS, LAYOUTS.replace("type", "kind"), False),
+    ],
+)
+def test_an_idiom_is_no_copy_but_a_long_table_with_the_same_names_is(theirs, ours, is_copy):
+    project = Project([fingerprints(theirs.encode())], lambda _: theirs.encode())
+    assert any(project.find(Code(ours.encode()))) == is_copy
