@@ -12,7 +12,7 @@ from mirror.compliance.duties import standard_text
 
 BSD = "Copyright (c) 2025 Example Org\nSPDX-License-Identifier: BSD-3-Clause\n"
 MIT_TAG = "# SPDX-License-Identifier: MIT\n"
-MIT_TEXT = standard_text("MIT").replace("<year> <copyright holders>", "2023 Sample Labs")
+MIT_TEXT = "Copyright (c) 2023 Sample Labs\n\n" + standard_text("MIT")
 
 
 def commented(text, mark="# "):

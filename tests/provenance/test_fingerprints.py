@@ -46,7 +46,7 @@ for k in range(tl.cdiv(K, TILE_K)):
     a = tl.load(left, mask=steps[None, :] < K - k * TILE_K, other=0.0)
     b = tl.load(right, mask=steps[:, None] < K - k * TILE_K, other=0.0)
 """
-LAYOUTS = "".join(f"register<\n  type{n},\n  half,\n  float\n>(library);\n" for n in range(12))
+LAYOUTS = "".join(f"register<\n  type{n},\n  half,\n  {8 << n}\n>(library);\n" for n in range(12))
 
 
 @pytest.mark.parametrize(
