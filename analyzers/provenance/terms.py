@@ -34,7 +34,7 @@ _C = (
 _LICENSE_FILE = re.compile(r"(?i)(?:un)?(?:licen[cs]e|copying)(?:[-_.][\w.-]*)?")
 _PLAIN_OR_FOR_CODE = re.compile(r"(?i)(?:licen[cs]e|copying)([-_.]code)?(?:\.txt|\.md|\.rst)?")
 _C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
-_COMMENT_MARKS = re.compile(r"^\s*(?:#|/[/*]+|\*+/?)* ?|\s*\*+/\s*$")
+_COMMENT_MARKS = re.compile(r"^(?:\s*(?:#|/[/*]+|\*+/?))* ?|\s*\*+/\s*$")
 # Alone it names a family, but here the text below says which.
 _BSD_TITLE = re.compile(rb"\A\s*BSD Licen[cs]e *\n")
 _GNU_TITLE = re.compile(r"\s*GNU [A-Z ]+ LICENSE\s+Version [\d.]+, [\w ]+\s+Copyright ")
