@@ -19,6 +19,8 @@ from mirror.analyzers.licenses import find_statements, reconcile
 TARGET = 1000
 #: A whole licence text, so that the warm-up loads every index that either tool has.
 WARM_UP = Path(__file__).parent.parent / "LICENSE"
+#: Patterns for other wording are compiled on first use.
+LOOSE_WORDING = b"x = 1\n# The licence of this buffer is on the wiki.\n# Rows are not to be shared."
 # The call that `scancode --license` makes for each file. The command itself reports wall time only.
 SCANCODE = """
 import sys, time
@@ -67,6 +69,7 @@ def main() -> int:
     sample = random.Random(0).sample(everything, arguments.files)
 
     find_statements(b"'''" + WARM_UP.read_bytes() + b"'''")
+    find_statements(LOOSE_WORDING)
     ours = mirror_seconds(sample)
     theirs = scancode_seconds(arguments.scancode, sample)
     report("ScanCode, sample", sample, theirs)
