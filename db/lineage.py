@@ -29,17 +29,23 @@ class Lineage:
         row = self._connection.first(f"{_SKETCHED} WHERE submissions.id = ?", submission_id)
         return (_holder(row), _sketch(row)) if row else None
 
+    def holder(self, submission_id: str) -> Holder:
+        sql = f"SELECT {_HOLDER} FROM submissions WHERE id = ?"
+        return _holder(next(self._connection.query(sql, submission_id)))
+
     def by_author(self, author_digest: str) -> Iterator[tuple[Holder, Sketch]]:
         """Earliest first."""
         sql = f"{_SKETCHED} WHERE author_digest = ? {_HOLDER_ORDER}"
         return ((_holder(row), _sketch(row)) for row in self._connection.query(sql, author_digest))
 
     def holders(self, hashes: Sequence[int], most: int) -> dict[int, tuple[Holder, ...]]:
-        """For each hash, the first submission with it by each of `most` authors, in order."""
+        """For each hash, the first submission with it by each of its first `most` authors."""
         rows = self._connection.query(
             "SELECT json_group_array(value) AS hashes, firsts FROM (SELECT value,"
             " (SELECT json_group_array(first_id) FROM"
-            "  (SELECT first_id FROM holders WHERE hash = value LIMIT ?)) AS firsts"
+            "  (SELECT first_id FROM holders JOIN firsts ON firsts.id = first_id"
+            "   JOIN submissions ON submissions.id = submission_id WHERE hash = value"
+            "   ORDER BY submitted IS NULL, submitted, number, submission_id LIMIT ?)) AS firsts"
             " FROM json_each(?)) GROUP BY firsts",
             most,
             json.dumps(hashes),
@@ -67,7 +73,7 @@ class Lineage:
             self._connection.execute_many(
                 f"INSERT OR REPLACE INTO sketches VALUES ({_SOURCE_ID}, ?, ?, ?)",
                 (
-                    (digest, sketch.text_hash, sketch.line_count, _pack("I", sketch.hashes))
+                    (digest, sketch.text_hash, sketch.line_count, pack("I", sketch.hashes))
                     for digest, sketch in sketches
                 ),
             )
@@ -100,7 +106,7 @@ class Lineage:
                 continue
             self._connection.execute_many(
                 "DELETE FROM holders WHERE hash = ? AND first_id = ?",
-                ((each, row["id"]) for each in _unpack("q", row["hashes"])),
+                ((each, row["id"]) for each in unpack("q", row["hashes"])),
             )
             self._connection.execute("DELETE FROM firsts WHERE id = ?", row["id"])
         postings: list[tuple[int, int]] = []
@@ -108,7 +114,7 @@ class Lineage:
             first_id = self._connection.execute(
                 "INSERT INTO firsts VALUES (NULL, ?, ?, ?)", submission_id, author, hashes
             )
-            postings += ((each, first_id) for each in _unpack("q", hashes))
+            postings += ((each, first_id) for each in unpack("q", hashes))
         self._connection.execute_many("INSERT INTO holders VALUES (?, ?)", sorted(postings))
 
     def _firsts(self, author: str) -> Iterator[tuple[str, bytes]]:
@@ -117,7 +123,7 @@ class Lineage:
         for holder, sketch in self.by_author(author):
             if new := {sketch.text_hash, *sketch.hashes} - seen:
                 seen |= new
-                yield holder.id, _pack("q", sorted(new))
+                yield holder.id, pack("q", sorted(new))
 
 
 def _holder(row: Row) -> Holder:
@@ -127,13 +133,13 @@ def _holder(row: Row) -> Holder:
 
 
 def _sketch(row: Row) -> Sketch:
-    return Sketch(row["text_hash"], row["line_count"], _unpack("I", row["hashes"]))
+    return Sketch(row["text_hash"], row["line_count"], unpack("I", row["hashes"]))
 
 
-def _pack(code: str, values: Iterable[int]) -> bytes:
+def pack(code: str, values: Iterable[int]) -> bytes:
     values = tuple(values)
     return struct.pack(f"<{len(values)}{code}", *values)
 
 
-def _unpack(code: str, data: bytes) -> tuple[int, ...]:
+def unpack(code: str, data: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(data) // struct.calcsize(code)}{code}", data)

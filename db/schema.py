@@ -223,13 +223,17 @@ def m005_decisions(db: Database) -> None:
     ).create_index(["digest", "submission_id"])
     # `git_object` is cleared once the bytes are purged.
     db.table("tombstones").create(
-        {"digest": str, "text_hash": int, "date": str, "reason": str, "git_object": str},
+        {
+            "digest": str,
+            "date": str,
+            "reason": str,
+            "submission_id": str,
+            "text_hash": int,
+            "hashes": bytes,
+            "first_written": bytes,
+            "git_object": str,
+        },
         pk="digest",
-    )
-    # `parent_id` is the removed submission that was this one's origin, if any was.
-    db.table("relatives").create(
-        {"digest": str, "submission_id": str, "kind": str, "is_later": bool, "parent_id": str},
-        pk=("submission_id", "digest"),
-        foreign_keys=[submission, ("digest", "tombstones", "digest")],
+        foreign_keys=[submission],
     )
     db.execute("PRAGMA user_version = 1")

@@ -1,14 +1,13 @@
 """Tombstones, and the removal of a source from every table and every file of the store."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from mirror.db.connection import Connection, timestamp
-from mirror.db.lineage import Lineage
+from mirror.db.lineage import Lineage, pack, unpack
 from mirror.db.sources import Sources
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
-from mirror.values.provenance import OriginKind
+from mirror.values.provenance import Remains, Sketch
 
 # The reason and the caveats of a run may quote the source, in a traceback or a compiler's message.
 _SCRUB_RUNS = (
@@ -45,40 +44,27 @@ class Takedowns:
         )
         return [row["id"] for row in rows]
 
-    def relatives(self, digest: str) -> list[tuple[str, OriginKind, bool]]:
-        """As they were given to `remove`."""
-        sql = "SELECT * FROM relatives WHERE digest = ? ORDER BY submission_id"
+    def remains(self) -> list[Remains]:
         return [
-            (row["submission_id"], OriginKind(row["kind"]), bool(row["is_later"]))
-            for row in self._connection.query(sql, digest)
+            Remains(
+                row["digest"],
+                row["submission_id"],
+                Sketch(row["text_hash"], 0, unpack("I", row["hashes"])),
+                frozenset(unpack("I", row["first_written"])),
+            )
+            for row in self._connection.query("SELECT * FROM tombstones ORDER BY submission_id")
         ]
 
-    def lost_parents(self, submission_id: str) -> list[tuple[str, OriginKind]]:
-        """The submissions that were this one's origins until they were taken down."""
-        rows = self._connection.query(
-            "SELECT parent_id, kind FROM relatives WHERE submission_id = ? AND parent_id NOT NULL"
-            " ORDER BY parent_id",
-            submission_id,
-        )
-        return [(row["parent_id"], OriginKind(row["kind"])) for row in rows]
-
-    def remove(
-        self,
-        tombstone: Tombstone,
-        text_hash: int,
-        relatives: Iterable[tuple[str, OriginKind, bool, str | None]],
-    ) -> None:
+    def remove(self, tombstone: Tombstone, remains: Remains) -> None:
         """Hide the source from every reader at once. Its bytes stay on disk until `purge`."""
         digest, execute = tombstone.digest, self._connection.execute
         with self._connection.transaction():
             execute(
-                "INSERT INTO tombstones SELECT digest, ?, ?, ?, git_object FROM sources"
+                "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object FROM sources"
                 " WHERE digest = ?",
-                *(text_hash, timestamp(tombstone.date), tombstone.reason, digest),
-            )
-            self._connection.execute_many(
-                "INSERT INTO relatives VALUES (?, ?, ?, ?, ?)",
-                ((digest, *relative) for relative in relatives),
+                *(timestamp(tombstone.date), tombstone.reason, remains.submission_id),
+                *(remains.sketch.text_hash, pack("I", remains.sketch.hashes)),
+                *(pack("I", sorted(remains.first_written)), digest),
             )
             execute(f"INSERT OR IGNORE INTO stale_histories SELECT history {_SAME_SOURCE}", digest)
             execute(

@@ -88,10 +88,9 @@ class Upstreams:
                 )
 
     def indexed(self, name: str) -> list[IndexedFile]:
-        """Listed licences come first: code in two files may be had under either's terms."""
         rows = self._connection.query(
-            f"SELECT id, fingerprints, content AS compressed {_FILES} AND fingerprints != x''"
-            " ORDER BY license = 'NOASSERTION' OR license LIKE '%LicenseRef-%', path",
+            f"SELECT id, license, fingerprints, content AS compressed {_FILES} AND fingerprints != x''"
+            " ORDER BY path",
             name,
         )
         return [IndexedFile(**row) for row in rows]

@@ -113,6 +113,7 @@ def _files(
 ) -> Iterator[tuple[int, FileTerms, bytes]]:
     """Each code file of an upstream, with its terms and fingerprints."""
     from mirror.analyzers.provenance import terms
+    from mirror.analyzers.provenance.license_files import LicenseFiles
     from mirror.analyzers.provenance.matching import read_file
 
     ids = store.upstreams.paths(name)
@@ -123,10 +124,10 @@ def _files(
         path: (terms.UNKNOWN, b"") if isinstance(result, Failure) else result
         for path, result in _in_workers(read_file, files, start, progress)
     }
-    license_files = {path: own for path, (own, _) in read.items() if not terms.is_code(path)}
+    texts = LicenseFiles({path: own for path, (own, _) in read.items() if not terms.is_code(path)})
     for path, (own, fingerprints) in read.items():
-        if path not in license_files:
-            yield ids[path], terms.inherit(path, own, license_files), fingerprints
+        if terms.is_code(path):
+            yield ids[path], texts.apply(path, own), fingerprints
 
 
 def _in_workers(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -43,6 +43,7 @@ class Ancestry:
         self._store = store
         self._known: dict[int, tuple[Holder, ...]] = {}
         self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
+        self._lost = store.takedowns.remains()
         self._code = lru_cache(maxsize=64)(self._read_code)
 
     def common_share(self, sketch: Sketch) -> float:
@@ -64,15 +65,30 @@ class Ancestry:
         return Parent(self._get(first.id), OriginKind.IDENTICAL, [Fragment(whole, whole, 1)], doubt)
 
     def of_others(
-        self, holder: Holder, sketch: Sketch, explained: Sequence[Span], but: str | None
+        self,
+        holder: Holder,
+        sketch: Sketch,
+        explained: Sequence[Span],
+        but: str | None,
+        is_owed: Callable[[str], bool],
     ) -> Iterator[Parent]:
-        """One for each author who first wrote a part of it, except the author `but`."""
+        """One for each author who first wrote a part of it, except the author `but`.
+
+        `is_owed` says whether a submission has a notice that this one lacks. Text that first came
+        with one is traced to it, even if it is common by now, or came from the same author.
+        """
         holders = self._holders(sketch)
-        firsts = {key: each[0] for key, each in holders.items() if 0 < len(each) < MANY_AUTHORS}
+        earlier = {each[0] for each in holders.values() if each and each[0] < holder}
+        owed = {first for first in earlier if is_owed(first.id)}
+        others = {each for each in earlier if each.author_digest not in (holder.author_digest, but)}
+        firsts = {
+            key: each[0]
+            for key, each in holders.items()
+            if each and (each[0] in owed or (each[0] in others and len(each) < MANY_AUTHORS))
+        }
         votes: dict[str, Counter[Holder]] = defaultdict(Counter)
         for first, number in Counter(firsts.values()).items():
-            if first.author_digest not in (holder.author_digest, but) and first < holder:
-                votes[first.author_digest][first] = number
+            votes[first.author_digest][first] = number
         unclaimed = sum(len(each) == 1 for each in holders.values())
         least = max(_LEAST_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
         for author in sorted(votes, key=lambda each: (-votes[each].total(), each))[:_MOST_PARENTS]:
@@ -85,7 +101,8 @@ class Ancestry:
                 for key, each in holders.items()
             }
             theirs = {key for key, first in firsts.items() if first.author_digest == author}
-            target = self._closest(theirs, _likeliest(votes[author]))
+            with_notice = Counter({each: votes[author][each] for each in owed & {*votes[author]}})
+            target = self._closest(theirs, _likeliest(with_notice or votes[author]))
             if found := borrowed(self._code(holder.id), self._code(target), elsewhere, explained):
                 yield Parent(self._get(target), OriginKind.DERIVED, found)
 
@@ -108,6 +125,16 @@ class Ancestry:
         target = self._closest(set(sketch.hashes), candidates)
         found = revised(self._code(holder.id), self._code(target))
         return Parent(self._get(target), OriginKind.DERIVED, found) if found else None
+
+    def taken_down(self, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
+        """With nothing left to align, these rest on the sketch alone."""
+        for lost in self._lost:
+            shared = len(lost.first_written.intersection(sketch.hashes))
+            is_much = shared >= max(_LEAST_VOTES, min(_AMPLE_VOTES, len(sketch.hashes) / 4))
+            if is_much and self._store.lineage.holder(lost.submission_id) < holder:
+                is_same = lost.sketch.text_hash == sketch.text_hash
+                kind = OriginKind.IDENTICAL if is_same else OriginKind.DERIVED
+                yield Parent(self._get(lost.submission_id), kind, ())
 
     def _closest(self, hashes: set[int], candidates: Iterable[Holder]) -> str:
         """Of two that share as much, the later."""

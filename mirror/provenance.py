@@ -1,8 +1,8 @@
 """The provenance workflow: a submission's origins, worked out from the index on each read."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 
 from mirror import licensing
 from mirror.analyzers.licenses.notices import lacks_notice
@@ -13,7 +13,7 @@ from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.reports import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict, StatementKind
-from mirror.values.provenance import Fragment, Origin, OriginKind, UpstreamMatch
+from mirror.values.provenance import Fragment, Holder, Origin, OriginKind, Sketch, UpstreamMatch
 from mirror.values.submissions import Submission
 
 NOT_ANALYZED = "the source is not analysed under the current rules. Run the import again"
@@ -26,7 +26,7 @@ class Tracer:
         self._store = store
         self._ancestry = Ancestry(store)
         self._upstream_file = lru_cache(maxsize=1024)(store.upstreams.file)
-        self._parent_license = lru_cache(maxsize=1024)(self._read_parent_license)
+        self._parent = lru_cache(maxsize=50_000)(self._read_parent)
 
     def trace(self, submission: Submission, *, own_work: bool = True) -> ProvenanceAudit:
         """Without `own_work`, revisions by the same author are not sought, which is far quicker."""
@@ -38,17 +38,11 @@ class Tracer:
         matched = findings.upstream_matches(digest) if self._upstream_rules else None
         upstream = list(self._upstream(matched.findings, statements)) if matched else []
 
-        parents, common_share = [], 0.0
+        parents: Iterable[Parent] = ()
+        common_share = 0.0
         if sketched := self._store.lineage.sketch(submission.id):
             common_share = self._ancestry.common_share(sketched[1])
-            identical = self._ancestry.identical(*sketched)
-            first = identical or (self._ancestry.own(*sketched) if own_work else None)
-            explained = [span for origin in upstream for span in origin.lines]
-            named = author_of(identical.submission) if identical else None
-            parents = [
-                *filter(None, [first]),
-                *self._ancestry.of_others(*sketched, explained, named),
-            ]
+            parents = self._parents(submission, *sketched, statements, upstream, own_work)
 
         problems = (
             (each.problem if each and each.rules_version == RULES_VERSION else NOT_ANALYZED)
@@ -56,7 +50,6 @@ class Tracer:
         )
         origins = (
             *(self._from_parent(submission, parent, statements) for parent in parents),
-            *self._lost(submission),
             *upstream,
             *(
                 Origin(OriginKind.CITED, each.target, ((each.line, each.line),), note=each.text)
@@ -99,22 +92,50 @@ class Tracer:
                     upstream=file,
                 )
 
+    def _parents(
+        self,
+        submission: Submission,
+        holder: Holder,
+        sketch: Sketch,
+        statements: Sequence[LicenseStatement],
+        upstream: Sequence[Origin],
+        own_work: bool,
+    ) -> Iterable[Parent]:
+        ancestry = self._ancestry
+        identical = ancestry.identical(holder, sketch)
+        first = identical or (ancestry.own(holder, sketch) if own_work else None)
+        others = ancestry.of_others(
+            holder,
+            sketch,
+            explained=[span for origin in upstream for span in origin.lines],
+            but=author_of(identical.submission) if identical else None,
+            is_owed=partial(self._lacks_notice_of, submission, statements),
+        )
+        found = (*filter(None, [first]), *others, *ancestry.taken_down(holder, sketch))
+        return {parent.submission.id: parent for parent in found}.values()
+
+    def _lacks_notice_of(
+        self, submission: Submission, statements: Sequence[LicenseStatement], parent_id: str
+    ) -> bool:
+        parent, verdict = self._parent(parent_id)
+        if not verdict.statements:
+            return False
+        # What only its row declares is no notice in its text. Authors may change their own
+        # licence, but a copyright line that goes missing may have been someone else's.
+        is_stated = verdict.detected and not _same_author(submission, parent)
+        stated = verdict.concluded if is_stated else NOASSERTION
+        return lacks_notice(statements, stated, _copyrights(verdict))
+
     def _from_parent(
         self, submission: Submission, parent: Parent, statements: Sequence[LicenseStatement]
     ) -> Origin:
-        other, note = parent.submission, parent.doubt
+        other, verdict = self._parent(parent.submission.id)
         same_author = _same_author(submission, other)
-        license, notice_missing = None, False
-        copyrights: tuple[str, ...] = ()
-        if same_author:
-            note = None
-        elif not parent.doubt:
-            verdict = self._parent_license(other)
-            license = verdict.concluded
-            copyrights = _copyrights(verdict)
-            # What only its row declares is no notice in its text.
-            stated = license if verdict.detected else NOASSERTION
-            notice_missing = lacks_notice(statements, stated, copyrights)
+        notice_missing = self._lacks_notice_of(submission, statements, other.id)
+        has_terms = notice_missing or not (same_author or parent.doubt)
+        note = None if same_author else parent.doubt
+        if other.source is None:
+            note = other.why_no_source
         if not (note or (submission.submitted and other.submitted)):
             note = "a date is missing, so it is not known which came first"
         return Origin(
@@ -122,35 +143,21 @@ class Tracer:
             target=other.id,
             lines=tuple(each.lines for each in parent.fragments),
             target_lines=tuple(each.target_lines for each in parent.fragments),
-            share=_share(parent.fragments),
-            license=license,
+            share=_share(parent.fragments) if parent.fragments else None,
+            license=verdict.concluded if has_terms else None,
             notice_missing=notice_missing,
             author=other.author,
             same_author=same_author,
-            copyrights=copyrights,
+            copyrights=_copyrights(verdict) if has_terms else (),
             note=note,
         )
 
-    def _lost(self, submission: Submission) -> Iterator[Origin]:
-        """Taking a parent down must not make its copies look like their authors' own work."""
-        for parent_id, kind in self._store.takedowns.lost_parents(submission.id):
-            parent = self._store.submissions.resolve(parent_id)
-            same_author = _same_author(submission, parent)
-            yield Origin(
-                kind=kind,
-                target=parent_id,
-                lines=(),
-                license=None if same_author else NOASSERTION,
-                author=parent.author,
-                same_author=same_author,
-                note="its source was taken down",
-            )
-
-    def _read_parent_license(self, parent: Submission) -> LicenseVerdict:
+    def _read_parent(self, parent_id: str) -> tuple[Submission, LicenseVerdict]:
+        parent = self._store.submissions.resolve(parent_id)
         # Its own origins are traced for the child too. They matter only to a curation's standing.
         if parent.source and self._store.curations.of(parent.id, parent.source.digest):
-            return self.license(parent)
-        return licensing.verdict(self._store, parent, ())
+            return parent, self.license(parent)
+        return parent, licensing.verdict(self._store, parent, ())
 
 
 def _share(fragments: Sequence[Fragment]) -> float:

@@ -1,7 +1,7 @@
 """The takedown workflow: remove a source from the store for good."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,11 +10,10 @@ from mirror.analyzing import analyze_pending
 from mirror.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage, on_wait
-from mirror.provenance import Tracer
 from mirror.reports import Relative, TakedownReport
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
-from mirror.values.provenance import OriginKind
+from mirror.values.provenance import OriginKind, Remains, Sketch
 from mirror.values.submissions import Submission
 from mirror.wording import storable
 
@@ -26,36 +25,30 @@ def plan(store: Store, submission: Submission) -> TakedownReport:
     """What `take_down` would do, or has done. Nothing changes."""
     digest = _digest(submission)
     removed = store.takedowns.submissions(digest)
-    tombstone = store.takedowns.tombstone(digest)
-    found = store.takedowns.relatives(digest) if tombstone else _relatives(store, removed)
     review = [
-        Relative(other, kind, known.author, is_later)
-        for other, kind, is_later in found
-        if (known := store.submissions.resolve(other)).source
+        Relative(other, kind, store.submissions.resolve(other).author, is_later)
+        for other, kind, is_later in _relatives(store, _remains(store, digest))
+        if other not in removed
     ]
     review.sort(key=lambda each: (each.kind is not OriginKind.IDENTICAL, each.id))
-    copies = store.upstreams.copies(digest)
+    copies, tombstone = store.upstreams.copies(digest), store.takedowns.tombstone(digest)
     return TakedownReport(digest, tuple(removed), tuple(review), tuple(copies), tombstone)
 
 
 def take_down(
     home: Path, submission_id: str, reason: str | None, progress: Callable[[Progress], None]
 ) -> TakedownReport:
-    """Repeating it finishes one that was interrupted."""
+    """Repeating it finishes one that was interrupted, and lists the copies that came since."""
     with Store.writing(home, on_wait(progress)) as store:
         submission = store.submissions.resolve(submission_id)
+        digest = _digest(submission)
         if submission.source:
             analyze_pending(store, progress)  # Copies are found through the index.
-            report = plan(store, submission)
-            store.takedowns.remove(
-                Tombstone(report.digest, datetime.now(UTC), reason and storable(reason)),
-                text_hash(store.sources.read(report.digest)),
-                list(_with_parents(store, report.review, report.removed)),
-            )
-        report = plan(store, store.submissions.resolve(submission_id))
+            tombstone = Tombstone(digest, datetime.now(UTC), reason and storable(reason))
+            store.takedowns.remove(tombstone, _remains(store, digest))
         progress(Progress(Stage.PURGING))
         store.takedowns.purge()
-        return report
+        return plan(store, submission)
 
 
 def _digest(submission: Submission) -> str:
@@ -64,15 +57,28 @@ def _digest(submission: Submission) -> str:
     raise MirrorError(f"No source is mirrored for {submission.id}, so there is none to take down.")
 
 
-def _relatives(store: Store, removed: Sequence[str]) -> Iterator[tuple[str, OriginKind, bool]]:
-    """Each other submission that holds some of the text, and whether it came later."""
-    sketched = [each for each in map(store.lineage.sketch, removed) if each]
-    if not sketched:
-        return
-    first, sketch = min(sketched, key=lambda each: each[0])
+def _remains(store: Store, digest: str) -> Remains:
+    for kept in store.takedowns.remains():
+        if kept.digest == digest:
+            return kept
+    first = min(map(store.lineage.holder, store.takedowns.submissions(digest)))
+    sketched = store.lineage.sketch(first.id)
+    # A source that defeated the analysis has no sketch, and must still stay out.
+    sketch = sketched[1] if sketched else Sketch(text_hash(store.sources.read(digest)), 0, ())
+    first_written = frozenset(
+        key
+        for key, holders in store.lineage.holders(sketch.hashes, MANY_AUTHORS).items()
+        if 0 < len(holders) < MANY_AUTHORS and holders[0].author_digest == first.author_digest
+    )
+    return Remains(digest, first.id, sketch, first_written)
+
+
+def _relatives(store: Store, remains: Remains) -> Iterator[tuple[str, OriginKind, bool]]:
+    """Each submission that holds some of the text, and whether it came later."""
+    first, sketch = store.lineage.holder(remains.submission_id), remains.sketch
     holders = store.lineage.holders([sketch.text_hash, *sketch.hashes], EVERY_AUTHOR)
     every = set(sketch.hashes)
-    rare = {key for key in every if len(holders[key]) < MANY_AUTHORS}
+    rare = {key for key in every if len(holders[key]) < MANY_AUTHORS} | remains.first_written
     least_rare = max(_SHARE_OF_RARE * len(rare), _LEAST_RARE)
     least = max(_SHARE_OF_ALL * len(every), 1)
 
@@ -85,24 +91,7 @@ def _relatives(store: Store, removed: Sequence[str]) -> Iterator[tuple[str, Orig
     ):
         for holder, other in store.lineage.by_author(author):
             shared = every.intersection(other.hashes)
-            if holder.id in removed:
-                continue
             if other.text_hash == sketch.text_hash:
                 yield holder.id, OriginKind.IDENTICAL, holder > first
             elif len(shared) >= least or len(shared & rare) >= least_rare:
                 yield holder.id, OriginKind.DERIVED, holder > first
-
-
-def _with_parents(
-    store: Store, relatives: Sequence[Relative], removed: Sequence[str]
-) -> Iterator[tuple[str, OriginKind, bool, str | None]]:
-    """Each relative, with the removed submission that is its origin, if one is."""
-    tracer = Tracer(store)
-    for each in relatives:
-        origins = tracer.trace(store.submissions.resolve(each.id)).origins if each.is_later else ()
-        parents = (
-            origin.target
-            for origin in origins
-            if origin.target in removed and (origin.license or origin.same_author)
-        )
-        yield each.id, each.kind, each.is_later, next(parents, None)

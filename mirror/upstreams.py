@@ -21,7 +21,8 @@ def add_upstream(
     name: str | None,
     progress: Callable[[Progress], None],
 ) -> UpstreamReport:
-    from mirror.analyzers.provenance.terms import is_code, is_license_file
+    from mirror.analyzers.provenance.license_files import is_license_file
+    from mirror.analyzers.provenance.terms import is_code
     from mirror.db.projects import open_project
 
     if name is not None:

@@ -8,9 +8,10 @@ from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind
 
 _NO_NOTICE_OWED = frozenset({"0BSD", "CC0-1.0", "MIT-0", "Unlicense"})
 # The years change from release to release, and the holder is what is owed.
-_NOT_THE_HOLDER = re.compile(
-    r"spdx-filecopyrighttext|copyright|\(c\)|all rights reserved|\bpresent\b|\band\b|[\W\d_]"
+_NOT_THE_HOLDER = frozenset(
+    {"spdx", "filecopyrighttext", "copyright", "c", "all", "rights", "reserved", "present", "and"}
 )
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 def lacks_notice(
@@ -29,8 +30,8 @@ def lacks_notice(
     owed = terms(license) - {NOASSERTION}
     is_choice = " OR " in license and " AND " not in license
     has_license = bool(owed & granted) if is_choice else owed <= granted
-    return not (has_license and all(any(_holder(c) in each for each in named) for c in copyrights))
+    return not (has_license and all(any(_holder(c) <= each for each in named) for c in copyrights))
 
 
-def _holder(notice: str) -> str:
-    return _NOT_THE_HOLDER.sub("", notice.lower())
+def _holder(notice: str) -> set[str]:
+    return set(_WORD.findall(notice.lower())) - _NOT_THE_HOLDER

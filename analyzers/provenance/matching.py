@@ -4,6 +4,8 @@ import zlib
 from collections.abc import Sequence
 from functools import cached_property, partial
 
+from mirror.analyzers.licenses.compatibility import PERMISSIVE
+from mirror.analyzers.licenses.expressions import terms
 from mirror.analyzers.provenance.alignment import Code
 from mirror.analyzers.provenance.fragments import Project, fingerprints
 from mirror.analyzers.provenance.terms import own_terms
@@ -20,7 +22,11 @@ class Matcher:
     """Each project is searched apart, since the same code may have other terms in another."""
 
     def __init__(self, projects: Sequence[Sequence[IndexedFile]]) -> None:
-        self._projects = projects
+        # Code that two files hold may be had under either's terms, so the freer one goes first.
+        self._projects = [
+            sorted(files, key=lambda file: not terms(file.license) <= PERMISSIVE)
+            for files in projects
+        ]
 
     def __call__(self, source: bytes) -> tuple[UpstreamMatch, ...]:
         code = Code(source)

@@ -1,9 +1,6 @@
-"""The licence of an upstream file: its own statement, else its nearest licence file's."""
+"""What one file of an upstream says of its terms, be it code or a licence file."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import PurePosixPath
 
 from licenseclassifier import identify_license
 
@@ -31,8 +28,6 @@ _C = (
     ".inl",
     ".ptx",
 )
-_LICENSE_FILE = re.compile(r"(?i)(?:un)?(?:licen[cs]e|copying)(?:[-_.][\w.-]*)?")
-_PLAIN_OR_FOR_CODE = re.compile(r"(?i)(?:licen[cs]e|copying)([-_.]code)?(?:\.txt|\.md|\.rst)?")
 _C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^(?:\s*(?:#|/[/*]+|\*+/?))* ?|\s*\*+/\s*$")
 # Alone it names a family, but here the text below says which.
@@ -45,10 +40,6 @@ _LONGEST_NOTICE = 40_000
 
 def is_code(path: str) -> bool:
     return path.endswith(_PYTHON + _C)
-
-
-def is_license_file(path: str) -> bool:
-    return bool(_LICENSE_FILE.fullmatch(PurePosixPath(path).name))
 
 
 def own_terms(path: str, content: bytes) -> FileTerms:
@@ -92,29 +83,6 @@ def _of_license_file(text: bytes) -> FileTerms:
     lines = _BSD_TITLE.sub(b"", plain(text)).split(b"\n")
     found = _of_python(b"".join(b"# %b\n" % line for line in lines))
     return FileTerms(found.license or NOASSERTION, None, found.copyrights, notice)
-
-
-def inherit(path: str, own: FileTerms, license_files: Mapping[str, FileTerms]) -> FileTerms:
-    """A file that grants nothing itself is under the licence file of the nearest folder."""
-    if own.license:
-        return own
-    for folder in PurePosixPath(path).parents:
-        if near := [name for name in license_files if PurePosixPath(name).parent == folder]:
-            if (name := _for_code(near)) is None:
-                break
-            terms = license_files[name]
-            copyrights = tuple(dict.fromkeys(own.copyrights + terms.copyrights))
-            return replace(terms, license_file=name, copyrights=copyrights)
-    return replace(own, license=NOASSERTION)
-
-
-def _for_code(names: list[str]) -> str | None:
-    """Of several, such as LICENSE-MIT and LICENSE-APACHE, only a README says which applies."""
-    if len(names) == 1:
-        return names[0]
-    matches = {name: _PLAIN_OR_FOR_CODE.fullmatch(PurePosixPath(name).name) for name in names}
-    ranked = sorted((not match[1], name) for name, match in matches.items() if match)
-    return ranked[0][1] if ranked else None
 
 
 def _marked(match: re.Match[bytes]) -> bytes:

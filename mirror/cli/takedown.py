@@ -46,6 +46,8 @@ def takedown(
     else:
         _print_report(report)
     done = "The source is gone. Clones of the store, exports and your input files still have it."
+    if report.upstream_copies:
+        done += " So does the store's copy of an upstream, until `mirror upstream remove`."
     click.echo("Nothing was changed." if dry_run else done, err=True)
 
 

@@ -47,7 +47,7 @@ class Dossier:
     @property
     def borrowed(self) -> list[Origin]:
         """The matches that are not known to be the author's own work."""
-        return [each for each in self.matches if not each.same_author]
+        return [each for each in self.matches if each.license or not each.same_author]
 
     @property
     def citations(self) -> list[Origin]:

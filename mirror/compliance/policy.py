@@ -20,7 +20,15 @@ USES = ("ship", "train")
 _MAX_BYTES = 1 << 20
 _PATTERN = re.compile(r"[A-Za-z0-9.*-]+")
 _COPYLEFT = ("AGPL-*", "CC-BY-SA-*", "CDDL-*", "EPL-*", "EUPL-*", "GPL-*", "LGPL-*", "MPL-*")
-_RESTRICTIVE = ("BUSL-*", "CC-BY-NC-*", "CC-BY-ND-*", "Elastic-*", "PolyForm-*", "SSPL-*")
+_RESTRICTIVE = (
+    "LicenseRef-*Proprietary*",
+    "BUSL-*",
+    "CC-BY-NC-*",
+    "CC-BY-ND-*",
+    "Elastic-*",
+    "PolyForm-*",
+    "SSPL-*",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,6 +103,18 @@ class Sketch:
 
 
 @dataclass(frozen=True)
+class Remains:
+    """What lets copies of a source be found after its takedown. It holds none of the text."""
+
+    digest: str
+    #: The earliest submission that had it.
+    submission_id: str
+    sketch: Sketch
+    #: The hashes that its author had first, and that few others have.
+    first_written: frozenset[int]
+
+
+@dataclass(frozen=True)
 class UpstreamMatch:
     """A `Fragment` of an upstream file, as the store keeps it."""
 
@@ -118,6 +130,7 @@ class IndexedFile(NamedTuple):
     """An upstream file, as the workers get it."""
 
     id: int
+    license: str
     fingerprints: bytes
     #: Its content, by zlib.
     compressed: bytes

@@ -113,6 +113,29 @@ def test_another_authors_code_brings_its_terms(mirror, load, by, parent, child, 
     assert standing(mirror, 2) == wanted
 
 
+def test_a_notice_is_owed_however_many_have_copied_the_code(mirror, load, by):
+    gpl = MIT.replace("MIT", "GPL-3.0-only")
+    load(*(by(str(n), n, gpl + code(1) + code(n + 9, 5)) for n in range(6, 1, -1)))
+    load(by("1", 1, gpl + code(1)), by("7", 7, MIT + code(1)))
+    assert standing(mirror, 7) == ("conflict", "PART_INCOMPATIBLE", "NOASSERTION")
+    assert [each.target[-1] for each in mirror.show(7).origins] == ["1"]
+    assert mirror.show(6).origins == ()
+
+
+@pytest.mark.parametrize(("holder", "status"), [("Example", "concluded"), ("Examples", "review")])
+def test_an_author_may_change_a_licence_but_not_drop_a_holder(mirror, load, by, holder, status):
+    header = MIT.replace("MIT", "ISC").replace("Example", holder)
+    load(by("a", 1, MIT + code(1)), by("a", 2, header + code(1)))
+    assert standing(mirror, 2)[0] == status
+
+
+def test_a_licence_that_the_row_declares_later_makes_a_conclusion_stale(mirror, load, by):
+    load(by("a", 1, code(1)))
+    mirror.curate(1, "MIT", reviewer="reviewer-a", grounds="An e-mail")
+    load(by("a", 1, code(1), license="GPL-3.0-only"))
+    assert standing(mirror, 1) == ("review", "CURATION_STALE", "NOASSERTION")
+
+
 def test_a_parents_declared_or_curated_licence_is_never_the_childs(mirror, load, by):
     load(by("a", 1, code(1), license="MIT"), by("b", 2, code(1)))
     load(by("a", 3, code(3)), by("b", 4, code(3)))

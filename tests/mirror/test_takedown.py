@@ -1,6 +1,7 @@
 """A source that is taken down is gone from the disk, and stays gone."""
 
 import base64
+import sqlite3
 import zlib
 from dataclasses import replace
 
@@ -47,12 +48,16 @@ def rows(flat):
     ]
 
 
-def test_nothing_is_left_and_the_rest_is_whole(mirror, home, load, rows, h100_run):
+def test_nothing_is_left_and_the_rest_is_whole(mirror, home, load, rows, h100_run, request):
+    load()
+    # While another program has the database open, SQLite keeps its log of old pages.
+    bystander = sqlite3.connect(home / "mirror.db")
+    request.addfinalizer(bystander.close)
+    bystander.execute("SELECT * FROM sources").fetchall()
     load(*rows)
     with Store.writing(home) as store:
         store.add_run("kernelbot-matmul-v2-1", replace(h100_run, reason=f"NameError: {MARK}"))
-    assert "mirror.db" in traces(home)
-    assert any(not name.startswith("mirror.db") for name in traces(home))
+    assert {name.startswith("mirror.db") for name in traces(home)} == {True, False}
     report = mirror.take_down(1, reason="Asked")
     assert traces(home) == []
     assert [each[-1] for each in report.removed] == ["1", "2"]
@@ -86,8 +91,11 @@ def test_a_copy_with_other_line_endings_is_listed_and_kept(mirror, load, flat):
 def test_a_copy_does_not_become_its_authors_own_work(mirror, load, flat):
     load(flat(1, code=SECRET), flat(2, code=code(1), user_id="8", license="MIT"))
     mirror.take_down(1)
-    report = mirror.show(2)
-    assert (report.origins[0].target[-1], report.license.reasons[0]) == ("1", "PARENT_UNLICENSED")
+    load(flat(3, code=SECRET + " ", user_id="9"), flat(4, code=code(1), user_id="8", license="MIT"))
+    for report in map(mirror.show, (2, 3, 4)):
+        assert report.license.status == "review"
+        assert "kernelbot-matmul-v2-1 (its source was taken down)" in report.license.explanation
+    assert [each.id[-1] for each in mirror.take_down(1).review] == ["2", "3", "4"]
     assert "kernelbot-matmul-v2-1" in mirror.spdx(2)
 
 

@@ -45,13 +45,18 @@ def test_each_file_has_its_own_licence(mirror, load, flat, project):
         "d.cu": ("// Not for commercial use.\n", "NOASSERTION"),
         "dual/e.py": ("", "NOASSERTION"),
         "vendored/deep/f.py": ("", "Apache-2.0"),
+        "closed/g.py": ("", "NOASSERTION"),
+        "h.py": ("", "BSD-3-Clause"),
+        "reuse/i.py": ("", "Apache-2.0"),
     }
     texts = {"LICENSE-CODE": MIT_TEXT, "LICENSE-MODEL": "No military use."}
     texts |= {"dual/LICENSE-A": MIT_TEXT, "dual/LICENSE-B": standard_text("Apache-2.0")}
-    texts |= {"vendored/LICENSE.txt": standard_text("Apache-2.0")}
+    texts |= {"vendored/LICENSE.txt": standard_text("Apache-2.0"), "vendored/NOTICE": "By Sample"}
+    texts |= {"closed/EULA.txt": "All rights reserved.", "h.py.license": BSD}
+    texts |= {"reuse/LICENSES/Apache-2.0.txt": standard_text("Apache-2.0")}
     sources = {path: header + code(n) for n, (path, (header, _)) in enumerate(files.items())}
     report = mirror.add_upstream(project(texts | sources))
-    assert (report.upstream.files, report.matches) == (6, 0)
+    assert (report.upstream.files, report.matches) == (len(files), 0)
     bodies = ("".join(text.splitlines(True)[-60:]) for text in sources.values())
     load(*(flat(n, code=body) for n, body in enumerate(bodies, start=1)))
     found = [audit.origins[0].upstream for audit in mirror.audit_provenance()]
@@ -61,6 +66,14 @@ def test_each_file_has_its_own_licence(mirror, load, flat, project):
         True,
     )
     assert found[1].notice == BSD.strip()
+    assert found[5].notice.endswith("By Sample")
+
+
+def test_code_under_two_licences_is_named_under_the_freer(mirror, load, flat, project):
+    gpl = MIT_TAG.replace("MIT", "GPL-3.0-only")
+    mirror.add_upstream(project({"a.py": gpl + code(100), "b.py": MIT_TAG + code(100)}))
+    load(flat(1, code=code(100)))
+    assert [each.license for each in mirror.show(1).origins] == ["MIT"]
 
 
 def test_a_gnu_licence_file_is_read_by_its_whole_text():

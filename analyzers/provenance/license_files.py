@@ -1,0 +1,60 @@
+"""Which of a project's licence files speaks for a code file that states no licence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from mirror.values.licenses import NOASSERTION
+from mirror.values.provenance import FileTerms
+
+_LICENSE_FILE = re.compile(
+    r"(?i)(?:.*/)?(?:LICENSES/[^/]+|NOTICE(?:\.txt|\.md)?"
+    r"|(?:[^/]*[-_.]|un)?(?:licen[cs]e|copying|eula)(?:[-_.][^/]*)?)"
+)
+_NO_TEXT = (".json", ".yml", ".yaml", ".toml", ".sh", ".cmake", ".js", ".png", ".in")
+_FOR_OTHER_THINGS = re.compile(r"(?i)third|3rd|model|weights|docs?\b|data|^notice")
+_FOR_THE_CODE = re.compile(r"(?i)licen[cs]e[-_.]code|copying\.lesser")
+
+
+def is_license_file(path: str) -> bool:
+    return bool(_LICENSE_FILE.fullmatch(path)) and not path.endswith(_NO_TEXT)
+
+
+class LicenseFiles:
+    def __init__(self, terms: Mapping[str, FileTerms]) -> None:
+        self._terms = terms
+        self._by_folder: dict[PurePosixPath, list[PurePosixPath]] = defaultdict(list)
+        for path in sorted(map(PurePosixPath, terms)):
+            # A file such as `kernel.cu.license` is for one file, and LICENSES is for its parent.
+            if path.suffix != ".license" or not path.with_suffix("").suffix:
+                folder = path.parent
+                self._by_folder[folder.parent if folder.name == "LICENSES" else folder].append(path)
+
+    def apply(self, path: str, own: FileTerms) -> FileTerms:
+        terms = own
+        if not own.license and (name := self._speaking_for(path)):
+            copyrights = tuple(dict.fromkeys(own.copyrights + self._terms[name].copyrights))
+            terms = replace(self._terms[name], license_file=name, copyrights=copyrights)
+        if "Apache-2.0" in terms.license and (notice := self._notice_file(path)):
+            terms = replace(terms, notice=f"{terms.notice}\n\n{self._terms[notice].notice}")
+        return terms if terms.license else replace(own, license=NOASSERTION)
+
+    def _speaking_for(self, path: str) -> str | None:
+        if f"{path}.license" in self._terms:
+            return f"{path}.license"
+        for folder in PurePosixPath(path).parents:
+            near = self._by_folder.get(folder, [])
+            near = [each for each in near if not _FOR_OTHER_THINGS.search(each.name)]
+            near = [each for each in near if _FOR_THE_CODE.match(each.name)] or near
+            # Of LICENSE-MIT and LICENSE-APACHE, only a README says whether both or either apply.
+            if licenses := {self._terms[str(each)].license for each in near}:
+                return str(near[0]) if len(licenses) == 1 else None
+        return None
+
+    def _notice_file(self, path: str) -> str | None:
+        near = (
+            f for folder in PurePosixPath(path).parents for f in self._by_folder.get(folder, ())
+        )
+        return next((str(each) for each in near if each.stem.upper() == "NOTICE"), None)
