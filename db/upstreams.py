@@ -89,8 +89,8 @@ class Upstreams:
 
     def indexed(self, name: str) -> list[IndexedFile]:
         rows = self._connection.query(
-            f"SELECT id, license, fingerprints, content AS compressed {_FILES} AND fingerprints != x''"
-            " ORDER BY path",
+            f"SELECT id, license, fingerprints, content AS compressed {_FILES}"
+            " AND fingerprints != x'' ORDER BY path",
             name,
         )
         return [IndexedFile(**row) for row in rows]

@@ -53,7 +53,8 @@ def verdict(code, policy=PERMISSIVE, declared=None, terms=None, origins=(), prob
         ("GPL-2.0-only WITH Classpath-exception-2.0", "denied", "NOASSERTION"),
         ("GPL-3.0-only OR BSD-4-Clause", "review", "NOASSERTION"),
         ("CC-BY-NC-4.0", "denied", "NOASSERTION"),
-        ("LicenseRef-NvidiaProprietary", "review", "NOASSERTION"),
+        ("LicenseRef-NvidiaProprietary", "denied", "NOASSERTION"),
+        ("LicenseRef-Example", "review", "NOASSERTION"),
         ("LicenseRef-Ours OR MIT", "allowed", "MIT"),
     ],
 )
