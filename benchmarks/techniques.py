@@ -1,10 +1,10 @@
 """Technique analysis on real files: its speed beside LibCST's, and its score on labelled files.
 
-    python benchmarks/techniques.py speed SOURCES [--files 400]
+    python benchmarks/techniques.py speed SOURCES [--files N]
     python benchmarks/techniques.py score SOURCES tests/techniques/labels.jsonl
 
-SOURCES is a folder of .py files. Speed is processor time on one core, with the two sides taking
-turns on each file of a seeded sample.
+SOURCES is a folder of .py files. Speed is processor time on one core, over all of them or a seeded
+sample, in a random order.
 """
 
 import argparse
@@ -58,12 +58,12 @@ def speed(paths: list[Path]) -> bool:
     warnings.simplefilter("ignore")
     visit(WARM_UP)
     find_techniques(WARM_UP)
-    theirs = ours = megabytes = 0.0
-    for path in paths:
-        source = path.read_bytes()
-        megabytes += len(source) / 1e6
-        theirs += seconds(visit, source)
-        ours += seconds(find_techniques, source)
+    sources = [path.read_bytes() for path in paths]
+    megabytes = sum(map(len, sources)) / 1e6
+    # LibCST goes first, or the garbage collector would charge it for our caches.
+    theirs, ours = (
+        sum(seconds(side, each) for each in sources) for side in (visit, find_techniques)
+    )
     print(f"{len(paths)} files, {megabytes:.1f} MB")
     for name, total in (("bare LibCST visitor", theirs), ("mirror, all rules", ours)):
         print(f"{name:<22}{total:>8.2f} s{total / megabytes:>8.2f} s/MB")
@@ -102,13 +102,14 @@ def main() -> int:
     parser.add_argument("measure", choices=("speed", "score"))
     parser.add_argument("sources", type=Path, help="a folder of .py files")
     parser.add_argument("labels", type=Path, nargs="?", help="labelled files, for the score")
-    parser.add_argument("--files", type=int, default=400, help="size of the random sample")
+    parser.add_argument("--files", type=int, help="size of a random sample")
     arguments = parser.parse_args()
     everything = sorted(arguments.sources.rglob("*.py"))
     if arguments.measure == "score":
         if not (arguments.labels and arguments.labels.is_file()):
             parser.error("the score needs a file of labels")
         return 0 if score(everything, arguments.labels) else 1
+    arguments.files = arguments.files or len(everything)
     if not 0 < arguments.files <= len(everything):
         parser.error(f"cannot take {arguments.files} of the {len(everything)} .py files found")
     return 0 if speed(random.Random(0).sample(everything, arguments.files)) else 1

@@ -1,33 +1,60 @@
-"""Applies every rule to one trace of a file, and cites each distinct value once."""
+"""Applies every rule to one reading of a file, and cites each distinct value once."""
 
-from mirror.analyzers.techniques.flow import trace_program
+import ast
+import re
+from collections.abc import Iterator
+
+from mirror.analyzers.techniques.configs import config_rows
+from mirror.analyzers.techniques.effects import DECODES, import_effects
+from mirror.analyzers.techniques.languages import languages
+from mirror.analyzers.techniques.outline.module import Module
+from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules import RULES
-from mirror.analyzers.techniques.screening import Screened
-from mirror.analyzers.techniques.syntax import Site, parse_chunks
-from mirror.values.techniques import Technique, TechniqueReport
+from mirror.analyzers.techniques.words import Place
+from mirror.values.techniques import ImportEffect, Technique, TechniqueReport
 
 MAX_CITED_CHARACTERS = 200
 
+_KERNEL_TEXT = re.compile(r"@triton\.jit\s+def \w+\(")
+_ORDER = {name: place for place, name in enumerate([*(rule.name for rule in RULES), "dynamic"])}
 
-def build_report(screened: Screened) -> TechniqueReport:
-    trace = trace_program(parse_chunks(screened), is_submission=screened.is_submission)
-    sites: dict[tuple[str, int | str | None], list[Site]] = {}
+
+def build_report(lines: list[str], tree: ast.Module) -> TechniqueReport:
+    reading = Reading(Module(lines, tree), lines)
+    places: dict[tuple[str, int | str | None], list[Place]] = {}
     for rule in RULES:
-        for finding in rule.find(trace):
+        for finding in rule.find(reading):
             key = ("dynamic", rule.name) if finding.dynamic else (rule.name, finding.value)
-            sites.setdefault(key, []).append(finding.site)
+            places.setdefault(key, []).append(finding.place)
 
-    order = [rule.name for rule in RULES] + ["dynamic"]
-    techniques = []
-    for name, value in sorted(sites, key=lambda key: (order.index(key[0]), key[1])):
-        line = _first_line(sites[name, value])
-        techniques.append(Technique(name, value, line, _clip(screened.lines[line - 1].strip())))
-    return TechniqueReport(tuple(techniques), trace.problem or screened.unread)
+    def cite(line: int) -> tuple[int, str]:
+        return line, _clip(lines[line - 1].strip())
+
+    keys = sorted(places, key=lambda key: (_ORDER[key[0]], type(key[1]).__name__, key[1] or 0))
+    return TechniqueReport(
+        techniques=tuple(Technique(*key, *cite(_first_line(places[key]))) for key in keys),
+        problem=reading.trace.problem or next(_unread(reading), None),
+        languages=languages(reading),
+        import_effects=tuple(
+            ImportEffect(name, *cite(line)) for name, line in import_effects(reading.module)
+        ),
+        configs=tuple(config_rows(reading.trace)),
+    )
 
 
-def _first_line(sites: list[Site]) -> int:
-    first = min(site.chunk.first_line for site in sites)
-    return min(site.line for site in sites if site.chunk.first_line == first)
+def _unread(reading: Reading) -> Iterator[str]:
+    for part in reading.module.live:
+        for text in part.block.texts:
+            if "@triton.jit" in text.value and _KERNEL_TEXT.search(text.value):
+                line = part.statement.first_line + text.first
+                yield f"line {line}: Triton source inside a string is not read"
+    for hit in reading.hits(DECODES):
+        yield f"line {hit.place.line}: it decodes a payload, and any code in that is not read"
+
+
+def _first_line(places: list[Place]) -> int:
+    first = min(place.near for place in places)
+    return min(place.line for place in [each for each in places if each.near == first][:20])
 
 
 def _clip(text: str) -> str:

@@ -1,62 +1,101 @@
 """LibCST trees, one top-level statement at a time, and the lines of their nodes."""
 
+import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import libcst as cst
+from cachetools import LRUCache
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
-from mirror.analyzers.techniques.screening import Screened, Unreadable
+from mirror.analyzers.techniques.outline.module import Statement
+from mirror.analyzers.techniques.screening import MAX_NODES, Unreadable, count_nodes
 
 _KEYWORD_THEN_BRACKET = re.compile(r"\b(and|assert|else|if|in|is|not|or|return)\(")
+_NESTING_FIELDS = ("body", "cases", "handlers", "orelse", "finalbody")
 _LAYOUT_FIELD = re.compile(r"whitespace|lines|comma|semicolon|^[lr](par|brace|bracket)$")
 
 
-class Chunk:
-    """A top-level statement. Positions cost more than parsing, so only cited chunks get them."""
+class _Tree:
+    """Positions cost more than parsing, so only a tree that is cited gets them."""
 
-    def __init__(self, text: str, first_line: int) -> None:
-        self.first_line = first_line
-        #: Where the statement starts, after any blank lines and comments.
-        self.code_line = first_line + next(
-            offset for offset, line in enumerate(text.split("\n")) if line.strip()[:1] not in "#"
-        )
+    def __init__(self, text: str, nodes: list[ast.stmt]) -> None:
+        self.size = count_nodes(nodes)
         try:
             self.module = _parse(text)
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
-            raise Unreadable("LibCST rejects this statement", self.code_line) from error
+            raise Unreadable("LibCST rejects this statement") from error
 
     @cached_property
-    def _positions(self) -> Mapping[cst.CSTNode, CodeRange]:
+    def positions(self) -> Mapping[cst.CSTNode, CodeRange]:
         return MetadataWrapper(self.module, unsafe_skip_copy=True).resolve(PositionProvider)
+
+    @cached_property
+    def numbers(self) -> dict[cst.CSTNode, int]:
+        found: dict[cst.CSTNode, int] = {}
+        pending: list[cst.CSTNode] = [self.module]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, cst.If | cst.FunctionDef):
+                found[node] = len(found)
+            for name in reversed(_NESTING_FIELDS):
+                inner = getattr(node, name, None) or ()
+                pending += [inner] if isinstance(inner, cst.CSTNode) else reversed(inner)
+        return found
+
+
+# Revisions share most of their statements. A node takes about a kilobyte.
+_KNOWN: LRUCache[str, _Tree] = LRUCache(MAX_NODES, lambda tree: tree.size)
+
+
+class Chunk:
+    """A top-level statement in its place in a file."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.first_line = statement.first_line
+        if (tree := _KNOWN.get(statement.text)) is None:
+            try:
+                tree = _KNOWN[statement.text] = _Tree(statement.text, statement.nodes)
+            except Unreadable as error:
+                raise Unreadable(error.cause, self.first_line) from error
+        self._tree, self.module, self.size = tree, tree.module, tree.size
 
     def line_of(self, node: cst.CSTNode) -> int:
         try:
-            return self.first_line + self._positions[node].start.line - 1
+            return self.first_line + self._tree.positions[node].start.line - 1
         except RecursionError as error:
-            raise Unreadable("nested too deeply for LibCST", self.code_line) from error
+            raise Unreadable("nested too deeply for LibCST", self.first_line) from error
+
+    def number_of(self, node: cst.If | cst.FunctionDef) -> int:
+        """Its place among the `if` and `def` statements, by which the outline knows it too."""
+        return self._tree.numbers[node]
 
 
 class Site(NamedTuple):
-    """Where something is written."""
+    """Where something is written. It is a `Place`."""
 
     chunk: Chunk
     node: cst.CSTNode
+
+    @property
+    def near(self) -> int:
+        return self.chunk.first_line
 
     @property
     def line(self) -> int:
         return self.chunk.line_of(self.node)
 
 
-def parse_chunks(screened: Screened) -> list[Chunk]:
-    starts = (0, *screened.statement_ends)
-    return [
-        Chunk("\n".join(screened.lines[start:end]) + "\n", start + 1)
-        for start, end in zip(starts, screened.statement_ends, strict=False)
-    ]
+def parse_chunks(statements: Iterable[Statement]) -> list[Chunk]:
+    chunks, nodes = [], 0
+    for statement in statements:
+        chunks.append(Chunk(statement))
+        if (nodes := nodes + chunks[-1].size) > MAX_NODES:
+            raise Unreadable(f"more than {MAX_NODES:,} syntax nodes", statement.first_line)
+    return chunks
 
 
 def _parse(text: str) -> cst.Module:

@@ -1,5 +1,6 @@
 """How a kernel works, as read from its source."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -26,8 +27,8 @@ class ConfigRow:
     """One config that the autotuner may try for a kernel."""
 
     kernel: str
-    #: Parameters and launch options, as written. A value that is no integer is given as text.
-    settings: tuple[tuple[str, int | str], ...]
+    #: Parameters and launch options. A value that is no integer is text, or "dynamic".
+    settings: Mapping[str, int | str]
     line: int
 
 

@@ -4,7 +4,9 @@ import pytest
 
 from mirror.analyzers.techniques import find_techniques
 
-IMPORTS = "import copy, dataclasses, functools, itertools, os, triton, triton.language as tl\n"
+IMPORTS = (
+    "import copy, dataclasses, functools, itertools, os, torch, triton, triton.language as tl\n"
+)
 KERNEL = "@triton.jit\ndef kernel(x, BLOCK: tl.constexpr): ...\n"
 
 

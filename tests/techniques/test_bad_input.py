@@ -23,7 +23,7 @@ GOOD = FILE.format("size = 64")
         (b"# coding: nonsense\n", "does not parse"),
         (b"# coding: hex\n", "does not parse"),
         (b"-" * 100_000 + b"1", "does not parse"),
-        (b"#" * 2_000_001, "larger than 2,000,000 bytes"),
+        (b"#" * (2**23 + 1), "larger than 8 MiB"),
         (b"\nS = '''@triton.jit\ndef k(x): ...'''", "line 2: Triton source inside a string"),
     ],
     ids=lambda value: repr(value[:20]),

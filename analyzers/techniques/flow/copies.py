@@ -36,7 +36,7 @@ def copied(machine: Machine, value: Value, site: Site, *, deep: bool) -> Value:
                 machine.spend(len(atom.attributes))
                 return just(Instance(atom.of, {k: inner(v) for k, v in atom.attributes.items()}))
             case Config():
-                return just(Config(atom.arguments.followed_by(Arguments())))
+                return just(Config(atom.arguments.followed_by(Arguments()), atom.site))
         return just(atom)
 
     return machine.for_each(value, site, copy)

@@ -87,6 +87,7 @@ def enter(machine: Machine, function: Function, scope: Scope) -> Value:
     if isinstance(node, cst.Lambda):
         result = evaluate(node.body, machine)
     else:
+        machine.take(node)
         machine.run(node.body.body)
         frame.returned += within(machine.path, constant(None, site))
         machine.path |= frame.left

@@ -36,7 +36,7 @@ MODELS["triton.cdiv"] = MODELS["triton.language.cdiv"] = pure(lambda x, y: (x + 
 MODELS["triton.next_power_of_2"] = pure(lambda n: 1 << (n - 1).bit_length() if n > 0 else 0)
 
 
-@models("triton.language.constexpr")
+@models("triton.language.constexpr", "triton.experimental.gluon.language.constexpr")
 def _constexpr(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     return arguments.get(0, "value")
 
@@ -48,7 +48,7 @@ def _decorator(machine: Machine, wrap: Callable[[Atom], Atom]) -> Model:
     return Model(apply)
 
 
-@models(*_spellings("jit", "jit"))
+@models(*_spellings("jit", "jit"), "triton.experimental.gluon.jit")
 def _jit(machine: Machine, arguments: Arguments, site: Site) -> Value:
     jit = _decorator(machine, lambda atom: Kernel(atom) if isinstance(atom, Function) else atom)
     return jit.apply(arguments, site) if arguments.get(0, "fn") else just(jit)
@@ -88,7 +88,7 @@ def _config(machine: Machine, arguments: Arguments, site: Site) -> Value:
         config.keywords.pop(option, None)
         if value := arguments.get(position, option):
             config.keywords[option] = value
-    return just(Config(config))
+    return just(Config(config, site))
 
 
 def launcher(machine: Machine, kernel: Kernel) -> Value:

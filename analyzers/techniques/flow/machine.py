@@ -48,8 +48,10 @@ class Frame:
 
 
 class Machine:
-    def __init__(self, first: Chunk) -> None:
+    def __init__(self, first: Chunk, hidden: set[str]) -> None:
         self.module = Scope()
+        #: The module's names whose values we cannot vouch for.
+        self.hidden = hidden
         self.frames = [Frame(first, self.module)]
         #: The runs that reach the code being read.
         self.path = ALWAYS
@@ -68,6 +70,7 @@ class Machine:
         self.kernels: dict[cst.CSTNode, LiveKernel] = {}
         #: The kernel whose body is being read.
         self.inside: LiveKernel | None = None
+        self.taken: set[tuple[int, int, bool]] = set()
 
     @property
     def frame(self) -> Frame:
@@ -80,6 +83,12 @@ class Machine:
 
     def site(self, node: cst.CSTNode) -> Site:
         return Site(self.frames[-1].chunk, node)
+
+    def take(self, node: cst.If | cst.FunctionDef, side: bool = True) -> None:
+        """Notes that a kernel's code has got here."""
+        if self.inside and self.path:
+            chunk = self.frame.chunk
+            self.taken.add((chunk.first_line, chunk.number_of(node), side))
 
     def answer(self, question: Hashable) -> Guard:
         """The runs that answer yes. Asking the same thing twice gives the same runs."""

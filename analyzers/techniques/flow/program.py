@@ -34,12 +34,13 @@ from mirror.analyzers.techniques.screening import ENTRY_POINT
 from mirror.analyzers.techniques.syntax import Chunk, Site, names_in
 
 
-def trace_program(chunks: list[Chunk], *, is_submission: bool) -> Trace:
-    machine = Machine(chunks[0])
+def trace_program(chunks: list[Chunk], hidden: set[str], *, is_submission: bool) -> Trace:
+    """`hidden` are the module's names that code outside `chunks` defines or may change."""
+    machine = Machine(chunks[0], hidden)
     stopped = _attempt(machine, partial(_run_host, machine, chunks, is_submission))
     # The launches found before a stop are real, so their kernels are still read.
     stopped_in_kernels = _attempt(machine, partial(_run_kernels, machine))
-    return Trace(list(machine.kernels.values()), stopped or stopped_in_kernels)
+    return Trace(list(machine.kernels.values()), stopped or stopped_in_kernels, machine.taken)
 
 
 def _attempt(machine: Machine, stage: Callable[[], None]) -> str | None:
@@ -50,7 +51,7 @@ def _attempt(machine: Machine, stage: Callable[[], None]) -> str | None:
         cause = error if isinstance(error, OverBudget) else "stopped at values nested too deeply"
         chunk = machine.frame.chunk
         del machine.frames[1:]
-        return f"line {chunk.code_line}: {cause}, so values may be missing"
+        return f"line {chunk.first_line}: {cause}, so values may be missing"
     return None
 
 

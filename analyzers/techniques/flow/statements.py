@@ -42,10 +42,11 @@ def _expression(node: cst.Expr, machine: Machine) -> None:
 def _if(node: cst.If, machine: Machine) -> None:
     holds = truth(machine, evaluate(node.test, machine))
     with machine.under(holds):
+        machine.take(node)
         machine.run(node.body.body)
-    if node.orelse:
-        with machine.under(~holds):
-            machine.run([node.orelse])
+    with machine.under(~holds):
+        machine.take(node, side=False)
+        machine.run([node.orelse] if node.orelse else [])
 
 
 @execute.register

@@ -19,7 +19,7 @@ class Launch:
     more_keywords: Unknown | None
 
 
-@dataclass
+@dataclass(eq=False)
 class LiveKernel:
     #: None stands for a kernel that another file defines.
     function: Function | None
@@ -38,3 +38,5 @@ class Trace:
     kernels: list[LiveKernel]
     #: Why the interpreter stopped early, if it did.
     problem: str | None
+    #: The branches that kernels reach: the statement's first line, and the outline's `Branch`.
+    taken: set[tuple[int, int, bool]] = field(default_factory=set)

@@ -167,6 +167,7 @@ class Config(Atom):
     """A `triton.Config`, as the keywords that it adds to a launch."""
 
     arguments: Arguments
+    site: Site
 
 
 @dataclass(eq=False)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from mirror.analyzers.techniques.flow.trace import Trace
+from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule
 from mirror.analyzers.techniques.syntax import Site
 
 
-def _find(trace: Trace) -> Iterator[Finding]:
+def _find(reading: Reading) -> Iterator[Finding]:
+    trace = reading.trace
     # One `autotune` may be applied many times, as in a factory, but counts once for a kernel.
     counts: dict[tuple[int, Site], set[int | None]] = {}
     for position, kernel in enumerate(trace.kernels):
@@ -22,7 +23,7 @@ def _find(trace: Trace) -> Iterator[Finding]:
 
 AUTOTUNE = Rule(
     "autotune",
-    "The number of configs over all launched kernels, or null when only a run knows it.",
+    "The number of Triton configs over all launched kernels, or null when only a run knows it.",
     _find,
     (
         Example(

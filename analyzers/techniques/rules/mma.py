@@ -2,30 +2,62 @@
 
 from collections.abc import Iterator
 
-from mirror.analyzers.techniques.flow.trace import LiveKernel, Trace
-from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule
+from mirror.analyzers.techniques.flow.trace import LiveKernel
+from mirror.analyzers.techniques.reading import Reading
+from mirror.analyzers.techniques.rules.instructions import (
+    GLUON,
+    MFMA_WORDS,
+    TCGEN05_WORDS,
+    WGMMA_WORDS,
+)
+from mirror.analyzers.techniques.rules.rule import (
+    Example,
+    Finding,
+    Rule,
+    by_any,
+    by_words,
+    in_cuda,
+    in_python,
+)
 from mirror.analyzers.techniques.syntax import Site
+from mirror.analyzers.techniques.words import Words
 
 _DOTS = [
     f"{module}.{name}"
     for module in ("triton.language", "triton.language.core")
     for name in ("dot", "dot_scaled")
 ]
+_MMA_WORDS = Words(
+    python=r"helion\.language\.dot(?:_scaled)?|tilelang\.language\.gemm|cutlass\.cute\.gemm"
+    rf"|{GLUON}\.mma_v2",
+    native=r"(?:nvcuda::)?wmma::mma_sync|mma_sync|(?:\w+::)*(?:SM[78]\d_\d+x\d+x\w+|MMA_Atom"
+    r"|TiledMMA|make_tiled_mma)",
+    assembly=r"w?mma\.(?:sp\.)?(?:mma\.)?sync\..*",
+)
+#: All that shows a function to compute a matrix product, its own helpers' names included.
+PRODUCTS = (
+    *(_MMA_WORDS, WGMMA_WORDS, TCGEN05_WORDS, MFMA_WORDS),
+    Words(python=r"triton\.language\.dot(?:_scaled)?", native=r"(?:\w+_)?(?:w?g?mma|mfma)_\w+"),
+)
 
 
 def dots(kernel: LiveKernel) -> list[Site]:
     return [site for name in _DOTS for site in kernel.calls.get(name, ())]
 
 
-def _find(trace: Trace) -> Iterator[Finding]:
-    return (Finding(site) for kernel in trace.kernels for site in dots(kernel))
+def _find_dots(reading: Reading) -> Iterator[Finding]:
+    return (Finding(site) for kernel in reading.trace.kernels for site in dots(kernel))
 
 
 MMA = Rule(
     "mma",
-    "A launched kernel, or a helper that it calls, reaches `tl.dot` or `tl.dot_scaled`.",
-    _find,
+    "A matrix product on tensor cores: `tl.dot`, `tl.dot_scaled` or their like in another kernel "
+    "language, `mma.sync`, WMMA, or CuTe's atoms.",
+    by_any(_find_dots, by_words(_MMA_WORDS)),
     (
+        in_cuda('asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0};");', None),
+        in_python("T.gemm(data, data, data)", None),
+        in_cuda("int mma_tiles = 4; // wmma::mma_sync"),
         Example(
             """
             from triton.language import dot_scaled as product

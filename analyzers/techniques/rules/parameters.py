@@ -1,31 +1,52 @@
 """The block size, and Triton's launch options."""
 
+import re
 from collections.abc import Iterator
-from functools import partial
 
-from mirror.analyzers.techniques.flow.trace import Trace
-from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule, integers
+from mirror.analyzers.techniques.reading import Reading
+from mirror.analyzers.techniques.rules.rule import (
+    Example,
+    Finding,
+    Rule,
+    by_any,
+    by_words,
+    in_cuda,
+    in_python,
+    in_triton,
+    integers,
+)
+from mirror.analyzers.techniques.rules.settings import (
+    cute_constant,
+    kernel_parameter,
+    launch_option,
+    native_constant,
+)
+from mirror.analyzers.techniques.rules.tiles import is_tile
+from mirror.analyzers.techniques.words import Words
+
+_OTHER_BLOCK = re.compile(r"(?!BLOCK(?:_SIZE)?\Z)(?:(?:BLOCK|TILE|BLK)\w*|\w+_BLOCK|[XYR]BLOCK)")
 
 
-def _find_block(trace: Trace) -> Iterator[Finding]:
-    for kernel in trace.kernels:
-        for launch in kernel.launches:
-            for name in ("BLOCK", "BLOCK_SIZE"):
-                yield from integers(launch.parameters.get(name, ()))
+def _find_other_blocks(reading: Reading) -> Iterator[Finding]:
+    for kernel in reading.trace.kernels:
+        names = {name for launch in kernel.launches for name in launch.parameters}
+        for name in sorted(filter(_OTHER_BLOCK.fullmatch, names)):
+            if not is_tile(kernel, name):
+                atoms = (atom for each in kernel.launches for atom in each.parameters.get(name, ()))
+                known = (each for each in integers(atoms) if not each.dynamic)
+                yield from (Finding(each.place, f"{name}={each.value}") for each in known)
 
 
-def _find_option(keyword: str, trace: Trace) -> Iterator[Finding]:
-    for kernel in trace.kernels:
-        for launch in kernel.launches:
-            yield from integers(launch.keywords.get(keyword, ()))
-            if launch.more_keywords and keyword not in launch.keywords:
-                yield Finding(launch.more_keywords.site, dynamic=True)
+def _amd_option(keyword: str, meaning: str) -> Rule:
+    examples = in_triton("pass", 2, **{keyword: 2}), in_triton(f"pass  # {keyword}=2")
+    description = f"A value of AMD's launch option `{keyword}`: {meaning}."
+    return Rule(keyword.replace("_", "-"), description, launch_option(keyword), examples)
 
 
 BLOCK = Rule(
     "block",
-    "A value of the kernel parameter `BLOCK` or `BLOCK_SIZE`.",
-    _find_block,
+    "A value of the Triton parameter `BLOCK` or `BLOCK_SIZE`.",
+    kernel_parameter("BLOCK|BLOCK_SIZE"),
     (
         Example(
             """
@@ -50,9 +71,14 @@ BLOCK = Rule(
 
 NUM_WARPS = Rule(
     "num-warps",
-    "A value of `num_warps` at a launch or in a config.",
-    partial(_find_option, "num_warps"),
+    "A value of `num_warps` at a launch or in a Triton or Helion config, or of `NUM_WARPS` in C++.",
+    by_any(
+        launch_option("num_warps", may_be_hidden=True),
+        by_words(Words(python=r"helion\.Config\(num_warps=(\d+)\)")),
+        native_constant("NUM_WARPS|kNumWarps"),
+    ),
     (
+        in_python("helion.Config(block_sizes=[16], num_warps=8)", 8),
         Example(
             """
             @triton.jit
@@ -76,9 +102,19 @@ NUM_WARPS = Rule(
 
 STAGES = Rule(
     "stages",
-    "A value of `num_stages` at a launch or in a config, but not on `tl.range`.",
-    partial(_find_option, "num_stages"),
+    "A value of `num_stages` at a launch or in a config, but not on `tl.range`; or the depth of a "
+    "pipeline in TileLang, CuTe DSL or C++.",
+    by_any(
+        launch_option("num_stages", may_be_hidden=True),
+        by_words(
+            Words(python=r"(?:helion\.Config|tilelang\.language\.Pipelined)\(num_stages=(\d+)\)")
+        ),
+        cute_constant("num_ab_stages?"),
+        native_constant("(?:NUM_|N_?)?STAGES|k(?:Num)?Stages"),
+    ),
     (
+        in_cuda("int slot = step % STAGES;", 3, before="#ifndef STAGES\n#define STAGES 3\n#endif"),
+        in_python("for k in T.Pipelined(8, num_stages=2): pass", 2),
         Example(
             """
             @triton.autotune([triton.Config({}, 4, 3), triton.Config({}, num_stages=5)], key=[])
@@ -97,4 +133,18 @@ STAGES = Rule(
             """
         ),
     ),
+)
+
+OTHER_BLOCK = Rule(
+    "block-parameter",
+    "Any other block size of a Triton kernel, as `NAME=value`.",
+    _find_other_blocks,
+    (in_triton("pass", "BLOCK_N=64", BLOCK_N=64), in_triton("tl.dot(x, x)", BLOCK_N=64, BLOCK=8)),
+)
+
+RULES = (
+    *(BLOCK, OTHER_BLOCK, NUM_WARPS, STAGES),
+    _amd_option("waves_per_eu", "the occupancy to compile for"),
+    _amd_option("matrix_instr_nonkdim", "the size of the MFMA instruction"),
+    _amd_option("kpack", "how many operands one load packs"),
 )

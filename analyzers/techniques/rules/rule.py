@@ -2,33 +2,37 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from textwrap import dedent, indent
 
-from mirror.analyzers.techniques.flow.trace import Trace
 from mirror.analyzers.techniques.flow.values import Atom, Constant, Unknown
-from mirror.analyzers.techniques.syntax import Site
+from mirror.analyzers.techniques.reading import Reading
+from mirror.analyzers.techniques.words import Place, Words
 
 
 @dataclass(frozen=True)
 class Finding:
-    site: Site
-    value: int | None = None
-    #: The value is chosen at run time, by the expression at `site`.
+    place: Place
+    value: int | str | None = None
+    #: The value is chosen at run time, by the expression at `place`.
     dynamic: bool = False
+
+
+Finder = Callable[[Reading], Iterable[Finding]]
 
 
 @dataclass(frozen=True)
 class Example:
-    """A file that imports `triton` and `tl`. No values means that the rule must not match."""
+    """A file that imports `torch`, `triton` and `tl`. No values means that it must not match."""
 
     source: str
-    values: tuple[int | None, ...] = ()
+    values: tuple[int | str | None, ...] = ()
 
 
 @dataclass(frozen=True)
 class Rule:
     name: str
     description: str
-    find: Callable[[Trace], Iterable[Finding]]
+    find: Finder
     examples: tuple[Example, ...]
 
 
@@ -39,3 +43,46 @@ def integers(atoms: Iterable[Atom]) -> Iterator[Finding]:
             yield Finding(atom.site, dynamic=True)
         elif isinstance(atom, Constant) and type(atom.value) is int:
             yield Finding(atom.site, atom.value)
+
+
+def by_words(words: Words) -> Finder:
+    def find(reading: Reading) -> Iterator[Finding]:
+        for hit in reading.hits(words):
+            value = hit.value
+            yield Finding(hit.place, int(value) if value and value.isdecimal() else value)
+
+    return find
+
+
+def by_any(*finders: Finder) -> Finder:
+    return lambda reading: (finding for find in finders for finding in find(reading))
+
+
+def word_rule(name: str, description: str, words: Words, *examples: Example) -> Rule:
+    return Rule(name, description, by_words(words), examples)
+
+
+def in_cuda(body: str, *values: int | str | None, before: str = "") -> Example:
+    """The body of a CUDA kernel that the entry point launches."""
+    source = (
+        f"{before}\n__global__ void kernel() {{\n{body}\n}}\nvoid run() {{ kernel<<<1, 1>>>(); }}"
+    )
+    built = f"module = load_inline('m', '', r'''{source}''', functions=['run'])\n"
+    return Example(built + "def custom_kernel(data): module.run()", values)
+
+
+def in_triton(body: str, *values: int | str | None, **given: object) -> Example:
+    """The body of a Triton kernel that the entry point launches with these keywords."""
+    parameters = "".join(f", {name}: tl.constexpr" for name in given if name.isupper())
+    keywords = "".join(f", {name}={value!r}" for name, value in given.items())
+    kernel = f"@triton.jit\ndef kernel(x{parameters}):\n{indent(dedent(body), '    ')}\n"
+    return Example(f"{kernel}def custom_kernel(data): kernel[(1,)](data{keywords})", values)
+
+
+def in_python(body: str, *values: int | str | None) -> Example:
+    """The body of the entry point, with the other kernel languages imported."""
+    imports = (
+        "import aiter, cutlass, cutlass.cute as cute, helion, helion.language as hl\n"
+        "import tilelang.language as T\nfrom triton.experimental.gluon import language as gl\n"
+    )
+    return Example(f"{imports}def custom_kernel(data):\n{indent(dedent(body), '    ')}", values)

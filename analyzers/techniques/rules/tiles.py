@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import libcst as cst
 
-from mirror.analyzers.techniques.flow.trace import LiveKernel, Trace
+from mirror.analyzers.techniques.flow.trace import LiveKernel
 from mirror.analyzers.techniques.flow.values import Atom
-from mirror.analyzers.techniques.rules.mma import dots
-from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule, integers
+from mirror.analyzers.techniques.reading import Reading
+from mirror.analyzers.techniques.rules.mma import PRODUCTS, dots
+from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule, by_any, in_cuda, integers
+from mirror.analyzers.techniques.rules.settings import cute_constant
 from mirror.analyzers.techniques.syntax import walk
 
 # The short forms count only in capitals: `bn` and `bk` are usually strides or offsets.
@@ -34,6 +36,7 @@ def _tile_sizes(kernel: LiveKernel) -> dict[str, list[Atom]]:
     return constants | passed
 
 
+@lru_cache(maxsize=4096)
 def _axis(name: str) -> str | None:
     match = _TILE_NAME.fullmatch(name)
     return "".join(match.groups("")).upper() if match else None
@@ -92,11 +95,24 @@ def _sums_a_product(node: cst.CSTNode) -> bool:
     return False
 
 
-def _find(axis: str, trace: Trace) -> Iterator[Finding]:
-    for kernel in trace.kernels:
-        sizes = _tile_sizes(kernel)
-        if axis in sizes and _is_matmul_like(kernel, set(sizes)):
-            yield from integers(sizes[axis])
+@lru_cache(maxsize=64)
+def _tiles(kernel: LiveKernel) -> dict[str, list[Atom]]:
+    sizes = _tile_sizes(kernel)
+    return sizes if sizes and _is_matmul_like(kernel, set(sizes)) else {}
+
+
+def is_tile(kernel: LiveKernel, name: str) -> bool:
+    return _axis(name) in _tiles(kernel)
+
+
+def _find(axis: str, reading: Reading) -> Iterator[Finding]:
+    for kernel in reading.trace.kernels:
+        yield from integers(_tiles(kernel).get(axis, ()))
+    products = {hit.unit for words in PRODUCTS for hit in reading.hits(words)}
+    for piece in reading.native:
+        sizes = [(_axis(name.removeprefix("k")), each) for name, each in piece.settings.items()]
+        if piece in products or {"M", "N", "K"} <= {found for found, _ in sizes}:
+            yield from (Finding(each.place, each.value) for found, each in sizes if found == axis)
 
 
 _DOT = """
@@ -121,6 +137,12 @@ _MATRIX_VECTOR = """
         tl.sum(a * tl.load(x + tl.arange(0, BLOCK_K))[None, :], axis=1)
     def custom_kernel(data): kernel[(1,)](*data, BLOCK_M=4)
 """
+_CUTE = """
+    import cutlass.cute as cute
+    mma_tiler_mnk = (128, 64, 32)
+    @cute.jit
+    def custom_kernel(data): cute.local_tile(data, mma_tiler_mnk)
+"""
 _COPY = """
     @triton.jit
     def kernel(x, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr):
@@ -132,11 +154,19 @@ _COPY = """
 def _tile_rule(axis: str, *examples: Example) -> Rule:
     description = (
         f"A value of `BLOCK_{axis}`, `BLOCK_SIZE_{axis}`, `TILE_{axis}`, `B{axis}` or the like, "
-        "in a matmul-like kernel."
+        "in a matmul-like kernel; or that axis of CuTe DSL's `mma_tiler`."
     )
-    return Rule(
-        f"tile-{axis.lower()}", description, partial(_find, axis), (*examples, Example(_COPY))
+    index = "MNK".index(axis)
+    size = (128, 64, 32)[index]
+    constants = "constexpr int BM = 128, BN = 64;\n#define BK 32"
+    others = (
+        in_cuda("__shared__ float a[BM][BK], b[BK][BN];", size, before=constants),
+        Example(_CUTE, (size,)),
+        Example(_COPY),
+        in_cuda("__shared__ float a[BM][BN];", before=constants),
     )
+    find = by_any(partial(_find, axis), cute_constant("(?i)mma_tiler(?:_mnk?)?", index))
+    return Rule(f"tile-{axis.lower()}", description, find, (*examples, *others))
 
 
 TILE_M = _tile_rule("M", Example(_DOT, (128,)), Example(_MATRIX_VECTOR, (4,)))

@@ -1,0 +1,36 @@
+"""What a file's live code is written in."""
+
+from mirror.analyzers.techniques.reading import Reading
+from mirror.analyzers.techniques.words import Words
+
+#: With what shows each. `triton` is known by a launch instead.
+_SIGNS = {
+    "gluon": Words(python=r"triton\.experimental\.gluon\.jit"),
+    "cute-dsl": Words(python=r"cutlass\.cute\.(?:kernel|jit)"),
+    "helion": Words(python=r"helion\.(?:kernel|jit)"),
+    "tilelang": Words(python=r"tilelang\.(?:jit|compile|language\.prim_func)"),
+}
+_HIP = Words(native=r"hip[A-Z]\w+|__builtin_amdgcn_\w+|__hip_\w+|rocwmma::.*", assembly=r"[vs]_\w+")
+_GPU_CODE = Words(native=r"__global__|__device__|cuda[A-Z]\w+|(?:cub|cutlass|thrust)::.*|cublas\w+")
+_TORCH = Words(python=r"torch\..*")
+_AMD_BUILD = ("hip/hip_", "offload-arch", "gfx9")
+
+
+def languages(reading: Reading) -> tuple[str, ...]:
+    """`torch` stands alone, for a file with no kernel of its own."""
+    found = [name for name, sign in _SIGNS.items() if reading.hits(sign)]
+    if reading.trace.kernels and ("gluon" not in found or _has_plain_triton(reading)):
+        found.insert(0, "triton")
+    sources = {piece.source for piece in reading.native}
+    is_amd = any(sign in source.value for source in sources for sign in _AMD_BUILD)
+    if reading.hits(_HIP) or (reading.hits(_GPU_CODE) and is_amd):
+        found.append("hip")
+    elif reading.hits(_GPU_CODE):
+        found.append("cuda")
+    elif any(piece.definition.has_body for piece in reading.native):
+        found.append("c++")
+    return tuple(found or ["torch"] * bool(reading.hits(_TORCH)))
+
+
+def _has_plain_triton(reading: Reading) -> bool:
+    return any("triton.jit" in part.words for part in reading.python)

@@ -1,0 +1,1 @@
+"""CUDA, HIP and C++ inside Python strings: lexed, preprocessed and linked to their callers."""

@@ -1,0 +1,161 @@
+"""The definitions that a file's live Python can reach, and their lines in that file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mirror.analyzers.techniques.native.definitions import Definition, read_definitions
+from mirror.analyzers.techniques.outline.expressions import ANY_NAME
+from mirror.analyzers.techniques.outline.module import Module
+from mirror.analyzers.techniques.words import ASSEMBLY, Place, Setting
+
+_SIGNS = ("__global__", "__device__", "#include", "#define ", "::Tensor", "asm volatile", "<<<")
+_TOKEN = re.compile(r"\w+")
+
+
+@dataclass(eq=False)
+class Source:
+    """A string, and the lines of the file that it is written on."""
+
+    value: str
+    first_line: int
+    lines: Sequence[str]
+    constants: dict[str, list[Setting]] = field(default_factory=lambda: defaultdict(list))
+
+
+@dataclass(frozen=True)
+class Spot:
+    source: Source
+    offset: int
+
+    @property
+    def near(self) -> int:
+        return self.source.first_line
+
+    @property
+    def line(self) -> int:
+        """Escapes and joined literals shift the lines, so the token is counted off in both."""
+        found = _TOKEN.search(self.source.value, self.offset)
+        token = found[0] if found else ""
+        before = self.source.value.count(token, 0, found.start() if found else 0)
+        holder = 0
+        for number, line in enumerate(self.source.lines):
+            if token in line:
+                holder, before = number, before - line.count(token)
+                if before < 0:
+                    break
+        return self.source.first_line + holder
+
+
+@dataclass(eq=False)
+class Piece:
+    """A definition in its place in a file. It is a `Unit`."""
+
+    source: Source
+    offset: int
+    definition: Definition
+    is_native = True
+
+    @property
+    def words(self) -> Collection[str]:
+        return self.definition.words
+
+    @cached_property
+    def settings(self) -> Mapping[str, Setting]:
+        """The constants that a function reads, its own and those that its source sets once."""
+        definition, shared = self.definition, self.source.constants
+        if not definition.has_body:
+            return {}
+        read = (shared.keys() & definition.mentions) - definition.own_names
+        outer = {name: shared[name][0] for name in read if len(shared[name]) == 1}
+        return outer | dict(self.constants())
+
+    def constants(self) -> Iterator[tuple[str, Setting]]:
+        for name, (value, offset) in self.definition.constants.items():
+            yield name, Setting(value, Spot(self.source, self.offset + offset))
+
+    def place(self, word: str) -> Place:
+        return _Mention(self, word)
+
+
+@dataclass(frozen=True)
+class _Mention:
+    piece: Piece
+    word: str
+
+    @property
+    def near(self) -> int:
+        return self.piece.source.first_line
+
+    @property
+    def line(self) -> int:
+        definition, word = self.piece.definition, self.word.removeprefix(ASSEMBLY)
+        offset = definition.shapes.get(word)
+        if offset is None:
+            # An escaped line break may stand right before an instruction.
+            found = re.search(rf"{re.escape(word)}(?!\w)", definition.text)
+            offset = found.start() if found else 0
+        return Spot(self.piece.source, self.piece.offset + offset).line
+
+
+def live_pieces(module: Module, lines: Sequence[str]) -> list[Piece]:
+    """In the file's order."""
+    flags = frozenset(w[2:] for part in module.live for w in part.block.words if w[:2] == "-D")
+    pieces = [
+        Piece(source, offset, definition)
+        for source in _sources(module, lines)
+        for offset, definition in read_definitions(source.value, flags)
+    ]
+    by_name: dict[str, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        for name in piece.definition.names:
+            by_name[name].append(piece)
+        for name, setting in () if piece.definition.has_body else piece.constants():
+            if name not in flags:
+                piece.source.constants[name].append(setting)
+
+    pending, reached = _roots(module, pieces), set()
+    while pending:
+        if (piece := pending.pop()) not in reached:
+            reached.add(piece)
+            for name in piece.definition.mentions & by_name.keys():
+                pending += by_name.pop(name)
+    return [piece for piece in pieces if piece in reached]
+
+
+def _sources(module: Module, lines: Sequence[str]) -> Iterator[Source]:
+    for part in module.live:
+        for value, first, last in part.block.texts:
+            if any(sign in value for sign in _SIGNS):
+                start = part.statement.first_line
+                yield Source(value, start + first, lines[start + first - 1 : start + last])
+
+
+def _roots(module: Module, pieces: list[Piece]) -> list[Piece]:
+    """The functions that Python names. If it could name any, all that are open to it."""
+    exports = {name for part in module.live for name in part.block.exports}
+    exports |= {piece.definition.binds for piece in pieces if piece.definition.binds}
+    called = module.mentions
+    if ANY_NAME in called or not module.is_submission:
+        called = called | exports
+    macros = {
+        name
+        for piece in pieces
+        if piece.definition.text[:1] == "#"
+        for name in piece.definition.names
+    }
+
+    def is_root(definition: Definition) -> bool:
+        if definition.binds:
+            return definition.binds in called
+        is_function = definition.has_body and not definition.names.isdisjoint(called)
+        # What a macro defines has names that only expanding it would show.
+        return is_function or (
+            definition.text[:1] != "#" and not definition.names.isdisjoint(macros)
+        )
+
+    roots = [piece for piece in pieces if is_root(piece.definition)]
+    is_opaque = not exports and not any(piece.definition.has_body for piece in roots)
+    return list(pieces) if is_opaque else roots

@@ -1,0 +1,140 @@
+"""Join a file's statements by their names: what is live, and what runs on import."""
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from cachetools import LRUCache
+
+from mirror.analyzers.techniques.outline.blocks import Block, Facts
+from mirror.analyzers.techniques.outline.statements import IS_SCRIPT, NEVER, read_facts
+from mirror.analyzers.techniques.screening import ENTRY_POINT, split
+from mirror.analyzers.techniques.words import Line, Place, Setting
+
+# Revisions share most of their statements.
+_KNOWN: LRUCache[str, Facts] = LRUCache(16 * 2**20, lambda facts: facts.size)
+
+
+@dataclass(eq=False)
+class Statement:
+    first_line: int
+    text: str
+    nodes: list[ast.stmt]
+    facts: Facts
+
+
+@dataclass(eq=False)
+class Part:
+    """A block in its place in a file. It is a `Unit`."""
+
+    module: "Module"
+    statement: Statement
+    block: Block
+    is_native = False
+
+    @cached_property
+    def words(self) -> dict[str, int]:
+        imports, dotted = self.module.imports, self.block.dotted
+        return self.block.words | {
+            imports[head] + rest: line
+            for head in dotted.keys() & imports.keys()
+            for rest, line in dotted[head].items()
+        }
+
+    @property
+    def settings(self) -> Mapping[str, Setting]:
+        return {}
+
+    @property
+    def is_triton_kernel(self) -> bool:
+        return bool(self.block.jit and self.module.resolve(self.block.jit).startswith("triton."))
+
+    def place(self, word: str) -> Place:
+        return Line(self.statement.first_line + self.words[word])
+
+
+class Module:
+    def __init__(self, lines: list[str], tree: ast.Module) -> None:
+        self.statements = [_statement(lines, *each) for each in split(tree)]
+        self.imports: dict[str, str] = {}
+        bound: Counter[str] = Counter()
+        for statement in self.statements:
+            self.imports |= statement.facts.imports
+            bound.update(statement.facts.bound)
+        #: The names that are set once, to a literal.
+        self.literals = {
+            name: (value, statement.first_line + line)
+            for statement in self.statements
+            for name, (value, line) in statement.facts.literals.items()
+            if bound[name] == 1
+        }
+        #: Any other file is a library or a script, all of which may be used.
+        self.is_submission = ENTRY_POINT in bound
+        flags = {name: bool(value) for name, (value, _) in self.literals.items()}
+        flags |= {NEVER: False} | ({IS_SCRIPT: False} if self.is_submission else {})
+        self._parts = [
+            Part(self, statement, block)
+            for statement in self.statements
+            for block in statement.facts.blocks
+            if all(flags.get(name, wanted) == wanted for name, wanted in block.conditions)
+        ]
+
+    def resolve(self, dotted: str) -> str:
+        head, dot, rest = dotted.partition(".")
+        return self.imports.get(head, head) + dot + rest
+
+    @cached_property
+    def live(self) -> list[Part]:
+        """In the file's order."""
+        if not self.is_submission:
+            return self._parts
+        on_import = (part.block.calls for part in self._parts if part.block.runs_on_import)
+        roots = [e for e in self._parts if not e.block.owners or e.statement.facts.is_registered]
+        return self._reach(roots, {ENTRY_POINT}.union(*on_import), lambda block: block.mentions)
+
+    @cached_property
+    def mentions(self) -> set[str]:
+        return set().union(*(part.block.mentions for part in self.live))
+
+    def on_import(self) -> list[Part]:
+        roots = [part for part in self._parts if part.block.runs_on_import]
+        return self._reach(roots, set(), lambda block: block.calls)
+
+    def _reach(
+        self, roots: list[Part], names: set[str], follow: Callable[[Block], Iterable[str]]
+    ) -> list[Part]:
+        waiting: dict[str, list[Part]] = defaultdict(list)
+        for part in self._parts:
+            for name in part.block.owners:
+                waiting[name].append(part)
+
+        def woken(name: str) -> Iterator[Part]:
+            for part in waiting.pop(name, ()):
+                if part.block.method and part.block.method not in names:
+                    waiting[part.block.method].append(part)
+                else:
+                    yield part
+
+        reached: set[Part] = set()
+        pending = [*roots, *(part for name in names for part in woken(name))]
+        while pending:
+            if (part := pending.pop()) not in reached:
+                reached.add(part)
+                new = set(follow(part.block)) - names
+                names |= new
+                pending += [each for name in new & waiting.keys() for each in woken(name)]
+        return [part for part in self._parts if part in reached]
+
+
+def _statement(lines: list[str], first: int, last: int, nodes: list[ast.stmt]) -> Statement:
+    # A bracket may open a decorator on the line before its expression.
+    while hasattr(nodes[0], "decorator_list") and nodes[0].decorator_list and first > 1:
+        if lines[first - 1].startswith("@"):
+            break
+        first -= 1
+    text = "\n".join(lines[first - 1 : last]) + "\n"
+    if (facts := _KNOWN.get(text)) is None:
+        facts = _KNOWN[text] = read_facts(nodes, first, text)
+    return Statement(first, text, nodes, facts)

@@ -1,0 +1,78 @@
+"""The statements that the interpreter has to follow to find each Triton launch and its values."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from mirror.analyzers.techniques.outline.module import Module, Statement
+from mirror.analyzers.techniques.screening import ENTRY_POINT
+
+#: A function that never reaches Triton may still choose a tile. One that calls into a GPU library,
+#: and has this many characters with all that it calls, is taken to be work of its own.
+LARGEST_HELPER = 8000
+
+_GPU_LIBRARIES = frozenset({"torch", "cutlass", "helion", "tilelang", "cupy", "cuda", "aiter"})
+
+
+class Slice(NamedTuple):
+    statements: list[Statement]
+    #: The module's names that code which is left out defines or may change.
+    unknown: set[str]
+
+
+def triton_slice(module: Module) -> Slice | None:
+    """None where no live code could launch a Triton kernel."""
+    # A library's kernels count too, as in `aiter.ops.triton`.
+    triton = {name for name, full in module.imports.items() if "triton" in full.split(".")}
+    uses: dict[Statement, set[str]] = defaultdict(set)
+    for part in module.live:
+        uses[part.statement] |= part.block.mentions
+    may_launch = any(part.block.has_launch or part.block.jit for part in module.live)
+    if not (may_launch and triton & module.mentions):
+        return None
+    if not module.is_submission:
+        return Slice(module.statements, set())
+
+    kernels = {name for part in module.live if part.is_triton_kernel for name in part.block.owners}
+    calls: dict[str, set[str]] = defaultdict(set)
+    sizes: dict[str, int] = defaultdict(int)
+    for statement, names in uses.items():
+        facts = statement.facts
+        for name in {owner for block in facts.blocks for owner in block.owners}:
+            calls[name] |= names
+        # A table that is filled with kernels leads to them.
+        for name in facts.changed if names & kernels else ():
+            calls[name] |= names & kernels
+        if facts.defines:
+            sizes[facts.defines] += facts.size
+    gpu = {name for name, full in module.imports.items() if full.split(".")[0] in _GPU_LIBRARIES}
+    apart = set()
+    for name in sizes.keys() - {ENTRY_POINT}:
+        reached = _reach([name], calls)
+        is_large = sum(sizes.get(each, 0) for each in reached) > LARGEST_HELPER
+        if is_large and reached & gpu and not reached & triton:
+            apart.add(name)
+    apart |= {each.facts.defines for each in uses if each.facts.is_text and each.facts.defines}
+
+    plain = (each for each in module.statements if not each.facts.defines)
+    roots = [name for each in plain for block in each.facts.blocks for name in block.mentions]
+    roots += (e.facts.defines for e in uses if e.facts.defines and e.facts.is_registered)
+    needed = (
+        _reach([ENTRY_POINT, *roots], {k: v for k, v in calls.items() if k not in apart}) - apart
+    )
+    hidden = _reach(apart, calls)
+    changed = (each.facts.changed for each in uses if each.facts.defines in hidden)
+    return Slice(
+        [each for each in module.statements if (each.facts.defines or ENTRY_POINT) in needed],
+        apart.union(*changed),
+    )
+
+
+def _reach(start: Iterable[str], calls: Mapping[str, set[str]]) -> set[str]:
+    reached = set(start)
+    pending = list(reached & calls.keys())
+    while pending:
+        new = calls[pending.pop()] - reached
+        reached |= new
+        pending += new & calls.keys()
+    return reached

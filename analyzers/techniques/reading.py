@@ -1,0 +1,63 @@
+"""All that the rules get to see of a file."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mirror.analyzers.techniques.flow import trace_program
+from mirror.analyzers.techniques.flow.trace import Trace
+from mirror.analyzers.techniques.native.linking import live_pieces
+from mirror.analyzers.techniques.outline.module import Module, Part
+from mirror.analyzers.techniques.outline.slicing import triton_slice
+from mirror.analyzers.techniques.screening import Unreadable
+from mirror.analyzers.techniques.syntax import parse_chunks
+from mirror.analyzers.techniques.words import Place, Unit, Words, matches
+
+
+class Hit(NamedTuple):
+    unit: Unit
+    word: str
+    value: str | None
+
+    @property
+    def place(self) -> Place:
+        return self.unit.place(self.word)
+
+
+class Reading:
+    def __init__(self, module: Module, lines: list[str]) -> None:
+        self.module = module
+        self.trace = _trace(module)
+        self.native = live_pieces(module, lines)
+        self.python = [part for part in module.live if self._is_reached(part)]
+        self._hits: dict[Words, list[Hit]] = defaultdict(list)
+        units: list[Unit] = [*self.python, *self.native]
+        for unit in units:
+            for words, hit in hits_in(unit):
+                self._hits[words].append(hit)
+
+    def hits(self, words: Words) -> list[Hit]:
+        return self._hits.get(words, [])
+
+    def _is_reached(self, part: Part) -> bool:
+        """The interpreter knows which kernels are launched, and with which switches."""
+        if part.is_triton_kernel and (branch := part.block.branch):
+            return (part.statement.first_line, *branch) in self.trace.taken
+        return True
+
+
+def hits_in(unit: Unit) -> Iterator[tuple[Words, Hit]]:
+    is_native = unit.is_native
+    for word in unit.words:
+        for words, value in matches(word, is_native):
+            yield words, Hit(unit, word, value)
+
+
+def _trace(module: Module) -> Trace:
+    if (chosen := triton_slice(module)) is None:
+        return Trace([], None)
+    try:
+        chunks = parse_chunks(chosen.statements)
+    except Unreadable as error:
+        return Trace([], f"{error}, so its Triton is not read")
+    return trace_program(chunks, chosen.unknown, is_submission=module.is_submission)

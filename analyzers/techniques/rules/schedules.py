@@ -1,0 +1,106 @@
+"""How the work is divided and ordered."""
+
+from collections.abc import Iterator
+
+from mirror.analyzers.techniques.reading import Reading
+from mirror.analyzers.techniques.rules.mma import PRODUCTS
+from mirror.analyzers.techniques.rules.rule import (
+    Finding,
+    Rule,
+    by_any,
+    by_words,
+    in_cuda,
+    in_python,
+    in_triton,
+    word_rule,
+)
+from mirror.analyzers.techniques.rules.settings import above_one, kernel_parameter, native_constant
+from mirror.analyzers.techniques.words import (
+    ACTIVATION,
+    ONLINE_SOFTMAX,
+    PERSISTENT_LOOP,
+    Words,
+)
+
+_SPLITS = r"(?i)k?(?:num_?)?(?:split_?k|k_?splits?)(?:_?(?:factor|slices))?"
+_GROUP = r"(?i)k?group_?(?:size_?)?m"
+_ACTIVATION = Words(python=ACTIVATION, native=r"(?i:\w*(?:silu|gelu|relu|sigmoid)\w*|bias)")
+
+
+def _after_a_product(reading: Reading) -> Iterator[Finding]:
+    def function(unit: object) -> object:
+        return getattr(unit, "statement", unit)
+
+    if applied := reading.hits(_ACTIVATION):
+        products = [hit for words in PRODUCTS for hit in reading.hits(words)]
+        for hit in applied:
+            before = (each for each in products if function(each.unit) is function(hit.unit))
+            # A C++ function names its bias first, as a parameter.
+            if any(hit.unit.is_native or each.place.line <= hit.place.line for each in before):
+                yield Finding(hit.place)
+
+
+RULES = (
+    Rule(
+        "split-k",
+        "The number of parts, above 1, that a reduction over K is split into.",
+        above_one(
+            by_any(
+                kernel_parameter(_SPLITS),
+                native_constant(_SPLITS),
+                by_words(Words(python=r"aiter\.[\w.]+\((?i:split_?k|k_?split)=(\d+)\)")),
+            )
+        ),
+        (
+            in_triton("pass", 4, SPLIT_K=4),
+            in_cuda("int part = blockIdx.z % SPLIT_K;", 2, before="constexpr int SPLIT_K = 2;"),
+            in_triton("pass", SPLIT_K=1),
+            in_cuda("", before="constexpr int SPLIT_K = 2;"),
+        ),
+    ),
+    word_rule(
+        "persistent-kernel",
+        "Blocks that each loop over many tiles, in steps of the grid or by a tile scheduler.",
+        Words(
+            python=rf"{PERSISTENT_LOOP}|cutlass\.utils\.[\w.]*PersistentTileScheduler"
+            r"|pid_type=persistent\w*|tilelang\.language\.Persistent",
+            native=rf"{PERSISTENT_LOOP}|(?:\w+::)*Persistent(?:Tile)?Scheduler\w*",
+        ),
+        in_triton("for tile in range(tl.program_id(0), 99, tl.num_programs(0)): pass", None),
+        in_cuda("for (int tile = blockIdx.x; tile < n; tile += gridDim.x) {}", None),
+        in_triton("tl.store(x, tl.num_programs(0))"),
+        in_cuda("for (; i < n; i += gridDim.x * blockDim.x) {}"),
+    ),
+    Rule(
+        "grouped-order",
+        "The number of tile rows, above 1, that run together: `GROUP_M` or the like.",
+        above_one(by_any(kernel_parameter(_GROUP), native_constant(_GROUP))),
+        (in_triton("pass", 8, GROUP_SIZE_M=8), in_triton("pass", GROUP_M=1)),
+    ),
+    Rule(
+        "fused-epilogue",
+        "A bias or an activation in the kernel that computes a matrix product.",
+        by_any(
+            _after_a_product,
+            by_words(
+                Words(
+                    native=r"CUBLASLT_EPILOGUE_(?!DEFAULT)\w+|(?:\w+::)*(?:LinComb\w*(?:EltAct|Bias)\w*"
+                    r"|LinearCombination(?:Relu|Silu|GELU|Sigmoid|Bias)\w*)"
+                )
+            ),
+        ),
+        (
+            in_triton("y = tl.dot(x, x)\ntl.store(x, y * tl.sigmoid(y))", None),
+            in_triton("y = tl.sigmoid(x)\nepilogue = tl.dot(y, y)"),
+            in_python("torch.sigmoid(data @ data)"),
+        ),
+    ),
+    word_rule(
+        "online-softmax",
+        "A running maximum, whose change rescales what has been summed.",
+        Words(python=ONLINE_SOFTMAX, native=ONLINE_SOFTMAX),
+        in_triton("peak = tl.maximum(old, tl.max(x))\ntotal *= tl.exp(old - peak)", None),
+        in_cuda("float peak = fmaxf(old, x);\ntotal *= __expf(old - peak);", None),
+        in_triton("m_i = tl.max(x)\ny = tl.exp(x - m_i)"),
+    ),
+)

@@ -1,0 +1,102 @@
+"""Live code as words, which is all that most rules need of any language.
+
+| Word | Stands for |
+|---|---|
+| `triton.language.load`, `torch.compile()` | An import with aliases resolved, and a call |
+| `helion.Config(num_warps=8)`, `num_warps=8` | A literal keyword, with its callee and without |
+| `triton.language.dot_scaled('e2m1')` | A short text given by position |
+| `cub::BlockScan` | A name in CUDA or HIP |
+| `asm:cp.async.bulk` | An instruction in inline assembly |
+| `<persistent loop>` | A shape that no one name shows |
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+ASSEMBLY = "asm:"
+PERSISTENT_LOOP = "<persistent loop>"
+ONLINE_SOFTMAX = "<online softmax>"
+ACTIVATION = "<bias or activation>"
+
+_ASSEMBLY_COMMENT = re.compile(r"//[^\n]*?(?:\\n|\n|\Z)")
+_INSTRUCTION = re.compile(
+    r"(?:(?<![\w.%$])|(?<=\\[nt]))(?<!\\)([a-z][a-z0-9]*+(?:\.[\w:]++)++|(?:[vs]|ds|buffer|global)_\w++)"
+)
+
+
+class Place(Protocol):
+    """Where something is written. The exact line may be costly, so `near` narrows the choice."""
+
+    @property
+    def near(self) -> int: ...
+    @property
+    def line(self) -> int: ...
+
+
+class Line(NamedTuple):
+    line: int
+
+    @property
+    def near(self) -> int:
+        return self.line
+
+
+class Setting(NamedTuple):
+    """A named integer that code reads."""
+
+    value: int
+    place: Place
+
+
+class Unit(Protocol):
+    """A stretch of live code, at most one function."""
+
+    @property
+    def is_native(self) -> bool: ...
+    @property
+    def words(self) -> Collection[str]: ...
+    @property
+    def settings(self) -> Mapping[str, Setting]: ...
+    def place(self, word: str) -> Place: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Patterns that a whole word must match. The first group that takes part is the value."""
+
+    python: str = "(?!)"
+    native: str = "(?!)"
+    assembly: str = "(?!)"
+
+    def __post_init__(self) -> None:
+        for kind, known in _PATTERNS.items():
+            if (pattern := getattr(self, kind)) != "(?!)":
+                known.append((self, re.compile(pattern)))
+        matches.cache_clear()
+
+
+_PATTERNS: dict[str, list[tuple[Words, re.Pattern[str]]]] = {
+    "python": [],
+    "native": [],
+    "assembly": [],
+}
+
+
+@lru_cache(maxsize=200_000)
+def matches(word: str, is_native: bool) -> tuple[tuple[Words, str | None], ...]:
+    """Every `Words` that the word matches, with its value. Most words recur, and match none."""
+    kind = "assembly" if word.startswith(ASSEMBLY) else "native" if is_native else "python"
+    word = word.removeprefix(ASSEMBLY)[:200]
+    return tuple(
+        (words, next(filter(None, found.groups()), None))
+        for words, pattern in _PATTERNS[kind]
+        if (found := pattern.fullmatch(word))
+    )
+
+
+def instructions(assembly: str) -> Iterator[str]:
+    """The PTX and AMD instructions in a text, whose line breaks may still be escaped."""
+    return (ASSEMBLY + each for each in _INSTRUCTION.findall(_ASSEMBLY_COMMENT.sub("\n", assembly)))
