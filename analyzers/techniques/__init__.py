@@ -1,6 +1,9 @@
 """Reads how a kernel works from its source, without running it."""
 
+import gc
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from mirror.analyzers.techniques.screening import Unreadable, parse
 from mirror.values.techniques import TechniqueReport
@@ -16,10 +19,22 @@ def find_techniques(source: bytes) -> TechniqueReport:
     # LibCST is slow to import, and a command that only wants the version above never needs it.
     from mirror.analyzers.techniques.report import build_report
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _without_collection():
         # Python's parser warns about the submission's own style, such as invalid escapes.
         warnings.simplefilter("ignore")
         try:
             return build_report(*parse(source))
         except Unreadable as error:
             return TechniqueReport(problem=str(error))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Building a tree would start the collector thousands of times, with nothing to find."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

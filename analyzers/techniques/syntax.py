@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import libcst as cst
@@ -35,16 +35,8 @@ class _Tree:
 
     @cached_property
     def numbers(self) -> dict[cst.CSTNode, int]:
-        found: dict[cst.CSTNode, int] = {}
-        pending: list[cst.CSTNode] = [self.module]
-        while pending:
-            node = pending.pop()
-            if isinstance(node, cst.If | cst.FunctionDef):
-                found[node] = len(found)
-            for name in reversed(_NESTING_FIELDS):
-                inner = getattr(node, name, None) or ()
-                pending += [inner] if isinstance(inner, cst.CSTNode) else reversed(inner)
-        return found
+        counted = (e for e in statements_in(self.module) if isinstance(e, cst.If | cst.FunctionDef))
+        return {node: number for number, node in enumerate(counted)}
 
 
 # Revisions share most of their statements. A node takes about a kilobyte.
@@ -106,6 +98,16 @@ def _parse(text: str) -> cst.Module:
         return cst.parse_module(_KEYWORD_THEN_BRACKET.sub(r"\1 (", text))
 
 
+def statements_in(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    """In the order that they are written, with the blocks that hold them."""
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        for name in reversed(_NESTING_FIELDS):
+            if inner := getattr(node, name, None):
+                pending += reversed(inner) if isinstance(inner, list | tuple) else [inner]
+
+
 def walk(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
     """Every node but layout, in no set order. Several times as fast as a LibCST visitor."""
     pending: list[object] = [root]
@@ -123,5 +125,6 @@ def _code_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind) if not _LAYOUT_FIELD.search(field.name))
 
 
-def names_in(root: cst.CSTNode) -> set[str]:
-    return {node.value for node in walk(root) if isinstance(node, cst.Name)}
+@lru_cache(maxsize=256)
+def names_in(root: cst.CSTNode) -> frozenset[str]:
+    return frozenset(node.value for node in walk(root) if type(node) is cst.Name)

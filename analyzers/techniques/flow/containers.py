@@ -19,8 +19,6 @@ from mirror.analyzers.techniques.flow.values import (
 )
 from mirror.analyzers.techniques.syntax import Site
 
-MAX_CACHED_BUFFERS = 4
-
 
 def items_of(machine: Machine, value: Value) -> Items:
     """A new list of what iterating over any of the alternatives gives."""
@@ -122,11 +120,11 @@ def look_up(machine: Machine, table: Table, key: Value, default: Value | None, s
 
 def put(machine: Machine, table: Table, key: Value, value: Value | None) -> None:
     machine.spend()
-    if len(table.entries) == MAX_CACHED_BUFFERS and _is_buffer_cache(machine, table):
+    table.entries.append(Entry(machine.path, key, value))
+    if len(table.entries) <= 2 and machine.repetition and _is_buffer_cache(machine, table):
         # Remembering which run cached which buffer is costly, and decides no parameter.
         site = machine.site(machine.frame.chunk.module.body[0])
         table.entries = [Entry(ALWAYS, unknown(site), unknown(site))]
-    table.entries.append(Entry(machine.path, key, value))
 
 
 def _is_buffer_cache(machine: Machine, table: Table) -> bool:

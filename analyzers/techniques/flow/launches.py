@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
+
+import libcst as cst
 
 from mirror.analyzers.techniques.flow.calls import call
 from mirror.analyzers.techniques.flow.containers import as_keywords, as_table, items_of, layout
@@ -52,6 +55,12 @@ def _decorator(machine: Machine, wrap: Callable[[Atom], Atom]) -> Model:
 def _jit(machine: Machine, arguments: Arguments, site: Site) -> Value:
     jit = _decorator(machine, lambda atom: Kernel(atom) if isinstance(atom, Function) else atom)
     return jit.apply(arguments, site) if arguments.get(0, "fn") else just(jit)
+
+
+@models("cutlass.cute.kernel", "cutlass.cute.jit", "tilelang.language.prim_func")
+def _foreign_kernel(machine: Machine, arguments: Arguments, site: Site) -> Value:
+    """Another language's kernel launches none of Triton's, so its body is not followed."""
+    return unknown(site)
 
 
 def _wrap_in(machine: Machine, wrapper: Autotune | Heuristics) -> Value:
@@ -110,13 +119,18 @@ def launch(machine: Machine, kernel: Kernel, arguments: Arguments, site: Site) -
     )
     if not kernel.wrappers:
         parameters = _parameters(machine, kernel, arguments, site)
-        live.launches.append(
-            Launch(
-                {name: machine.atoms(value) for name, value in parameters.items()},
-                {name: machine.atoms(value) for name, value in arguments.keywords.items()},
-                arguments.more_keywords,
-            )
-        )
+        unread: list[Atom] = [Unknown(site)]
+        data = _run_time_parameters(function.node) if function else frozenset()
+        known = {
+            name: unread if name in data else machine.atoms(value)
+            for name, value in parameters.items()
+        }
+        options = {
+            name: machine.atoms(value)
+            for name, value in arguments.keywords.items()
+            if name not in known or not function
+        }
+        live.launches.append(Launch(known, known | options, arguments.more_keywords))
         return
     wrapper, inner = kernel.wrappers[0], Kernel(function, kernel.wrappers[1:])
     if isinstance(wrapper, Heuristics):
@@ -134,6 +148,16 @@ def launch(machine: Machine, kernel: Kernel, arguments: Arguments, site: Site) -
         launch(machine, inner, replace(arguments, more_keywords=Unknown(wrapper.site)), site)
     elif not wrapper.configs.items:
         launch(machine, inner, arguments, site)
+
+
+@lru_cache(maxsize=256)
+def _run_time_parameters(node: cst.FunctionDef | cst.Lambda) -> frozenset[str]:
+    """Pointers, sizes and strides. The kernel is not compiled for their values."""
+    return frozenset(
+        each.name.value
+        for each in node.params.params
+        if not (each.annotation or (each.name.value.isupper() and each.name.value[1:]))
+    )
 
 
 def _parameters(

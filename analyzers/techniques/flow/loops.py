@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 
 import libcst as cst
 
@@ -13,7 +13,7 @@ from mirror.analyzers.techniques.flow.library import MAX_RANGE
 from mirror.analyzers.techniques.flow.machine import Machine, evaluate, execute, unknown
 from mirror.analyzers.techniques.flow.operators import truth
 from mirror.analyzers.techniques.flow.values import Constant, Items, Scope, Table, Value, just
-from mirror.analyzers.techniques.syntax import walk
+from mirror.analyzers.techniques.syntax import statements_in
 
 
 @contextmanager
@@ -50,7 +50,9 @@ def _summarise(machine: Machine, node: cst.For | cst.While, once: Callable[[], N
     """Stands for any number of iterations: what builds on itself becomes unknown."""
     scope = machine.frame.scope
     carried = False
-    for name, statement, feeds in _assignments(machine, node):
+    assignments = _assignments(node)
+    machine.spend(len(assignments))
+    for name, statement, feeds in assignments:
         old = scope.find(name) or ()
         if feeds and old and not any(isinstance(atom, Items | Table) for _, atom in old):
             machine.bind(name, unknown(machine.site(statement)))
@@ -62,15 +64,16 @@ def _summarise(machine: Machine, node: cst.For | cst.While, once: Callable[[], N
             once()  # to see what one iteration leaves for the next
 
 
-def _assignments(machine: Machine, loop: cst.CSTNode) -> Iterator[tuple[str, cst.CSTNode, bool]]:
-    for node in walk(loop):
-        machine.spend()
+@lru_cache(maxsize=1024)
+def _assignments(loop: cst.CSTNode) -> list[tuple[str, cst.CSTNode, bool]]:
+    found: list[tuple[str, cst.CSTNode, bool]] = []
+    for node in statements_in(loop):
         if isinstance(node, cst.Assign | cst.AugAssign):
             whole = node.target if isinstance(node, cst.AugAssign) else node.targets[0].target
             parts = [each.value for each in whole.elements] if isinstance(whole, cst.Tuple) else []
-            for target in parts or [whole]:
-                if isinstance(target, cst.Name):
-                    yield target.value, node, feeds_itself(node, target)
+            names = (each for each in parts or [whole] if isinstance(each, cst.Name))
+            found += ((name.value, node, feeds_itself(node, name)) for name in names)
+    return found
 
 
 @execute.register

@@ -39,6 +39,8 @@ class Frame:
     scope: Scope
     function: Function | None = None
     repetition: object = None
+    #: The runs that made the call.
+    entered: Guard = ALWAYS
     returned: list[tuple[Guard, Atom]] = field(default_factory=list)
     yielded: Items | None = None
     #: The runs that have met a `return`, and a `break` or `continue` of the innermost loop.
@@ -171,8 +173,16 @@ class Machine:
         names[name] = merge(within(~self.path, old) + self.options(value))
 
     def bind(self, name: str, value: Value) -> None:
-        scope = self.frame.scope
-        self.store(scope.outer.get(name, scope).names, name, value)
+        frame = self.frame
+        names = frame.scope.outer.get(name, frame.scope).names
+        old = names.get(name, ())
+        if self.path is frame.entered and name not in frame.scope.outer:
+            names[name] = value  # No other run can see this scope.
+        elif value and isinstance(atom := value[0][1], Unknown) and is_vague(value + old):
+            # Most variables hold tensors, and which run has which decides nothing.
+            names[name] = just(Unknown(atom.site) if old or value[1:] else atom)
+        else:
+            self.store(names, name, value)
 
     def sequence(self, values: Iterable[Value]) -> Items:
         items = [(ALWAYS, value) for value in values]
@@ -185,6 +195,11 @@ class Machine:
                 return
             self.spend()
             execute(statement, self)
+
+
+def is_vague(value: Value) -> bool:
+    """Whether nothing at all is known of it, not even a name."""
+    return all(type(atom) is Unknown and not atom.name for _, atom in value)
 
 
 def unknown(site: Site) -> Value:

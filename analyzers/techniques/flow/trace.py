@@ -14,7 +14,7 @@ class Launch:
 
     #: By the kernel's parameter names, defaults included.
     parameters: dict[str, list[Atom]]
-    #: As passed by keyword, which is the only way to pass a launch option.
+    #: The same, and the launch options.
     keywords: dict[str, list[Atom]]
     more_keywords: Unknown | None
 
