@@ -1,20 +1,26 @@
 """What the analyzers found. It is kept by source, so equal bytes are analysed once."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import astuple, fields
 from typing import Any
 
 from mirror.db.connection import Connection, Row
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.licenses import LicenseStatement
 from mirror.values.provenance import Citation, UpstreamMatch
-from mirror.values.techniques import Technique
+from mirror.values.techniques import ConfigRow, ImportEffect, Technique, TechniqueReport
 
 _TABLES: dict[Analyzer, tuple[str, type[Any]]] = {
     Analyzer.TECHNIQUES: ("techniques", Technique),
     Analyzer.LICENSES: ("license_statements", LicenseStatement),
     Analyzer.PROVENANCE: ("citations", Citation),
     Analyzer.UPSTREAMS: ("upstream_matches", UpstreamMatch),
+}
+_DETAILS: dict[str, Callable[[TechniqueReport], Iterable[tuple[object, ...]]]] = {
+    "languages": lambda report: zip(report.languages),
+    "import_effects": lambda report: map(astuple, report.import_effects),
+    "configs": lambda report: ((e.kernel, json.dumps(e.settings), e.line) for e in report.configs),
 }
 _PENDING = (
     "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
@@ -28,8 +34,24 @@ class Findings:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def techniques(self, digest: str) -> Analysis[Technique] | None:
-        return self._load(Analyzer.TECHNIQUES, digest)
+    def techniques(self, digest: str, rules_version: int) -> TechniqueReport | None:
+        """None unless these very rules have read the source."""
+        analysis = self._load(Analyzer.TECHNIQUES, digest)
+        if analysis is None or analysis.rules_version != rules_version:
+            return None
+        languages, effects, configs = (
+            self._connection.query(
+                f"SELECT * FROM {table} WHERE source_id = {_SOURCE_ID} ORDER BY rowid", digest
+            )
+            for table in _DETAILS
+        )
+        return TechniqueReport(
+            analysis.findings,
+            analysis.problem,
+            tuple(row["name"] for row in languages),
+            tuple(_finding(ImportEffect, row) for row in effects),
+            tuple(ConfigRow(e["kernel"], json.loads(e["settings"]), e["line"]) for e in configs),
+        )
 
     def license_statements(self, digest: str) -> Analysis[LicenseStatement] | None:
         return self._load(Analyzer.LICENSES, digest)
@@ -79,6 +101,19 @@ class Findings:
                     for finding in analysis.findings
                 ),
             )
+
+    def save_details(self, reports: Sequence[tuple[str, TechniqueReport]]) -> None:
+        """Replace what a report holds beside its techniques. Call it before `save`."""
+        with self._connection.transaction():
+            for table, rows_of in _DETAILS.items():
+                self._connection.execute_many(
+                    f"DELETE FROM {table} WHERE source_id = {_SOURCE_ID}",
+                    ([digest] for digest, _ in reports),
+                )
+                for digest, report in reports:
+                    for row in rows_of(report):
+                        sql = f"INSERT INTO {table} VALUES ({_SOURCE_ID}{', ?' * len(row)})"
+                        self._connection.execute(sql, digest, *map(_storable, row))
 
     def _load(self, analyzer: Analyzer, digest: str) -> Analysis[Any] | None:
         table, kind = _TABLES[analyzer]

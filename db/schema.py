@@ -237,3 +237,17 @@ def m005_decisions(db: Database) -> None:
         foreign_keys=[submission],
     )
     db.execute("PRAGMA user_version = 1")
+
+
+@migrations()
+def m006_technique_details(db: Database) -> None:
+    tables: dict[str, dict[str, type]] = {
+        "languages": {"name": str},
+        "import_effects": {"name": str, "line": int, "text": str},
+        # `settings` is a JSON object.
+        "configs": {"kernel": str, "settings": str, "line": int},
+    }
+    for name, columns in tables.items():
+        db.table(name).create(
+            {"source_id": int, **columns}, foreign_keys=[("source_id", "sources", "id")]
+        ).create_index(["source_id"])

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from mirror.compliance.vendoring import VendorReport
     from mirror.doctor import diagnose
     from mirror.reports import (
+        AnalysisReport,
         ClaimAudit,
         Diagnosis,
+        FileAnalysis,
         ImportReport,
         IntegrityAudit,
         LicenseAudit,
@@ -28,10 +30,12 @@ if TYPE_CHECKING:
     from mirror.verifying import RunOptions
 
 __all__ = [
+    "AnalysisReport",
     "CannotRunError",
     "ClaimAudit",
     "Curation",
     "Diagnosis",
+    "FileAnalysis",
     "ImportReport",
     "IntegrityAudit",
     "LicenseAudit",

@@ -1,15 +1,16 @@
 """The analysis workflow: each source goes through each analyzer once for each rules version."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from mirror.analyzers import licenses, provenance
+from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage
+from mirror.reports import AnalysisReport, FileAnalysis
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.provenance import FileTerms, Sketch
 from mirror.values.techniques import TechniqueReport
@@ -30,20 +31,32 @@ class _Rules:
     load: Callable[[], Callable[[bytes], Any]]
 
 
-def analyze_pending(store: Store, progress: Callable[[Progress], None]) -> int:
-    """Bring all findings up to the current rules. Returns how many sources gave trouble."""
+def analyze_pending(store: Store, progress: Callable[[Progress], None]) -> AnalysisReport:
+    """Bring all findings up to the current rules."""
     for name, version in store.upstreams.rules().items():
         if version != upstream_rules():
             store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
     troubled: set[str] = set()
+    analyzed = 0
     for rules in _all_rules(store):
+        analyzed = max(analyzed, store.findings.count_pending(rules.analyzer, rules.version))
         with closing(_results(store, rules, progress)) as results:
             while batch := list(islice(results, _SAVE_EVERY)):
                 troubled.update(_save(store, rules, batch))
     if store.lineage.is_stale():
         progress(Progress(Stage.INDEX))
         store.lineage.update()
-    return len(troubled)
+    return AnalysisReport(analyzed, len(troubled))
+
+
+def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
+    """Read files that are in no store, in the order given. These too may kill a parser."""
+    start = Progress(Stage.TECHNIQUES, 0, len(sources))
+    results = dict(_in_workers(techniques.find_techniques, sources.items(), start, lambda _: None))
+    for path in sources:
+        found = results[path]
+        report = TechniqueReport(problem=found.reason) if isinstance(found, Failure) else found
+        yield FileAnalysis(path=path, **vars(report))
 
 
 def upstream_rules() -> str:
@@ -53,7 +66,6 @@ def upstream_rules() -> str:
 
 def _all_rules(store: Store) -> Iterator[_Rules]:
     """Each has a pass of its own, so a source that kills the parser still has its licence read."""
-    from mirror.analyzers import techniques
     from mirror.analyzers.provenance.matching import Matcher
     from mirror.analyzers.provenance.sketches import read_source
 
@@ -90,13 +102,14 @@ def _results(
 def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> list[str]:
     """Returns the digests of the sources that gave trouble."""
     analyses: dict[str, Analysis[Any]] = {}
-    sketches = []
+    sketches, reports = [], []
     for digest, result in results:
         match result:
             case Failure(reason):
                 analyses[digest] = Analysis(rules.version, problem=reason)
-            case TechniqueReport(techniques, problem):
-                analyses[digest] = Analysis(rules.version, techniques, problem)
+            case TechniqueReport(found, problem):
+                reports.append((digest, result))
+                analyses[digest] = Analysis(rules.version, found, problem)
             case (Sketch() as sketch, citations):
                 sketches.append((digest, sketch))
                 analyses[digest] = Analysis(rules.version, citations)
@@ -104,6 +117,8 @@ def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> li
                 analyses[digest] = Analysis(rules.version, findings)
     if sketches:
         store.lineage.save(sketches)
+    if reports:
+        store.findings.save_details(reports)
     store.findings.save(rules.analyzer, list(analyses.items()))
     return [digest for digest, analysis in analyses.items() if analysis.problem]
 

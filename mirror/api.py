@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from mirror import licensing, reporting, takedown, upstreams
+from mirror import analyzing, licensing, reporting, takedown, upstreams
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
 from mirror.compliance.vendoring import VendorReport, vendor
 from mirror.db.store import Store
-from mirror.progress import Progress
+from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
+from mirror.readers.code import read_source_file
 from mirror.reports import (
+    AnalysisReport,
     ClaimAudit,
+    FileAnalysis,
     ImportReport,
     IntegrityAudit,
     LicenseAudit,
@@ -60,6 +63,17 @@ class Mirror:
         files = [Path(path) for path in paths]
         attribution = Attribution(origin, terms)
         return import_files(self.home, files, attribution, progress or _silent)
+
+    def analyze(self, *, progress: Callable[[Progress], None] | None = None) -> AnalysisReport:
+        """Analyse each source that the current rules have not seen."""
+        progress = progress or _silent
+        with Store.writing(self._store.home, on_wait(progress)) as store:
+            return analyzing.analyze_pending(store, progress)
+
+    def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
+        """The techniques of any files. No store is needed, and nothing is stored or run."""
+        sources = {os.fspath(path): read_source_file(Path(path)) for path in paths}
+        return list(analyzing.analyze_sources(sources))
 
     def submissions(self) -> Iterator[Summary]:
         """Every submission, streamed in order of origin, board and number."""

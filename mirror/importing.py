@@ -64,7 +64,7 @@ def import_files(
 def _finish(store: Store, progress: Callable[[Progress], None]) -> int:
     progress(Progress(Stage.HISTORY))
     store.sources.update_histories()
-    return analyze_pending(store, progress)
+    return analyze_pending(store, progress).not_analyzed
 
 
 @dataclass

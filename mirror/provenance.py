@@ -16,7 +16,7 @@ from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict
 from mirror.values.provenance import Fragment, Holder, Origin, OriginKind, Sketch, UpstreamMatch
 from mirror.values.submissions import Submission
 
-NOT_ANALYZED = "the source is not analysed under the current rules. Run the import again"
+NOT_ANALYZED = "the source is not analysed under the current rules. Run `mirror analyze`"
 
 
 class Tracer:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mirror import licensing
-from mirror.analyzers import licenses
+from mirror.analyzers import licenses, techniques
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
@@ -22,6 +22,7 @@ from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import Result, Run
 from mirror.values.submissions import Submission
+from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
 
 
@@ -58,7 +59,10 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     revisions = store.submissions.revisions(submission.id)
     evidence = submission_evidence(claims, runs)
     source = submission.source
-    techniques = store.findings.techniques(source.digest) if source else None
+    found = TechniqueReport()
+    if source:
+        stored = store.findings.techniques(source.digest, techniques.RULES_VERSION)
+        found = stored or TechniqueReport(problem=NOT_ANALYZED)
     provenance = Tracer(store).trace(submission)
     return SubmissionReport(
         id=submission.id,
@@ -79,8 +83,11 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
             else None
         ),
         license=licensing.verdict(store, submission, provenance.origins),
-        techniques=techniques.findings if techniques else (),
-        analysis_problem=_analysis_problem(store, source.digest, provenance) if source else None,
+        techniques=found.techniques,
+        languages=found.languages,
+        import_effects=found.import_effects,
+        configs=found.configs,
+        analysis_problem=_problem(store, source.digest, found, provenance) if source else None,
         measurements=(*_reported(submission.board, claims), *_measured(runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(_run_report(run, claims) for run in runs),
@@ -93,12 +100,18 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     )
 
 
-def _analysis_problem(store: Store, digest: str, provenance: ProvenanceAudit) -> str | None:
+def _problem(
+    store: Store, digest: str, found: TechniqueReport, provenance: ProvenanceAudit
+) -> str | None:
     stated = store.findings.license_statements(digest)
-    is_current = stated and stated.rules_version == licenses.RULES_VERSION
-    analyses = (store.findings.techniques(digest), stated if is_current else None)
-    problems = [analysis.problem if analysis else NOT_ANALYZED for analysis in analyses]
-    return "; ".join(dict.fromkeys(filter(None, [*problems, provenance.problem]))) or None
+    unread = (
+        stated.problem
+        if stated and stated.rules_version == licenses.RULES_VERSION
+        else NOT_ANALYZED
+    )
+    return (
+        "; ".join(dict.fromkeys(filter(None, (found.problem, unread, provenance.problem)))) or None
+    )
 
 
 def _reported(board: str, claims: Sequence[Claim]) -> Iterator[Measurement]:

@@ -12,7 +12,7 @@ from mirror.values.licenses import LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.runs import CaseTiming, Marks
 from mirror.values.submissions import Revision
-from mirror.values.techniques import Technique
+from mirror.values.techniques import ConfigRow, ImportEffect, Technique
 from mirror.values.timing import TimingProfile
 
 
@@ -31,6 +31,25 @@ class ImportReport:
     not_analyzed: int
     #: Rows that were taken without their code, because it was taken down.
     taken_down: int = 0
+
+
+@dataclass(frozen=True)
+class AnalysisReport:
+    #: The most sources that any one analyzer had to read.
+    analyzed: int
+    #: Those that could not be read in full.
+    not_analyzed: int
+
+
+@dataclass(frozen=True)
+class FileAnalysis:
+    path: str
+    languages: tuple[str, ...]
+    import_effects: tuple[ImportEffect, ...]
+    techniques: tuple[Technique, ...]
+    configs: tuple[ConfigRow, ...]
+    #: Why the file could not be read, or only in part.
+    problem: str | None
 
 
 @dataclass(frozen=True)
@@ -224,6 +243,9 @@ class SubmissionReport:
     untimed_claims: tuple[Claim, ...]
     #: Oldest first.
     runs: tuple[RunReport, ...]
+    languages: tuple[str, ...] = ()
+    import_effects: tuple[ImportEffect, ...] = ()
+    configs: tuple[ConfigRow, ...] = ()
     origins: tuple[Origin, ...] = ()
     common_share: float = 0
     #: Oldest first. The last one counts.

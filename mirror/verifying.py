@@ -20,7 +20,7 @@ from mirror.identity import LOCAL, submission_id
 from mirror.kernels.problems import VERSIONS, load_problem
 from mirror.kernels.sandbox import SANDBOXES, Unconfined, choose_sandbox
 from mirror.kernels.tasks import Checkout
-from mirror.readers.code import MAX_SOURCE_BYTES
+from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
 from mirror.reports import Verification
 from mirror.values.claims import Claim
@@ -136,13 +136,7 @@ class Verifier:
 
 def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
     """A kernel's board and source."""
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(source) > MAX_SOURCE_BYTES:
-        raise MirrorError(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source.")
+    source = read_source_file(path)
     if not (board := board or named_board(source)):
         raise MirrorError(f"{path} has no `#!POPCORN leaderboard NAME` line, so name its board.")
     return board, source

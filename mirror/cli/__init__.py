@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from mirror.cli.analyze import analyze
 from mirror.cli.audit import audit
 from mirror.cli.curate import curate
 from mirror.cli.doctor import doctor
@@ -73,5 +74,14 @@ def main() -> None:
 
 
 _COMPLIANCE = (audit, upstream, curate, vendor, takedown)
-for _command in (import_files, list_submissions, show, source, *_COMPLIANCE, verify, doctor):
+for _command in (
+    import_files,
+    analyze,
+    list_submissions,
+    show,
+    source,
+    *_COMPLIANCE,
+    verify,
+    doctor,
+):
     main.add_command(_command)

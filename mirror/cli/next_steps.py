@@ -34,7 +34,7 @@ _BY_REASON = {
         "a policy's accept_dataset_terms."
     ),
     "NO_FILE_GRANT": "No grant in the file: have the author confirm it, then `mirror curate ID`.",
-    "PROVENANCE_INCOMPLETE": "Incomplete analysis: run the import again.",
+    "PROVENANCE_INCOMPLETE": "Incomplete analysis: run `mirror analyze`.",
     "CURATION_STALE": "Stale conclusion: see what changed in `mirror show ID`, and curate again.",
     "UPSTREAM_NOTICE_MISSING": (
         "Missing notice: check the match in `mirror show ID`. `mirror vendor ID DIR` writes the "

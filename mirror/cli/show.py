@@ -9,6 +9,7 @@ from mirror.cli.curate import print_curations
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.origins import print_origins
+from mirror.cli.techniques import print_techniques
 from mirror.cli.terminal import (
     badge,
     console,
@@ -50,7 +51,8 @@ def show(reference: str, output_format: str) -> None:
     _print_license(report.license)
     print_curations(report.curations)
     _print_origins(report)
-    _print_techniques(report)
+    if report.source:
+        print_techniques(report, report.analysis_problem)
     _print_measurements(report)
     if report.runs:
         print_heading("Runs")
@@ -100,21 +102,6 @@ def _print_origins(report: SubmissionReport) -> None:
         return
     print_heading("Origins")
     print_origins(report.origins, report.common_share)
-
-
-def _print_techniques(report: SubmissionReport) -> None:
-    if report.source is None:
-        return
-    print_heading("Techniques")
-    if report.analysis_problem:
-        print_paragraph(text(f"Not analysed in full: {report.analysis_problem}", "yellow"), 2)
-    elif not report.techniques:
-        print_paragraph(text("None found."), indent=2)
-    rows = (
-        (text(each.name), text(each.value), text(each.line), text(each.text, "dim"))
-        for each in report.techniques
-    )
-    print_table(("Name", "Value", "Line", "Text"), rows, indent=2)
 
 
 def _print_measurements(report: SubmissionReport) -> None:

@@ -3,8 +3,10 @@
 import binascii
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from mirror.readers.records import BadRow, quote
+from mirror.values.errors import MirrorError
 
 MAX_SOURCE_BYTES = 8 * 2**20
 
@@ -40,6 +42,17 @@ def decode_code(cell: object) -> Code:
     if len(source) > MAX_SOURCE_BYTES:
         raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
     return Code(source, stored)
+
+
+def read_source_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(source) > MAX_SOURCE_BYTES:
+        raise MirrorError(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source.")
+    return source
 
 
 def _from_base64(text: bytes) -> bytes:

@@ -234,3 +234,23 @@ def test_a_terminated_verify_leaves_no_folder(tmp_path, monkeypatch):
             time.sleep(0.1)
         process.terminate()
     assert (process.returncode, list(tmp_path.glob("mirror-run-*"))) == (143, [])
+
+
+def test_analyze_reads_a_file_as_show_does_and_makes_no_store(cli, home, load, flat, tmp_path):
+    source = (
+        "import os, triton\nos.system('true')\n"
+        "@triton.autotune([triton.Config({'BLOCK': 64}, 2)], key=[])\n"
+        "@triton.jit\ndef add(x, BLOCK): ...\ndef custom_kernel(x): add[(1,)](x)\n"
+    )
+    (good := tmp_path / "good.py").write_text(source)
+    (bad := tmp_path / "bad.py").write_text("def (")
+    both = cli("analyze", good, bad, "--format", "json")
+    read, broken = json.loads(both.stdout)
+    assert (both.exit_code, "line 1" in broken["problem"], home.exists()) == (1, True, False)
+    assert cli("analyze", tmp_path / "missing.py").exit_code == cli("analyze").exit_code == 2
+
+    load(flat(code=source))
+    shown = json.loads(cli("show", 1, "--format", "json").stdout)
+    for field in ("languages", "import_effects", "techniques", "configs"):
+        assert shown[field] == read[field] != []
+    assert "1 config of add\n  BLOCK  num_warps  Line\n  64 " in cli("analyze", good).stdout

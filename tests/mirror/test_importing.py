@@ -118,8 +118,8 @@ def test_equal_bytes_are_analysed_once_for_each_rules_version(mirror, load, flat
     monkeypatch.setattr(licenses, "RULES_VERSION", licenses.RULES_VERSION + 1)
     monkeypatch.setattr(techniques, "RULES_VERSION", techniques.RULES_VERSION + 1)
     assert mirror.show(1).license.concluded == "NOASSERTION"
-    assert "import again" in mirror.show(1).analysis_problem
-    assert analysed() == {Stage.LICENSES: 1, Stage.TECHNIQUES: 1}
+    assert "mirror analyze" in mirror.show(1).analysis_problem
+    assert [mirror.analyze().analyzed for _ in range(2)] == [1, 0]
     assert mirror.show(1) == before
 
 

@@ -31,7 +31,7 @@ _NAMED = re.compile(
 )
 _INTEGER = r"\(?(\d{1,9})[uUlL]*\)?"
 _MACRO_VALUE = re.compile(rf"#\s*define\s+(\w+)[ \t]+{_INTEGER}\s*")
-_CONSTANTS = re.compile(r"const(?:expr)?\b[^;{}()]*+;")
+_CONSTANTS = re.compile(r"const(?:expr)?\b[^;{}()]{0,2000}+;")
 _DECLARATOR = re.compile(rf"\b(\w++)\s*=\s*{_INTEGER}\s*[,;]")
 _INTEGER_NAME = re.compile(r"(?:int|unsigned|auto|_t)\s+(\w+)\s*[,>)=;]")
 _SHAPES = {

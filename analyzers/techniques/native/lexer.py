@@ -12,7 +12,9 @@ LITERAL = f"{_RAW_STRING}|{STRING}|{_CHARACTER}"
 _COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*+|/\*.*?(?:\*/|\Z)|{LITERAL}", re.DOTALL)
 _LITERAL = re.compile(LITERAL, re.DOTALL)
 _NAME = re.compile(r"\b[A-Za-z_]\w*+(?:::\w++)*+")
-_ASSEMBLY = re.compile(rf"(?:asm|__asm__)\b(?<!\wasm)[\w\s\\]{{0,40}}+\(((?:{STRING}|[^;\"])*+)")
+_ASSEMBLY = re.compile(
+    rf"(?:asm|__asm__)\b(?<!\wasm)[\w\s\\]{{0,40}}+\(((?:{STRING}|[^;\"]){{0,20000}}+)"
+)
 
 
 def without_comments(text: str) -> str:

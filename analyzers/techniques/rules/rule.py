@@ -27,6 +27,10 @@ class Example:
     source: str
     values: tuple[int | str | None, ...] = ()
 
+    @property
+    def file(self) -> bytes:
+        return f"import torch, triton, triton.language as tl\n{dedent(self.source)}".encode()
+
 
 @dataclass(frozen=True)
 class Rule:
