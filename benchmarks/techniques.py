@@ -4,7 +4,7 @@
     python benchmarks/techniques.py score SOURCES tests/techniques/labels.jsonl
 
 SOURCES is a folder of .py files. Speed is processor time on one core, over all of them or a seeded
-sample, in a random order.
+sample, in a random order, with the two sides taking turns on each file.
 """
 
 import argparse
@@ -60,10 +60,10 @@ def speed(paths: list[Path]) -> bool:
     find_techniques(WARM_UP)
     sources = [path.read_bytes() for path in paths]
     megabytes = sum(map(len, sources)) / 1e6
-    # LibCST goes first, or the garbage collector would charge it for our caches.
-    theirs, ours = (
-        sum(seconds(side, each) for each in sources) for side in (visit, find_techniques)
-    )
+    theirs = ours = 0.0
+    for source in sources:
+        theirs += seconds(visit, source)
+        ours += seconds(find_techniques, source)
     print(f"{len(paths)} files, {megabytes:.1f} MB")
     for name, total in (("bare LibCST visitor", theirs), ("mirror, all rules", ours)):
         print(f"{name:<22}{total:>8.2f} s{total / megabytes:>8.2f} s/MB")

@@ -30,11 +30,16 @@ def find_techniques(source: bytes) -> TechniqueReport:
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Building a tree would start the collector thousands of times, with nothing to find."""
+    """Building a tree would start the collector thousands of times, with nothing to find.
+
+    What survives is the caches, which hold no cycles and would take seconds to search each time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        gc.collect(0)
+        gc.freeze()
         if was_enabled:
             gc.enable()

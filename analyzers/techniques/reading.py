@@ -42,7 +42,7 @@ class Reading:
     def _is_reached(self, part: Part) -> bool:
         """The interpreter knows which kernels are launched, and with which switches."""
         if part.is_triton_kernel and (branch := part.block.branch):
-            return (part.statement.first_line, *branch) in self.trace.taken
+            return (part.statement.first_line + branch[0], branch[1]) in self.trace.taken
         return True
 
 

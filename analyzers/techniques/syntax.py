@@ -4,39 +4,71 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple, cast
 
 import libcst as cst
 from cachetools import LRUCache
-from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 from mirror.analyzers.techniques.outline.module import Statement
 from mirror.analyzers.techniques.screening import MAX_NODES, Unreadable, count_nodes
 
 _KEYWORD_THEN_BRACKET = re.compile(r"\b(and|assert|else|if|in|is|not|or|return)\(")
 _NESTING_FIELDS = ("body", "cases", "handlers", "orelse", "finalbody")
+_STATEMENTS = (cst.BaseSmallStatement, cst.BaseCompoundStatement)
 _LAYOUT_FIELD = re.compile(r"whitespace|lines|comma|semicolon|^[lr](par|brace|bracket)$")
 
 
 class _Tree:
-    """Positions cost more than parsing, so only a tree that is cited gets them."""
+    """LibCST's positions cost more than its parsing. So a statement's line comes from Python's
+    parser, and LibCST is asked only about one that is cited and spans several.
+    """
 
-    def __init__(self, text: str, nodes: list[ast.stmt]) -> None:
-        self.size = count_nodes(nodes)
+    def __init__(self, statement: Statement) -> None:
+        self.size = count_nodes(statement.nodes)
         try:
-            self.module = _parse(text)
+            self.module = _parse(statement.text)
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
+        ours = (each for each in statements_in(self.module) if isinstance(each, _STATEMENTS))
+        #: Where each statement's keyword is, counted from 0, and whether it spans several lines.
+        self.lines: dict[cst.CSTNode, tuple[int, bool]] = {
+            node: (twin.lineno - statement.first_line, twin.lineno != twin.end_lineno)
+            for node, twin in zip(ours, _in_order(statement.nodes), strict=True)
+        }
+        self._positions: dict[cst.CSTNode, Mapping[cst.CSTNode, int]] = {}
 
-    @cached_property
-    def positions(self) -> Mapping[cst.CSTNode, CodeRange]:
-        return MetadataWrapper(self.module, unsafe_skip_copy=True).resolve(PositionProvider)
+    def line_of(self, node: cst.CSTNode, statement: cst.CSTNode | None) -> int:
+        if statement is None:
+            return 0
+        line, is_long = self.lines[statement]
+        if is_long and statement not in self._positions:
+            self._positions[statement] = _offsets(statement)
+        return line + self._positions.get(statement, {}).get(node, 0)
 
-    @cached_property
-    def numbers(self) -> dict[cst.CSTNode, int]:
-        counted = (e for e in statements_in(self.module) if isinstance(e, cst.If | cst.FunctionDef))
-        return {node: number for number, node in enumerate(counted)}
+
+def _in_order(statements: Iterable[ast.AST]) -> Iterator[ast.stmt]:
+    pending = list(statements)[::-1]
+    while pending:
+        if isinstance(node := pending.pop(), ast.stmt):
+            yield node
+        for name in reversed(_NESTING_FIELDS):
+            pending += reversed(getattr(node, name, ()))
+
+
+def _offsets(statement: cst.CSTNode) -> dict[cst.CSTNode, int]:
+    """Each node's line less that of the statement's keyword. Its body is left out."""
+    if isinstance(statement, cst.If | cst.For | cst.While | cst.With | cst.FunctionDef):
+        empty = {"orelse": None} if isinstance(statement, cst.If) else {}
+        statement = statement.with_changes(body=cst.IndentedBlock([]), **empty)
+    if isinstance(statement, cst.BaseSmallStatement):
+        module = cst.Module([cst.SimpleStatementLine([statement])])
+    else:
+        module = cst.Module([cast("cst.BaseCompoundStatement", statement)])
+    found = MetadataWrapper(module, unsafe_skip_copy=True).resolve(PositionProvider)
+    first = found[statement].start.line
+    return {node: place.start.line - first for node, place in found.items()}
 
 
 # Revisions share most of their statements. A node takes about a kilobyte.
@@ -50,20 +82,19 @@ class Chunk:
         self.first_line = statement.first_line
         if (tree := _KNOWN.get(statement.text)) is None:
             try:
-                tree = _KNOWN[statement.text] = _Tree(statement.text, statement.nodes)
+                tree = _KNOWN[statement.text] = _Tree(statement)
             except Unreadable as error:
                 raise Unreadable(error.cause, self.first_line) from error
         self._tree, self.module, self.size = tree, tree.module, tree.size
 
-    def line_of(self, node: cst.CSTNode) -> int:
+    def line_of(self, node: cst.CSTNode, statement: cst.CSTNode | None) -> int:
         try:
-            return self.first_line + self._tree.positions[node].start.line - 1
+            return self.first_line + self._tree.line_of(node, statement)
         except RecursionError as error:
             raise Unreadable("nested too deeply for LibCST", self.first_line) from error
 
-    def number_of(self, node: cst.If | cst.FunctionDef) -> int:
-        """Its place among the `if` and `def` statements, by which the outline knows it too."""
-        return self._tree.numbers[node]
+    def line_of_statement(self, statement: cst.CSTNode) -> int:
+        return self.first_line + self._tree.lines[statement][0]
 
 
 class Site(NamedTuple):
@@ -71,14 +102,16 @@ class Site(NamedTuple):
 
     chunk: Chunk
     node: cst.CSTNode
+    #: The innermost statement that holds it.
+    statement: cst.CSTNode | None
 
     @property
     def near(self) -> int:
-        return self.chunk.first_line
+        return self.chunk.line_of_statement(self.statement) if self.statement else self.line
 
     @property
     def line(self) -> int:
-        return self.chunk.line_of(self.node)
+        return self.chunk.line_of(self.node, self.statement)
 
 
 def parse_chunks(statements: Iterable[Statement]) -> list[Chunk]:

@@ -24,6 +24,7 @@ IMPORTS = "import base64, ctypes, subprocess, sys, urllib.request as web\n"
         ("ctypes.CDLL('libcuda.so')", ["loads-library"]),
         (f"def set_up(): {PIP}\nlater = set_up", []),
         (f"if __name__ == '__main__': {PIP}", []),
+        ("subprocess.run(['pip', 'list'])", ["starts-process"]),
         ("HINT = 'pip install x'\nmodel.eval()", []),
     ],
 )

@@ -9,7 +9,7 @@ from mirror.analyzers.techniques.flow.copies import copied
 from mirror.analyzers.techniques.flow.guards import any_of
 from mirror.analyzers.techniques.flow.launches import launcher
 from mirror.analyzers.techniques.flow.library import models
-from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
+from mirror.analyzers.techniques.flow.machine import Machine, constant, is_vague, unknown
 from mirror.analyzers.techniques.flow.operators import MAX_STRING, compute, truth
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
@@ -108,6 +108,8 @@ def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site:
 def _getattr(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     name = machine.only(arguments.get(1))
     if not isinstance(name, Constant):
+        return None
+    if is_vague(arguments.positional[0]):
         return None
     found = get_attribute(machine, arguments.positional[0], str(name.value), site)
     if any(isinstance(atom, Unknown) for atom in machine.atoms(found)):

@@ -6,6 +6,7 @@ from mirror.analyzers.techniques.flow.containers import (
     put,
     update,
 )
+from mirror.analyzers.techniques.flow.guards import NEVER
 from mirror.analyzers.techniques.flow.library import models
 from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
 from mirror.analyzers.techniques.flow.values import (
@@ -21,7 +22,9 @@ from mirror.analyzers.techniques.syntax import Site
 def _getenv(machine: Machine, arguments: Arguments, site: Site) -> Value:
     written, unset = find(machine, machine.environment, arguments.get(0, "key") or ())
     default = arguments.get(1, "default")
-    inherited = machine.one_of((default, unknown(site))) if default else unknown(site)
+    # One question for all variables: a file with a hundred would otherwise have 2¹⁰⁰ kinds of run.
+    is_bare = machine.answer("no variable is set") if default else NEVER
+    inherited = (*within(is_bare, default or ()), *within(~is_bare, unknown(site)))
     return machine.bounded(written + within(unset, inherited), site)
 
 

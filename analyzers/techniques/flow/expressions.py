@@ -27,7 +27,7 @@ def _name(node: cst.Name, machine: Machine) -> Value:
     value = machine.frame.scope.find(name)
     if value is None or (name in machine.hidden and value is machine.module.names.get(name)):
         return just(Unknown(site, name if name in vars(builtins) else ""))
-    return value if len(value) == 1 else machine.bounded(machine.options(value), site)
+    return value if len(value) == 1 else machine.bounded(machine.possible(value), site)
 
 
 @evaluate.register

@@ -82,7 +82,7 @@ def enter(machine: Machine, function: Function, scope: Scope) -> Value:
     machine.called.add(node)
     if machine.inside and node not in machine.inside.bodies:
         machine.inside.bodies.append(node)
-    frame = Frame(site.chunk, scope, function, machine.repetition, machine.path)
+    frame = Frame(site.chunk, scope, function, machine.repetition, machine.path, site.statement)
     machine.frames.append(frame)
     if isinstance(node, cst.Lambda):
         result = evaluate(node.body, machine)

@@ -33,6 +33,14 @@ class Guard:
             return NEVER
         return self.questions.intersect(self, other)
 
+    def meets(self, other: Guard) -> bool:
+        """Whether some run is in both. It stops at the first, where `&` would build them all."""
+        if self is NEVER or other is NEVER or self is other.complement:
+            return False
+        if self is ALWAYS or other is ALWAYS or self is other:
+            return True
+        return self.questions.meet(self, other)
+
     def __or__(self, other: Guard) -> Guard:
         return (self.complement & other.complement).complement
 
@@ -56,6 +64,7 @@ class Questions:
         self._asked = 0
         self._nodes: dict[tuple[int, Guard, Guard], Guard] = {}
         self._intersections: dict[tuple[Guard, Guard], Guard] = {}
+        self._meetings: dict[tuple[Guard, Guard], bool] = {}
 
     def ask(self) -> Guard:
         """The runs that answer yes to a new question, independent of all before it."""
@@ -73,6 +82,17 @@ class Questions:
             no, yes = (second.no, second.yes) if same else (second, second)
             result = self._node(first.question, first.no & no, first.yes & yes)
             self._intersections[first, second] = result
+        return result
+
+    def meet(self, first: Guard, second: Guard) -> bool:
+        if first.question < second.question:
+            first, second = second, first
+        result = self._meetings.get((first, second))
+        if result is None:
+            self._spend()
+            same = first.question == second.question
+            no, yes = (second.no, second.yes) if same else (second, second)
+            result = self._meetings[first, second] = first.no.meets(no) or first.yes.meets(yes)
         return result
 
     def _node(self, question: int, no: Guard, yes: Guard) -> Guard:

@@ -41,6 +41,7 @@ class Frame:
     repetition: object = None
     #: The runs that made the call.
     entered: Guard = ALWAYS
+    statement: cst.CSTNode | None = None
     returned: list[tuple[Guard, Atom]] = field(default_factory=list)
     yielded: Items | None = None
     #: The runs that have met a `return`, and a `break` or `continue` of the innermost loop.
@@ -72,7 +73,7 @@ class Machine:
         self.kernels: dict[cst.CSTNode, LiveKernel] = {}
         #: The kernel whose body is being read.
         self.inside: LiveKernel | None = None
-        self.taken: set[tuple[int, int, bool]] = set()
+        self.taken: set[tuple[int, bool]] = set()
 
     @property
     def frame(self) -> Frame:
@@ -84,13 +85,13 @@ class Machine:
             raise OverBudget(f"stopped after {MAX_STEPS:,} steps")
 
     def site(self, node: cst.CSTNode) -> Site:
-        return Site(self.frames[-1].chunk, node)
+        frame = self.frames[-1]
+        return Site(frame.chunk, node, frame.statement)
 
     def take(self, node: cst.If | cst.FunctionDef, side: bool = True) -> None:
         """Notes that a kernel's code has got here."""
         if self.inside and self.path:
-            chunk = self.frame.chunk
-            self.taken.add((chunk.first_line, chunk.number_of(node), side))
+            self.taken.add((self.frame.chunk.line_of_statement(node), side))
 
     def answer(self, question: Hashable) -> Guard:
         """The runs that answer yes. Asking the same thing twice gives the same runs."""
@@ -104,7 +105,12 @@ class Machine:
         return within(self.path, value)
 
     def atoms(self, value: Value) -> list[Atom]:
-        return [atom for _, atom in self.options(value)]
+        return [atom for _, atom in self.possible(value)]
+
+    def possible(self, value: Value) -> Value:
+        """As `options`, but cheaper, since their guards are not narrowed to the runs here."""
+        self.spend(len(value))
+        return tuple([option for option in value if self.path.meets(option[0])])
 
     def only(self, value: Value | None) -> Atom | None:
         atoms = self.atoms(value or ())
@@ -190,11 +196,15 @@ class Machine:
         return Items(items, born_in=self.repetition)
 
     def run(self, statements: Iterable[cst.CSTNode]) -> None:
+        frame = self.frames[-1]
+        outer = frame.statement
         for statement in statements:
             if not self.path:
-                return
+                break
             self.spend()
+            frame.statement = statement
             execute(statement, self)
+        frame.statement = outer
 
 
 def is_vague(value: Value) -> bool:

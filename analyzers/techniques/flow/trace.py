@@ -38,5 +38,5 @@ class Trace:
     kernels: list[LiveKernel]
     #: Why the interpreter stopped early, if it did.
     problem: str | None
-    #: The branches that kernels reach: the statement's first line, and the outline's `Branch`.
-    taken: set[tuple[int, int, bool]] = field(default_factory=set)
+    #: The line of each `def` and `if` that kernels reach, and the side that they take.
+    taken: set[tuple[int, bool]] = field(default_factory=set)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 #: A module's flag, and the truth that it must have.
 Condition = tuple[str, bool]
-#: The number of a `def` or an `if` within its top-level statement, and which side of it.
+#: The line of a `def` or an `if`, and which side of it.
 Branch = tuple[int, bool]
 
 

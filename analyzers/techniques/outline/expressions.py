@@ -12,7 +12,7 @@ PIP, DOWNLOADER = "<pip>", "<downloader>"
 ANY_NAME = "*"
 
 _SHORTEST_SOURCE, _LONGEST_NAME = 24, 100
-_COMMAND = re.compile(r"(pip3?$|.*\bpip3? +install\b)|(?:wget|curl)\b|git +clone\b")
+_COMMAND = re.compile(r"(.*\bpip3? +install\b)|(?:wget|curl)\b|git +clone\b")
 _MUTATORS = frozenset({"add", "append", "clear", "extend", "insert", "pop", "setdefault", "update"})
 _LEAVES = (ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
 
@@ -58,7 +58,8 @@ class Expressions:
                 self._note_change(node)
                 pending += (node.slice, node.value)
             else:
-                pending += [e for e in ast.iter_child_nodes(node) if not isinstance(e, _LEAVES)]
+                parts = [e for e in ast.iter_child_nodes(node) if not isinstance(e, _LEAVES)]
+                pending += reversed(parts)
 
     def word(self, block: Block, word: str | None, node: ast.expr | ast.stmt) -> None:
         if word:
@@ -128,7 +129,10 @@ class Expressions:
             block.texts.append(Text(value, node.lineno - self._first, last - self._first))
         if value.startswith("-D"):
             block.words.setdefault(value.partition("=")[0], 0)
-        if command := _COMMAND.match(value, 0, _LONGEST_NAME):
+        # As one word of a command, "pip" comes before its verb.
+        if value == "install" and {"pip", "pip3"} & block.mentions:
+            self.word(block, PIP, node)
+        elif command := _COMMAND.match(value, 0, _LONGEST_NAME):
             self.word(block, PIP if command[1] else DOWNLOADER, node)
 
 

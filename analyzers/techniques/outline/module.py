@@ -29,14 +29,14 @@ class Statement:
 class Part:
     """A block in its place in a file. It is a `Unit`."""
 
-    module: "Module"
+    imports: Mapping[str, str]
     statement: Statement
     block: Block
     is_native = False
 
     @cached_property
     def words(self) -> dict[str, int]:
-        imports, dotted = self.module.imports, self.block.dotted
+        imports, dotted = self.imports, self.block.dotted
         return self.block.words | {
             imports[head] + rest: line
             for head in dotted.keys() & imports.keys()
@@ -49,7 +49,8 @@ class Part:
 
     @property
     def is_triton_kernel(self) -> bool:
-        return bool(self.block.jit and self.module.resolve(self.block.jit).startswith("triton."))
+        head = (self.block.jit or "").partition(".")[0]
+        return self.imports.get(head, head).partition(".")[0] == "triton"
 
     def place(self, word: str) -> Place:
         return Line(self.statement.first_line + self.words[word])
@@ -75,15 +76,11 @@ class Module:
         flags = {name: bool(value) for name, (value, _) in self.literals.items()}
         flags |= {NEVER: False} | ({IS_SCRIPT: False} if self.is_submission else {})
         self._parts = [
-            Part(self, statement, block)
+            Part(self.imports, statement, block)
             for statement in self.statements
             for block in statement.facts.blocks
             if all(flags.get(name, wanted) == wanted for name, wanted in block.conditions)
         ]
-
-    def resolve(self, dotted: str) -> str:
-        head, dot, rest = dotted.partition(".")
-        return self.imports.get(head, head) + dot + rest
 
     @cached_property
     def live(self) -> list[Part]:

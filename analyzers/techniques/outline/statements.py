@@ -3,7 +3,6 @@
 import ast
 import re
 from dataclasses import replace
-from functools import cached_property
 
 from mirror.analyzers.techniques.outline.blocks import Block, Branch, Condition, Facts
 from mirror.analyzers.techniques.outline.expressions import Expressions, dotted_name
@@ -22,7 +21,7 @@ _CALLED_UNSEEN = re.compile(r"__\w+__|forward|backward")
 
 def read_facts(statements: list[ast.stmt], first_line: int, text: str) -> Facts:
     facts = Facts(len(text))
-    reader = _Reader(facts, statements, first_line, text)
+    reader = _Reader(facts, first_line, text)
     for statement in statements:
         reader.top(statement)
     match statements:
@@ -35,10 +34,8 @@ def read_facts(statements: list[ast.stmt], first_line: int, text: str) -> Facts:
 
 
 class _Reader:
-    def __init__(
-        self, facts: Facts, statements: list[ast.stmt], first_line: int, text: str
-    ) -> None:
-        self._facts, self._statements, self._first = facts, statements, first_line
+    def __init__(self, facts: Facts, first_line: int, text: str) -> None:
+        self._facts, self._first = facts, first_line
         self._expressions = Expressions(facts, first_line, text)
 
     def top(self, node: ast.stmt) -> None:
@@ -121,7 +118,7 @@ class _Reader:
     def _side(self, node: ast.If, block: Block, *, holds: bool) -> Block:
         conditions = _conditions(node.test, holds)
         if block.jit:
-            return self._open(block, *conditions, branch=(self._numbers[node], holds))
+            return self._open(block, *conditions, branch=(node.lineno - self._first, holds))
         return self._open(block, *conditions) if conditions else block
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, around: Block) -> None:
@@ -136,7 +133,7 @@ class _Reader:
         for decorator in node.decorator_list:
             name = dotted_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
             if name and last_name(decorator) == "jit":
-                inside.jit, inside.branch = "".join(name), (self._numbers[node], True)
+                inside.jit, inside.branch = "".join(name), (node.lineno - self._first, True)
             if _REGISTERS.fullmatch(last_name(decorator)):
                 self._facts.is_registered = True
         block = self._open(inside)
@@ -161,14 +158,6 @@ class _Reader:
             else:
                 name = alias.name if alias.asname else alias.name.partition(".")[0]
             self._facts.imports[alias.asname or alias.name.partition(".")[0]] = name
-
-    @cached_property
-    def _numbers(self) -> dict[ast.AST, int]:
-        """As `Chunk.number_of` counts them."""
-        kinds = (ast.If, *_FUNCTIONS)
-        found = [n for each in self._statements for n in ast.walk(each) if isinstance(n, kinds)]
-        found.sort(key=lambda node: node.lineno)
-        return {node: number for number, node in enumerate(found)}
 
 
 def _conditions(test: ast.expr, holds: bool) -> list[Condition]:

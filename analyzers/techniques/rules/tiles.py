@@ -12,7 +12,7 @@ from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.mma import PRODUCTS, dots
 from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule, by_any, in_cuda, integers
 from mirror.analyzers.techniques.rules.settings import cute_constant
-from mirror.analyzers.techniques.syntax import walk
+from mirror.analyzers.techniques.syntax import statements_in, walk
 
 # The short forms count only in capitals: `bn` and `bk` are usually strides or offsets.
 _TILE_NAME = re.compile(
@@ -47,10 +47,15 @@ def _is_matmul_like(kernel: LiveKernel, axes: set[str]) -> bool:
         return True
     if kernel.function is None:
         return len(axes) == 3
-    nodes = [node for body in kernel.bodies for node in walk(body)]
-    if any(_is_outer_product(term) for node in nodes for term in _accumulated(node)):
+    may_sum = "K" in axes and len(axes) > 1
+    return any(_multiplies(body, may_sum) for body in kernel.bodies)
+
+
+@lru_cache(maxsize=256)
+def _multiplies(body: cst.CSTNode, may_sum: bool) -> bool:
+    if any(_is_outer_product(term) for node in statements_in(body) for term in _accumulated(node)):
         return True
-    return "K" in axes and len(axes) > 1 and any(map(_sums_a_product, nodes))
+    return may_sum and any(map(_sums_a_product, walk(body)))
 
 
 def _accumulated(node: cst.CSTNode) -> list[cst.BaseExpression]:
@@ -95,7 +100,6 @@ def _sums_a_product(node: cst.CSTNode) -> bool:
     return False
 
 
-@lru_cache(maxsize=64)
 def _tiles(kernel: LiveKernel) -> dict[str, list[Atom]]:
     sizes = _tile_sizes(kernel)
     return sizes if sizes and _is_matmul_like(kernel, set(sizes)) else {}
