@@ -19,7 +19,6 @@ from mirror.workers import Failure, Limits, map_in_workers
 _SAVE_EVERY = 200
 # Starting a worker costs about as much as analysing this many sources.
 _SOURCES_PER_WORKER = 8
-_MOST_WORKERS = 16
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def _in_workers(
 ) -> Iterator[tuple[str, Any]]:
     progress(start)
     wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
-    processes = min(os.cpu_count() or 1, _MOST_WORKERS, wanted)
+    processes = min(len(os.sched_getaffinity(0)), wanted)
     for done, result in enumerate(map_in_workers(function, inputs, processes, Limits()), start=1):
         progress(Progress(start.stage, done, start.total))
         yield result

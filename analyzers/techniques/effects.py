@@ -12,6 +12,10 @@ DECODES = Words(
     python=r"(?:base64\.\w*decode\w*|binascii\.(?:a2b_\w+|unhexlify)|(?:marshal|pickle)\.loads"
     r"|(?:zlib|bz2|lzma|gzip)\.decompress)\(\)"
 )
+COMPILES = Words(
+    python=r"(?:torch\.utils\.cpp_extension\.load(?:_inline)?|torch\.cuda\._compile_kernel"
+    r"|[\w.]*nvrtcCompileProgram)\(\)"
+)
 _PROCESS = Words(
     python=r"(?:subprocess\.(?:run|call|check_\w+|Popen|get\w*output)|multiprocessing\.(?:Process|Pool)"
     r"|os\.(?:system|popen|fork|exec\w+|(?:posix_)?spawn\w*))\(\)"
@@ -48,10 +52,7 @@ EFFECTS = (
     Effect(
         "compiles",
         "Builds native code with torch or NVRTC.",
-        Words(
-            python=r"(?:torch\.utils\.cpp_extension\.load(?:_inline)?|torch\.cuda\._compile_kernel"
-            r"|[\w.]*nvrtcCompileProgram)\(\)"
-        ),
+        COMPILES,
     ),
     Effect(
         "loads-library",

@@ -1,5 +1,6 @@
 """What a file's live code is written in."""
 
+from mirror.analyzers.techniques.effects import COMPILES, DECODES
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.words import Words
 
@@ -29,7 +30,8 @@ def languages(reading: Reading) -> tuple[str, ...]:
         found.append("cuda")
     elif any(piece.definition.has_body for piece in reading.native):
         found.append("c++")
-    return tuple(found or ["torch"] * bool(reading.hits(_TORCH)))
+    is_plain = reading.hits(_TORCH) and not (reading.hits(COMPILES) or reading.hits(DECODES))
+    return tuple(found or ["torch"] * bool(is_plain))
 
 
 def _has_plain_triton(reading: Reading) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from mirror.analyzers.techniques.configs import config_rows
-from mirror.analyzers.techniques.effects import DECODES, import_effects
+from mirror.analyzers.techniques.effects import COMPILES, DECODES, import_effects
 from mirror.analyzers.techniques.languages import languages
 from mirror.analyzers.techniques.outline.module import Module
 from mirror.analyzers.techniques.reading import Reading
@@ -50,6 +50,8 @@ def _unread(reading: Reading) -> Iterator[str]:
                 yield f"line {line}: Triton source inside a string is not read"
     for hit in reading.hits(DECODES):
         yield f"line {hit.place.line}: it decodes a payload, and any code in that is not read"
+    for hit in () if reading.native else reading.hits(COMPILES):
+        yield f"line {hit.place.line}: it compiles source in which no called function was found"
 
 
 def _first_line(places: list[Place]) -> int:

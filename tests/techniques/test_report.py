@@ -31,7 +31,7 @@ IMPORTS = "import base64, ctypes, subprocess, sys, urllib.request as web\n"
 def test_effects_on_import(analyse, code, effects):
     report = analyse(f"{IMPORTS}{code}\ndef custom_kernel(data): ...")
     assert [each.name for each in report.import_effects] == effects
-    assert (report.problem is not None) == ("decodes-payload" in effects)
+    assert (report.problem is not None) == bool({"decodes-payload", "compiles"} & {*effects})
 
 
 @pytest.mark.parametrize(
