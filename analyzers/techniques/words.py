@@ -19,6 +19,8 @@ from typing import NamedTuple, Protocol
 ASSEMBLY = "asm:"
 PERSISTENT_LOOP = "<persistent loop>"
 ONLINE_SOFTMAX = "<online softmax>"
+CLUSTER = "<cluster of several blocks>"
+WARP_ROLES = "<branch on a warp's job>"
 ACTIVATION = "<bias or activation>"
 
 _ASSEMBLY_COMMENT = re.compile(r"//[^\n]*?(?:\\n|\n|\Z)")

@@ -34,6 +34,13 @@ def file(cuda, call="module.run()", options=EXPORTS):
     [
         (file(SOURCE), ["atomics"]),
         (file(SOURCE, "pass"), []),
+        (
+            file(SOURCE.replace("void kernel", "__attribute__((size(1, 2))) void kernel")),
+            ["atomics"],
+        ),
+        (file(SOURCE.replace("atomicAdd(x, 1)", "float spare = 0")), []),
+        (file(SOURCE, "module.run(); model.run_spare()", "functions=['run']"), ["atomics"]),
+        (f"CUDA = '''{SOURCE}'''\n" + file("__global__ void run() { x = 1; }"), []),
         (file(SOURCE, "print('module.run_spare()'); module.run()"), ["atomics"]),
         (file(SOURCE, "getattr(module, data.name)()"), ["shuffles", "atomics"]),
         (file(SOURCE + BINDINGS, "module.go_spare()", ""), ["shuffles"]),
@@ -69,6 +76,7 @@ def test_the_line_of_the_python_file_is_cited(written):
         ("#define STAGES 3\n#undef STAGES\n#define STAGES 4", "", "", []),
         ("#ifndef STAGES\n#define STAGES 3\n#endif", "", "flags=['-DSTAGES=5']", []),
         ("constexpr int STAGES = 3;", "template <int STAGES = 2>", "", []),
+        ("#define STAGES 3", "", "x=CUDA.replace('STAGES 3', 'STAGES 4')", []),
         ("constexpr int STAGES = 3 * 2;", "", "", []),
         ("// constexpr int STAGES = 3;", "", "", []),
     ],

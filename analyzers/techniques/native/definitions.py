@@ -20,8 +20,9 @@ _STATEMENT = re.compile(r"[^;\s][^;]*+;")
 _OPEN_SCOPE = re.compile(
     r"\s*+(?:(?:inline\s+)?namespace\b|extern\s*+\Z|PYBIND11_MODULE|TORCH_LIBRARY)"
 )
+_BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
 _NOT_THE_NAME = re.compile(
-    r"template\s*<(?:[^<>]|<[^<>]*+>)*+>|(?:__\w+__|alignas|decltype)\s*\((?:[^()]|\([^()]*+\))*+\)"
+    rf"template\s*<(?:[^<>]|<[^<>]*+>)*+>|(?:__\w+__|alignas|decltype)\s*{_BRACKETS}"
 )
 _BINDING = re.compile(r'\.(?:def|impl)\s*\(\s*"(\w+)')
 _NAMED = re.compile(
@@ -33,7 +34,7 @@ _INTEGER = r"\(?(\d{1,9})[uUlL]*\)?"
 _MACRO_VALUE = re.compile(rf"#\s*define\s+(\w+)[ \t]+{_INTEGER}\s*")
 _CONSTANTS = re.compile(r"const(?:expr)?\b[^;{}()]{0,2000}+;")
 _DECLARATOR = re.compile(rf"\b(\w++)\s*=\s*{_INTEGER}\s*[,;]")
-_INTEGER_NAME = re.compile(r"(?:int|unsigned|auto|_t)\s+(\w+)\s*[,>)=;]")
+_VARIABLE = re.compile(r"(?:int|unsigned|auto|_t|float|double|half|bool)\s+(\w+)\s*[,>)=;]")
 _SHAPES = {
     # A step of whole blocks. One of threads, `gridDim.x * blockDim.x`, is a plain strided loop.
     PERSISTENT_LOOP: (
@@ -63,7 +64,7 @@ class Definition:
     shapes: dict[str, int]
     #: Each constant that it sets to a literal, with its offset.
     constants: dict[str, tuple[int, int]]
-    #: Its parameters and variables, which hide a constant of the same name.
+    #: Its parameters and variables, which hide a constant or a function of the same name.
     own_names: frozenset[str]
     has_body: bool
 
@@ -132,7 +133,7 @@ def _definition(text: str) -> Definition:
         shapes=shapes,
         # One that nothing reads is no setting.
         constants={k: v for k, v in constants.items() if not has_body or code.count(k) > 1},
-        own_names=frozenset(_INTEGER_NAME.findall(code)),
+        own_names=frozenset(_VARIABLE.findall(code)),
         has_body=has_body,
     )
 

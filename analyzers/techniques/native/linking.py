@@ -120,7 +120,8 @@ def live_pieces(module: Module, lines: Sequence[str]) -> list[Piece]:
     while pending:
         if (piece := pending.pop()) not in reached:
             reached.add(piece)
-            for name in piece.definition.mentions & by_name.keys():
+            hidden = piece.definition.own_names if piece.definition.has_body else set()
+            for name in (piece.definition.mentions - hidden) & by_name.keys():
                 pending += by_name.pop(name)
     return [piece for piece in pieces if piece in reached]
 
@@ -150,7 +151,9 @@ def _roots(module: Module, pieces: list[Piece]) -> list[Piece]:
     def is_root(definition: Definition) -> bool:
         if definition.binds:
             return definition.binds in called
-        is_function = definition.has_body and not definition.names.isdisjoint(called)
+        is_open = not exports or not definition.words.isdisjoint(("extern", "__global__"))
+        names = definition.names if is_open else definition.names & exports
+        is_function = definition.has_body and not names.isdisjoint(called)
         # What a macro defines has names that only expanding it would show.
         return is_function or (
             definition.text[:1] != "#" and not definition.names.isdisjoint(macros)

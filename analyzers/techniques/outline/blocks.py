@@ -57,5 +57,7 @@ class Facts:
     #: The name, if the statement is nothing but a `def`, a `class` or a long string.
     defines: str | None = None
     is_text: bool = False
+    #: The name, if the statement is one plain assignment.
+    assigns: str | None = None
     #: Whether a decorator hands it to a library, which may call it under another name.
     is_registered: bool = False

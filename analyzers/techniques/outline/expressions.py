@@ -4,7 +4,7 @@ import ast
 import re
 
 from mirror.analyzers.techniques.outline.blocks import Block, Facts, Text
-from mirror.analyzers.techniques.outline.shapes import Shapes, last_name
+from mirror.analyzers.techniques.outline.shapes import Shapes, cluster_shape, last_name
 from mirror.analyzers.techniques.words import ASSEMBLY, instructions
 
 PIP, DOWNLOADER = "<pip>", "<downloader>"
@@ -13,6 +13,7 @@ ANY_NAME = "*"
 
 _SHORTEST_SOURCE, _LONGEST_NAME = 24, 100
 _COMMAND = re.compile(r"(.*\bpip3? +install\b)|(?:wget|curl)\b|git +clone\b")
+_NAME = re.compile(r"[A-Za-z_]\w*")
 _MUTATORS = frozenset({"add", "append", "clear", "extend", "insert", "pop", "setdefault", "update"})
 _LEAVES = (ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
 
@@ -91,6 +92,10 @@ class Expressions:
             self.word(block, f"{name}()", node)
         if name == "getattr" and not any(type(each) is ast.Constant for each in node.args[1:2]):
             block.mentions.add(ANY_NAME)
+        if name in ("replace", "sub") and node.args:
+            # Like a compiler's flag, it may change the constants that it names.
+            for changed in _NAME.findall(_as_written(node.args[0]))[:20]:
+                block.words.setdefault(f"-D{changed}", 0)
         for each in node.args:
             if type(each) is ast.Constant and type(each.value) is str:
                 self._add(block, callee, each, f"({each.value[:_SHORTEST_SOURCE]!r})")
@@ -102,9 +107,11 @@ class Expressions:
                 continue
             if keyword.arg == "target":  # of a thread
                 block.calls.add(last_name(value))
-            if type(value) is ast.Constant and _is_short(value.value):
-                self.word(block, f"{keyword.arg}={value.value!s}", value)
-                self._add(block, callee, value, f"({keyword.arg}={value.value!s})")
+            for item in value.elts if type(value) is ast.List else [value]:
+                if type(item) is ast.Constant and _is_short(item.value):
+                    self.word(block, f"{keyword.arg}={item.value!s}", item)
+                    self._add(block, callee, item, f"({keyword.arg}={item.value!s})")
+            self.word(block, cluster_shape(keyword.arg or "", value), value)
             parts.append(value)
         if name.startswith("inline_asm"):
             self._assembly(node, block)

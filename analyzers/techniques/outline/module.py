@@ -77,7 +77,7 @@ class Module:
         flags |= {NEVER: False} | ({IS_SCRIPT: False} if self.is_submission else {})
         self._parts = [
             Part(self.imports, statement, block)
-            for statement in self.statements
+            for statement in _unless_overwritten(self.statements)
             for block in statement.facts.blocks
             if all(flags.get(name, wanted) == wanted for name, wanted in block.conditions)
         ]
@@ -123,6 +123,27 @@ class Module:
                 names |= new
                 pending += [each for name in new & waiting.keys() for each in woken(name)]
         return [part for part in self._parts if part in reached]
+
+
+def _unless_overwritten(statements: list[Statement]) -> list[Statement]:
+    """Leave out what only binds a name that is bound again before anything can have read it."""
+    kept = []
+    overwritten: set[str] = set()
+    functions = {each.facts.defines for each in statements}
+    for statement in reversed(statements):
+        facts = statement.facts
+        running = [block for block in facts.blocks if block.runs_on_import]
+        calls_ours = any(block.calls & functions for block in running)
+        name = facts.defines or facts.assigns
+        if name in overwritten and not calls_ours:
+            continue
+        kept.append(statement)
+        overwritten |= {name} if name else set()
+        # A decorator reads its arguments at once, so a `def` counts as reading all that it names.
+        overwritten.difference_update(*(block.mentions for block in facts.blocks))
+        if calls_ours:
+            overwritten.clear()
+    return kept[::-1]
 
 
 def _statement(lines: list[str], first: int, last: int, nodes: list[ast.stmt]) -> Statement:

@@ -3,9 +3,17 @@
 import ast
 import re
 
-from mirror.analyzers.techniques.words import ACTIVATION, ONLINE_SOFTMAX, PERSISTENT_LOOP
+from mirror.analyzers.techniques.words import (
+    ACTIVATION,
+    CLUSTER,
+    ONLINE_SOFTMAX,
+    PERSISTENT_LOOP,
+    WARP_ROLES,
+)
 
 _GRID_SIZE = re.compile(r"(?i)_?n(?:um)?_?(?:sms?|cus?|programs|progs)")
+_ROLE = re.compile(r"(?i)(?:tma|mma|load|producer|consumer)_warp(?:_id)?")
+_BIAS = frozenset({"bias", "bias_ptr", "Bias"})
 _ACTIVATIONS = frozenset({"sigmoid", "silu", "gelu", "relu", "tanh", "erf"})
 
 
@@ -13,6 +21,13 @@ def last_name(node: ast.expr) -> str:
     """The `b` of `a.b`, `b` or `a.b()`."""
     node = node.func if isinstance(node, ast.Call) else node
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def cluster_shape(name: str, value: ast.expr) -> str | None:
+    if name.lower().startswith(("cluster_shape", "cluster_dim")) or name == "cluster":
+        sizes = [getattr(each, "value", 1) for each in getattr(value, "elts", ())]
+        return CLUSTER if any(type(size) is int and size > 1 for size in sizes) else None
+    return None
 
 
 class Shapes:
@@ -29,6 +44,10 @@ class Shapes:
                     self._grid_sizes.add(name)
                 elif last_name(call) in ("maximum", "max", "fmax") and len(call.args) == 2:
                     self._maxima |= {(last_name(each), name) for each in call.args}
+            case ast.Assign(targets=[target], value=ast.Tuple() as shape):
+                return cluster_shape(last_name(target), shape)
+            case ast.If(test=ast.Compare(comparators=[role])) if _ROLE.fullmatch(last_name(role)):
+                return WARP_ROLES
             case ast.For(iter=ast.Call(args=[start, _, step, *_])):
                 if not isinstance(start, ast.Constant) and self._is_grid_size(step):
                     return PERSISTENT_LOOP
@@ -38,7 +57,8 @@ class Shapes:
                 ast.AugAssign(op=ast.Add(), value=term)
                 | ast.Assign(value=ast.BinOp(op=ast.Add(), right=term))
             ):
-                if last_name(term.value if isinstance(term, ast.Subscript) else term) == "bias":
+                names = (each.id for each in ast.walk(term) if isinstance(each, ast.Name))
+                if not _BIAS.isdisjoint(names):
                     return ACTIVATION
         return None
 

@@ -25,6 +25,9 @@ def read_facts(statements: list[ast.stmt], first_line: int, text: str) -> Facts:
     for statement in statements:
         reader.top(statement)
     match statements:
+        case [ast.Assign(targets=[ast.Name(name)])]:
+            facts.assigns = name
+    match statements:
         case [ast.FunctionDef(name=name) | ast.ClassDef(name=name)]:
             facts.defines = name
         case [ast.Assign(targets=[ast.Name(name)], value=ast.Constant() | ast.JoinedStr())]:

@@ -10,7 +10,7 @@ from mirror.analyzers.techniques.rules.rule import (
     word_rule,
 )
 from mirror.analyzers.techniques.rules.settings import above_one, launch_option, without_value
-from mirror.analyzers.techniques.words import Words
+from mirror.analyzers.techniques.words import CLUSTER, WARP_ROLES, Words
 
 GLUON = r"triton\.experimental\.gluon\.[\w.]*"
 DESCRIPTORS = (
@@ -112,7 +112,7 @@ RULES = (
         by_any(
             by_words(
                 Words(
-                    python=r"cutlass\.cute\.arch\.cluster_(?:arrive\w*|wait)",
+                    python=rf"{CLUSTER}|cutlass\.cute\.arch\.cluster_(?:arrive\w*|wait)",
                     native=r"__cluster_dims__|(?:cuda|CU_LAUNCH_ATTRIBUTE_)\w*(?i:cluster_?dimension)"
                     r"|(?:\w+::)*(?:this_cluster|cluster_sync)",
                     assembly=r"barrier\.cluster\..*|mapa\..*|.*\.multicast::cluster.*",
@@ -123,6 +123,8 @@ RULES = (
         (
             in_cuda("cg::this_cluster().sync();", None),
             in_triton("pass", None, num_ctas=2),
+            in_python("kernel(data).launch(cluster=(2, 1, 1))", None),
+            in_python("kernel(data).launch(cluster=(1, 1, 1))"),
             in_triton("pass", num_ctas=1),
             in_cuda("int cluster = find_eigenvalue_cluster();"),
         ),
@@ -130,17 +132,18 @@ RULES = (
     word_rule(
         "warp-specialization",
         "Warps with different jobs: register reallocation, a specialised schedule, or code that "
-        "names producer and consumer warps.",
+        "names a producer, consumer, TMA or MMA warp.",
         Words(
-            python=rf"warp_specialize=True|num_consumer_groups=[1-9]|{GLUON}\.warp_specialize"
+            python=rf"{WARP_ROLES}|warp_specialize=True|num_consumer_groups=[1-9]|{GLUON}\.warp_specialize"
             r"|cutlass\.cute\.arch\.(?:warpgroup_reg_(?:de)?alloc|setmaxregister_\w+)"
             r"|tilelang\.language\.ws",
             native=r"(?:\w+::)*(?:\w+WarpSpecialized\w*|warpgroup_reg_(?:de)?alloc)"
-            r"|(?i:\w*(?:(?:producer|consumer)_?warp|is_?(?:producer|consumer))\w*)",
+            r"|(?i:\w*(?:(?:producer|consumer|tma|mma)_?warp|is_?(?:producer|consumer))\w*)",
             assembly=r"setmaxnreg\..*",
         ),
         in_cuda('asm("setmaxnreg.dec.sync.aligned.u32 40;");', None),
         in_triton("for i in tl.range(8, warp_specialize=True): pass", None),
+        in_python("if warp_idx == self.tma_warp_id: pass", None),
         in_triton("for i in tl.range(8, warp_specialize=False): pass"),
     ),
     word_rule(

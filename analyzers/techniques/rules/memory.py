@@ -51,13 +51,14 @@ RULES = (
         "Triton's tensor descriptors, made on the host or in the kernel.",
         Words(python=DESCRIPTORS),
         in_triton("tl.make_tensor_descriptor(x, [8], [1], [8])", None),
+        in_python("helion.Config(indexing=['pointer', 'tensor_descriptor'])", None),
         in_python("helion.Config(indexing='pointer')"),
     ),
     word_rule(
         "cache-hint",
         "A cache modifier, an eviction policy, or a load or store that implies one.",
         Words(
-            python=r"cache_modifier=(\.\w+)|eviction_policy=(evict_\w+)",
+            python=r"cache_modifier=(\.\w+)|eviction_policy=(evict_\w+)|load_eviction_policies=(\w+)",
             native=r"(__(?:ld(?:g|c[agsv]|lu)|st(?:c[gs]|w[bt])))|__builtin_(nontemporal)_\w+",
             assembly=r"(?:ld|st|cp|createpolicy)\..*::(evict_\w+?|no_allocate|cache_hint)\b.*"
             r"|(?:ld|st)\.global(\.(?:nc|c[gsv]|lu|wt))\..*",

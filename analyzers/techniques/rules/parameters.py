@@ -110,7 +110,7 @@ STAGES = Rule(
             Words(python=r"(?:helion\.Config|tilelang\.language\.Pipelined)\(num_stages=(\d+)\)")
         ),
         cute_constant("num_ab_stages?"),
-        native_constant("(?:NUM_|N_?)?STAGES|k(?:Num)?Stages"),
+        native_constant("(?:NUM_|N_?)?STAGES|k?(?:Num)?Stages|StageCount"),
     ),
     (
         in_cuda("int slot = step % STAGES;", 3, before="#ifndef STAGES\n#define STAGES 3\n#endif"),

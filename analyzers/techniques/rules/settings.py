@@ -55,7 +55,7 @@ def cute_constant(pattern: str, index: int | None = None) -> Finder:
     def find(reading: Reading) -> Iterator[Finding]:
         module = reading.module
         for name, (value, line) in module.literals.items() if reading.hits(_CUTE) else ():
-            if named(name) and name in module.mentions:
+            if named(name) and any(name in part.block.dotted for part in module.live):
                 if index is not None:
                     value = (
                         value[index] if isinstance(value, tuple) and len(value) > index else None

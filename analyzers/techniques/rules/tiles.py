@@ -19,6 +19,7 @@ _TILE_NAME = re.compile(
     r"_?(?:(?i:(?:BLOCK|BLK|TILE)_?(?:SIZE_?)?([MNK])|([MNK])_?(?:BLOCK|TILE)(?:_SIZE)?)"
     r"|[BT]_?([MNK]))"
 )
+_GLUON_PRODUCTS = (".warpgroup_mma", ".tcgen05_mma", ".mma_v2", ".mfma", ".mfma_scaled")
 
 
 def _tile_sizes(kernel: LiveKernel) -> dict[str, list[Atom]]:
@@ -43,7 +44,7 @@ def _axis(name: str) -> str | None:
 
 
 def _is_matmul_like(kernel: LiveKernel, axes: set[str]) -> bool:
-    if dots(kernel):
+    if dots(kernel) or any(name.endswith(_GLUON_PRODUCTS) for name in kernel.calls):
         return True
     if kernel.function is None:
         return len(axes) == 3
@@ -114,7 +115,10 @@ def _find(axis: str, reading: Reading) -> Iterator[Finding]:
         yield from integers(_tiles(kernel).get(axis, ()))
     products = {hit.unit for words in PRODUCTS for hit in reading.hits(words)}
     for piece in reading.native:
-        sizes = [(_axis(name.removeprefix("k")), each) for name, each in piece.settings.items()]
+        named = dict(piece.settings)
+        if {"BM", "BN"} & named.keys():  # Beside these, TM and TN are one thread's share.
+            named = {name: each for name, each in named.items() if name not in ("TM", "TN", "TK")}
+        sizes = [(_axis(name.removeprefix("k")), each) for name, each in named.items()]
         if piece in products or {"M", "N", "K"} <= {found for found, _ in sizes}:
             yield from (Finding(each.place, each.value) for found, each in sizes if found == axis)
 
@@ -162,9 +166,9 @@ def _tile_rule(axis: str, *examples: Example) -> Rule:
     )
     index = "MNK".index(axis)
     size = (128, 64, 32)[index]
-    constants = "constexpr int BM = 128, BN = 64;\n#define BK 32"
+    constants = "constexpr int BM = 128, BN = 64, TM = 8;\n#define BK 32"
     others = (
-        in_cuda("__shared__ float a[BM][BK], b[BK][BN];", size, before=constants),
+        in_cuda("__shared__ float a[BM][BK], b[BK][BN], c[TM];", size, before=constants),
         Example(_CUTE, (size,)),
         Example(_COPY),
         in_cuda("__shared__ float a[BM][BN];", before=constants),
