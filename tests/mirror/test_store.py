@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from mirror import Mirror, MirrorError
+from mirror.analyzers.techniques import RULES_VERSION
 from mirror.db.store import Store
 from mirror.progress import Stage
 from mirror.values.analyses import Analysis, Analyzer
@@ -136,7 +137,7 @@ def test_findings_keep_their_types_and_survive_any_value(mirror, home, load, fla
     digest = mirror.show(1).source.digest
     found = tuple(Technique("x", value, 1, "\0") for value in (32, "32", None, 2**64, "\ud800"))
     with Store.writing(home) as store:
-        store.findings.save(Analyzer.TECHNIQUES, [(digest, Analysis(1, found))])
+        store.findings.save(Analyzer.TECHNIQUES, [(digest, Analysis(RULES_VERSION, found))])
     values = [each.value for each in mirror.show(1).techniques]
     assert values == [32, "32", None, "0x10000000000000000", "\\ud800"]
 
