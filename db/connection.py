@@ -36,6 +36,10 @@ class Connection:
             self._db.enable_wal()
             migrations.apply(self._db)
 
+    def prepare_for_writing(self) -> None:
+        """A batch touches every page of the indexes on digests, so they have to fit in memory."""
+        self._db.execute("PRAGMA cache_size = -100000")
+
     def query(self, sql: str, *parameters: object) -> Iterator[Row]:
         with self._explained():
             cursor = self._db.execute(sql, parameters)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,21 +34,57 @@ def open_project(
     location: str, revision: str | None, wanted: Callable[[str], bool]
 ) -> Iterator[Project]:
     """A repository is read at a commit, whatever its working tree holds. Links are not followed."""
-    path, shown = Path(location).expanduser().resolve(), _CREDENTIALS.sub("", location)
-    if _URL.fullmatch(location):
+    path, shown = Path(location).expanduser().resolve(), without_credentials(location)
+    if is_url(location):
         with TemporaryDirectory() as folder:
             _clone(location, folder, is_shallow=revision is None)
             with _repository(Path(folder), shown, revision, wanted) as project:
                 yield project
     elif not location or not path.is_dir():
         raise MirrorError(f"{shown!r} is neither a folder nor a git URL.")
-    elif (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir()):
+    elif is_repository(path):
         with _repository(path, str(path), revision, wanted) as project:
             yield project
     elif revision:
         raise MirrorError(f"{shown} is not a git repository, so it has no commit {revision!r}.")
     else:
         yield Project(str(path), None, None, _folder_files(path, wanted))
+
+
+@contextmanager
+def open_repository(location: str) -> Iterator[tuple[Git, str]]:
+    """A repository with all its history, and where others can find it, or else its path."""
+    with ExitStack() as stack:
+        path = Path(location).resolve()
+        if is_url(location):
+            path = Path(stack.enter_context(TemporaryDirectory()))
+            _clone(location, str(path), is_shallow=False)
+        git = _git_in(path)
+        stack.callback(git.clear_cache)
+        yield git, _remote(git) or os.fsencode(path).decode(errors="backslashreplace")
+
+
+def is_url(location: str) -> bool:
+    return bool(_URL.fullmatch(location))
+
+
+def is_repository(path: Path) -> bool:
+    return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
+
+
+def without_credentials(url: str) -> str:
+    return _CREDENTIALS.sub("", url)
+
+
+def _git_in(path: Path) -> Git:
+    git = IsolatedGit(path)
+    git.set_persistent_git_options(git_dir=".git" if (path / ".git").exists() else ".")
+    return git
+
+
+def _remote(git: Git) -> str | None:
+    remote = git.config("--get", "remote.origin.url", with_exceptions=False)
+    return without_credentials(remote) if is_url(remote) else None
 
 
 def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
@@ -65,18 +101,14 @@ def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
 def _repository(
     path: Path, location: str, revision: str | None, wanted: Callable[[str], bool]
 ) -> Iterator[Project]:
-    git = IsolatedGit(path)
-    git.set_persistent_git_options(git_dir=".git" if (path / ".git").exists() else ".")
-    revision = revision or "HEAD"
+    git, revision = _git_in(path), revision or "HEAD"
     try:
         commit = git.rev_parse("--verify", "--end-of-options", f"{revision}^{{commit}}")
         listing = git.ls_tree("-r", "-z", "--long", commit, stdout_as_string=False)
     except (CommandError, ValueError) as error:
         raise MirrorError(f"{location} has no commit {revision!r} that can be read.") from error
-    remote = git.config("--get", "remote.origin.url", with_exceptions=False)
-    url = _CREDENTIALS.sub("", remote) if _URL.fullmatch(remote) else None
     try:
-        yield Project(location, url, commit, _tree_files(git, listing, wanted))
+        yield Project(location, _remote(git), commit, _tree_files(git, listing, wanted))
     finally:
         git.clear_cache()
 

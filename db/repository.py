@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 from mirror.values.errors import CannotRunError, MirrorError
 
 FILE_NAME = "submission.py"
 
+_COMMANDS_AT_ONCE = 200
 # What a killed `fast-import` or `gc` leaves behind. A stray lock would block that ref for ever.
 _DEBRIS = (
     "*.lock",
@@ -52,14 +54,21 @@ def ref_name(history: str) -> str:
     return f"refs/heads/{history}"
 
 
+def require_git() -> None:
+    """Call it before importing a module that uses GitPython, which looks for git as it loads."""
+    try:
+        import git  # noqa: F401
+    except ImportError as error:
+        raise CannotRunError(
+            "Sources are kept in git, and no working `git` is on the PATH. Install git."
+        ) from error
+
+
 class Repository:
     def __init__(self, path: Path) -> None:
-        try:
-            from mirror.db.isolated_git import IsolatedGit
-        except ImportError as error:
-            raise CannotRunError(
-                "Sources are kept in git, and no working `git` is on the PATH. Install git."
-            ) from error
+        require_git()
+        from mirror.db.isolated_git import IsolatedGit
+
         self._path = path
         self._git = IsolatedGit(path)
 
@@ -88,7 +97,8 @@ class Repository:
 
     def add_blobs(self, contents: Iterable[bytes]) -> None:
         """Each blob is stored as a change to the one before, so put similar ones together."""
-        self._fast_import(b"blob\n" + _data(content) for content in contents)
+        # Large writes let the thread that calls this go for long without Python's lock.
+        self._fast_import(_joined(b"blob\n" + _data(content) for content in contents))
 
     def write_histories(self, histories: Iterable[tuple[str, Iterable[Commit]]]) -> None:
         """Make each history's ref hold exactly these commits. The same facts give the same ids."""
@@ -153,6 +163,12 @@ class Repository:
         except CommandError as error:
             reason = " ".join(error.stderr.split()).removeprefix("stderr: ")
             raise MirrorError(f"git failed in {self._path}: {reason or error.status}") from error
+
+
+def _joined(commands: Iterable[bytes]) -> Iterator[bytes]:
+    remaining = iter(commands)
+    while part := b"".join(islice(remaining, _COMMANDS_AT_ONCE)):
+        yield part
 
 
 def _commands(history: str, commits: Iterable[Commit]) -> Iterator[bytes]:

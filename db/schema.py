@@ -236,7 +236,6 @@ def m005_decisions(db: Database) -> None:
         pk="digest",
         foreign_keys=[submission],
     )
-    db.execute("PRAGMA user_version = 1")
 
 
 @migrations()
@@ -251,3 +250,38 @@ def m006_technique_details(db: Database) -> None:
         db.table(name).create(
             {"source_id": int, **columns}, foreign_keys=[("source_id", "sources", "id")]
         ).create_index(["source_id"])
+
+
+@migrations()
+def m007_catalogs_and_ranks(db: Database) -> None:
+    submission = ("submission_id", "submissions", "id")
+    db.table("submissions").add_column("is_second_hand", bool, not_null_default=0)
+    db.table("submissions").create_index(["author"])
+    db.table("sources").create_index(["size"])
+    db.table("claims").add_column("cohort", int)
+    db.execute(
+        "CREATE INDEX idx_claims_cohort ON claims (cohort, submission_id, seconds)"
+        " WHERE cohort IS NOT NULL"
+    )
+    # `searched` is the newest source that has been tried for it.
+    db.table("listings").create(
+        {
+            "submission_id": str,
+            "digest": str,
+            "gpu": str,
+            "content_digest": str,
+            "content_size": int,
+            "searched": int,
+        },
+        pk=("submission_id", "digest"),
+        foreign_keys=[submission],
+    ).create_index(["content_digest"])
+    names = ("submission_id", "location", "path", "commit", "author", "date", "terms")
+    db.table("copies").create(dict.fromkeys(names, str), foreign_keys=[submission]).create_index(
+        ["submission_id"]
+    )
+    db.table("boards").create(
+        {"number": int, "name": str, "deadline": str, "description": str, "runners": str},
+        pk="number",
+    )
+    db.execute("PRAGMA user_version = 1")

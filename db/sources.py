@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from mirror.db.connection import Connection
@@ -18,18 +19,20 @@ HISTORY_ORDER = ("ifnull(submitted, '')", "ifnull(number, 0)", "submissions.id")
 
 def history_of(submission: Submission) -> str:
     """The name of the submission's history. A digest, because it becomes a file's name."""
-    key = [submission.origin, submission.board, submission.export, submission.author_key]
-    return _short_digest(key)
+    return _short_digest(
+        submission.origin, submission.board, submission.export, submission.author_key
+    )
 
 
 def author_of(submission: Submission) -> str:
     """The same on every board. Two submissions with no author are not taken to share one."""
     if submission.author_key is None:
-        return _short_digest([submission.id])
-    return _short_digest([submission.origin, submission.export, submission.author_key])
+        return _short_digest(submission.id)
+    return _short_digest(submission.origin, submission.export, submission.author_key)
 
 
-def _short_digest(key: list[str | None]) -> str:
+@lru_cache(maxsize=4096)
+def _short_digest(*key: str | None) -> str:
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:24]
 
 
@@ -54,24 +57,33 @@ class Sources:
             raise MirrorError(f"{self.path} is damaged: its bytes for {digest} have changed.")
         return content
 
-    def __contains__(self, digest: str) -> bool:
-        return bool(self._connection.first("SELECT 1 FROM sources WHERE digest = ?", digest))
-
     def ref(self, submission: Submission) -> str:
         return ref_name(history_of(submission))
 
-    def add(self, contents: Mapping[str, bytes]) -> None:
-        """Keep those of `contents`, by digest, that are new: in git first, and then in SQLite."""
-        new = {digest: content for digest, content in contents.items() if digest not in self}
+    def begin_add(self, contents: Mapping[str, bytes]) -> Callable[[], None]:
+        """Start to write those of `contents`, by digest, that are new to git.
+
+        The result waits for git, and then records them. Until then they do not count.
+        """
+        sql = "SELECT digest FROM sources WHERE digest IN (SELECT value FROM json_each(?))"
+        old = {row["digest"] for row in self._connection.query(sql, json.dumps(list(contents)))}
+        new = {digest: content for digest, content in contents.items() if digest not in old}
         if not new:
-            return
-        self.repository.add_blobs(new.values())
+            return lambda: None
+        pool = ThreadPoolExecutor(1)
+        written = pool.submit(self.repository.add_blobs, list(new.values()))
+        pool.shutdown(wait=False)
         rows = [
             {"digest": digest, "size": len(content), "git_object": object_name(content)}
             for digest, content in new.items()
         ]
-        with self._connection.transaction():
-            self._connection.insert("sources", rows)
+
+        def finish() -> None:
+            written.result()
+            with self._connection.transaction():
+                self._connection.insert("sources", rows)
+
+        return finish
 
     def update_histories(self) -> None:
         """Rewrite each ref whose submissions changed, in this import or in one that was killed."""

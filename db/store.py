@@ -11,6 +11,8 @@ from mirror.db.curations import Curations
 from mirror.db.findings import Findings
 from mirror.db.integrity import Integrity
 from mirror.db.lineage import Lineage
+from mirror.db.listings import Boards, Listings
+from mirror.db.ranks import Ranks
 from mirror.db.repository import Repository
 from mirror.db.runs import run_from_row, run_to_row
 from mirror.db.schema import FORMAT_VERSION
@@ -34,6 +36,8 @@ class Store:
         self._connection = connection
         self.sources = Sources(connection, home / REPOSITORY)
         self.submissions = Submissions(connection, self.sources)
+        self.listings, self.boards = Listings(connection), Boards(connection)
+        self.ranks = Ranks(connection)
         self.findings = Findings(connection)
         self.lineage = Lineage(connection)
         self.upstreams = Upstreams(connection)
@@ -70,6 +74,7 @@ class Store:
                 if not store._connection.format_version:
                     repository.create()
                 store._connection.migrate()
+                store._connection.prepare_for_writing()
                 repository.sweep()
                 yield store
 

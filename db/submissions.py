@@ -1,33 +1,53 @@
 """Submissions, their claims and their digests."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from mirror.db.connection import Connection, Row, timestamp
 from mirror.db.sources import HISTORY_ORDER, Sources, author_of, history_of
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
-from mirror.values.submissions import Content, Entry, Revision, Submission
+from mirror.values.submissions import Content, Copy, Entry, Known, Listing, Revision, Submission
 from mirror.values.timing import TimingProfile
 
 _SELECT = (
     "SELECT submissions.*, digest, size FROM submissions"
     " LEFT JOIN sources ON sources.id = source_id"
 )
+# Hops along the index from one origin to the next, so that the same index can find a board.
+_ORIGINS = (
+    "WITH RECURSIVE origins (name) AS (SELECT min(origin) FROM submissions UNION ALL"
+    " SELECT (SELECT min(origin) FROM submissions WHERE origin > name) FROM origins"
+    " WHERE name NOT NULL) SELECT name FROM origins"
+)
 _NUMBER = re.compile(r"[0-9]{1,19}")
 _DIGEST_PREFIX = re.compile(r"(?:sha256:)?([0-9a-f]{12,64})")
 _MOST_NAMED = 10
+_NEWER_LISTING = (
+    "ON CONFLICT (submission_id, digest) DO UPDATE SET"
+    " content_digest = excluded.content_digest, content_size = excluded.content_size, searched = 0"
+)
 
 
 class Submissions:
     def __init__(self, connection: Connection, sources: Sources) -> None:
         self._connection = connection
         self._sources = sources
+        self._unsaved: tuple[Callable[[], None], list[Row], list[Entry]] | None = None
 
     def __iter__(self) -> Iterator[Submission]:
-        rows = self._connection.query(f"{_SELECT} ORDER BY origin, board, number")
-        return map(_submission, rows)
+        return self.matching()
+
+    def matching(self, board: str | None = None, author: str | None = None) -> Iterator[Submission]:
+        given = {k: v for k, v in (("board", board), ("author", author)) if v is not None}
+        where = " AND ".join([*(f"{name} = ?" for name in given), "1"])
+        if board is not None and author is None:
+            where += f" AND origin IN ({_ORIGINS})"
+        sql = f"{_SELECT} WHERE {where} ORDER BY origin, board, number"
+        return map(_submission, self._connection.query(sql, *given.values()))
 
     def get(self, submission_id: str) -> Submission | None:
         row = self._connection.first(f"{_SELECT} WHERE submissions.id = ?", submission_id)
@@ -75,8 +95,32 @@ class Submissions:
         )
         return [Revision(**row) for row in self._connection.query(sql, submission_id)]
 
-    def save(self, entries: Sequence[Entry]) -> None:
-        """Store a batch. The sources land first, so a kill never leaves facts without bytes."""
+    def known(self, ids: Collection[str]) -> dict[str, Known]:
+        """Those of `ids` that are stored."""
+
+        def rows(sql: str, column: str, order: str) -> Iterator[Row]:
+            sql += f" WHERE {column} IN (SELECT value FROM json_each(?)) ORDER BY {order}"
+            return self._connection.query(sql, json.dumps(list(ids)))
+
+        found = {row["id"]: Known(_submission(row)) for row in rows(_SELECT, "submissions.id", "1")}
+        if found:
+            for row in rows("SELECT * FROM claims", "submission_id", "id"):
+                found[row["submission_id"]].claims.append(_claim(row))
+            for row in rows("SELECT * FROM listings", "submission_id", "gpu, digest"):
+                content = _content(row["content_digest"], row["content_size"])
+                listing = Listing(row["digest"], row["gpu"], content)
+                found[row["submission_id"]].listings.append(listing)
+            for row in rows("SELECT * FROM copies", "submission_id", "date, location, path"):
+                row["date"] = row["date"] and datetime.fromisoformat(row["date"])
+                found[row.pop("submission_id")].copies.append(Copy(**row))
+        return found
+
+    def begin_save(self, entries: Sequence[Entry]) -> None:
+        """Store a batch, which counts once `flush` is called. Git works on it in the meantime.
+
+        The sources land first, so a kill never leaves facts without bytes.
+        """
+        self.flush()
         if not entries:
             return
         rows = [_row(entry.submission) for entry in entries]
@@ -85,13 +129,19 @@ class Submissions:
             zip(rows, entries, strict=True),
             key=lambda pair: (pair[0]["history"], pair[0]["submitted"] or ""),
         )
-        self._sources.add(
+        finish_sources = self._sources.begin_add(
             {row["digest"]: entry.code for row, entry in in_order if entry.code is not None}
         )
-        with self._connection.transaction():
-            self._write_submissions(rows)
-            self._write_details(entries)
-            self._mark_stale(entries)
+        self._unsaved = finish_sources, rows, [replace(entry, code=None) for entry in entries]
+
+    def flush(self) -> None:
+        if self._unsaved:
+            (finish_sources, rows, entries), self._unsaved = self._unsaved, None
+            finish_sources()
+            with self._connection.transaction():
+                self._write_submissions(rows)
+                self._write_details(entries)
+                self._mark_stale(entries)
 
     def _write_submissions(self, rows: Sequence[Row]) -> None:
         columns = [name for name in rows[0] if name != "digest"]
@@ -110,12 +160,21 @@ class Submissions:
         )
         revisions: list[Row] = []
         claims: list[Row] = []
+        listings: list[Row] = []
+        copies: list[Row] = []
         for entry in entries:
             owner = {"submission_id": entry.submission.id}
             revisions += (owner | vars(revision) for revision in entry.revisions)
-            claims += (owner | vars(claim) for claim in entry.new_claims)
+            claims += (owner | vars(claim) | {"cohort": key} for claim, key in entry.new_claims)
+            listings += (owner | _listing_row(listing) for listing in entry.new_listings)
+            copies += (
+                owner | vars(copy) | {"date": copy.date and timestamp(copy.date)}
+                for copy in entry.new_copies
+            )
         self._connection.insert("revisions", revisions)
         self._connection.insert("claims", claims)
+        self._connection.insert("copies", copies)
+        self._connection.insert("listings", listings, _NEWER_LISTING)
 
     def _mark_stale(self, entries: Sequence[Entry]) -> None:
         changed = [
@@ -138,6 +197,7 @@ class Submissions:
                 "submissions.id IN ("
                 " SELECT submission_id FROM revisions WHERE digest BETWEEN ?1 AND ?2"
                 " UNION SELECT id FROM submissions WHERE base64_digest BETWEEN ?1 AND ?2"
+                " UNION SELECT submission_id FROM listings WHERE content_digest BETWEEN ?1 AND ?2"
                 " UNION SELECT id FROM submissions WHERE taken_down BETWEEN ?1 AND ?2"
                 " UNION SELECT id FROM submissions WHERE source_id IN"
                 " (SELECT id FROM sources WHERE digest BETWEEN ?1 AND ?2))",
@@ -180,7 +240,19 @@ def _submission(row: Row) -> Submission:
         source=_content(row["digest"], row["size"]),
         base64_text=_content(row["base64_digest"], row["base64_size"]),
         taken_down=row["taken_down"],
+        is_second_hand=bool(row["is_second_hand"]),
     )
+
+
+def _listing_row(listing: Listing) -> Row:
+    content = listing.content
+    return {
+        "digest": listing.digest,
+        "gpu": listing.gpu,
+        "content_digest": content and content.digest,
+        "content_size": content and content.size,
+        "searched": 0,
+    }
 
 
 def _content(digest: str | None, size: int) -> Content | None:
@@ -188,7 +260,7 @@ def _content(digest: str | None, size: int) -> Content | None:
 
 
 def _claim(row: Row) -> Claim:
-    del row["id"], row["submission_id"]
+    del row["id"], row["submission_id"], row["cohort"]
     row["passed"] = None if row["passed"] is None else bool(row["passed"])
     row["profile"] = TimingProfile(row["profile"]) if row["profile"] else None
     return Claim(**row)

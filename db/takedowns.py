@@ -79,6 +79,8 @@ class Takedowns:
                 digest,
             )
             self._delete_sources("digest = ?", digest)
+            # SQLite may give the source's id to a new one.
+            execute("UPDATE listings SET searched = 0")
             execute(_SCRUB_RUNS)
 
     def unfinished(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The Python API. Each command is a thin shell round one of these methods."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -32,6 +32,7 @@ from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
 from mirror.verifying import RunOptions, Verifier, read_kernel
+from mirror.wording import storable
 
 DEFAULT_HOME = ".mirror"
 
@@ -54,15 +55,19 @@ class Mirror:
         *paths: str | os.PathLike[str],
         origin: str | None = None,
         terms: str | None = None,
+        board: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        analyze: bool = True,
         progress: Callable[[Progress], None] | None = None,
     ) -> ImportReport:
-        """Mirror and analyse the rows of JSON Lines files. Bad rows are reported, not raised."""
+        """Mirror and analyse datasets, catalogs and files. Bad rows are reported, not raised."""
         from mirror.identity import Attribution
         from mirror.importing import import_files
+        from mirror.readers.rows import read_settings
 
-        files = [Path(path) for path in paths]
-        attribution = Attribution(origin, terms)
-        return import_files(self.home, files, attribution, progress or _silent)
+        settings = read_settings(Attribution(origin, terms), columns or {}, board)
+        names = [os.fspath(path) for path in paths]
+        return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
 
     def analyze(self, *, progress: Callable[[Progress], None] | None = None) -> AnalysisReport:
         """Analyse each source that the current rules have not seen."""
@@ -75,10 +80,13 @@ class Mirror:
         sources = {os.fspath(path): read_source_file(Path(path)) for path in paths}
         return list(analyzing.analyze_sources(sources))
 
-    def submissions(self) -> Iterator[Summary]:
-        """Every submission, streamed in order of origin, board and number."""
+    def submissions(
+        self, *, board: str | None = None, author: str | None = None
+    ) -> Iterator[Summary]:
+        """The submissions with these exact names, streamed in order of origin, board and number."""
         store = self._store
-        return (reporting.summarize(store, submission) for submission in store.submissions)
+        chosen = store.submissions.matching(board and storable(board), author and storable(author))
+        return (reporting.summarize(store, submission) for submission in chosen)
 
     def show(self, reference: str | int) -> SubmissionReport:
         """All that is known of one submission."""

@@ -1,6 +1,7 @@
 """KernelBot's leaderboards: their numbers, and their part in a revision digest."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -39,17 +40,21 @@ class Operation:
     dtypes: tuple[str, ...]
 
 
-def board_name(number: int) -> str:
-    return _NAMES.get(number, f"board-{number}")
+def board_name(number: int, imported: Mapping[int, str]) -> str:
+    return _NAMES.get(number) or imported.get(number) or numbered_board(number)
+
+
+def numbered_board(number: int) -> str:
+    return f"board-{number}"
 
 
 def operation(board: str) -> Operation:
     """KernelIndex's operation for `board`, or one derived from the name if it has none."""
-    return _operations().get(board) or Operation(Content.of(board.encode()).digest, ())
+    return operations().get(board) or Operation(Content.of(board.encode()).digest, ())
 
 
 @cache
-def _operations() -> dict[str, Operation]:
+def operations() -> dict[str, Operation]:
     boards = json.loads(files("mirror").joinpath("boards.json").read_bytes())
     return {
         name: Operation(board["operation_digest"], tuple(board["dtypes"]))

@@ -1,23 +1,25 @@
 """How submissions are named: origins, ids and revision digests."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-
-import rfc8785
 
 from mirror.boards import operation
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.gpus import Gpu, find_gpu
 from mirror.values.licenses import KERNELBOT_TERMS
-from mirror.values.submissions import Content, Revision, Submission
+from mirror.values.submissions import Content, Listing, Revision, Submission
 
 KERNELBOT = "kernelbot"
 LOCAL = "local"
 
 _BASE64_ALIAS = "KernelIndex hashed the source's base64 text, not the decoded bytes"
+_OTHER_FACTS = "KernelIndex lists it with other bytes, another file name or another operation"
 _DEFAULT_FILE_NAME = "submission.py"
+# RFC 8785, for a manifest with ASCII keys and no fractions. Its library is twenty times slower.
+_canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -52,27 +54,39 @@ def submission_id(origin: str, board: str, number: int | str) -> str:
     return f"{origin}-{slug}-{number}"
 
 
-def revisions(submission: Submission, claims: Iterable[Claim]) -> tuple[Revision, ...]:
-    """One digest for each known GPU that the claims name, then the aliases. None without source."""
+def revisions(
+    submission: Submission, claims: Iterable[Claim], listings: Collection[Listing] = ()
+) -> tuple[Revision, ...]:
+    """One digest for each known GPU that the claims name, the aliases, and any listed one."""
     known = {gpu for claim in claims if claim.gpu and (gpu := find_gpu(claim.gpu))}
     gpus: list[Gpu | None] = [*sorted(known, key=lambda gpu: gpu.product)] or [None]
-    return tuple(
-        Revision(revision_digest(submission, content, gpu), gpu.product if gpu else None, reason)
+    # Another origin's manifest has fields that only its own record gives.
+    is_ours = submission.origin == KERNELBOT or not listings
+    found = {
+        (digest := revision_digest(submission, content, gpu)): Revision(
+            digest, gpu.product if gpu else None, reason
+        )
         for content, reason in ((submission.source, None), (submission.base64_text, _BASE64_ALIAS))
-        if content
+        if content and is_ours
         for gpu in gpus
-    )
+    }
+    reason = _OTHER_FACTS if found else None
+    for listing in () if submission.taken_down else listings:
+        found.setdefault(listing.digest, Revision(listing.digest, listing.gpu, reason))
+    return tuple(found.values())
 
 
 def revision_digest(submission: Submission, content: Content, gpu: Gpu | None) -> str:
     """KernelIndex's digest of an `ImplementationRevision` manifest."""
     board = operation(submission.board)
-    manifest = rfc8785.dumps(
+    # A file has no number, and its id ends in digits of its digest.
+    number = submission.id.rpartition("-")[2] if submission.number is None else submission.number
+    manifest = _canonical(
         {
             "apiVersion": "kernelindex.dev/v1alpha1",
             "kind": "ImplementationRevision",
             "spec": {
-                "projectRevision": {"version": f"submission-{submission.number}"},
+                "projectRevision": {"version": f"submission-{number}"},
                 "operation": {"specDigest": board.digest},
                 "callable": {"language": "python"},
                 "licensing": {},
@@ -89,4 +103,4 @@ def revision_digest(submission: Submission, content: Content, gpu: Gpu | None) -
             },
         }
     )
-    return Content.of(manifest).digest
+    return Content.of(manifest.encode()).digest

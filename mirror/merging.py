@@ -2,22 +2,29 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
 
+from mirror.cohorts import cohort
 from mirror.identity import revisions
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.claims import Claim
-from mirror.values.submissions import Content, Entry, Submission
+from mirror.values.submissions import Content, Copy, Entry, Known, Listing, Submission
 
+_NEVER = datetime.max.replace(tzinfo=UTC)
 _KEPT = "What is stored is never overwritten"
 
 
 class Draft:
     """One submission, while the rows of a batch are folded into it."""
 
-    def __init__(self, stored: Submission | None, claims: Iterable[Claim]) -> None:
-        self._stored = self._submission = stored
-        self._claims = {_identity(claim): claim for claim in claims}
+    def __init__(self, known: Known | None) -> None:
+        self._stored = self._submission = known.submission if known else None
+        self._claims = {_identity(claim): claim for claim in known.claims} if known else {}
+        self._listings = {each.digest: each for each in known.listings} if known else {}
+        self._places = set(map(_place, known.copies)) if known else set()
         self._new_claims: list[Claim] = []
+        self._new_listings: list[Listing] = []
+        self._new_copies: list[Copy] = []
         self._code: bytes | None = None
 
     @property
@@ -26,7 +33,7 @@ class Draft:
 
     def absorb(self, record: Record) -> bool:
         """Whether the row said anything new. Raises BadRow, changing nothing, if it conflicts."""
-        known, claims_before = self._submission, len(self._new_claims)
+        known, before = self._submission, self._news()
         self._submission = _merge(known, record.submission) if known else record.submission
         if known is None or known.source is None:
             self._code = record.code
@@ -34,19 +41,35 @@ class Draft:
             if (identity := _identity(claim)) not in self._claims:
                 self._claims[identity] = claim
                 self._new_claims.append(claim)
-        return self._submission != known or len(self._new_claims) > claims_before
+        if listing := record.listing:
+            old = self._listings.get(listing.digest)
+            if old is None or (listing.content and not old.content):
+                self._listings[listing.digest] = listing
+                self._new_listings.append(listing)
+        if record.copy and _place(record.copy) not in self._places:
+            self._places.add(_place(record.copy))
+            self._new_copies.append(record.copy)
+        return self._news() > before or (
+            self._submission is not known and self._submission != known
+        )
 
     def entry(self) -> Entry | None:
         """What the store has to take, if anything."""
-        if self._submission is None or (self._submission == self._stored and not self._new_claims):
+        submission = self._submission
+        if submission is None or (not self._news() and submission == self._stored):
             return None
         return Entry(
-            submission=self._submission,
+            submission=submission,
             stored=self._stored,
-            new_claims=tuple(self._new_claims),
-            revisions=revisions(self._submission, self._claims.values()),
+            new_claims=tuple((each, cohort(submission.board, each)) for each in self._new_claims),
+            new_listings=tuple(self._new_listings),
+            new_copies=tuple(self._new_copies),
+            revisions=revisions(submission, self._claims.values(), self._listings.values()),
             code=self._code,
         )
+
+    def _news(self) -> int:
+        return len(self._new_claims) + len(self._new_listings) + len(self._new_copies)
 
 
 def find_export(
@@ -70,7 +93,13 @@ def find_export(
 def _merge(known: Submission, new: Submission) -> Submission:
     if known == new:
         return known
+    is_file = known.number is None and not known.is_second_hand and known.source == new.source
+    if is_file and known.source and new.number is None:
+        # The same bytes were found again. The earliest copy speaks for them.
+        return min(known, new, key=lambda each: each.submitted or _NEVER)
     _refuse_conflicts(known, new)
+    if known.is_second_hand and not new.is_second_hand:
+        known, new = new, known
     # An author's name, key and export only make sense together.
     author = known if known.author_key else new
     return replace(
@@ -98,7 +127,7 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
             f"{known.id} is already mirrored with other bytes ({known.source.digest[:19]}…, "
             f"and this row has {new.source.digest[:19]}…). {_KEPT}"
         )
-    if known.taken_down and new.source:
+    if (known.taken_down and new.source) or (known.source and new.taken_down):
         raise BadRow(f"{known.id} was taken down, and this row gives it another source")
     for fact, old, other in (
         ("the declared licence", known.declared_license, new.declared_license),
@@ -106,6 +135,10 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
     ):
         if old and other and old != other:
             raise BadRow(f"{known.id} already has {fact} {quote(old)}, not {quote(other)}. {_KEPT}")
+
+
+def _place(copy: Copy) -> Hashable:
+    return copy.location, copy.path, copy.commit
 
 
 def _identity(claim: Claim) -> Hashable:

@@ -7,11 +7,11 @@ from mirror.analyzers import licenses, techniques
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.measurements import measured, reported
 from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.reports import (
     ClaimAudit,
     IntegrityAudit,
-    Measurement,
     ProvenanceAudit,
     RunReport,
     SourceFile,
@@ -19,8 +19,7 @@ from mirror.reports import (
     Summary,
 )
 from mirror.values.claims import Claim
-from mirror.values.gpus import find_gpu
-from mirror.values.runs import Result, Run
+from mirror.values.runs import Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
@@ -55,7 +54,8 @@ def damage(store: Store, chosen: Sequence[Submission]) -> Iterator[IntegrityAudi
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
-    claims, runs = store.submissions.claims(submission.id), store.runs(submission.id)
+    known = store.submissions.known([submission.id])[submission.id]
+    claims, runs = known.claims, store.runs(submission.id)
     revisions = store.submissions.revisions(submission.id)
     evidence = submission_evidence(claims, runs)
     source = submission.source
@@ -88,9 +88,11 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         import_effects=found.import_effects,
         configs=found.configs,
         analysis_problem=_problem(store, source.digest, found, provenance) if source else None,
-        measurements=(*_reported(submission.board, claims), *_measured(runs)),
+        measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(_run_report(run, claims) for run in runs),
+        copies=tuple(known.copies),
+        listings=tuple(known.listings),
         origins=provenance.origins,
         common_share=provenance.common_share,
         curations=tuple(licensing.curations(store, submission, provenance.origins)),
@@ -112,44 +114,6 @@ def _problem(
     return (
         "; ".join(dict.fromkeys(filter(None, (found.problem, unread, provenance.problem)))) or None
     )
-
-
-def _reported(board: str, claims: Sequence[Claim]) -> Iterator[Measurement]:
-    """Scores come before cases."""
-    for claim in sorted(claims, key=lambda claim: claim.case is not None):
-        if claim.seconds is not None:
-            yield Measurement(
-                gpu=claim.gpu,
-                seconds=claim.seconds,
-                origin="reported",
-                case=claim.case,
-                runner=claim.runner,
-                mode=claim.mode,
-                passed=claim.passed,
-                profile=claim.profile,
-                samples=claim.samples,
-                std=claim.std,
-                best=claim.best,
-                worst=claim.worst,
-                floor_seconds=claim_floor(board, claim),
-                impossible=is_impossible(board, claim),
-            )
-
-
-def _measured(runs: Sequence[Run]) -> Iterator[Measurement]:
-    for run in runs:
-        if run.result is Result.RIGHT and run.seconds is not None:
-            gpu = find_gpu(run.device)
-            yield Measurement(
-                gpu=gpu.product if gpu else run.device,
-                seconds=run.seconds,
-                origin="measured",
-                case=None,
-                runner=run.runner,
-                mode=None,
-                passed=True,
-                profile=run.profile,
-            )
 
 
 def _run_report(run: Run, claims: Sequence[Claim]) -> RunReport:

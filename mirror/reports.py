@@ -11,7 +11,7 @@ from mirror.values.evidence import Level, Outcome
 from mirror.values.licenses import LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.runs import CaseTiming, Marks
-from mirror.values.submissions import Revision
+from mirror.values.submissions import Copy, Listing, Revision
 from mirror.values.techniques import ConfigRow, ImportEffect, Technique
 from mirror.values.timing import TimingProfile
 
@@ -31,6 +31,10 @@ class ImportReport:
     not_analyzed: int
     #: Rows that were taken without their code, because it was taken down.
     taken_down: int = 0
+    #: KernelIndex's records whose digest was worked out again, and agrees.
+    digests_confirmed: int = 0
+    #: Listed submissions that got their source from another record with the same digest.
+    sources_joined: int = 0
 
 
 @dataclass(frozen=True)
@@ -243,6 +247,10 @@ class SubmissionReport:
     untimed_claims: tuple[Claim, ...]
     #: Oldest first.
     runs: tuple[RunReport, ...]
+    #: The repositories, folders and Hub revisions that it was found in, oldest first.
+    copies: tuple[Copy, ...] = ()
+    #: KernelIndex's records of it, with the digest that each gives for its source.
+    listings: tuple[Listing, ...] = ()
     languages: tuple[str, ...] = ()
     import_effects: tuple[ImportEffect, ...] = ()
     configs: tuple[ConfigRow, ...] = ()

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from mirror.analyzing import analyze_pending
+from mirror.db.repository import require_git
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage, on_wait
 from mirror.reports import UpstreamReport
@@ -21,6 +22,7 @@ def add_upstream(
     name: str | None,
     progress: Callable[[Progress], None],
 ) -> UpstreamReport:
+    require_git()
     from mirror.analyzers.provenance.license_files import is_license_file
     from mirror.analyzers.provenance.terms import is_code
     from mirror.db.projects import open_project

@@ -12,32 +12,63 @@ _MOST_REJECTIONS_SHOWN = 100
 
 
 @click.command("import")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(allow_dash=True)
+)
 @click.option("--origin", metavar="NAME", help="Where these rows come from. It begins their ids.")
 @click.option("--terms", metavar="LICENCE", help="The terms of the dataset as a whole.")
+@click.option("--board", metavar="NAME", help="The board of rows and files that name none.")
+@click.option(
+    "--column",
+    "mappings",
+    metavar="OURS=THEIRS",
+    multiple=True,
+    help="Read a column under another name, as in code=source_b64.",
+)
+@click.option("--no-analyze", is_flag=True, help="Leave the analysis to `mirror analyze`.")
 @format_option
 @home_option
 def import_files(
-    paths: tuple[str, ...], origin: str | None, terms: str | None, output_format: str
+    paths: tuple[str, ...],
+    origin: str | None,
+    terms: str | None,
+    board: str | None,
+    mappings: tuple[str, ...],
+    no_analyze: bool,
+    output_format: str,
 ) -> None:
-    """Mirror and analyse the submissions in JSON Lines files.
+    """Mirror and analyse submissions.
 
-    Rows may be in either of KernelBot's formats. A row of your own needs only submission_id,
-    problem_name and code. Importing again changes nothing. A bad row is reported, the others
-    land, and the exit code is 1.
+    PATH is a dataset (Parquet, JSON Lines, JSON or CSV, plain or packed), KernelIndex's catalog,
+    a kernel, a folder, a git repository or URL, hf://datasets/OWNER/NAME, or - for standard
+    input. A row of your own needs only submission_id, problem_name and code. Importing again
+    changes nothing. A bad row is reported, the others land, and the exit code is 1.
 
     \b
     Examples:
-      mirror import submissions.jsonl
-      mirror import ours.jsonl --origin my-team --terms Apache-2.0
+      mirror import hf://datasets/GPUMODE/kernelbot-data --no-analyze
+      mirror import ours.csv --origin my-team --terms Apache-2.0 --column code=source
+      mirror import https://github.com/gpu-mode/reference-kernels
     """
+    if not all("=" in each for each in mappings):
+        raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
     with progress_bar() as progress:
-        report = open_mirror().import_files(*paths, origin=origin, terms=terms, progress=progress)
+        report = open_mirror().import_files(
+            *paths,
+            origin=origin,
+            terms=terms,
+            board=board,
+            columns=dict(each.split("=", 1) for each in mappings),
+            analyze=not no_analyze,
+            progress=progress,
+        )
     if output_format == "json":
         write_json(report)
     else:
         _print_rejections(report)
     click.echo(_summary(report), err=True)
+    if no_analyze:
+        click.echo("`mirror analyze` will find the licences, origins and techniques.", err=True)
     if report.rejected:
         raise SystemExit(EXIT_FOUND)
 
@@ -46,7 +77,10 @@ def _print_rejections(report: ImportReport) -> None:
     shown = report.rejected[:_MOST_REJECTIONS_SHOWN]
     print_table(
         ("Rejected", "Because"),
-        ((text(f"{each.file}:{each.line}", "red"), text(each.reason)) for each in shown),
+        (
+            (text(each.file + f":{each.line}" * bool(each.line), "red"), text(each.reason))
+            for each in shown
+        ),
     )
     if hidden := len(report.rejected) - len(shown):
         click.echo(f"… and {hidden:,} more, which --format json lists.")
@@ -58,7 +92,11 @@ def _summary(report: ImportReport) -> str:
         f"{len(report.rejected):,} rejected."
     ]
     if report.without_source:
-        lines.append(f"{count(report.without_source, 'row')} had no source in a code column.")
+        lines.append(f"{count(report.without_source, 'row')} had no source.")
+    if report.digests_confirmed:
+        lines.append(f"{count(report.digests_confirmed, 'digest')} of KernelIndex's confirmed.")
+    if report.sources_joined:
+        lines.append(f"{count(report.sources_joined, 'listed submission')} got a source by digest.")
     if report.taken_down:
         lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
     if report.not_analyzed:

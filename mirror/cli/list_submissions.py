@@ -11,17 +11,19 @@ from mirror.reports import Summary
 
 
 @click.command("list")
+@click.option("--board", metavar="NAME", help="Only this board's.")
+@click.option("--author", metavar="NAME", help="Only this author's.")
 @list_format_option
 @home_option
-def list_submissions(output_format: str) -> None:
+def list_submissions(board: str | None, author: str | None, output_format: str) -> None:
     """List the mirrored submissions with their evidence levels.
 
     \b
     Examples:
-      mirror list
+      mirror list --board matmul_v2
       mirror list --format csv > submissions.csv
     """
-    summaries = open_mirror().submissions()
+    summaries = open_mirror().submissions(board=board, author=author)
     if output_format != "table":
         write_list(summaries, output_format, [field.name for field in fields(Summary)])
         return

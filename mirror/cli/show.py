@@ -1,6 +1,6 @@
 """`mirror show`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 from rich.text import Text
@@ -23,6 +23,7 @@ from mirror.cli.terminal import (
 from mirror.reports import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
+from mirror.values.submissions import Copy
 from mirror.values.timing import format_seconds
 
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
@@ -48,6 +49,7 @@ def show(reference: str, output_format: str) -> None:
         return
     console().print(text(report.id, "bold"), soft_wrap=True)
     print_facts(_identity(report))
+    _print_copies(report.copies)
     _print_license(report.license)
     print_curations(report.curations)
     _print_origins(report)
@@ -72,14 +74,32 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
         return
     if report.source is None:
         yield "Source", text("not mirrored", "yellow")
-        return
-    yield "Source", text(f"{report.source.file_name or 'unnamed'}, {report.source.size:,} bytes")
-    yield "Git ref", text(report.source.git_ref)
-    yield "Content", text(report.source.digest)
+        listed = {each.content.digest for each in report.listings if each.content}
+        yield from (("Listed as", text(digest)) for digest in sorted(listed))
+    else:
+        source = report.source
+        yield "Source", text(f"{source.file_name or 'unnamed'}, {source.size:,} bytes")
+        yield "Git ref", text(source.git_ref)
+        yield "Content", text(source.digest)
     for revision in report.revisions:
         yield "Alias" if revision.alias_reason else "Revision", text(revision.digest)
         if note := ": ".join(filter(None, (revision.gpu, revision.alias_reason))):
             yield "", text(note, "dim")
+
+
+def _print_copies(copies: Sequence[Copy]) -> None:
+    if copies:
+        print_heading("Found in")
+    rows = (
+        (
+            text(each.date and f"{each.date:%Y-%m-%d}"),
+            text(each.commit and each.commit[:12]),
+            text(each.terms),
+            text(f"{each.location} {each.path}"),
+        )
+        for each in copies
+    )
+    print_table(("Date", "Commit", "Its terms", "Place"), rows, indent=2)
 
 
 def _print_license(verdict: LicenseVerdict) -> None:
@@ -111,12 +131,13 @@ def _print_measurements(report: SubmissionReport) -> None:
             text(each.gpu),
             _time(each),
             text(each.origin),
+            text(each.rank and f"{each.rank:,} of {each.of:,}"),
             _subject(each.case or "score", each.mode, each.passed),
         )
         for each in report.measurements
     ]
     rows += map(_untimed_row, report.untimed_claims)
-    if not print_table(("GPU", "Time", "Origin", "Of"), rows, indent=2):
+    if not print_table(("GPU", "Time", "Origin", "Rank", "For"), rows, indent=2):
         print_paragraph(text("None reported."), indent=2)
 
 
@@ -128,10 +149,10 @@ def _time(measurement: Measurement) -> Text:
     return time
 
 
-def _untimed_row(claim: Claim) -> tuple[Text, Text, Text, Text]:
+def _untimed_row(claim: Claim) -> tuple[Text, Text, Text, Text, Text]:
     time = text(claim.invalid_time and f"{claim.invalid_time} (not a time)", "yellow")
     subject = _subject(claim.case or "run", claim.mode, claim.passed)
-    return text(claim.gpu), time, text("reported"), subject
+    return text(claim.gpu), time, text("reported"), text(None), subject
 
 
 def _subject(name: str, mode: str | None, passed: bool | None) -> Text:

@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
+from typing import TypeVar
 
-from mirror.readers.jsonl import parse_object
+from mirror.readers.json_values import parse_object
 from mirror.readers.records import BadRow, quote
 from mirror.readers.times import parse_time
+
+Value = TypeVar("Value")
 
 MAX_TEXT_LENGTH = 1000
 MAX_INTEGER = 2**63 - 1
@@ -22,6 +25,7 @@ _TRUTHS = {
 _GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}([,'\s][0-9]{3})+")
 _LONG_IN_SCIENTIFIC_FORM = re.compile(r"[1-9](?:[.,][0-9]+)?[eE]\+[1-9][0-9]")
 _LOST_DIGITS = "has lost its last digits. Write the number in full"
+_WHOLE_DECIMAL = re.compile(r"[0-9]+\.0+")
 _NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -30,13 +34,21 @@ class Cells:
     """A row. Each getter gives None for an absent or empty cell, and raises BadRow on a bad one."""
 
     def __init__(self, row: Mapping[str, object]) -> None:
-        self._row = {name.strip().lower(): value for name, value in row.items()}
-        if len(self._row) < len(row):
-            raise BadRow("two columns have names that differ only in case or spacing")
+        self._row = row
 
     @property
     def names(self) -> list[str]:
         return list(self._row)
+
+    def required(self, getter: Callable[..., Value | None], name: str, *limit: int) -> Value:
+        if (value := getter(name, *limit)) is None:
+            raise self.missing(name)
+        return value
+
+    def missing(self, name: str) -> BadRow:
+        if name in self._row:
+            return BadRow(f"{name} is empty")
+        return BadRow(f"there is no {name} column, only {quote(self.names, 300)}")
 
     def raw(self, name: str) -> object:
         value = self._row.get(name)
@@ -45,9 +57,14 @@ class Cells:
         return None if is_empty else value
 
     def text(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
-        value = self.raw(name)
-        if value is None:
+        value = self._row.get(name)
+        # Nearly every cell is like this, and an import reads ten million.
+        if type(value) is str and value.isprintable() and len(value) <= limit:
+            return value.strip() or None
+        if value is None or self.raw(name) is None:
             return None
+        if isinstance(value, bytes):
+            value = value.decode(errors="replace")
         if isinstance(value, dict | list):
             raise self._bad(name, "should be a single value")
         if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
@@ -61,20 +78,25 @@ class Cells:
 
     def label(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
         """A name that is compared with others, so "é" must be the same however it was typed."""
-        text = _NO_BREAK_SPACES.sub(" ", self.text(name, limit) or "")
-        return unicodedata.normalize("NFC", text) or None
+        if (text := self.text(name, limit)) is None or text.isascii():
+            return text
+        return unicodedata.normalize("NFC", _NO_BREAK_SPACES.sub(" ", text))
 
     def word(self, name: str) -> str | None:
         """Text from a fixed vocabulary, where "N/A" and its like can only mean an empty cell."""
-        text = unicodedata.normalize("NFKC", self.text(name) or "")
-        return None if not text or text.lower() in _BLANKS else text
+        if (text := self.text(name)) is None:
+            return None
+        text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+        return None if text.lower() in _BLANKS else text
 
     def identifier(self, name: str) -> str | None:
         """Text that may be a number, so that 7, 7.0 and "7" are one and the same."""
         text = self._digits(name)
-        return text.partition(".")[0] if text and re.fullmatch(r"[0-9]+\.0+", text) else text
+        return text.partition(".")[0] if text and _WHOLE_DECIMAL.fullmatch(text) else text
 
     def integer(self, name: str) -> int | None:
+        if type(value := self._row.get(name)) is int and 0 <= value <= MAX_INTEGER:
+            return value
         if (text := self._digits(name)) is None:
             return None
         if _GROUPED_DIGITS.fullmatch(text):
@@ -90,6 +112,8 @@ class Cells:
         return int(number)
 
     def number(self, name: str) -> float | None:
+        if type(value := self._row.get(name)) is float:
+            return None if math.isnan(value) else value
         if (text := self.word(name)) is None:
             return None
         if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
@@ -101,6 +125,8 @@ class Cells:
         return None if math.isnan(number) else number
 
     def truth(self, name: str) -> bool | None:
+        if type(value := self._row.get(name)) is bool:
+            return value
         if (text := self.identifier(name)) is None:
             return None
         if text.lower() not in _TRUTHS:
@@ -120,7 +146,7 @@ class Cells:
         value = self.raw(name)
         if isinstance(value, str) and value.lstrip().startswith("{"):
             try:
-                value = parse_object(value)
+                value = parse_object(value.strip())
             except BadRow as error:
                 raise BadRow(f"in {name}, {error}") from None
         if isinstance(value, dict):
@@ -128,6 +154,18 @@ class Cells:
         if isinstance(value, list) or self.word(name):
             raise self._bad(name, "should be an object")
         return Cells({})
+
+    def each(self, name: str) -> list["Cells"]:
+        """A cell that holds a list of objects."""
+        return [Cells({name: item}).nested(name) for item in self._list(name)]
+
+    def words(self, name: str) -> list[str]:
+        return [word for item in self._list(name) if (word := Cells({name: item}).label(name))]
+
+    def _list(self, name: str) -> list[object]:
+        if not isinstance(value := self.raw(name) or [], list):
+            raise self._bad(name, "should be a list")
+        return value
 
     def _digits(self, name: str) -> str | None:
         """A word in which every digit counts. pandas and spreadsheets round long numbers."""

@@ -18,14 +18,14 @@ def flat_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
     runner = row.word("runner")
     passed = False if _lower(row.word("status")) == "failed" else row.truth("passed")
     claim = Claim(
-        gpu=_product(row.word("gpu") or runner),
+        gpu=product(row.word("gpu") or runner),
         seconds=None,
         runner=runner,
         mode=_lower(row.word("mode")),
         passed=passed,
         profile=profile,
     )
-    return _if_it_says_anything(_timed(claim, row.number("score")))
+    return _if_it_says_anything(timed(claim, row.number("score")))
 
 
 def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
@@ -33,7 +33,7 @@ def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...
     system, result = row.nested("run_system_info"), row.nested("run_result")
     runner = row.word("runner")
     run = Claim(
-        gpu=_product(system.word("gpu") or runner),
+        gpu=product(system.word("gpu") or runner),
         seconds=None,
         runner=runner,
         mode=_lower(row.word("run_mode")),
@@ -49,15 +49,14 @@ def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...
         if (match := _CASE_KEY.fullmatch(name)) and result.raw(name) is not None
     }
     cases = (_case(run, result, index) for index in sorted(indexes, key=int))
-    return (*_if_it_says_anything(_timed(run, row.number("run_score"))), *cases)
+    return (*_if_it_says_anything(timed(run, row.number("run_score"))), *cases)
 
 
 def _case(run: Claim, result: Cells, index: str) -> Claim:
     prefix = f"benchmark.{index}."
 
     def spread(name: str) -> float | None:
-        value = result.number(prefix + name)
-        return value / _NANOSECONDS if value is not None and 0 <= value < math.inf else None
+        return duration(result.number(prefix + name), _NANOSECONDS)
 
     case = replace(
         run,
@@ -68,10 +67,15 @@ def _case(run: Claim, result: Cells, index: str) -> Claim:
         best=spread("best"),
         worst=spread("worst"),
     )
-    return _timed(case, result.number(prefix + "mean"), per_second=_NANOSECONDS)
+    return timed(case, result.number(prefix + "mean"), per_second=_NANOSECONDS)
 
 
-def _timed(claim: Claim, figure: float | None, per_second: float = 1) -> Claim:
+def duration(figure: float | None, per_second: float) -> float | None:
+    return figure / per_second if figure is not None and 0 <= figure < math.inf else None
+
+
+def timed(claim: Claim, figure: float | None, per_second: float = 1) -> Claim:
+    """`claim` with this time, or with a note that the figure is none."""
     if figure is None:
         return claim
     if 0 < (seconds := figure / per_second) < math.inf:
@@ -84,7 +88,7 @@ def _if_it_says_anything(claim: Claim) -> tuple[Claim, ...]:
     return (claim,) if any(fact is not None for fact in facts) else ()
 
 
-def _product(label: str | None) -> str | None:
+def product(label: str | None) -> str | None:
     gpu = find_gpu(label) if label else None
     return gpu.product if gpu else label
 

@@ -2,8 +2,11 @@
 
 import binascii
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import pybase64
 
 from mirror.readers.records import BadRow, quote
 from mirror.values.errors import MirrorError
@@ -35,7 +38,7 @@ def decode_code(cell: object) -> Code:
                 "so its bytes are unknown. Give them as base64"
             ) from None
     elif isinstance(cell, bytes):
-        stored = cell
+        stored = _from_base64(cell)
     else:
         raise BadRow(f"code {quote(cell)} is not text")
     source = _from_hex(stored)
@@ -56,6 +59,9 @@ def read_source_file(path: Path) -> bytes:
 
 
 def _from_base64(text: bytes) -> bytes:
+    # The usual form. Over 8 GB, the standard library's decoder and the pattern take two minutes.
+    with suppress(binascii.Error):
+        return pybase64.b64decode(text, validate=True)
     trimmed = text.strip()
     is_base64 = _OPENS_AS_BASE64.match(trimmed)
     if not (is_base64 or _BASE64_ALPHABET.fullmatch(trimmed)):

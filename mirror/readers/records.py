@@ -1,25 +1,66 @@
-"""What every reader hands on."""
+"""What every reader takes and hands on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
 
+from mirror.identity import Attribution
+from mirror.values.boards import Board
 from mirror.values.claims import Claim
-from mirror.values.submissions import Submission
+from mirror.values.submissions import Copy, Listing, Submission
 
 
 class BadRow(Exception):
     """A row that cannot be taken. The message is the cause, and the rows around it go on."""
 
 
+#: What a format yields: each row with its line, or what is wrong there.
+Rows = Iterator[tuple[int, dict[str, object] | BadRow]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user says about the inputs, and what the store knows that bears on them."""
+
+    attribution: Attribution = field(default_factory=Attribution)
+    #: The file's name for each of our columns that it calls something else.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    #: The board of a submission that names none.
+    board: str | None = None
+    #: Names for board numbers. It grows as leaderboards are imported.
+    board_names: dict[int, str] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Record:
     """One row, understood."""
 
-    line: int
     submission: Submission
-    claims: tuple[Claim, ...]
-    code: bytes | None
+    claims: tuple[Claim, ...] = ()
+    code: bytes | None = None
     #: Whether the row's user id means something only within its own export.
     has_reshuffled_author: bool = False
+    listing: Listing | None = None
+    #: Whether we worked the listing's digest out again, and got the same.
+    is_confirmed: bool = False
+    copy: Copy | None = None
+
+
+#: What an input yields: a file's name, a line in it (0 for all of it), and what was there.
+Item = tuple[str, int, Record | Board | BadRow]
+
+
+class Input(Protocol):
+    name: str
+    #: In bytes, or 0 if it is not known beforehand.
+    size: int
+
+    @property
+    def position(self) -> int:
+        """How much of `size` has been read."""
+
+    def read(self, settings: Settings) -> Iterator[Item]:
+        """Raises MirrorError if the input as a whole cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -31,5 +72,5 @@ class Rejection:
 
 def quote(value: object, limit: int = 60) -> str:
     """A cell as it can stand in a message: escaped, and short."""
-    text = repr(value[: limit + 1] if isinstance(value, str) else value)
+    text = repr(value[: limit + 1] if isinstance(value, str | bytes) else value)
     return text if len(text) <= limit else f"{text[:limit]}…"

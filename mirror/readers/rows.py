@@ -1,14 +1,17 @@
 """The meaning of a row: KernelBot's flat and legacy formats, and rows of one's own."""
 
-import base64
 from collections.abc import Mapping
+from functools import lru_cache
+
+import pybase64
 
 from mirror.boards import board_name
 from mirror.identity import KERNELBOT, Attribution, submission_id
 from mirror.readers.cells import Cells
 from mirror.readers.claims import flat_claims, legacy_claims
-from mirror.readers.code import Code, decode_code
-from mirror.readers.records import BadRow, Record, quote
+from mirror.readers.code import decode_code
+from mirror.readers.records import BadRow, Record, Settings, quote
+from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission
 from mirror.values.timing import timing_profile
 
@@ -16,27 +19,42 @@ MAX_BOARD_LENGTH = 200
 MAX_LICENSE_LENGTH = 50_000
 
 _LEGACY_COLUMNS = ("run_mode", "run_score", "run_passed", "run_result", "run_system_info")
+#: Every column that is read.
+COLUMNS = (
+    *("submission_id", "leaderboard_id", "problem_name", "code", "file_name", "submission_time"),
+    *("user_id", "user_name", "license", "licence"),
+    *("score", "runner", "gpu", "mode", "passed", "status", "run_id", *_LEGACY_COLUMNS),
+)
 
 
-def read_record(line: int, columns: Mapping[str, object], attribution: Attribution) -> Record:
+def read_settings(
+    attribution: Attribution, columns: Mapping[str, str], board: str | None
+) -> Settings:
+    renamed = {ours.strip().lower(): theirs.strip().lower() for ours, theirs in columns.items()}
+    if unknown := sorted(renamed.keys() - set(COLUMNS)):
+        raise MirrorError(f"No column is called {unknown[0]!r}. They are: {', '.join(COLUMNS)}.")
+    if board is not None and not (0 < len(board) <= MAX_BOARD_LENGTH and board.isprintable()):
+        raise MirrorError(f"{quote(board)} cannot name a board.")
+    return Settings(attribution, renamed, board)
+
+
+def read_record(columns: Mapping[str, object], settings: Settings) -> Record:
     """Raises BadRow with the cause if the row cannot be taken."""
-    row = Cells(columns)
-    number, board_number = row.integer("submission_id"), row.integer("leaderboard_id")
-    if number is None:
-        raise _missing("submission_id", row)
+    row = _under_our_names(columns, settings.columns)
+    number, board_number = row.required(row.integer, "submission_id"), row.integer("leaderboard_id")
     board = row.label("problem_name", MAX_BOARD_LENGTH)
-    if board is None:
-        if board_number is None:
-            raise _missing("problem_name", row)
-        board = board_name(board_number)
-    origin, terms = attribution.of_row(looks_like_kernelbot=board_number is not None)
+    if board is None and board_number is not None:
+        board = board_name(board_number, settings.board_names)
+    if (board := board or settings.board) is None:
+        raise row.missing("problem_name")
+    origin, terms = settings.attribution.of_row(looks_like_kernelbot=board_number is not None)
 
     is_legacy = _is_legacy(row)
     submitted = row.time("submission_time")
     claims = (legacy_claims if is_legacy else flat_claims)(row, timing_profile(board, submitted))
     if not claims and "code" not in row.names:
-        raise _missing("code", row)
-    code = _code(row)
+        raise row.missing("code")
+    code = None if (cell := row.raw("code")) is None else decode_code(cell)
     author, author_key = _author(row)
     submission = Submission(
         id=submission_id(origin, board, number),
@@ -52,13 +70,12 @@ def read_record(line: int, columns: Mapping[str, object], attribution: Attributi
         source=Content.of(code.source) if code else None,
         # KernelIndex read the legacy files' binary column through an API that renders it as base64.
         base64_text=(
-            Content.of(base64.b64encode(code.stored))
+            Content.of(pybase64.b64encode(code.stored))
             if code and is_legacy and origin == KERNELBOT
             else None
         ),
     )
     return Record(
-        line,
         submission,
         claims,
         code.source if code else None,
@@ -66,19 +83,28 @@ def read_record(line: int, columns: Mapping[str, object], attribution: Attributi
     )
 
 
+def _under_our_names(columns: Mapping[str, object], renamed: Mapping[str, str]) -> Cells:
+    row = dict(zip(_plain_names(*columns), columns.values(), strict=True))
+    if len(row) < len(columns):
+        raise BadRow("two columns have names that differ only in case or spacing")
+    if isinstance(truncated := row.get("truncated_cells"), list):
+        row |= {name.lower(): None for name in map(str, truncated)}
+    for theirs in renamed.values():
+        if theirs not in row:
+            raise Cells(row).missing(theirs)
+    return Cells(row | {ours: row[theirs] for ours, theirs in renamed.items()} if renamed else row)
+
+
+@lru_cache(maxsize=16)
+def _plain_names(*names: str) -> list[str]:
+    return [name.strip().lower() for name in names]
+
+
 def _is_legacy(row: Cells) -> bool:
     if row.number("score") is not None:
         return False
     has_run = any(row.raw(name) is not None for name in _LEGACY_COLUMNS)
     return has_run or all(row.raw(name) is None for name in ("problem_name", "user_name"))
-
-
-def _code(row: Cells) -> Code | None:
-    truncated = row.raw("truncated_cells")
-    if isinstance(truncated, list) and "code" in truncated:
-        return None
-    cell = row.raw("code")
-    return None if cell is None else decode_code(cell)
 
 
 def _author(row: Cells) -> tuple[str | None, str | None]:
@@ -94,9 +120,3 @@ def _license(row: Cells) -> str | None:
     if len(declared) > 1:
         raise BadRow("the license and licence columns disagree. Keep one")
     return declared.pop() if declared else None
-
-
-def _missing(name: str, row: Cells) -> BadRow:
-    if name in row.names:
-        return BadRow(f"{name} is empty")
-    return BadRow(f"there is no {name} column, only {quote(row.names, 300)}")

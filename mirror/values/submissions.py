@@ -1,7 +1,7 @@
 """A submission's facts, and the digests that name it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
@@ -46,6 +46,8 @@ class Submission:
     base64_text: Content | None = None
     #: The content digest of the source that it had, where that was taken down.
     taken_down: str | None = None
+    #: Whether only a catalog has told of it. Its author and time then yield to its own row's.
+    is_second_hand: bool = False
 
     @property
     def why_no_source(self) -> str:
@@ -63,13 +65,51 @@ class Revision:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """A catalog's record of a submission on one GPU."""
+
+    #: Its revision digest.
+    digest: str
+    gpu: str | None
+    #: What it gives for the source, which it does not hold.
+    content: Content | None = None
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A place where a submission was found."""
+
+    #: A repository, a folder or a dataset on the Hub.
+    location: str
+    path: str
+    commit: str | None = None
+    author: str | None = None
+    date: datetime | None = None
+    #: The repository's licence at that commit. It is never the submission's.
+    terms: str | None = None
+
+
+@dataclass
+class Known:
+    """All that the store has of a submission."""
+
+    submission: Submission
+    claims: list[Claim] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Entry:
     """A submission with what is new about it, as the store takes it."""
 
     submission: Submission
     #: The facts that these replace, if the submission was stored before.
     stored: Submission | None
-    new_claims: tuple[Claim, ...]
+    #: Each with its cohort.
+    new_claims: tuple[tuple[Claim, int | None], ...]
+    new_listings: tuple[Listing, ...]
+    new_copies: tuple[Copy, ...]
     revisions: tuple[Revision, ...]
     #: The source's bytes, unless the submission had them already.
     code: bytes | None

@@ -84,7 +84,7 @@ def test_show_json(cli, home, load, flat, h100_run):
     assert facts.items() <= shown.items()
     assert {"size": 13, "file_name": "kernel.py"}.items() <= shown["source"].items()
     assert {"declared": "NOASSERTION", "detected": []}.items() <= shown["license"].items()
-    score = {"gpu": "NVIDIA H100", "seconds": 0.00025, "origin": "reported", "rank": None}
+    score = {"gpu": "NVIDIA H100", "seconds": 0.00025, "origin": "reported", "rank": 1}
     assert score.items() <= shown["measurements"][0].items()
     assert shown["runs"][0]["timings"][0]["samples"] == [0.00025, 0.00027]
     table = cli("show", 2).stdout

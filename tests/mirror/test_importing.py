@@ -131,9 +131,10 @@ def test_a_file_of_nothing_but_bad_rows_is_given_up(load, monkeypatch):
 
 
 def test_a_wrong_path_is_found_before_anything_is_written(mirror, dataset, flat, tmp_path):
-    for path in (tmp_path / "absent.jsonl", tmp_path):
-        with pytest.raises(MirrorError, match="Cannot read"):
-            mirror.import_files(dataset(flat()), path)
+    (tmp_path / "empty").mkdir()
+    for name, cause in (("absent.jsonl", "Cannot read"), ("empty", "holds no dataset")):
+        with pytest.raises(MirrorError, match=cause):
+            mirror.import_files(dataset(flat()), tmp_path / name)
     assert not mirror.home.exists()
 
 
@@ -143,8 +144,12 @@ from mirror import Mirror, importing
 
 importing.BATCH_BYTES = 1
 
+stages = []
+
 def kill(progress):
-    if progress.stage.name == sys.argv[3]:
+    stages.append(progress.stage.name)
+    # A batch lands while the next is read.
+    if len(stages) > 1 and stages[-1] == sys.argv[3]:
         os.kill(os.getpid(), 9)
 
 Mirror(sys.argv[1]).import_files(sys.argv[2], progress=kill)

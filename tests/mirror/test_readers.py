@@ -5,16 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mirror import MirrorError
-from mirror.identity import Attribution
 from mirror.readers.code import MAX_SOURCE_BYTES, decode_code
-from mirror.readers.jsonl import MAX_LINE_BYTES, read_rows
-from mirror.readers.records import BadRow
+from mirror.readers.json_values import MAX_ROW_BYTES
+from mirror.readers.jsonl import read_rows
+from mirror.readers.records import BadRow, Settings
 from mirror.readers.rows import read_record
 
 
 def read(row):
-    return read_record(1, row, Attribution())
+    return read_record(row, Settings())
 
 
 def rows_of(path):
@@ -26,7 +25,6 @@ def rows_of(path):
 def test_every_encoding_gives_the_same_bytes(source):
     hexadecimal = "\\x" + source.hex()
     cells = [
-        source,
         hexadecimal,
         base64.b64encode(source).decode(),
         base64.encodebytes(source).decode(),
@@ -35,6 +33,8 @@ def test_every_encoding_gives_the_same_bytes(source):
         base64.b64encode(hexadecimal.encode()).decode(),
     ]
     assert {decode_code(cell).source for cell in cells} == {source}
+    # A cell that is base64 as a whole is decoded, and no such cell has a `#`.
+    assert decode_code(b"#" + source).source == b"#" + source
 
 
 @pytest.mark.parametrize(
@@ -209,9 +209,9 @@ def test_marks_and_blank_lines_keep_the_line_numbers(dataset):
     [
         (b'{"a": 1', "not valid JSON"),
         (b"# a comment", "found '# a comment'"),
-        (b"[{}]", "not an array"),
-        (b"[", "not an array"),
-        (b"{},", "not an array"),
+        (b"[{}]", "expected a JSON object"),
+        (b"[", "it ends there"),
+        (b"{},", "column 3 (found ',')"),
         (b"{}\r{}", "carriage returns"),
         (b"null", "expected a JSON object"),
         (b'{"a": "\xff"}', "byte 8 is not UTF-8"),
@@ -219,7 +219,7 @@ def test_marks_and_blank_lines_keep_the_line_numbers(dataset):
         (b'{"a": ' + b"9" * 5000 + b"}", "digits"),
         (b'{"a":' * 33 + b"1" + b"}" * 33, "nested"),
         (b"[" * 100_000, "nested"),
-        (b"x" * (MAX_LINE_BYTES + 5), "32 MiB"),
+        (b"x" * (MAX_ROW_BYTES + 5), "32 MiB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -227,17 +227,3 @@ def test_a_bad_line_costs_only_itself(dataset, line, cause):
     (number, problem), following = rows_of(dataset(line, {"a": 1}))
     assert (number, following) == (1, (2, {"a": 1}))
     assert cause in str(problem)
-
-
-@pytest.mark.parametrize(
-    ("start", "name"),
-    [
-        (b"PAR1", "Parquet"),
-        (b"\x1f\x8b", "compressed"),
-        (b"\xff\xfe", "UTF-16"),
-        (b"[\n  {", "JSON array"),
-    ],
-)
-def test_another_format_is_named(dataset, start, name):
-    with pytest.raises(MirrorError, match=name):
-        rows_of(dataset(start))

@@ -1,0 +1,59 @@
+"""What a catalog says of a submission's digests, and the leaderboards' own rows."""
+
+import json
+from collections.abc import Iterator
+
+from mirror.db.connection import Connection, timestamp
+from mirror.values.boards import Board
+from mirror.values.submissions import Content
+
+_WAITING = (
+    "SELECT submission_id, content_digest, content_size, sources.digest, size FROM listings"
+    " CROSS JOIN submissions ON submissions.id = submission_id CROSS JOIN sources"
+    " WHERE source_id IS NULL AND taken_down IS NULL"
+)
+
+
+class Listings:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def candidates(self) -> Iterator[tuple[str, Content, Content]]:
+        """Each listing that lacks its source, with the sources that may be it.
+
+        Only a legacy record's digest can be of base64, and only a source of the right size has to
+        be encoded to find out, once.
+        """
+        rows = self._connection.query(
+            f"{_WAITING} AND sources.digest = content_digest UNION {_WAITING}"
+            " AND export IS NOT NULL AND content_size % 4 = 0 AND sources.id > searched"
+            " AND size BETWEEN content_size / 4 * 3 - 2 AND content_size / 4 * 3"
+        )
+        for row in list(rows):
+            listed = Content(row["content_digest"], row["content_size"])
+            yield row["submission_id"], listed, Content(row["digest"], row["size"])
+
+    def note_searched(self) -> None:
+        with self._connection.transaction():
+            self._connection.execute(
+                "UPDATE listings SET searched = (SELECT ifnull(max(id), 0) FROM sources)"
+            )
+
+
+class Boards:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def names(self) -> dict[int, str]:
+        rows = self._connection.query("SELECT number, name FROM boards")
+        return {row["number"]: row["name"] for row in rows}
+
+    def add(self, board: Board) -> bool:
+        """Whether it is new. A known board keeps its name, since ids are made of it."""
+        if board.number in self.names():
+            return False
+        deadline = timestamp(board.deadline) if board.deadline else None
+        row = vars(board) | {"deadline": deadline, "runners": json.dumps(board.runners)}
+        with self._connection.transaction():
+            self._connection.insert("boards", [row])
+        return True

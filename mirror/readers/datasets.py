@@ -1,0 +1,141 @@
+"""A file of rows. Its first bytes tell its format, and each row's keys tell its meaning."""
+
+import codecs
+import re
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from io import BufferedIOBase, BufferedReader
+from pathlib import Path
+from typing import cast
+
+from mirror.readers import delimited, json_documents, jsonl, leaderboards
+from mirror.readers.catalog import Catalog, is_catalog_row
+from mirror.readers.json_values import as_row
+from mirror.readers.records import BadRow, Item, Record, Rows, Settings, quote
+from mirror.readers.replies import is_reply, read_reply
+from mirror.readers.rows import COLUMNS, read_record
+from mirror.readers.streams import Counted, unpacked
+from mirror.values.boards import Board
+from mirror.values.errors import MirrorError
+from mirror.values.submissions import Copy
+
+STANDARD_INPUT = "-"
+
+_JSON_DOCUMENT = re.compile(rb"\[\s*+[{\]]|\{\s*?\n")
+_OTHER_FORMATS = {
+    (b"PK\x03\x04",): "is a zip archive or a workbook. Unpack it, or save it as CSV",
+    (b"BZh", b"\xfd7zXZ"): "is packed with bzip2 or xz. Unpack it",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "is UTF-16. Save it as UTF-8",
+    (b"version https://git-lfs",): "is only a Git LFS pointer. Fetch it with `git lfs pull`",
+}
+
+
+class Dataset:
+    def __init__(self, path: Path, name: str | None = None, copy: Copy | None = None) -> None:
+        """`copy` says where the file was published, if that is known."""
+        self._path, self._copy = path, copy
+        self._is_piped = str(path) == STANDARD_INPUT
+        self.name = name or ("standard input" if self._is_piped else str(path))
+        self.size = 0 if self._is_piped else path.stat().st_size
+        self._counted: Counted | None = None
+        self._line, self._lines = 0, 0
+
+    @property
+    def position(self) -> int:
+        if self._lines:
+            return self.size * self._line // self._lines
+        return self._counted.count if self._counted else 0
+
+    def read(self, settings: Settings) -> Iterator[Item]:
+        catalog = Catalog()
+        try:
+            with self._open() as file:
+                self._counted = Counted(file)
+                for line, row in self._rows(unpacked(self._counted), settings):
+                    self._line = line
+                    for found in self._meanings(row, settings, catalog):
+                        yield self.name, self._line, found
+        except BadRow as problem:
+            yield self.name, self._line + 1, BadRow(f"{problem}. The rest of the file is not read")
+        for line, record in catalog.records():
+            yield self.name, line, record
+
+    def _open(self) -> AbstractContextManager[BufferedIOBase]:
+        if self._is_piped:
+            return nullcontext(cast(BufferedIOBase, sys.stdin.buffer))
+        return self._path.open("rb")
+
+    def _rows(self, file: BufferedReader, settings: Settings) -> Rows:
+        start = file.peek()
+        for signatures, advice in _OTHER_FORMATS.items():
+            if start.startswith(signatures):
+                raise MirrorError(f"{self.name} {advice}, and import it again.")
+        if start.startswith(b"PAR1"):
+            return self._parquet_rows(settings)
+        text = start.removeprefix(codecs.BOM_UTF8).lstrip()
+        if _JSON_DOCUMENT.match(text):
+            return json_documents.read_rows(file)
+        if not text or text.startswith(b"{"):
+            return jsonl.read_rows(file)
+        key, code = (settings.columns.get(name, name) for name in ("submission_id", "code"))
+        header = delimited.find_header(start, key)
+        if key not in header.names and (".json" in self.name or re.search(rb'\n\{\s*"', text)):
+            return jsonl.read_rows(file)  # Its first line is a bad row.
+        self._check_columns(header.names, settings)
+        return delimited.read_rows(file, header, code)
+
+    def _parquet_rows(self, settings: Settings) -> Rows:
+        from mirror.readers.parquet import ParquetRows
+
+        if self._is_piped or not self._path.is_file():
+            raise MirrorError(f"{self.name} is Parquet, which cannot be read from a pipe.")
+        file = ParquetRows(self._path, self.name)
+        self._check_columns([name.strip().lower() for name in file.names], settings)
+        self._lines = file.count
+        return file.read({*COLUMNS, *leaderboards.COLUMNS, *settings.columns.values()})
+
+    def _check_columns(self, names: Collection[str], settings: Settings) -> None:
+        """One message for the file is more use than the same rejection for each row."""
+        if leaderboards.is_leaderboard(names):
+            return
+        for name in {"submission_id": "submission_id", **settings.columns}.values():
+            if name not in names:
+                raise MirrorError(
+                    f"{self.name} has no {name} column, only {quote(list(names), 300)}. "
+                    "--column maps other names."
+                )
+
+    def _meanings(
+        self, row: dict[str, object] | BadRow, settings: Settings, catalog: Catalog
+    ) -> Iterator[Record | Board | BadRow]:
+        try:
+            if isinstance(row, BadRow):
+                yield row
+            elif is_catalog_row(row):
+                catalog.add(self._line, row)
+            elif is_reply(row):
+                yield read_reply(row)
+            elif isinstance(page := row.get("rows"), list) and "submission_id" not in row:
+                for number, entry in enumerate(page, start=1):
+                    yield self._page_row(number, entry, settings)
+            else:
+                yield self._plain_row(row, settings)
+        except BadRow as problem:
+            yield problem
+
+    def _page_row(self, number: int, entry: object, settings: Settings) -> Record | Board | BadRow:
+        """A row on a page of Hugging Face's rows API, which lists the cells that it shortened."""
+        try:
+            wrapper = as_row(entry)
+            cut = wrapper.get("truncated_cells")
+            return self._plain_row(as_row(wrapper.get("row")) | {"truncated_cells": cut}, settings)
+        except BadRow as problem:
+            return BadRow(f"row {number} of the page: {problem}")
+
+    def _plain_row(self, row: dict[str, object], settings: Settings) -> Record | Board:
+        if leaderboards.is_leaderboard(row):
+            return leaderboards.read_board(row)
+        record = read_record(row, settings)
+        return replace(record, copy=self._copy) if self._copy else record

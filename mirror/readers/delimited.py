@@ -1,0 +1,104 @@
+"""CSV, with commas, semicolons or tabs, as programs and spreadsheets write it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from io import BufferedReader, TextIOWrapper
+from typing import NamedTuple
+
+from mirror.readers.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG
+from mirror.readers.jsonl import MAX_BLANK_LINES
+from mirror.readers.records import BadRow, Rows, quote
+
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_LINES = 20
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_LONGEST_SPREADSHEET_CELL = 32_767
+
+
+class Header(NamedTuple):
+    #: How many lines stand above it.
+    skip: int
+    delimiter: str
+    names: list[str]
+
+
+def find_header(start: bytes, key_column: str) -> Header:
+    """The first line that has `key_column`, below any title. Failing that, the first line."""
+    lines = start.splitlines()[:_MOST_TITLE_LINES] or [b""]
+    candidates = [
+        Header(skip, delimiter, [name.strip().strip('"').strip().lower() for name in cells])
+        for skip, line in enumerate(lines)
+        for delimiter in _DELIMITERS
+        for cells in [line.decode("utf-8-sig", "replace").split(delimiter)]
+    ]
+    widest = max(candidates[: len(_DELIMITERS)], key=lambda header: len(header.names))
+    return next((header for header in candidates if key_column in header.names), widest)
+
+
+def read_rows(file: BufferedReader, header: Header, code_column: str) -> Rows:
+    """A row's line is its first. Raises BadRow where nothing more can be read."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+    lines = _Lines(file)
+    for _ in range(header.skip):
+        next(lines)
+    reader = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=True)
+    names: list[str] = []
+    blank_lines = 0
+    while True:
+        line, lines.row_length = lines.number + 1, 0
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            # Past a stray quote, lines of source code would pass for rows.
+            yield line, BadRow(f"not valid CSV: {error}. The rest of the file is not read")
+            return
+        if cells is None:
+            return
+        blank_lines = 0 if any(map(str.strip, cells)) else blank_lines + 1
+        if blank_lines > MAX_BLANK_LINES:
+            raise BadRow(f"over {MAX_BLANK_LINES:,} blank lines follow")
+        if not names:
+            names = _names(cells)
+        elif not blank_lines and cells[0].lstrip("\ufeff").strip().lower() != (names[0] or None):
+            try:
+                yield line, _row(names, cells, code_column, lines.last)
+            except BadRow as problem:
+                yield line, problem
+
+
+def _names(cells: list[str]) -> list[str]:
+    names = [cell.strip().lower() for cell in cells]
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise BadRow(f"the column {quote(repeated[0])} is given twice")
+    return names
+
+
+def _row(names: list[str], cells: list[str], code_column: str, last_line: str) -> dict[str, object]:
+    if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
+        raise BadRow(f"the row has {len(cells)} cells, but the header has {len(names)}")
+    if not all(cell.isascii() or not _ESCAPED_BYTE.search(cell) for cell in cells):
+        raise BadRow(f"the row {NOT_UTF8}")
+    row = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+    code = row.get(code_column, "")
+    if len(code) == _LONGEST_SPREADSHEET_CELL:
+        raise BadRow(f"code has {len(code):,} characters, so a spreadsheet has likely cut it short")
+    if code and names[-1] == code_column and not last_line.endswith(("\n", "\r", '"', "=")):
+        raise BadRow("the file ends inside code. If it is not cut short, end it with a line break")
+    return dict(row)
+
+
+class _Lines(Iterator[str]):
+    def __init__(self, file: BufferedReader) -> None:
+        self._file = TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
+        self.number, self.row_length, self.last = 0, 0, ""
+
+    def __next__(self) -> str:
+        if not (line := self._file.readline(MAX_ROW_BYTES + 1)):
+            raise StopIteration
+        self.number, self.last = self.number + 1, line
+        self.row_length += len(line)
+        if self.row_length > MAX_ROW_BYTES:
+            raise BadRow(TOO_LONG)
+        return line

@@ -1,0 +1,17 @@
+"""A leaderboard, as KernelBot's dataset describes it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+#: The board of a file that names none.
+UNKNOWN_BOARD = "unknown"
+
+
+@dataclass(frozen=True)
+class Board:
+    number: int
+    name: str
+    deadline: datetime | None = None
+    description: str | None = None
+    #: The labels of the fleets that it runs on.
+    runners: tuple[str, ...] = ()

@@ -1,0 +1,178 @@
+"""The same rows give the same facts in every format, and a damaged file keeps what came before."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import subprocess
+import sys
+import threading
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from mirror import Mirror, MirrorError
+from mirror.readers import streams
+from mirror.readers.streams import zstd
+
+CODE = 'x = "é, 1"\r\n\r\ny = 2\n'
+COMMIT = "c0ffee" + "0" * 34
+
+
+def as_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def as_csv(rows, delimiter=",", title=""):
+    text = io.StringIO(newline="")
+    writer = csv.DictWriter(text, rows[0], delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(rows)
+    return (title + text.getvalue()).encode("utf-8-sig")
+
+
+def as_parquet(rows):
+    def typed(row):
+        moment = row.get("submission_time")
+        return row | ({"submission_time": datetime.fromtimestamp(moment, UTC)} if moment else {})
+
+    parquet.write_table(pyarrow.Table.from_pylist(list(map(typed, rows))), file := io.BytesIO())
+    return file.getvalue()
+
+
+FORMATS = {
+    "gzip": lambda rows: gzip.compress(as_lines(rows)),
+    "zstd": lambda rows: zstd.compress(as_lines(rows)),
+    "array": lambda rows: json.dumps(rows, indent=2).encode(),
+    "csv": as_csv,
+    "spreadsheet": lambda rows: as_csv(rows, ";", "Our submissions\r\n\r\n"),
+    "page": lambda rows: json.dumps({"rows": [{"row": row} for row in rows]}).encode(),
+    "parquet": as_parquet,
+}
+
+
+def facts(mirror):
+    return [mirror.show(each.id) for each in mirror.submissions()]
+
+
+@pytest.fixture
+def put(tmp_path):
+    def write(data, name="input"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_each_format_gives_what_json_lines_does(mirror, flat, put, tmp_path, form):
+    rows = [flat(1, code=CODE), flat(2, score=None, passed=False)]
+    with Mirror(tmp_path / "plain") as plain:
+        plain.import_files(put(as_lines(rows)), analyze=False)
+        assert mirror.import_files(put(FORMATS[form](rows)), analyze=False).added == 2
+        assert facts(mirror) == facts(plain)
+    assert mirror.source(1) == CODE.encode()
+
+
+def test_a_folder_of_parquet_names_legacy_boards_by_its_leaderboards(mirror, legacy, put):
+    runs = [
+        legacy(leaderboard_id=9001, run_id=n, run_passed=n > 0, code=b"x = 1") for n in range(6)
+    ]
+    put(as_parquet(runs), "data/a_submissions.parquet")
+    put(
+        as_parquet([{"id": 9001, "name": "fft", "gpu_types": ["H100"]}]),
+        "data/leaderboards.parquet",
+    )
+    folder = put(b'{"learning_rate": 1}', "data/settings.json").parent
+    report = mirror.import_files(folder, analyze=False)
+    assert (report.added, report.rejected) == (7, ())
+    [shown] = facts(mirror)
+    scores = [(each.passed, each.rank) for each in shown.measurements if not each.case]
+    assert (shown.id, scores) == ("kernelbot-fft-1", [(False, None)] + [(True, 1)] * 5)
+
+
+def test_columns_are_mapped_and_a_missing_one_is_named(mirror, put):
+    path = put(as_csv([{"Number": 4, "source_b64": "eCA9IDEK"}]))
+    with pytest.raises(MirrorError, match=r"no submission_id column, only .*source_b64"):
+        mirror.import_files(path)
+    columns = {"code": "source_b64", "submission_id": "Number"}
+    mirror.import_files(path, columns=columns, board="sort", analyze=False)
+    assert mirror.source("local-sort-4") == b"x = 1\n"
+
+
+def test_standard_input_and_deferred_analysis(mirror, home, flat):
+    command = [sys.executable, "-m", "mirror", "--home", home, "import", "-", "--no-analyze"]
+    rows = [flat(code="# SPDX-License-Identifier: MIT\n")]
+    subprocess.run(command, input=FORMATS["gzip"](rows), check=True)
+    before = mirror.show(1)
+    assert (before.license.concluded, "mirror analyze" in before.analysis_problem) == (
+        "NOASSERTION",
+        True,
+    )
+    mirror.analyze()
+    assert (mirror.show(1).license.concluded, mirror.show(1).analysis_problem) == ("MIT", None)
+
+
+@pytest.mark.parametrize("form", ["gzip", "array", "csv"])
+def test_a_truncated_file_is_finished_by_the_whole_one(mirror, flat, put, form):
+    whole = FORMATS[form]([flat(number, code=f"x = {7**number}\n") for number in range(1, 201)])
+    cut = mirror.import_files(put(whole[: len(whole) // 2]), analyze=False)
+    assert (cut.added > 0, len(cut.rejected), list(mirror.audit_integrity())) == (True, 1, [])
+    again = mirror.import_files(put(whole), analyze=False)
+    assert (again.added + cut.added, again.rejected) == (200, ())
+
+
+def test_truncated_parquet_is_refused_by_name(mirror, flat, put):
+    with pytest.raises(MirrorError, match="damaged Parquet, or cut short"):
+        mirror.import_files(put(as_parquet([flat()])[:-20]))
+
+
+def test_a_bomb_is_refused(mirror, put, monkeypatch):
+    monkeypatch.setattr(streams, "FREE_BYTES", 2**20)
+    bomb = zstd.compress((b" " * 2**20 + b"\n") * 100)
+    assert "times its size" in mirror.import_files(put(bomb), analyze=False).rejected[0].reason
+
+
+def test_the_hub_is_read_at_one_recorded_commit(mirror, home, flat, tmp_path):
+    data = as_parquet([flat()])
+    listing = {"id": "org/data", "sha": COMMIT, "siblings": [{"rfilename": "rows.parquet"}]}
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200 if "/api/" in self.path or COMMIT in self.path else 404)
+            self.body = json.dumps(listing).encode() if "/api/" in self.path else data
+            headers = {"Content-Length": len(self.body), "ETag": '"1"', "X-Repo-Commit": COMMIT}
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(self.body)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
+        hub |= {"HF_HUB_DISABLE_TELEMETRY": "1", "PATH": os.environ["PATH"]}
+        command = [
+            sys.executable,
+            "-m",
+            "mirror",
+            "--home",
+            home,
+            "import",
+            "hf://datasets/org/data",
+        ]
+        subprocess.run(command, env=hub, check=True)
+        server.shutdown()
+    [copy] = mirror.show(1).copies
+    assert (copy.location, copy.path, copy.commit) == (
+        "hf://datasets/org/data",
+        "rows.parquet",
+        COMMIT,
+    )
