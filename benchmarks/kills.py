@@ -44,7 +44,7 @@ def run(home: Path, dataset: Path, kill_after: float | None = None) -> tuple[flo
 
 def facts(home: Path) -> list[object]:
     with Mirror(home) as mirror:
-        assert list(mirror.audit_integrity()) == []
+        assert not (damage := list(mirror.audit_integrity())), damage
         return [mirror.show(each.id) for each in mirror.submissions()]
 
 

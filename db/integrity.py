@@ -57,12 +57,10 @@ class Integrity:
         ):
             ref = ref_name(row["history"])
             found = refs.pop(ref, None)
-            if found == last_commit(self._sources.commits(row["history"])):
+            # A stale ref is work that the next import does, from facts that are all there.
+            if row["is_stale"] or found == last_commit(self._sources.commits(row["history"])):
                 continue
-            if row["is_stale"]:
-                problem = f"An unfinished import has yet to write {ref}. Run it again."
-            else:
-                problem = f"The git ref {ref} {'differs from SQLite' if found else 'is missing'}."
+            problem = f"The git ref {ref} {'differs from SQLite' if found else 'is missing'}."
             yield from self._for_each("history", row["history"], problem)
         yield from ((None, f"The git ref {ref} belongs to no submission.") for ref in refs)
 

@@ -162,6 +162,7 @@ def test_a_killed_import_can_be_run_again(mirror, tmp_path, dataset, flat, git, 
     killed = subprocess.run([sys.executable, "-c", KILLED_IMPORT, mirror.home, path, stage])
     assert killed.returncode == -9
     assert mirror.source(2) == b"REVISION = 2\n"
+    assert list(mirror.audit_integrity()) == []
     mirror.import_files(path)
     with Mirror(tmp_path / "unbroken") as unbroken:
         unbroken.import_files(path)
