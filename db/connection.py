@@ -13,6 +13,7 @@ from mirror.db.schema import migrations
 from mirror.values.errors import MirrorError
 
 Row = dict[str, Any]
+SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 
 _BUSY_SECONDS = 60
 

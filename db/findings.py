@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from typing import Any
 
-from mirror.db.connection import Connection, Row
+from mirror.db.connection import SOURCE_ID, Connection, Row
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.licenses import LicenseStatement
 from mirror.values.provenance import Citation, UpstreamMatch
@@ -26,7 +26,6 @@ _PENDING = (
     "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
     " WHERE source_id = sources.id AND analyzer = ? AND rules_version = ?)"
 )
-_SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 _PAGE = 1000
 
 
@@ -41,7 +40,7 @@ class Findings:
             return None
         languages, effects, configs = (
             self._connection.query(
-                f"SELECT * FROM {table} WHERE source_id = {_SOURCE_ID} ORDER BY rowid", digest
+                f"SELECT * FROM {table} WHERE source_id = {SOURCE_ID} ORDER BY rowid", digest
             )
             for table in _DETAILS
         )
@@ -81,12 +80,12 @@ class Findings:
         columns = [field.name for field in fields(kind)]
         with self._connection.transaction():
             self._connection.execute_many(
-                f"DELETE FROM {table} WHERE source_id = {_SOURCE_ID}",
+                f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}",
                 ([digest] for digest, _ in analyses),
             )
             self._connection.execute_many(
                 "INSERT OR REPLACE INTO analyses (source_id, analyzer, rules_version, problem)"
-                f" VALUES ({_SOURCE_ID}, ?, ?, ?)",
+                f" VALUES ({SOURCE_ID}, ?, ?, ?)",
                 (
                     [digest, analyzer, analysis.rules_version, _storable(analysis.problem)]
                     for digest, analysis in analyses
@@ -94,7 +93,7 @@ class Findings:
             )
             self._connection.execute_many(
                 f"INSERT INTO {table} (source_id, {', '.join(columns)})"
-                f" VALUES ({_SOURCE_ID}{', ?' * len(columns)})",
+                f" VALUES ({SOURCE_ID}{', ?' * len(columns)})",
                 (
                     [digest, *(_storable(getattr(finding, name)) for name in columns)]
                     for digest, analysis in analyses
@@ -107,12 +106,12 @@ class Findings:
         with self._connection.transaction():
             for table, rows_of in _DETAILS.items():
                 self._connection.execute_many(
-                    f"DELETE FROM {table} WHERE source_id = {_SOURCE_ID}",
+                    f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}",
                     ([digest] for digest, _ in reports),
                 )
                 for digest, report in reports:
                     for row in rows_of(report):
-                        sql = f"INSERT INTO {table} VALUES ({_SOURCE_ID}{', ?' * len(row)})"
+                        sql = f"INSERT INTO {table} VALUES ({SOURCE_ID}{', ?' * len(row)})"
                         self._connection.execute(sql, digest, *map(_storable, row))
 
     def _load(self, analyzer: Analyzer, digest: str) -> Analysis[Any] | None:
@@ -122,7 +121,7 @@ class Findings:
             self._connection.query(
                 f"SELECT rules_version, problem, {table}.* FROM analyses"
                 f" LEFT JOIN {table} USING (source_id)"
-                f" WHERE analyses.source_id = {_SOURCE_ID} AND analyzer = ? ORDER BY {table}.rowid",
+                f" WHERE analyses.source_id = {SOURCE_ID} AND analyzer = ? ORDER BY {table}.rowid",
                 digest,
                 analyzer,
             )

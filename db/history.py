@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from git import CommandError, Git
 
+from mirror.db.isolated_git import complaint
 from mirror.values.errors import MirrorError
 
 _CHANGE = re.compile(rb"\n?:\d+ 100\d+ \w+ (\w+) [AMT]")
@@ -38,7 +39,7 @@ class History:
                 stdout_as_string=False,
             )
         except CommandError as error:
-            reason = " ".join(error.stderr.split()).removeprefix("stderr: ")
+            reason = complaint(error)
             raise MirrorError(f"Cannot read the history of {self._name}: {reason}") from error
         fields, seen = iter(listing.split(b"\0")), set()
         commit = author = email = date = ""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from git import Git
+from git import CommandError, Git
 
 
 class IsolatedGit(Git):
@@ -20,3 +20,8 @@ class IsolatedGit(Git):
             "GIT_CONFIG_NOSYSTEM=1",
         ]
         return super().execute([*isolation, *command], *args, **kwargs)
+
+
+def complaint(error: CommandError) -> str:
+    """What git said, on one line."""
+    return " ".join(error.stderr.split()).removeprefix("stderr: ")

@@ -8,7 +8,7 @@ import json
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 
-from mirror.db.connection import Connection, Row
+from mirror.db.connection import SOURCE_ID, Connection, Row
 from mirror.values.provenance import Holder, Sketch
 
 _HOLDER = (
@@ -17,7 +17,6 @@ _HOLDER = (
 )
 _HOLDER_ORDER = "ORDER BY 1, 2, 3, 4"
 _SKETCHED = f"SELECT {_HOLDER}, sketches.* FROM submissions JOIN sketches USING (source_id)"
-_SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 _AUTHORS_AT_ONCE = 50
 
 
@@ -71,7 +70,7 @@ class Lineage:
         """Replace the sketch of each digest."""
         with self._connection.transaction():
             self._connection.execute_many(
-                f"INSERT OR REPLACE INTO sketches VALUES ({_SOURCE_ID}, ?, ?, ?)",
+                f"INSERT OR REPLACE INTO sketches VALUES ({SOURCE_ID}, ?, ?, ?)",
                 (
                     (digest, sketch.text_hash, sketch.line_count, pack("I", sketch.hashes))
                     for digest, sketch in sketches
@@ -79,7 +78,7 @@ class Lineage:
             )
             self._connection.execute_many(
                 "INSERT OR IGNORE INTO stale_authors"
-                f" SELECT author_digest FROM submissions WHERE source_id = {_SOURCE_ID}",
+                f" SELECT author_digest FROM submissions WHERE source_id = {SOURCE_ID}",
                 ([digest] for digest, _ in sketches),
             )
 

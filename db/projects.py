@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from git import CommandError, Git
 
-from mirror.db.isolated_git import IsolatedGit
+from mirror.db.isolated_git import IsolatedGit, complaint
 from mirror.values.errors import MirrorError
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -61,7 +61,7 @@ def open_repository(location: str) -> Iterator[tuple[Git, str]]:
             _clone(location, str(path), is_shallow=False)
         git = _git_in(path)
         stack.callback(git.clear_cache)
-        yield git, _remote(git) or os.fsencode(path).decode(errors="backslashreplace")
+        yield git, _remote(git) or path_text(path)
 
 
 def is_url(location: str) -> bool:
@@ -74,6 +74,11 @@ def is_repository(path: Path) -> bool:
 
 def without_credentials(url: str) -> str:
     return _CREDENTIALS.sub("", url)
+
+
+def path_text(path: Path) -> str:
+    """A path as it can be stored and shown, even if it is not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _git_in(path: Path) -> Git:
@@ -93,8 +98,7 @@ def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
         options = ["--bare", "--quiet", *(["--depth=1"] if is_shallow else [])]
         Git().clone(*options, "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
     except CommandError as error:
-        reason = " ".join(error.stderr.split()).removeprefix("stderr: ")
-        raise MirrorError(_CREDENTIALS.sub("", f"Cannot fetch {url}: {reason}")) from None
+        raise MirrorError(_CREDENTIALS.sub("", f"Cannot fetch {url}: {complaint(error)}")) from None
 
 
 @contextmanager
@@ -129,7 +133,7 @@ def _folder_files(root: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[s
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         for file in (Path(folder, name) for name in names):
-            path = os.fsencode(file.relative_to(root)).decode(errors="backslashreplace")
+            path = path_text(file.relative_to(root))
             if wanted(path) and file.is_file() and not file.is_symlink():
                 is_readable = os.access(file, os.R_OK) and file.stat().st_size <= MAX_FILE_BYTES
                 yield path, file.read_bytes() if is_readable else None

@@ -155,14 +155,16 @@ class Repository:
     def _explained(self) -> Iterator[None]:
         from git import CommandError
 
+        from mirror.db.isolated_git import complaint
+
         # GitPython would run in the current folder instead.
         if not self._path.is_dir():
             raise MirrorError(f"The store is damaged: {self._path} is missing.")
         try:
             yield
         except CommandError as error:
-            reason = " ".join(error.stderr.split()).removeprefix("stderr: ")
-            raise MirrorError(f"git failed in {self._path}: {reason or error.status}") from error
+            reason = complaint(error) or error.status
+            raise MirrorError(f"git failed in {self._path}: {reason}") from error
 
 
 def _joined(commands: Iterable[bytes]) -> Iterator[bytes]:

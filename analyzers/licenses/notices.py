@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from mirror.analyzers.licenses.expressions import terms
 from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind
 
-_NO_NOTICE_OWED = frozenset({"0BSD", "CC0-1.0", "MIT-0", "Unlicense"})
+#: Licences that ask nothing of a copy, not even a notice.
+NO_CONDITIONS = frozenset({"0BSD", "CC0-1.0", "MIT-0", "Unlicense"})
 # The years change from release to release, and the holder is what is owed.
 _NOT_THE_HOLDER = frozenset(
     {"spdx", "filecopyrighttext", "copyright", "c", "all", "rights", "reserved", "present", "and"}
@@ -18,7 +19,7 @@ def lacks_notice(
     statements: Sequence[LicenseStatement], license: str, copyrights: Iterable[str]
 ) -> bool:
     """Whether `statements` leave out the licence or any of the copyright holders."""
-    if terms(license) <= _NO_NOTICE_OWED:
+    if terms(license) <= NO_CONDITIONS:
         return False
     granted = {
         term

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import is_custom
+from mirror.analyzers.licenses.notices import NO_CONDITIONS
 from mirror.compliance.dossier import Dossier
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.wording import lines
@@ -26,7 +27,6 @@ _KERNELBOT_DUTIES = {
         "into the model's own terms."
     ),
 }
-_NO_CONDITIONS = frozenset({"0BSD", "CC0-1.0", "MIT-0", "Unlicense"})
 
 
 def duties(dossier: Dossier, licenses: Iterable[str], uses: Iterable[str]) -> tuple[str, ...]:
@@ -52,7 +52,7 @@ def link(identifier: str) -> str:
 
 def _license_duty(term: str) -> str | None:
     license_id = term.partition(" WITH ")[0]
-    if license_id in _NO_CONDITIONS:
+    if license_id in NO_CONDITIONS:
         return None
     if is_custom(license_id):
         return f"{term}: get these custom terms from their owner, and meet them."

@@ -1,19 +1,17 @@
 """CSV, with commas, semicolons or tabs, as programs and spreadsheets write it."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterator
 from io import BufferedReader, TextIOWrapper
 from typing import NamedTuple
 
-from mirror.readers.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG
+from mirror.readers.json_values import MAX_ROW_BYTES, TOO_LONG, require_utf8
 from mirror.readers.jsonl import MAX_BLANK_LINES
 from mirror.readers.records import BadRow, Rows, quote
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 20
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _LONGEST_SPREADSHEET_CELL = 32_767
 
 
@@ -78,8 +76,8 @@ def _names(cells: list[str]) -> list[str]:
 def _row(names: list[str], cells: list[str], code_column: str, last_line: str) -> dict[str, object]:
     if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
         raise BadRow(f"the row has {len(cells)} cells, but the header has {len(names)}")
-    if not all(cell.isascii() or not _ESCAPED_BYTE.search(cell) for cell in cells):
-        raise BadRow(f"the row {NOT_UTF8}")
+    for cell in cells:
+        require_utf8(cell)
     row = {name: cell for name, cell in zip(names, cells, strict=False) if name}
     code = row.get(code_column, "")
     if len(code) == _LONGEST_SPREADSHEET_CELL:

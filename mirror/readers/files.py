@@ -1,13 +1,12 @@
 """Submissions that are files: one alone, those of a folder, or every revision in a repository."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from mirror.db.history import History
-from mirror.db.projects import open_repository
+from mirror.db.projects import open_repository, path_text
 from mirror.identity import submission_id
 from mirror.readers.code import MAX_SOURCE_BYTES, read_source_file
 from mirror.readers.directives import named_board
@@ -43,12 +42,12 @@ class Files:
             try:
                 source = read_source_file(path)
             except MirrorError as error:
-                yield _shown(path), 0, BadRow(str(error).rstrip("."))
+                yield path_text(path), 0, BadRow(str(error).rstrip("."))
                 continue
             if self._chosen or _is_submission(source):
-                inside = _shown(path.absolute().relative_to(self._root))
-                copy = Copy(_shown(self._root), inside, terms=terms)
-                yield _shown(path), 0, _record(source, copy, None, settings)
+                inside = path_text(path.absolute().relative_to(self._root))
+                copy = Copy(path_text(self._root), inside, terms=terms)
+                yield path_text(path), 0, _record(source, copy, None, settings)
 
 
 class Repository:
@@ -110,10 +109,6 @@ def _record(
         source=content,
     )
     return Record(submission, code=source, copy=copy)
-
-
-def _shown(path: Path) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _is_license_file(name: str) -> bool:

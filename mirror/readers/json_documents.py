@@ -6,17 +6,16 @@ from io import BufferedReader, TextIOWrapper
 
 from mirror.readers.json_values import (
     MAX_ROW_BYTES,
-    NOT_UTF8,
     TOO_LONG,
     as_row,
     decode_value,
     explain,
+    require_utf8,
 )
 from mirror.readers.records import BadRow, Rows
 
 _CHUNK = 2**20
 _BETWEEN_ROWS = re.compile(r"[\s,]*+(\[?)[\s,]*+(\]?)[\s,]*+")
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 # An error this near the end of the text may be a word or a number that goes on in the next chunk.
 _LONGEST_WORD = 12
 
@@ -33,8 +32,7 @@ def read_rows(file: BufferedReader) -> Rows:
             yield line, BadRow(f"{explain(error)}. The rest of the file is not read")
             return
         try:
-            if not text.isascii() and _ESCAPED_BYTE.search(text):
-                raise BadRow(f"the row {NOT_UTF8}")
+            require_utf8(text)
             yield line, as_row(value)
         except BadRow as problem:
             yield line, problem

@@ -1,6 +1,7 @@
 """One JSON object, read strictly and within limits."""
 
 import json
+import re
 from collections import Counter
 
 from mirror.readers.records import BadRow, quote
@@ -12,6 +13,7 @@ TOO_LONG = f"the row is over the limit of {MAX_ROW_BYTES >> 20} MiB"
 NOT_UTF8 = "is not UTF-8. Save the file as UTF-8"
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
 _CONTAINERS = (dict, list)
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class _Repeats(dict[str, object]):
@@ -42,6 +44,12 @@ def decode_value(text: str, start: int = 0) -> tuple[object, int]:
         raise BadRow("a number has thousands of digits") from None
     except RecursionError:
         raise BadRow(_TOO_DEEP) from None
+
+
+def require_utf8(text: str) -> None:
+    """`text` was decoded with `surrogateescape`, so that a bad byte costs only its own row."""
+    if not text.isascii() and _ESCAPED_BYTE.search(text):
+        raise BadRow(f"the row {NOT_UTF8}")
 
 
 def as_row(value: object) -> dict[str, object]:
