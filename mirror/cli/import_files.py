@@ -91,8 +91,15 @@ def _summary(report: ImportReport) -> str:
         f"{count(report.rows, 'row')}: {report.added:,} added, {report.unchanged:,} unchanged, "
         f"{len(report.rejected):,} rejected."
     ]
+    if not report.rows:
+        lines.append(
+            "Nothing was found. A repository gives only what is committed, and a file in a "
+            "folder must define custom_kernel or name its board in a #!POPCORN line."
+        )
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
+        if report.without_source == report.rows and not report.digests_confirmed:
+            lines.append("If it is in a column other than code, add --column code=NAME.")
     if report.digests_confirmed:
         lines.append(f"{count(report.digests_confirmed, 'digest')} of KernelIndex's confirmed.")
     if report.sources_joined:

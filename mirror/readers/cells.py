@@ -144,6 +144,8 @@ class Cells:
     def nested(self, name: str) -> "Cells":
         """A cell that holds an object, or the JSON text of one."""
         value = self.raw(name)
+        if isinstance(value, str) and value.lstrip().startswith("{'"):
+            raise self._bad(name, "is a printed object, not JSON. Import the Parquet file itself")
         if isinstance(value, str) and value.lstrip().startswith("{"):
             try:
                 value = parse_object(value.strip())

@@ -19,6 +19,10 @@ _BASE64 = re.compile(rb"[A-Za-z0-9+/]++={0,2}")
 _OPENS_AS_BASE64 = re.compile(rb"(?!////)[A-Za-z0-9+/]{40}")
 _POSTGRES_HEX = re.compile(rb"\\x([0-9A-Fa-f]++|(?=\s*+\Z))\s*+")
 
+_BYTES_LITERAL = re.compile(rb"""b(['"]).*\1""")
+# Before any quote, a backslash is an error or in a comment. No kernel of one line has one there.
+_ESCAPED_BREAK = re.compile(rb"""[^'"]*?\\(?:[nr]|x0[AD]|01[25])""")
+
 
 @dataclass(frozen=True)
 class Code:
@@ -44,6 +48,11 @@ def decode_code(cell: object) -> Code:
     source = _from_hex(stored)
     if len(source) > MAX_SOURCE_BYTES:
         raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    if isinstance(cell, str) and _is_escaped(source) and source == cell.encode():
+        raise BadRow(
+            "code is one line of escapes such as \\n or \\x0A, as pandas and DuckDB print a binary "
+            "column. Import the Parquet file itself, or give code as base64"
+        )
     return Code(source, stored)
 
 
@@ -56,6 +65,10 @@ def read_source_file(path: Path) -> bytes:
     if len(source) > MAX_SOURCE_BYTES:
         raise MirrorError(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source.")
     return source
+
+
+def _is_escaped(text: bytes) -> bool:
+    return b"\n" not in text and bool(_BYTES_LITERAL.fullmatch(text) or _ESCAPED_BREAK.match(text))
 
 
 def _from_base64(text: bytes) -> bytes:

@@ -13,7 +13,7 @@ from typing import cast
 from mirror.readers import delimited, json_documents, jsonl, leaderboards
 from mirror.readers.catalog import Catalog, is_catalog_row
 from mirror.readers.json_values import as_row
-from mirror.readers.records import BadRow, Item, Record, Rows, Settings, quote
+from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
 from mirror.readers.replies import is_reply, read_reply
 from mirror.readers.rows import COLUMNS, read_record
 from mirror.readers.streams import Counted, unpacked
@@ -73,6 +73,8 @@ class Dataset:
             if start.startswith(signatures):
                 raise MirrorError(f"{self.name} {advice}, and import it again.")
         if start.startswith(b"PAR1"):
+            if not isinstance(file.raw, Counted):
+                raise MirrorError(f"{self.name} is packed Parquet. Unpack it, and import it again.")
             return self._parquet_rows(settings)
         text = start.removeprefix(codecs.BOM_UTF8).lstrip()
         if _JSON_DOCUMENT.match(text):
@@ -92,7 +94,7 @@ class Dataset:
         if self._is_piped or not self._path.is_file():
             raise MirrorError(f"{self.name} is Parquet, which cannot be read from a pipe.")
         file = ParquetRows(self._path, self.name)
-        self._check_columns([name.strip().lower() for name in file.names], settings)
+        self._check_columns([column_name(name) for name in file.names], settings)
         self._lines = file.count
         return file.read({*COLUMNS, *leaderboards.COLUMNS, *settings.columns.values()})
 

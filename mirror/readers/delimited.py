@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mirror.readers.json_values import MAX_ROW_BYTES, TOO_LONG, require_utf8
 from mirror.readers.jsonl import MAX_BLANK_LINES
-from mirror.readers.records import BadRow, Rows, quote
+from mirror.readers.records import BadRow, Rows, column_name, quote
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 20
@@ -26,7 +26,7 @@ def find_header(start: bytes, key_column: str) -> Header:
     """The first line that has `key_column`, below any title. Failing that, the first line."""
     lines = start.splitlines()[:_MOST_TITLE_LINES] or [b""]
     candidates = [
-        Header(skip, delimiter, [name.strip().strip('"').strip().lower() for name in cells])
+        Header(skip, delimiter, [column_name(name.strip().strip('"')) for name in cells])
         for skip, line in enumerate(lines)
         for delimiter in _DELIMITERS
         for cells in [line.decode("utf-8-sig", "replace").split(delimiter)]
@@ -57,9 +57,12 @@ def read_rows(file: BufferedReader, header: Header, code_column: str) -> Rows:
         blank_lines = 0 if any(map(str.strip, cells)) else blank_lines + 1
         if blank_lines > MAX_BLANK_LINES:
             raise BadRow(f"over {MAX_BLANK_LINES:,} blank lines follow")
-        if not names:
+        if blank_lines:
+            continue
+        # Files that were joined repeat their header, perhaps in another order.
+        if not names or all(column_name(cell) in names for cell in cells):
             names = _names(cells)
-        elif not blank_lines and cells[0].lstrip("\ufeff").strip().lower() != (names[0] or None):
+        else:
             try:
                 yield line, _row(names, cells, code_column, lines.last)
             except BadRow as problem:
@@ -67,7 +70,7 @@ def read_rows(file: BufferedReader, header: Header, code_column: str) -> Rows:
 
 
 def _names(cells: list[str]) -> list[str]:
-    names = [cell.strip().lower() for cell in cells]
+    names = [column_name(cell) for cell in cells]
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise BadRow(f"the column {quote(repeated[0])} is given twice")
     return names
@@ -82,8 +85,9 @@ def _row(names: list[str], cells: list[str], code_column: str, last_line: str) -
     code = row.get(code_column, "")
     if len(code) == _LONGEST_SPREADSHEET_CELL:
         raise BadRow(f"code has {len(code):,} characters, so a spreadsheet has likely cut it short")
-    if code and names[-1] == code_column and not last_line.endswith(("\n", "\r", '"', "=")):
-        raise BadRow("the file ends inside code. If it is not cut short, end it with a line break")
+    # A last quote proves nothing: it may be the first half of a doubled one.
+    if code and names[-1] == code_column and not last_line.endswith(("\n", "\r", "=")):
+        raise BadRow("the file ends with code. If it is not cut short, end it with a line break")
     return dict(row)
 
 

@@ -3,16 +3,16 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
 from pathlib import Path
 
 from mirror.db.repository import require_git
 from mirror.readers.datasets import STANDARD_INPUT, Dataset
-from mirror.readers.records import Input, Settings
+from mirror.readers.leaderboards import is_leaderboard
+from mirror.readers.records import BadRow, Input, Settings, column_name
+from mirror.readers.streams import Counted, unpacked
 from mirror.values.errors import MirrorError
 
-_PACKED = (".parquet", ".jsonl.gz", ".jsonl.zst", ".json.gz", ".csv.gz", ".csv.zst")
-_TEXT = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
+_TEXT = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz|\.zst|\.zstd)?\Z", re.IGNORECASE)
 _SNIFFED_BYTES = 2**20
 
 
@@ -36,36 +36,63 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
                 path.open("rb").close()
             is_source = argument.endswith(SOURCE_SUFFIXES)
             return [Files(path.parent, [path], chosen=True) if is_source else Dataset(path)]
-        files = list(_files_below(path))
-        inputs: list[Input] = [Dataset(each) for each in files if _is_dataset(each, settings)]
+        files, clones = _contents(path)
+        key = settings.columns.get("submission_id", "submission_id")
+        inputs: list[Input] = [Dataset(each) for each in files if _is_dataset(each, key)]
     except OSError as error:
         raise MirrorError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     if is_repository(path):
         inputs.append(Repository(argument, argument))
-    elif sources := [each for each in files if each.name.endswith(SOURCE_SUFFIXES)]:
-        inputs.append(Files(path, sources))
+    else:
+        inputs += [Repository(str(each), str(each)) for each in clones]
+        sources = [
+            each
+            for each in files
+            if each.name.endswith(SOURCE_SUFFIXES)
+            # The Hub's cache links to datasets. A linked source could be any file of the user's.
+            and not each.is_symlink()
+            and not any(map(each.is_relative_to, clones))
+        ]
+        if sources:
+            inputs.append(Files(path, sources))
     if not inputs:
-        raise MirrorError(f"{path} holds no dataset and no .py or .cu file.")
+        raise MirrorError(f"{path} holds no dataset with a {key} column, and no .py or .cu file.")
     return inputs
 
 
-def _files_below(root: Path) -> Iterator[Path]:
+def _contents(root: Path) -> tuple[list[Path], list[Path]]:
+    """The files below `root`, and the outermost git clones."""
+
     def fail(error: OSError) -> None:
         raise error
 
-    for folder, subfolders, names in os.walk(root, onerror=fail):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for path in (Path(folder, name) for name in sorted(names)):
-            # The Hub's cache links to its files. A linked source could be any file of the user's.
-            if path.is_file() and (path.name.endswith(_PACKED) or not path.is_symlink()):
-                yield path
+    files: list[Path] = []
+    clones: list[Path] = []
+    for name, subfolders, names in os.walk(root, onerror=fail):
+        folder = Path(name)
+        if ".git" in subfolders + names and not any(map(folder.is_relative_to, clones)):
+            clones.append(folder)
+        subfolders[:] = sorted(each for each in subfolders if not each.startswith("."))
+        # macOS leaves a ._name beside each file that it copies to another file system.
+        paths = (folder / each for each in sorted(names) if not each.startswith("._"))
+        files += filter(Path.is_file, paths)
+    return files, clones
 
 
-def _is_dataset(path: Path, settings: Settings) -> bool:
-    """A folder has settings and logs in these formats too."""
-    if not path.name.endswith(_TEXT):
-        return path.name.endswith(_PACKED)
-    key = re.escape(settings.columns.get("submission_id", "submission_id")).encode()
-    with path.open("rb") as file:
-        signs = rb'(?i)%b|gpu_types|"bestResults"|\A\{"table"' % key
-        return bool(re.search(signs, file.read(_SNIFFED_BYTES)))
+def _is_dataset(path: Path, key: str) -> bool:
+    """A folder has settings and logs in these formats too. A damaged file is read, to report it."""
+    try:
+        if path.suffix.lower() == ".parquet":
+            from mirror.readers.parquet import ParquetRows
+
+            names = [column_name(name) for name in ParquetRows(path, str(path)).names]
+            return key in names or is_leaderboard(names)
+        if not _TEXT.search(path.name):
+            return False
+        with path.open("rb") as file:
+            start = unpacked(Counted(file)).read(_SNIFFED_BYTES).decode(errors="replace")
+    except (BadRow, MirrorError):
+        return True
+    signs = (key, "gpu_types", '"bestresults"')
+    plain = column_name(start)
+    return plain.startswith('{"table"') or any(sign in plain for sign in signs)

@@ -8,11 +8,14 @@ import pyarrow as arrow  # type: ignore[import-untyped]
 from pyarrow import parquet
 
 from mirror.readers.json_values import MAX_ROW_BYTES, TOO_LONG
-from mirror.readers.records import BadRow, Rows
+from mirror.readers.records import BadRow, Rows, column_name
+from mirror.readers.streams import refuse_bomb
 from mirror.values.errors import MirrorError
 
-_BATCH_ROWS = 32
+# Every row of a batch may hold its own copy of the longest value in a dictionary.
+_BATCH_ROWS = 8
 _BUFFER_BYTES = 2**20
+_ADVICE = "save it as JSON Lines"
 
 
 class ParquetRows:
@@ -26,17 +29,20 @@ class ParquetRows:
             raise MirrorError(f"{name} is damaged Parquet, or cut short: {error}") from error
         self.names: list[str] = self._file.schema_arrow.names
         self.count: int = self._file.metadata.num_rows
+        self._packed_size = path.stat().st_size
 
     def read(self, wanted: Collection[str]) -> Rows:
         """Other columns are there by name, but empty. Raises BadRow where no more can be read."""
-        columns = [name for name in self.names if name.strip().lower() in wanted]
+        columns = [name for name in self.names if column_name(name) in wanted]
         blank: dict[str, object] = dict.fromkeys(self.names)
-        number = 0
+        number = size = 0
         try:
             for group in range(self._file.num_row_groups):
                 self._check_size(group)
                 batches = self._file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
                 for batch in map(_in_microseconds, batches):
+                    size += batch.get_total_buffer_size()
+                    refuse_bomb(size, self._packed_size, _ADVICE)
                     for row in _rows(batch):
                         number += 1
                         yield number, row if isinstance(row, BadRow) else blank | row
@@ -51,6 +57,7 @@ class ParquetRows:
         size = sum(facts.column(each).total_uncompressed_size for each in range(facts.num_columns))
         if size > max(facts.num_rows, 1) * MAX_ROW_BYTES:
             raise BadRow(TOO_LONG)
+        refuse_bomb(size, self._packed_size, _ADVICE)
 
 
 def _in_microseconds(batch: Any) -> Any:

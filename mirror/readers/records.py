@@ -1,5 +1,6 @@
 """What every reader takes and hands on."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -68,6 +69,11 @@ class Rejection:
     file: str
     line: int
     reason: str
+
+
+def column_name(name: str) -> str:
+    """The one spelling of `Submission ID`, `submission-id` and `submission_id`."""
+    return re.sub(r"[\s-]+", "_", name.lstrip("\ufeff").strip().lower())
 
 
 def quote(value: object, limit: int = 60) -> str:

@@ -10,7 +10,7 @@ from mirror.identity import KERNELBOT, Attribution, submission_id
 from mirror.readers.cells import Cells
 from mirror.readers.claims import flat_claims, legacy_claims
 from mirror.readers.code import decode_code
-from mirror.readers.records import BadRow, Record, Settings, quote
+from mirror.readers.records import BadRow, Record, Settings, column_name, quote
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission
 from mirror.values.timing import timing_profile
@@ -18,6 +18,7 @@ from mirror.values.timing import timing_profile
 MAX_BOARD_LENGTH = 200
 MAX_LICENSE_LENGTH = 50_000
 
+_FLAT_COLUMNS = ("problem_name", "user_name", "gpu", "mode", "passed", "status")
 _LEGACY_COLUMNS = ("run_mode", "run_score", "run_passed", "run_result", "run_system_info")
 #: Every column that is read.
 COLUMNS = (
@@ -30,7 +31,7 @@ COLUMNS = (
 def read_settings(
     attribution: Attribution, columns: Mapping[str, str], board: str | None
 ) -> Settings:
-    renamed = {ours.strip().lower(): theirs.strip().lower() for ours, theirs in columns.items()}
+    renamed = {column_name(ours): column_name(theirs) for ours, theirs in columns.items()}
     if unknown := sorted(renamed.keys() - set(COLUMNS)):
         raise MirrorError(f"No column is called {unknown[0]!r}. They are: {', '.join(COLUMNS)}.")
     if board is not None and not (0 < len(board) <= MAX_BOARD_LENGTH and board.isprintable()):
@@ -88,7 +89,7 @@ def _under_our_names(columns: Mapping[str, object], renamed: Mapping[str, str]) 
     if len(row) < len(columns):
         raise BadRow("two columns have names that differ only in case or spacing")
     if isinstance(truncated := row.get("truncated_cells"), list):
-        row |= {name.lower(): None for name in map(str, truncated)}
+        row |= {column_name(str(name)): None for name in truncated}
     for theirs in renamed.values():
         if theirs not in row:
             raise Cells(row).missing(theirs)
@@ -97,14 +98,16 @@ def _under_our_names(columns: Mapping[str, object], renamed: Mapping[str, str]) 
 
 @lru_cache(maxsize=16)
 def _plain_names(*names: str) -> list[str]:
-    return [name.strip().lower() for name in names]
+    return [column_name(name) for name in names]
 
 
 def _is_legacy(row: Cells) -> bool:
     if row.number("score") is not None:
         return False
-    has_run = any(row.raw(name) is not None for name in _LEGACY_COLUMNS)
-    return has_run or all(row.raw(name) is None for name in ("problem_name", "user_name"))
+    if any(row.raw(name) is not None for name in _LEGACY_COLUMNS):
+        return True
+    is_bare = all(row.raw(name) is None for name in _FLAT_COLUMNS)
+    return is_bare and row.raw("leaderboard_id") is not None
 
 
 def _author(row: Cells) -> tuple[str | None, str | None]:

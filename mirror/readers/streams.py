@@ -53,6 +53,13 @@ def unpacked(file: Counted) -> BufferedReader:
     return stream
 
 
+def refuse_bomb(size: int, packed_size: int, advice: str) -> None:
+    if size > FREE_BYTES + MAX_RATIO * packed_size:
+        raise BadRow(
+            f"the file unpacks to over {MAX_RATIO:,} times its size. If that is right, {advice}"
+        )
+
+
 class _Unpacked(RawIOBase):
     def __init__(self, file: BufferedIOBase, packed: Counted) -> None:
         self._file, self._packed = file, packed
@@ -69,9 +76,5 @@ class _Unpacked(RawIOBase):
             raise BadRow("the compressed file is cut short") from None
         except (gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
             raise BadRow(f"the compressed file is damaged ({error})") from None
-        if self._count > FREE_BYTES + MAX_RATIO * self._packed.count:
-            raise BadRow(
-                f"the file unpacks to over {MAX_RATIO:,} times its size. "
-                "If that is right, unpack it first"
-            )
+        refuse_bomb(self._count, self._packed.count, "unpack it first")
         return size

@@ -58,6 +58,23 @@ def test_the_earliest_copy_speaks_for_the_same_bytes(mirror, repository, order):
     assert [each.author for each in report.copies] == ["author-a", "author-b"]
 
 
+def test_a_folder_of_clones_gives_the_history_of_each(mirror, repository, tmp_path):
+    (folder := tmp_path / "clones").mkdir()
+    repository("clones/one", 1, "author-a", {"k.py": KERNEL.format(1)})
+    repository("clones/one", 2, "author-a", {"k.py": KERNEL.format(2)})
+    mit = {"LICENSE": standard_text("MIT")}
+    repository("clones/two", 3, "author-b", {"k.py": KERNEL.format(3), **mit})
+    assert mirror.import_files(folder, analyze=False).rows == 3
+    found = [(each.author, each.copies[0].terms) for each in by_date(mirror)]
+    assert found == [("author-a", None), ("author-a", None), ("author-b", "MIT")]
+
+
+def test_an_import_that_finds_nothing_says_what_it_looked_for(cli, repository):
+    folder = repository("work", 1, "author-a", {"notes.txt": ""})
+    (folder / "k.py").write_text(KERNEL)
+    assert "only what is committed" in cli("import", folder).stderr
+
+
 def test_a_folder_gives_its_kernels_and_a_named_file_is_taken_as_it_is(mirror, tmp_path):
     (folder := tmp_path / "kernels").mkdir()
     (folder / "plain.py").write_text("custom_kernel = sorted\n")

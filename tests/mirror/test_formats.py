@@ -17,6 +17,8 @@ from pyarrow import parquet
 
 from mirror import Mirror, MirrorError
 from mirror.readers import streams
+from mirror.readers.datasets import Dataset
+from mirror.readers.records import Record, Settings
 from mirror.readers.streams import zstd
 
 CODE = 'x = "é, 1"\r\n\r\ny = 2\n'
@@ -103,6 +105,65 @@ def test_columns_are_mapped_and_a_missing_one_is_named(mirror, put):
     columns = {"code": "source_b64", "submission_id": "Number"}
     mirror.import_files(path, columns=columns, board="sort", analyze=False)
     assert mirror.source("local-sort-4") == b"x = 1\n"
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_column_names_may_be_written_as_words(mirror, put, form):
+    row = {"Submission ID": 4, "Problem-Name": "sort", "User Name": "author-a", "CODE": CODE}
+    mirror.import_files(put(FORMATS[form]([row])), analyze=False)
+    assert (mirror.show("local-sort-4").author, mirror.source(4)) == ("author-a", CODE.encode())
+
+
+def test_a_source_in_another_column_is_pointed_out(cli, put):
+    row = {"submission_id": 1, "problem_name": "sort", "score": 0.1, "source": CODE}
+    assert "--column code=NAME" in cli("import", put(as_lines([row]))).stderr
+
+
+def test_only_a_whole_header_is_a_repeated_header(mirror, put):
+    first = {"user_name": "user_name", "submission_id": 1, "problem_name": "a", "code": CODE}
+    second = {"user_name": "author-b", "submission_id": 2, "code": CODE, "problem_name": "b"}
+    mirror.import_files(put(as_csv([first]) + as_csv([second])), analyze=False)
+    found = [(each.id, each.author) for each in mirror.submissions()]
+    assert found == [("local-a-1", "user_name"), ("local-b-2", "author-b")]
+
+
+def test_no_cut_in_a_csv_mirrors_part_of_a_source(put):
+    whole = as_csv([{"submission_id": 1, "problem_name": "sort", "code": CODE}])
+    for end in range(whole.index(b"1,sort"), len(whole) + 1):
+        found = [each for _, _, each in Dataset(put(whole[:end])).read(Settings())]
+        assert {each.code for each in found if isinstance(each, Record)} <= {None, CODE.encode()}
+
+
+def test_a_folder_gives_every_dataset_and_skips_other_data(mirror, flat, put):
+    put(as_lines([flat(1)]), "data/A.JSONL")
+    put(FORMATS["gzip"]([flat(2)]), "data/b.ndjson.gz")
+    put(as_csv([{"Submission ID": 3, "Problem Name": "sort", "Code": CODE}]), "data/c.csv")
+    put(as_parquet([{"loss": 1}]), "data/0-metrics.parquet")
+    put(b"\0\5\26\7", "data/._metrics.parquet")
+    folder = put(gzip.compress(b'{"traceEvents": []}'), "data/0-trace.json.gz").parent
+    (folder / "d.jsonl").symlink_to(put(as_lines([flat(4)]), "blob"))
+    report = mirror.import_files(folder, analyze=False)
+    assert (report.added, report.rejected) == (4, ())
+
+
+def test_a_damaged_file_in_a_folder_is_not_skipped(mirror, flat, put):
+    folder = put(as_parquet([flat()])[:-20], "data/rows.parquet").parent
+    with pytest.raises(MirrorError, match="damaged Parquet"):
+        mirror.import_files(folder)
+
+
+def test_packed_parquet_is_refused_by_name(mirror, flat, put):
+    with pytest.raises(MirrorError, match="packed Parquet"):
+        mirror.import_files(put(gzip.compress(as_parquet([flat()]))))
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_a_parquet_bomb_is_refused(mirror, flat, tmp_path, monkeypatch, use_dictionary):
+    monkeypatch.setattr(streams, "FREE_BYTES", 0)
+    table = pyarrow.Table.from_pylist([flat(code="#" * 2**20)] * 20)
+    path = tmp_path / "bomb.parquet"
+    parquet.write_table(table, path, compression="zstd", use_dictionary=use_dictionary)
+    assert "times its size" in mirror.import_files(path, analyze=False).rejected[0].reason
 
 
 def test_standard_input_and_deferred_analysis(mirror, home, flat):

@@ -44,6 +44,11 @@ def test_text_is_never_normalised(text):
     assert decode_code(text).source == text.encode()
 
 
+@pytest.mark.parametrize("text", [r'exec("x = 1\ny = 2")', "# \\n\nx = 1", "b'a'\nx = 'b'"])
+def test_escapes_within_real_code_are_kept(text):
+    assert decode_code(text).source == text.encode()
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
@@ -55,6 +60,9 @@ def test_text_is_never_normalised(text):
         ("\\x41424", "cut short"),
         ("\\x4142...", "cut short"),
         ("x = '\ud800'", "surrogate"),
+        (repr(b"import torch\nx = 'a'\n"), "escapes"),
+        (r"import torch\x0Ax = \x27a\x27\x0A", "escapes"),
+        (r"#!POPCORN leaderboard sort\nimport torch\n", "escapes"),
         (12, "not text"),
         pytest.param("#" * (MAX_SOURCE_BYTES + 1), "8 MiB", id="huge"),
     ],
@@ -182,6 +190,18 @@ def test_the_other_formats_columns_may_be_present_and_null(flat, legacy):
     blank = dict.fromkeys(flat() | legacy())
     assert read(blank | flat()) == read(flat())
     assert read(blank | legacy()) == read(legacy())
+
+
+def test_an_own_row_without_a_score_is_not_taken_for_a_legacy_one():
+    row = {"submission_id": 1, "user_id": 5, "code": "x = 1"}
+    failed = read_record(row | {"runner": "H100", "passed": False}, Settings(board="sort"))
+    assert [claim.passed for claim in failed.claims] == [False]
+    assert not read_record(row, Settings(board="sort")).has_reshuffled_author
+
+
+def test_a_printed_object_is_refused_by_name(legacy):
+    with pytest.raises(BadRow, match="printed object, not JSON"):
+        read(legacy(run_system_info=str({"gpu": "MI300"})))
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
