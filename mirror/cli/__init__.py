@@ -12,6 +12,7 @@ import click
 from mirror.cli.analyze import analyze
 from mirror.cli.audit import audit
 from mirror.cli.curate import curate
+from mirror.cli.diff import diff
 from mirror.cli.doctor import doctor
 from mirror.cli.import_files import import_files
 from mirror.cli.list_submissions import list_submissions
@@ -79,6 +80,7 @@ for _command in (
     analyze,
     list_submissions,
     show,
+    diff,
     source,
     *_COMPLIANCE,
     verify,

@@ -1,0 +1,100 @@
+"""`mirror diff`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+from rich.text import Text
+
+from mirror.cli.formats import write_json
+from mirror.cli.options import format_option, home_option, open_mirror
+from mirror.cli.terminal import console, print_heading, print_paragraph, print_table, text
+from mirror.values.techniques import Technique
+from mirror.values.timing import format_seconds
+from mirror.wording import lines, safe
+
+if TYPE_CHECKING:
+    from mirror.comparing import DiffLine, Hunk, TechniqueChange, TimeChange
+
+_SIGNS = {"add": ("+", "green"), "del": ("-", "red"), "ctx": (" ", None)}
+
+
+@click.command()
+@click.argument("reference", metavar="ID")
+@click.argument("other", metavar="[ID]", required=False)
+@format_option
+@home_option
+def diff(reference: str, other: str | None, output_format: str) -> None:
+    """Show what changed: the source, the techniques and the times.
+
+    One ID is compared with its author's previous submission to the board. Of two, the first is
+    the old one. Times are compared only if they were taken on the same GPU in the same way.
+
+    \b
+    Examples:
+      mirror diff 777276
+      mirror diff 776985 777276 --format json
+    """
+    comparison = open_mirror().diff(reference, other)
+    if output_format == "json":
+        write_json(comparison)
+        return
+    console().print(text(f"{comparison.old} -> {comparison.new}", "bold"), soft_wrap=True)
+    # What sums the change up comes last, where a long diff does not push it off the screen.
+    _print_hunks(comparison.hunks)
+    _print_techniques(comparison.techniques)
+    _print_times(comparison.times)
+    if comparison.notes:
+        print_heading("Notes")
+    for note in comparison.notes:
+        print_paragraph(text(note), indent=2)
+
+
+def _print_hunks(hunks: Sequence["Hunk"]) -> None:
+    if not hunks:
+        return
+    print_heading("Source")
+    width = len(str(max(max(e.old_line or 0, e.new_line or 0) for e in hunks[-1].lines)))
+    blocks = ("\n".join(_line(each, width) for each in hunk.lines) for hunk in hunks)
+    # rich takes seconds over thousands of lines.
+    click.echo("\n  ...\n".join(blocks), color=console().color_system is not None)
+
+
+def _line(line: "DiffLine", width: int) -> str:
+    sign, colour = _SIGNS[line.kind]
+    numbers = f"  {line.old_line or '':>{width}} {line.new_line or '':>{width}} "
+    code = sign + " " + safe(line.text, keep="\t")
+    return click.style(numbers, dim=True) + click.style(code, fg=colour)
+
+
+def _print_techniques(changes: Sequence["TechniqueChange"]) -> None:
+    if changes:
+        print_heading("Techniques")
+    rows = ((text(each.name), _values(each.old), _values(each.new)) for each in changes)
+    print_table(("Name", "Old", "New"), rows, indent=2)
+
+
+def _values(found: Sequence[Technique]) -> Text:
+    if not found:
+        return text(None)
+    values = ", ".join("yes" if each.value is None else str(each.value) for each in found)
+    cited = lines((line, line) for line in sorted({each.line for each in found}))
+    return Text.assemble(text(values), text(f" ({cited})", "dim"))
+
+
+def _print_times(changes: Sequence["TimeChange"]) -> None:
+    if changes:
+        print_heading("Times")
+    rows = (
+        (
+            text(each.gpu),
+            text(each.runner),
+            text(format_seconds(each.old_seconds)),
+            text(format_seconds(each.new_seconds)),
+            text(f"{each.ratio:.3f}"),
+            text(each.origin),
+            text(each.case or "score"),
+        )
+        for each in changes
+    )
+    print_table(("GPU", "Fleet", "Old", "New", "New/old", "Origin", "For"), rows, indent=2)

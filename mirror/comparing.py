@@ -1,0 +1,213 @@
+"""What changed from one submission to another: its lines, its techniques and its times."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from mirror.analyzers.techniques import RULES_VERSION
+from mirror.cohorts import cohort
+from mirror.db.store import Store
+from mirror.evidence import submission_evidence
+from mirror.hunks import DiffLine, Hunk, find_hunks
+from mirror.kernels.floor import is_impossible
+from mirror.provenance import NOT_ANALYZED
+from mirror.values.claims import Claim
+from mirror.values.errors import MirrorError
+from mirror.values.runs import NO_SANDBOX, Result, Run
+from mirror.values.submissions import Submission
+from mirror.values.techniques import Technique, TechniqueReport
+
+__all__ = ["Comparison", "DiffLine", "Hunk", "TechniqueChange", "TimeChange", "compare"]
+
+
+@dataclass(frozen=True)
+class TechniqueChange:
+    name: str
+    #: One entry for each value, with its line. Empty on the side that lacks the technique.
+    old: tuple[Technique, ...]
+    new: tuple[Technique, ...]
+
+
+@dataclass(frozen=True)
+class TimeChange:
+    #: `reported` by someone else, or `measured` by runs of ours.
+    origin: str
+    gpu: str | None
+    #: The fleet of a reported time, where a row names it.
+    runner: str | None
+    #: The case's parameters, or None for the board's score.
+    case: str | None
+    old_seconds: float
+    new_seconds: float
+    #: The new time over the old one, so under 1 is faster.
+    ratio: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: str
+    new: str
+    hunks: tuple[Hunk, ...]
+    techniques: tuple[TechniqueChange, ...]
+    #: Only pairs that were taken on the same GPU in the same way.
+    times: tuple[TimeChange, ...]
+    #: What could not be compared, and why.
+    notes: tuple[str, ...]
+
+
+def compare(store: Store, new: Submission, old: Submission | None) -> Comparison:
+    """Without `old`, against the author's previous submission to the board."""
+    old = old or _previous(store, new)
+    hunks: tuple[Hunk, ...] = ()
+    techniques: tuple[TechniqueChange, ...] = ()
+    if old.source and new.source:
+        read = store.sources.read
+        hunks, notes = find_hunks(read(old.source.digest), read(new.source.digest))
+        before, after = (_analysis(store, each.digest) for each in (old.source, new.source))
+        # A technique that is missing from a part of a file may be in the rest.
+        if before.problem or after.problem:
+            notes += (
+                f"Techniques are not compared. In {each.id}: {report.problem}."
+                for each, report in ((old, before), (new, after))
+                if report.problem
+            )
+        else:
+            techniques = tuple(_technique_changes(before.techniques, after.techniques))
+    else:
+        notes = [
+            f"The code of {each.id} cannot be compared: {each.why_no_source}."
+            for each in (old, new)
+            if not each.source
+        ]
+    old_times, new_times = _Times(store, old), _Times(store, new)
+    times = (*_reported_changes(old_times, new_times), *_measured_changes(old_times, new_times))
+    notes += _time_notes(old_times, new_times)
+    return Comparison(old.id, new.id, hunks, techniques, times, tuple(dict.fromkeys(notes)))
+
+
+def _previous(store: Store, submission: Submission) -> Submission:
+    if previous := store.submissions.previous(submission):
+        return store.submissions.resolve(previous)
+    reason = (
+        f"is the first that the store has from its author on {submission.board}"
+        if submission.author_key
+        else "names no author, so it has no previous submission"
+    )
+    raise MirrorError(f"{submission.id} {reason}. Give two ids to compare.")
+
+
+def _analysis(store: Store, digest: str) -> TechniqueReport:
+    return store.findings.techniques(digest, RULES_VERSION) or TechniqueReport(problem=NOT_ANALYZED)
+
+
+def _technique_changes(
+    old: Sequence[Technique], new: Sequence[Technique]
+) -> Iterator[TechniqueChange]:
+    for name in sorted({each.name for each in (*old, *new)}):
+        before, after = (tuple(e for e in side if e.name == name) for side in (old, new))
+        if {each.value for each in before} != {each.value for each in after}:
+            yield TechniqueChange(name, before, after)
+
+
+class _Times:
+    """A submission's times, keyed so that only equal keys may be compared."""
+
+    def __init__(self, store: Store, submission: Submission) -> None:
+        self.id, self.board = submission.id, submission.board
+        self.claims, self.runs = store.submissions.claims(self.id), store.runs(self.id)
+        #: The best time in each cohort, which is the one that ranks.
+        self.reported: dict[int, tuple[float, Claim]] = {}
+        for claim in self.claims:
+            key = cohort(self.board, claim)
+            if key is None or claim.seconds is None or is_impossible(self.board, claim):
+                continue
+            if key not in self.reported or claim.seconds < self.reported[key][0]:
+                self.reported[key] = claim.seconds, claim
+        #: The newest fair time on each device, unless a later run there found a fault.
+        self.measured: dict[tuple[str | None, ...], tuple[float, Run]] = {}
+        for run in self.runs:
+            place = (run.board, run.device, run.problem_version)
+            if run.result in (Result.WRONG, Result.SUSPECT):
+                self.measured = {k: v for k, v in self.measured.items() if k[:-1] != place}
+            elif run.result is Result.RIGHT and run.seconds and _is_fair(run):
+                self.measured[*place, run.profile] = run.seconds, run
+
+
+def _is_fair(run: Run) -> bool:
+    return run.sandbox != NO_SANDBOX and not run.shared_gpu
+
+
+def _reported_changes(old: _Times, new: _Times) -> list[TimeChange]:
+    changes = []
+    for key, (after, claim) in new.reported.items():
+        if key in old.reported:
+            before, other = old.reported[key]
+            place = claim.gpu, claim.runner or other.runner, claim.case
+            changes.append(TimeChange("reported", *place, before, after, after / before))
+    return sorted(changes, key=lambda each: each.case is not None)
+
+
+def _measured_changes(old: _Times, new: _Times) -> Iterator[TimeChange]:
+    for key, (after, run) in new.measured.items():
+        if key in old.measured:
+            before, _ = old.measured[key]
+            yield TimeChange("measured", run.device, None, None, before, after, after / before)
+
+
+def _time_notes(old: _Times, new: _Times) -> Iterator[str]:
+    if old.board != new.board:
+        yield f"Times are not compared: the boards are {old.board} and {new.board}."
+        return
+    if old.reported and new.reported and not old.reported.keys() & new.reported.keys():
+        yield f"Reported times are not compared: {_why_apart(old, new)}."
+    for ours, theirs in ((old, new), (new, old)):
+        yield from _reported_notes(ours, theirs.reported)
+        yield from _measured_notes(ours, theirs)
+        if submission_evidence(ours.claims, ours.runs).disputed:
+            yield f"A re-run disputes a reported time of {ours.id}."
+
+
+def _why_apart(old: _Times, new: _Times) -> str:
+    for verb, fact in (
+        ("ran on", "gpu"),
+        ("was timed by", "profile"),
+        ("ran on the fleet", "runner"),
+    ):
+        before, after = (
+            {str(getattr(claim, fact) or "") for _, claim in side.reported.values()}
+            for side in (old, new)
+        )
+        # A row that names no fleet is taken to be of its model's first.
+        if not before & after and (fact != "runner" or (any(before) and any(after))):
+            first, second = (" and ".join(sorted(each)) or "unknown" for each in (before, after))
+            return f"{old.id} {verb} {first}, and {new.id} {verb} {second}"
+    return "they are for different cases or fleets"
+
+
+def _reported_notes(ours: _Times, theirs: Mapping[int, object]) -> Iterator[str]:
+    if any(is_impossible(ours.board, claim) for claim in ours.claims):
+        yield f"{ours.id} reports a time under the physical floor, which is left out."
+    elif not ours.reported:
+        failed = any(claim.passed is False for claim in ours.claims)
+        yield f"{ours.id} has no ranked time{': its reported run failed' if failed else ''}."
+    alone = len(ours.reported.keys() - theirs.keys())
+    if 0 < alone < len(ours.reported):
+        yield (
+            f"Left out for want of a match on the same GPU and case: {alone} of the "
+            f"{len(ours.reported)} reported times of {ours.id}."
+        )
+
+
+def _measured_notes(ours: _Times, theirs: _Times) -> Iterator[str]:
+    for key, (_, run) in ours.measured.items():
+        if key not in theirs.measured:
+            yield (
+                f"{ours.id} was measured on {run.device}, but {theirs.id} has no time from there "
+                "under the same timing profile and problem version."
+            )
+            continue
+        if not run.confirmed:
+            yield f"The judge's clock did not confirm the time of {ours.id} on {run.device}."
+        if run.versions != theirs.measured[key][1].versions:
+            yield f"The runs on {run.device} used different software versions."
+    if any(run.seconds and not _is_fair(run) for run in ours.runs):
+        yield f"Runs of {ours.id} with no sandbox or on a shared GPU are left out."
