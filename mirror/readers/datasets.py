@@ -10,7 +10,7 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
 
-from mirror.readers import delimited, json_documents, jsonl, leaderboards
+from mirror.readers import delimited, exports, json_documents, jsonl, leaderboards
 from mirror.readers.catalog import Catalog, is_catalog_row
 from mirror.readers.json_values import as_row
 from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
@@ -94,8 +94,10 @@ class Dataset:
         if self._is_piped or not self._path.is_file():
             raise MirrorError(f"{self.name} is Parquet, which cannot be read from a pipe.")
         file = ParquetRows(self._path, self.name)
-        self._check_columns([column_name(name) for name in file.names], settings)
         self._lines = file.count
+        if exports.MARKER in file.names:
+            return file.read(exports.COLUMNS)
+        self._check_columns([column_name(name) for name in file.names], settings)
         return file.read({*COLUMNS, *leaderboards.COLUMNS, *settings.columns.values()})
 
     def _check_columns(self, names: Collection[str], settings: Settings) -> None:
@@ -115,6 +117,8 @@ class Dataset:
         try:
             if isinstance(row, BadRow):
                 yield row
+            elif exports.is_export_row(row):
+                yield from exports.read_export_row(row, settings)
             elif is_catalog_row(row):
                 catalog.add(self._line, row)
             elif is_reply(row):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mirror.db.repository import require_git
 from mirror.readers.datasets import STANDARD_INPUT, Dataset
+from mirror.readers.exports import MARKER
 from mirror.readers.leaderboards import is_leaderboard
 from mirror.readers.records import BadRow, Input, Settings, column_name
 from mirror.readers.streams import Counted, unpacked
@@ -86,13 +87,13 @@ def _is_dataset(path: Path, key: str) -> bool:
             from mirror.readers.parquet import ParquetRows
 
             names = [column_name(name) for name in ParquetRows(path, str(path)).names]
-            return key in names or is_leaderboard(names)
+            return key in names or MARKER in names or is_leaderboard(names)
         if not _TEXT.search(path.name):
             return False
         with path.open("rb") as file:
             start = unpacked(Counted(file)).read(_SNIFFED_BYTES).decode(errors="replace")
     except (BadRow, MirrorError):
         return True
-    signs = (key, "gpu_types", '"bestresults"')
+    signs = (key, MARKER, "gpu_types", '"bestresults"')
     plain = column_name(start)
     return plain.startswith('{"table"') or any(sign in plain for sign in signs)

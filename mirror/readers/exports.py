@@ -1,0 +1,229 @@
+"""A row of `mirror export`. Only its facts are read: every verdict is worked out again."""
+
+import binascii
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import zip_longest
+
+import pybase64
+
+from mirror.identity import KERNELBOT, Attribution, submission_id
+from mirror.readers.cells import Cells
+from mirror.readers.claims import product
+from mirror.readers.code import MAX_SOURCE_BYTES
+from mirror.readers.kernelindex import checked_digest, origin_of
+from mirror.readers.records import BadRow, Record, Settings, quote
+from mirror.readers.rows import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
+from mirror.values.claims import Claim
+from mirror.values.errors import MirrorError
+from mirror.values.licenses import KERNELBOT_TERMS
+from mirror.values.submissions import Content, Copy, Listing, Submission
+from mirror.values.timing import TimingProfile, timing_profile
+
+#: The column that tells an export from other datasets. It holds the format's version.
+MARKER = "mirror_export"
+VERSION = 1
+#: Every column that is read.
+COLUMNS = (
+    *(MARKER, "id", "origin", "board", "number", "submitted", "file_name", "is_second_hand"),
+    *("author", "author_key", "author_scope", "declared_license", "dataset_terms"),
+    *("source", "source_base64", "digest", "size", "undecoded_digest"),
+    *("claims", "listings", "copies"),
+)
+
+_MAX_TEXT_LENGTH = 5000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_FILE_NUMBER = re.compile("[0-9a-f]{12}")
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+def is_export_row(row: Mapping[str, object]) -> bool:
+    return MARKER in row
+
+
+def read_export_row(columns: Mapping[str, object], settings: Settings) -> list[Record]:
+    """A record has room for one listing and one copy, so a row with more gives several."""
+    row = Cells(columns)
+    if (version := row.required(row.integer, MARKER)) != VERSION:
+        raise BadRow(f"it is an export of version {version}, not {VERSION}. Upgrade kernel-mirror")
+    # Some tools leave out empty cells, but these would be a silent loss.
+    for name in ("claims", "listings", "copies"):
+        if name not in columns:
+            raise row.missing(name)
+    code = _code(row)
+    submission = _submission(row, code, settings.attribution)
+    claims = tuple(_claim(each, submission.board) for each in row.each("claims"))
+    listings = [_listing(each) for each in row.each("listings")]
+    copies = [_copy(each) for each in row.each("copies")]
+    _check_id(submission, is_listed=bool(listings))
+    places = list(zip_longest(listings, copies)) or [(None, None)]
+    records = [Record(submission, (), code, listing=listing, copy=copy) for listing, copy in places]
+    return [replace(records[0], claims=claims), *records[1:]]
+
+
+def undecoded_forms(code: bytes) -> Iterator[Content]:
+    """The texts that KernelIndex may have hashed in place of these bytes."""
+    yield Content.of(pybase64.b64encode(code))
+    postgres_hex = rb"\x" + binascii.hexlify(code)
+    yield Content.of(pybase64.b64encode(postgres_hex))
+    yield Content.of(postgres_hex)
+
+
+def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submission:
+    origin, terms = _needed(row, "origin"), _exact(row, "dataset_terms")
+    try:
+        Attribution(origin)
+    except MirrorError:
+        raise BadRow(f"origin {quote(origin)} cannot begin an id") from None
+    if origin == KERNELBOT and terms != KERNELBOT_TERMS:
+        raise BadRow(f"KernelBot's terms are {KERNELBOT_TERMS}, not {quote(terms)}")
+    if given.origin not in (None, origin) or given.terms not in (None, terms):
+        raise BadRow("an export keeps its own origin and terms. Leave out --origin and --terms")
+    return Submission(
+        id=_needed(row, "id"),
+        origin=origin,
+        board=_needed(row, "board", MAX_BOARD_LENGTH),
+        number=row.integer("number"),
+        terms=terms,
+        author=_exact(row, "author"),
+        author_key=_exact(row, "author_key"),
+        export=_exact(row, "author_scope"),
+        submitted=row.time("submitted"),
+        file_name=_exact(row, "file_name"),
+        declared_license=_exact(row, "declared_license", MAX_LICENSE_LENGTH),
+        source=_source(row, code),
+        base64_text=_undecoded(row, code),
+        is_second_hand=bool(row.truth("is_second_hand")),
+    )
+
+
+def _check_id(submission: Submission, *, is_listed: bool) -> None:
+    """An id ends in the submission's number, or a file's digest, or else is a catalog's slug."""
+    origin, board, number = submission.origin, submission.board, submission.number
+    if number is not None:
+        fits = submission.id == submission_id(origin, board, number)
+    elif is_listed and origin != KERNELBOT:
+        fits = origin_of(submission.id) == origin
+    else:
+        # A file whose source was taken down has no digest to go by.
+        source = submission.source
+        digits = source.digest.removeprefix("sha256:")[:12] if source else submission.id[-12:]
+        fits = submission.id == submission_id(origin, board, digits)
+        fits = fits and bool(_FILE_NUMBER.fullmatch(digits))
+    if not fits:
+        raise BadRow(f"id {quote(submission.id, 100)} does not fit its origin, board and number")
+
+
+def _code(row: Cells) -> bytes | None:
+    """`source` is never decoded, however much it looks like base64."""
+    text = _exact(row, "source", MAX_SOURCE_BYTES)
+    encoded = _exact(row, "source_base64", 2 * MAX_SOURCE_BYTES)
+    if text and encoded:
+        raise BadRow("source and source_base64 are both given")
+    if not (text or encoded):
+        return b"" if row.raw("digest") else None
+    try:
+        code = text.encode() if text else pybase64.b64decode(encoded or "", validate=True)
+    except ValueError:
+        raise BadRow("source_base64 is not base64") from None
+    if len(code) > MAX_SOURCE_BYTES:
+        raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    return code
+
+
+def _source(row: Cells, code: bytes | None) -> Content | None:
+    if code is None:
+        return None
+    stated = Content(_needed(row, "digest"), row.required(row.integer, "size"))
+    if (found := Content.of(code)) != stated:
+        raise BadRow(
+            f"the source was altered: it is {found.size:,} bytes with the digest {found.digest}, "
+            f"not {stated.size:,} with {quote(stated.digest, 80)}"
+        )
+    return found
+
+
+def _undecoded(row: Cells, code: bytes | None) -> Content | None:
+    if (digest := _exact(row, "undecoded_digest")) is None:
+        return None
+    for form in undecoded_forms(code) if code is not None else ():
+        if form.digest == digest:
+            return form
+    raise BadRow(f"undecoded_digest {quote(digest, 80)} is that of no encoding of the source")
+
+
+def _claim(row: Cells, board: str) -> Claim:
+    seconds, invalid_time = _duration(row, "seconds"), _exact(row, "invalid_time")
+    if seconds == 0 or (seconds and invalid_time):
+        raise BadRow("a claim has either seconds above zero or an invalid_time")
+    mode = _exact(row, "mode")
+    return Claim(
+        gpu=product(_exact(row, "gpu")),
+        seconds=seconds,
+        runner=_exact(row, "runner"),
+        case=_exact(row, "case"),
+        mode=mode and mode.lower(),
+        passed=row.truth("passed"),
+        profile=_profile(row, board),
+        torch=_exact(row, "torch"),
+        run=_exact(row, "run"),
+        samples=row.integer("samples"),
+        std=_duration(row, "std"),
+        best=_duration(row, "best"),
+        worst=_duration(row, "worst"),
+        invalid_time=invalid_time,
+    )
+
+
+def _profile(row: Cells, board: str) -> TimingProfile | None:
+    if (name := _exact(row, "profile")) is None:
+        return None
+    if name not in (timing_profile(board), timing_profile(board, _LONG_AGO)):
+        raise BadRow(f"profile {quote(name)} is not one that the board {quote(board)} has used")
+    return TimingProfile(name)
+
+
+def _duration(row: Cells, name: str) -> float | None:
+    if (seconds := row.number(name)) is not None and not 0 <= seconds < math.inf:
+        raise BadRow(f"{name} {seconds:g} is not a time")
+    return seconds
+
+
+def _listing(row: Cells) -> Listing:
+    digest = _exact(row, "digest")
+    content = Content(checked_digest(digest), row.required(row.integer, "size")) if digest else None
+    revision = checked_digest(_needed(row, "revision_digest"))
+    return Listing(revision, product(_exact(row, "gpu")), content)
+
+
+def _copy(row: Cells) -> Copy:
+    return Copy(
+        location=_needed(row, "location"),
+        path=_needed(row, "path"),
+        commit=_exact(row, "commit"),
+        author=_exact(row, "author"),
+        date=row.time("date"),
+        terms=_exact(row, "terms"),
+    )
+
+
+def _exact(row: Cells, name: str, limit: int = _MAX_TEXT_LENGTH) -> str | None:
+    """Text as it was stored. Tidied, it would be another fact."""
+    if (value := row.raw(name)) is None:
+        return None
+    if not isinstance(value, str):
+        raise BadRow(f"{name} {quote(value)} is not text")
+    if len(value) > limit:
+        raise BadRow(f"{name} {quote(value)} is over the limit of {limit:,} characters")
+    if not value.isascii() and _SURROGATE.search(value):
+        raise BadRow(f"{name} has half of a surrogate pair")
+    return value
+
+
+def _needed(row: Cells, name: str, limit: int = _MAX_TEXT_LENGTH) -> str:
+    if (value := _exact(row, name, limit)) is None:
+        raise row.missing(name)
+    return value
