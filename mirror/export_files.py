@@ -1,0 +1,151 @@
+"""The rows of an export, written as JSON Lines or Parquet."""
+
+import json
+import os
+import secrets
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from mirror.export_rows import Row
+from mirror.readers.exports import MARKER
+from mirror.values.errors import MirrorError
+
+STANDARD_OUTPUT = "-"
+
+_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_GROUP_BYTES = 32 * 2**20
+# Roughly what a row takes in memory besides its source, and then each entry of its lists.
+_ROW_BYTES, _ENTRY_BYTES = 4000, 500
+
+
+def writer(destination: str, format: str | None) -> Callable[[Iterable[Row], BinaryIO], None]:
+    is_piped = destination == STANDARD_OUTPUT
+    format = format or ("jsonl" if is_piped else _SUFFIXES.get(Path(destination).suffix.lower()))
+    if format is None:
+        raise MirrorError(
+            f"The name {destination!r} tells no format. End it in .jsonl or .parquet, "
+            "or give --format."
+        )
+    if format not in ("jsonl", "parquet"):
+        raise MirrorError(f"An export is jsonl or parquet, not {format!r}.")
+    if format == "parquet" and is_piped and sys.stdout.isatty():
+        raise MirrorError("Parquet is not for a terminal. Name a file with --output.")
+    return _write_parquet if format == "parquet" else _write_json_lines
+
+
+@contextmanager
+def opened(destination: str) -> Iterator[BinaryIO]:
+    """A file gets its name only once it is whole, so half an export never passes for one."""
+    if destination == STANDARD_OUTPUT:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    path = Path(destination)
+    try:
+        # A rename would put a file in the place of a pipe or a device.
+        in_place = path.exists() and not path.is_file()
+        with path.open("wb") if in_place else _replacing(Path(os.path.realpath(path))) as file:
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise MirrorError(f"Cannot write {destination}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    partial = path.with_name(f".mirror-{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _write_json_lines(rows: Iterable[Row], file: BinaryIO) -> None:
+    file.writelines(json.dumps(row).encode() + b"\n" for row in rows)
+
+
+def _write_parquet(rows: Iterable[Row], file: BinaryIO) -> None:
+    import pyarrow as arrow  # type: ignore[import-untyped]
+    from pyarrow import parquet
+
+    columns = schema()
+    with parquet.ParquetWriter(file, columns, compression="zstd") as output:
+        for group in _groups(rows):
+            output.write_table(arrow.Table.from_pylist(group, columns))
+            group.clear()
+
+
+def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    group, weight = [], 0
+    for row in rows:
+        group.append(row)
+        entries = len(row["claims"]) + len(row["techniques"])
+        weight += (row["size"] or 0) + _ROW_BYTES + _ENTRY_BYTES * entries
+        if weight >= _GROUP_BYTES:
+            yield group
+            group, weight = [], 0
+    if group:
+        yield group
+
+
+def schema() -> Any:
+    """The `pyarrow.Schema` of every export, whatever its rows hold."""
+    import pyarrow as arrow
+
+    text, whole, real, truth = arrow.string(), arrow.int64(), arrow.float64(), arrow.bool_()
+    words = arrow.list_(text)
+
+    def texts(*names: str) -> dict[str, Any]:
+        return dict.fromkeys(names, text)
+
+    def entries(**fields: Any) -> Any:
+        return arrow.list_(arrow.struct(fields))
+
+    return arrow.schema(
+        {
+            MARKER: whole,
+            **texts("id", "origin", "board"),
+            "number": whole,
+            **texts("author", "author_key", "author_scope", "submitted", "previous"),
+            **texts("file_name", "source", "source_base64", "digest"),
+            "size": whole,
+            "taken_down": truth,
+            "languages": words,
+            "techniques": entries(name=text, value=text, line=whole, text=text, number=whole),
+            **texts("analysis_problem", "evidence"),
+            "disputed": truth,
+            "claims": entries(
+                gpu=text,
+                seconds=real,
+                **texts("runner", "case", "mode"),
+                passed=truth,
+                **texts("profile", "torch", "run"),
+                samples=whole,
+                **dict.fromkeys(("std", "best", "worst"), real),
+                invalid_time=text,
+                impossible=truth,
+            ),
+            **texts("declared_license", "dataset_terms"),
+            "license": arrow.struct(
+                texts("status", "concluded")
+                | {"detected": words, "reasons": words}
+                | texts("explanation", "warning")
+                | {"duties": words}
+            ),
+            "attribution": text,
+            "revisions": entries(**texts("digest", "gpu", "alias_reason")),
+            "undecoded_digest": text,
+            "listings": entries(**texts("revision_digest", "gpu", "digest"), size=whole),
+            "copies": entries(**texts("location", "path", "commit", "author", "date", "terms")),
+            "is_second_hand": truth,
+        }
+    )

@@ -1,0 +1,158 @@
+"""A submission as one row of an export. `export_files.schema` gives each column's type."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+import pybase64
+
+from mirror import licensing
+from mirror.analyzers.techniques import RULES_VERSION
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.duties import (
+    KERNELBOT_TERMS_NAME,
+    KERNELBOT_TERMS_URL,
+    KERNELBOT_URL,
+    duties,
+)
+from mirror.compliance.notice import warning
+from mirror.compliance.policy import USES
+from mirror.db.store import Store
+from mirror.evidence import submission_evidence
+from mirror.identity import KERNELBOT
+from mirror.kernels.floor import is_impossible
+from mirror.provenance import NOT_ANALYZED, Tracer
+from mirror.readers.cells import MAX_INTEGER
+from mirror.readers.exports import MARKER, VERSION, undecoded_forms
+from mirror.readers.json_values import MAX_ROW_BYTES
+from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
+from mirror.values.submissions import Content, Known, Submission
+from mirror.values.techniques import Technique, TechniqueReport
+from mirror.wording import lines, safe
+
+Row = dict[str, Any]
+
+# JSON spells a control character in six bytes.
+_LONGEST_ESCAPE = 6
+
+
+def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
+    submission, source = known.submission, known.submission.source
+    code = store.sources.read(source.digest) if source else None
+    found = TechniqueReport()
+    if source:
+        stored = store.findings.techniques(source.digest, RULES_VERSION)
+        found = stored or TechniqueReport(problem=NOT_ANALYZED)
+    traced = tracer.trace(submission, own_work=False)
+    dossier = Dossier(submission, licensing.verdict(store, submission, traced.origins), traced)
+    evidence = submission_evidence(known.claims, store.runs(submission.id))
+    text = None if code is None else _as_text(code)
+    return {
+        MARKER: VERSION,
+        "id": submission.id,
+        "origin": submission.origin,
+        "board": submission.board,
+        "number": submission.number,
+        "author": submission.author,
+        "author_key": submission.author_key,
+        "author_scope": submission.export,
+        "submitted": _time(submission.submitted),
+        "previous": store.submissions.previous(submission),
+        "file_name": submission.file_name,
+        "source": text,
+        "source_base64": pybase64.b64encode(code).decode() if code and text is None else None,
+        **_content(source),
+        "taken_down": bool(submission.taken_down),
+        "languages": list(found.languages),
+        "techniques": [_technique(each) for each in found.techniques],
+        "analysis_problem": found.problem or (traced.problem if source else None),
+        "evidence": str(evidence.level),
+        "disputed": evidence.disputed,
+        "claims": [
+            vars(each) | {"impossible": is_impossible(submission.board, each)}
+            for each in known.claims
+        ],
+        "declared_license": submission.declared_license,
+        "dataset_terms": submission.terms,
+        "license": _license(dossier),
+        "attribution": "\n".join(map(safe, _attribution(dossier))),
+        "revisions": [vars(each) for each in store.submissions.revisions(submission.id)],
+        "undecoded_digest": _undecoded_digest(submission, code),
+        "listings": [
+            {"revision_digest": each.digest, "gpu": each.gpu, **_content(each.content)}
+            for each in known.listings
+        ],
+        # A copy would tell where a source that was taken down can still be had.
+        "copies": [
+            vars(each) | {"date": _time(each.date)}
+            for each in ([] if submission.taken_down else known.copies)
+        ],
+        "is_second_hand": submission.is_second_hand,
+    }
+
+
+def _as_text(code: bytes) -> str | None:
+    """None unless the text gives back these bytes, in a row that is short enough to import."""
+    try:
+        text = code.decode()
+    except UnicodeDecodeError:
+        return None
+    room = MAX_ROW_BYTES * 3 // 4
+    return text if len(code) * _LONGEST_ESCAPE < room or len(json.dumps(text)) < room else None
+
+
+def _time(time: datetime | None) -> str | None:
+    return time.isoformat(timespec="microseconds").replace("+00:00", "Z") if time else None
+
+
+def _content(content: Content | None) -> Row:
+    return {"digest": content and content.digest, "size": content and content.size}
+
+
+def _undecoded_digest(submission: Submission, code: bytes | None) -> str | None:
+    """Only one that an import can work out again."""
+    text = submission.base64_text
+    return text.digest if text and code is not None and text in undecoded_forms(code) else None
+
+
+def _technique(technique: Technique) -> Row:
+    """A column has one type, and a value may be a number or a word."""
+    value = technique.value
+    return vars(technique) | {
+        "value": None if value is None else str(value),
+        "number": value if isinstance(value, int) and abs(value) <= MAX_INTEGER else None,
+    }
+
+
+def _license(dossier: Dossier) -> Row:
+    verdict = dossier.license
+    return {
+        "status": str(verdict.status),
+        "concluded": verdict.concluded,
+        "detected": list(verdict.detected),
+        "reasons": list(verdict.reasons),
+        "explanation": verdict.explanation,
+        "warning": warning(dossier),
+        "duties": list(duties(dossier, dossier.licenses, USES)),
+    }
+
+
+def _attribution(dossier: Dossier) -> Iterator[str]:
+    submission = dossier.submission
+    yield f"{submission.id}, by {submission.author or 'an author who is not named'}."
+    if submission.origin == KERNELBOT:
+        yield f"From GPU Mode and the KernelBot dataset, {KERNELBOT_URL}"
+    else:
+        yield f"From the collection {submission.origin}."
+    if submission.terms == KERNELBOT_TERMS:
+        yield f"Its terms are the {KERNELBOT_TERMS_NAME}, {KERNELBOT_TERMS_URL}"
+    else:
+        yield f"Its terms are {submission.terms or 'unknown'}."
+    yield from dossier.copyrights
+    for origin in dossier.borrowed:
+        author = f", by {origin.author}" if origin.author else ""
+        where = f" ({lines(origin.lines)})" if origin.lines else ""
+        terms = origin.license if origin.license not in (None, NOASSERTION) else "unknown"
+        yield f"Matches {origin.target}{author}{where}. Its licence is {terms}."
+        yield from origin.copyrights

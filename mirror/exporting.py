@@ -1,0 +1,106 @@
+"""The export workflow: a selection, less its duplicates, streamed to a file with its terms."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from mirror.analyzers.provenance.text import text_hash
+from mirror.db.store import Store
+from mirror.export_files import STANDARD_OUTPUT, opened, writer
+from mirror.export_rows import Row, export_row
+from mirror.progress import Progress, Stage
+from mirror.provenance import Tracer
+from mirror.values.errors import MirrorError
+from mirror.values.provenance import Sketch
+from mirror.values.submissions import Submission
+
+_ROWS_FOR_PROGRESS = 100
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    #: The rows that were written.
+    rows: int
+    #: Those with claims only, because no source is mirrored.
+    without_source: int
+    #: Those with claims only, because the source was taken down.
+    taken_down: int
+    #: Those whose source was not analysed in full.
+    not_analyzed: int
+    #: Submissions that were left out as duplicates.
+    duplicates: int
+    #: How many of the written sources have each licence status, the most frequent first.
+    licenses: Mapping[str, int]
+
+
+def export(
+    store: Store,
+    submissions: Iterable[Submission],
+    destination: str,
+    *,
+    format: str | None,
+    drop_duplicates: bool,
+    progress: Callable[[Progress], None],
+) -> ExportReport:
+    """Write to a file, or to standard output for "-". Of duplicates, the first is kept."""
+    write = writer(destination, format)
+    place = Path(os.path.realpath(destination))
+    if destination != STANDARD_OUTPUT and place.is_relative_to(store.home.resolve()):
+        raise MirrorError(f"{destination} is inside the store. Write the export elsewhere.")
+    is_kept = _first_of_its_kind(store) if drop_duplicates else lambda _: True
+    counts: Counter[str] = Counter()
+    licenses: Counter[str] = Counter()
+
+    def rows() -> Iterator[Row]:
+        tracer = Tracer(store)
+        for done, chosen in enumerate(submissions):
+            if done % _ROWS_FOR_PROGRESS == 0:
+                progress(Progress(Stage.READING, done))
+            known = store.submissions.known([chosen.id])[chosen.id]
+            if not is_kept(known.submission):
+                counts["duplicates"] += 1
+                continue
+            row = export_row(store, tracer, known)
+            counts["rows"] += 1
+            if known.submission.source:
+                licenses[row["license"]["status"]] += 1
+                counts["not_analyzed"] += bool(row["analysis_problem"])
+            else:
+                counts["taken_down" if row["taken_down"] else "without_source"] += 1
+            yield row
+
+    with opened(destination) as file:
+        write(rows(), file)
+    return ExportReport(
+        rows=counts["rows"],
+        without_source=counts["without_source"],
+        taken_down=counts["taken_down"],
+        not_analyzed=counts["not_analyzed"],
+        duplicates=counts["duplicates"],
+        licenses=dict(licenses.most_common()),
+    )
+
+
+def _first_of_its_kind(store: Store) -> Callable[[Submission], bool]:
+    from mirror.duplicates import Duplicates
+
+    @lru_cache(maxsize=1024)
+    def sketch_of(submission_id: str) -> Sketch | None:
+        found = store.lineage.sketch(submission_id)
+        return found[1] if found else None
+
+    duplicates = Duplicates(sketch_of)
+
+    def is_first(submission: Submission) -> bool:
+        if submission.source is None:
+            return True
+        # A source that is not analysed has no sketch, and can only be identical to another.
+        sketch = sketch_of(submission.id) or Sketch(
+            text_hash(store.sources.read(submission.source.digest)), 0, ()
+        )
+        return duplicates.keep(submission.id, sketch)
+
+    return is_first
