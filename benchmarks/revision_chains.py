@@ -24,7 +24,7 @@ BOARDS = {
 }
 BOARD_SHARES = (44, 25, 20, 8, 3)
 ROWS_PER_AUTHOR, AT_ONCE, MEAN_SITTING = 150, 40, 25
-MEAN_KERNELS, KERNEL_LINES = 8.7, 28
+MEAN_KERNELS, KERNEL_LINES = 9.4, 28
 VOCABULARY = (
     "acc row col tile lane warp mask scale base step head frag left right sum max inner outer "
     "packed shift stride offset block group bias norm gate split part chunk"

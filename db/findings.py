@@ -65,6 +65,11 @@ class Findings:
         rows = self._connection.query(f"SELECT count(*) AS n {_PENDING}", analyzer, rules_version)
         return int(next(rows)["n"])
 
+    def is_behind(self, analyzer: Analyzer, rules_version: int) -> bool:
+        """Sources are analysed in order, so the newest one tells."""
+        sql = f"SELECT 1 {_PENDING} AND id = (SELECT max(id) FROM sources)"
+        return self._connection.first(sql, analyzer, rules_version) is not None
+
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
         """The digests of the sources that these rules have not seen, revisions together."""
         # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.

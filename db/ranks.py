@@ -16,6 +16,17 @@ class Ranks:
     def reported(
         self, submission_id: str, cohort: int, seconds: float, floor: float
     ) -> tuple[int, int]:
+        """From the standings. While those are out of date, from the claims, which takes longer."""
+        row = self._connection.first(
+            "SELECT size, ifnull((SELECT place FROM standings WHERE cohort = ?1 AND seconds < ?3"
+            "  ORDER BY seconds DESC, place DESC LIMIT 1), 0) - EXISTS (SELECT 1 FROM claims"
+            "  WHERE cohort = ?1 AND submission_id = ?4 AND seconds >= ?2 AND seconds < ?3)"
+            " AS faster FROM rankings"
+            " WHERE cohort = ?1 AND floor = ?2 AND cohort NOT IN stale_cohorts",
+            *(cohort, floor, seconds * _TIE, submission_id),
+        )
+        if row:
+            return row["faster"] + 1, row["size"]
         return self._place(
             "claims WHERE cohort = ? AND seconds >= ?", (cohort, floor), submission_id, seconds
         )

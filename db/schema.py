@@ -285,3 +285,37 @@ def m007_catalogs_and_ranks(db: Database) -> None:
         pk="number",
     )
     db.execute("PRAGMA user_version = 1")
+
+
+@migrations()
+def m008_rankings_and_search(db: Database) -> None:
+    # These three follow from the claims. An import rebuilds the stale cohorts as it ends.
+    names = ("board", "gpu", "fleet", "case", "profile")
+    numbers = {"floor": float, "size": int, "authors": int, "best": float}
+    db.table("rankings").create(
+        {"cohort": int, **dict.fromkeys(names, str), **numbers, "months": str}, pk="cohort"
+    ).create_index(["board"])
+    # `author_place` is set on each author's best, and counts only those.
+    db.execute(
+        "CREATE TABLE standings (cohort INTEGER, place INTEGER, author_place INTEGER,"
+        " seconds FLOAT, submission_id TEXT, PRIMARY KEY (cohort, place)) WITHOUT ROWID"
+    )
+    db.table("standings").create_index(["cohort", "seconds"])
+    db.execute(
+        "CREATE INDEX idx_standings_authors ON standings (cohort, author_place)"
+        " WHERE author_place IS NOT NULL"
+    )
+    db.table("board_totals").create(
+        {"board": str, "submissions": int, "with_source": int}, pk="board"
+    )
+    db.table("stale_cohorts").create({"cohort": int}, pk="cohort")
+    db.table("stale_boards").create({"board": str}, pk="board")
+    db.execute("INSERT INTO stale_cohorts SELECT DISTINCT cohort FROM claims WHERE cohort NOT NULL")
+    db.execute("INSERT INTO stale_boards SELECT DISTINCT board FROM submissions")
+
+    # The text itself stays in git. A row's id is its source's.
+    db.execute("CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0)")
+    db.table("techniques").create_index(["name", "value", "source_id"])
+    db.table("languages").create_index(["name", "source_id"])
+    db.table("claims").create_index(["gpu"])
+    db.table("submissions").create_index(["submitted"])

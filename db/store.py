@@ -12,14 +12,17 @@ from mirror.db.findings import Findings
 from mirror.db.integrity import Integrity
 from mirror.db.lineage import Lineage
 from mirror.db.listings import Boards, Listings
+from mirror.db.rankings import Rankings
 from mirror.db.ranks import Ranks
 from mirror.db.repository import Repository
 from mirror.db.runs import run_from_row, run_to_row
 from mirror.db.schema import FORMAT_VERSION
+from mirror.db.search import Search
 from mirror.db.sources import Sources
 from mirror.db.submissions import Submissions
 from mirror.db.takedowns import Takedowns
 from mirror.db.upstreams import Upstreams
+from mirror.db.words import Words
 from mirror.values.errors import MirrorError
 from mirror.values.runs import Run
 
@@ -37,12 +40,13 @@ class Store:
         self.sources = Sources(connection, home / REPOSITORY)
         self.submissions = Submissions(connection, self.sources)
         self.listings, self.boards = Listings(connection), Boards(connection)
-        self.ranks = Ranks(connection)
+        self.ranks, self.rankings = Ranks(connection), Rankings(connection)
+        self.search, self.words = Search(connection), Words(connection, self.sources)
         self.findings = Findings(connection)
         self.lineage = Lineage(connection)
         self.upstreams = Upstreams(connection)
         self.curations = Curations(connection)
-        self.takedowns = Takedowns(connection, self.sources, self.lineage)
+        self.takedowns = Takedowns(connection, self.sources, self.lineage, self.words)
         self.integrity = Integrity(connection, self.sources)
 
     @classmethod
@@ -86,6 +90,11 @@ class Store:
         """Oldest first."""
         sql = "SELECT * FROM runs WHERE submission_id = ? ORDER BY started, id"
         return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
+
+    def run_subjects(self) -> list[str]:
+        """The ids of the submissions that have a run."""
+        rows = self._connection.query("SELECT DISTINCT submission_id FROM runs ORDER BY 1")
+        return [row["submission_id"] for row in rows]
 
     def close(self) -> None:
         self.sources.close()

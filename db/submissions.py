@@ -18,7 +18,7 @@ _SELECT = (
     " LEFT JOIN sources ON sources.id = source_id"
 )
 # Hops along the index from one origin to the next, so that the same index can find a board.
-_ORIGINS = (
+ORIGINS = (
     "WITH RECURSIVE origins (name) AS (SELECT min(origin) FROM submissions UNION ALL"
     " SELECT (SELECT min(origin) FROM submissions WHERE origin > name) FROM origins"
     " WHERE name NOT NULL) SELECT name FROM origins"
@@ -39,19 +39,12 @@ class Submissions:
         self._unsaved: tuple[Callable[[], None], list[Row], list[Entry]] | None = None
 
     def __iter__(self) -> Iterator[Submission]:
-        return self.matching()
-
-    def matching(self, board: str | None = None, author: str | None = None) -> Iterator[Submission]:
-        given = {k: v for k, v in (("board", board), ("author", author)) if v is not None}
-        where = " AND ".join([*(f"{name} = ?" for name in given), "1"])
-        if board is not None and author is None:
-            where += f" AND origin IN ({_ORIGINS})"
-        sql = f"{_SELECT} WHERE {where} ORDER BY origin, board, number"
-        return map(_submission, self._connection.query(sql, *given.values()))
+        sql = f"{_SELECT} ORDER BY origin, board, number"
+        return map(submission_from_row, self._connection.query(sql))
 
     def get(self, submission_id: str) -> Submission | None:
         row = self._connection.first(f"{_SELECT} WHERE submissions.id = ?", submission_id)
-        return _submission(row) if row else None
+        return submission_from_row(row) if row else None
 
     def resolve(self, reference: str) -> Submission:
         """The one submission that an id, a bare number or the start of a digest names."""
@@ -85,7 +78,7 @@ class Submissions:
     def claims(self, submission_id: str) -> list[Claim]:
         """In the order that they were imported."""
         sql = "SELECT * FROM claims WHERE submission_id = ? ORDER BY id"
-        return [_claim(row) for row in self._connection.query(sql, submission_id)]
+        return [claim_from_row(row) for row in self._connection.query(sql, submission_id)]
 
     def revisions(self, submission_id: str) -> list[Revision]:
         """The true digests by GPU, then the aliases."""
@@ -102,10 +95,13 @@ class Submissions:
             sql += f" WHERE {column} IN (SELECT value FROM json_each(?)) ORDER BY {order}"
             return self._connection.query(sql, json.dumps(list(ids)))
 
-        found = {row["id"]: Known(_submission(row)) for row in rows(_SELECT, "submissions.id", "1")}
+        found = {
+            row["id"]: Known(submission_from_row(row))
+            for row in rows(_SELECT, "submissions.id", "1")
+        }
         if found:
             for row in rows("SELECT * FROM claims", "submission_id", "id"):
-                found[row["submission_id"]].claims.append(_claim(row))
+                found[row["submission_id"]].claims.append(claim_from_row(row))
             for row in rows("SELECT * FROM listings", "submission_id", "gpu, digest"):
                 content = _content(row["content_digest"], row["content_size"])
                 listing = Listing(row["digest"], row["gpu"], content)
@@ -187,6 +183,20 @@ class Submissions:
         for table, key in (("stale_histories", history_of), ("stale_authors", author_of)):
             sql = f"INSERT OR IGNORE INTO {table} VALUES (?)"
             self._connection.execute_many(sql, zip({key(version) for version in changed}))
+        self._connection.execute_many(
+            "INSERT OR IGNORE INTO stale_boards VALUES (?)",
+            zip({entry.submission.board for entry in entries}),
+        )
+        self._connection.execute_many(
+            "INSERT OR IGNORE INTO stale_cohorts VALUES (?)",
+            zip({key for entry in entries for _, key in entry.new_claims if key is not None}),
+        )
+        # A ranking also rests on its submissions' authors and dates.
+        self._connection.execute_many(
+            "INSERT OR IGNORE INTO stale_cohorts"
+            " SELECT cohort FROM claims WHERE submission_id = ? AND cohort NOT NULL",
+            ([e.submission.id] for e in entries if e.stored and e.submission != e.stored),
+        )
 
     def _matches(self, reference: str) -> list[Submission]:
         found = self._where("submissions.id = ?", reference)
@@ -208,7 +218,7 @@ class Submissions:
 
     def _where(self, condition: str, *parameters: object) -> list[Submission]:
         sql = f"{_SELECT} WHERE {condition} ORDER BY submissions.id LIMIT {_MOST_NAMED + 1}"
-        return [_submission(row) for row in self._connection.query(sql, *parameters)]
+        return [submission_from_row(row) for row in self._connection.query(sql, *parameters)]
 
 
 def _row(submission: Submission) -> Row:
@@ -224,7 +234,7 @@ def _row(submission: Submission) -> Row:
     }
 
 
-def _submission(row: Row) -> Submission:
+def submission_from_row(row: Row) -> Submission:
     return Submission(
         id=row["id"],
         origin=row["origin"],
@@ -259,7 +269,7 @@ def _content(digest: str | None, size: int) -> Content | None:
     return Content(digest, size) if digest else None
 
 
-def _claim(row: Row) -> Claim:
+def claim_from_row(row: Row) -> Claim:
     del row["id"], row["submission_id"], row["cohort"]
     row["passed"] = None if row["passed"] is None else bool(row["passed"])
     row["profile"] = TimingProfile(row["profile"]) if row["profile"] else None

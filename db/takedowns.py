@@ -5,6 +5,7 @@ from datetime import datetime
 from mirror.db.connection import Connection, timestamp
 from mirror.db.lineage import Lineage, pack, unpack
 from mirror.db.sources import Sources
+from mirror.db.words import Words
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Remains, Sketch
@@ -19,10 +20,13 @@ _SAME_SOURCE = "FROM submissions WHERE source_id = (SELECT id FROM sources WHERE
 
 
 class Takedowns:
-    def __init__(self, connection: Connection, sources: Sources, lineage: Lineage) -> None:
+    def __init__(
+        self, connection: Connection, sources: Sources, lineage: Lineage, words: Words
+    ) -> None:
         self._connection = connection
         self._sources = sources
         self._lineage = lineage
+        self._words = words
 
     def tombstone(self, digest: str) -> Tombstone | None:
         row = self._connection.first("SELECT date, reason FROM tombstones WHERE digest = ?", digest)
@@ -70,6 +74,7 @@ class Takedowns:
             execute(
                 f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest
             )
+            execute(f"INSERT OR IGNORE INTO stale_boards SELECT board {_SAME_SOURCE}", digest)
             execute(
                 f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest
             )
@@ -99,6 +104,7 @@ class Takedowns:
                 "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"
             )
         self._lineage.update()
+        self._words.erase_deleted()
         self._sources.update_histories()
         self._sources.repository.drop_unreachable()
         self._connection.erase_deleted()
@@ -119,6 +125,8 @@ class Takedowns:
             " WHERE \"table\" = 'sources' AND tables.name != 'submissions'"
         )
         chosen = f"FROM sources WHERE {condition}"
+        for row in list(self._connection.query(f"SELECT digest {chosen}", *parameters)):
+            self._words.remove(row["digest"])
         for table in [row["name"] for row in tables]:
             sql = f"DELETE FROM {table} WHERE source_id IN (SELECT id {chosen})"
             self._connection.execute(sql, *parameters)

@@ -115,6 +115,11 @@ class Upstreams:
         except zlib.error as error:
             raise MirrorError("An upstream file is damaged. Add its project again.") from error
 
+    def content(self, project: str, path: str) -> bytes | None:
+        sql = "SELECT id FROM upstream_files WHERE project = ? AND path = ?"
+        row = self._connection.first(sql, project, path)
+        return self.read(row["id"]) if row else None
+
     def copies(self, digest: str) -> list[str]:
         """The files with these very bytes, as `project:path`."""
         sql = "SELECT project, path FROM upstream_files WHERE digest = ? ORDER BY 1, 2"

@@ -7,10 +7,12 @@ from mirror.values.errors import CannotRunError, MirrorError
 
 if TYPE_CHECKING:
     from mirror.api import Mirror
+    from mirror.comparing import Comparison
     from mirror.compliance.deciding import PolicyAudit
     from mirror.compliance.policy import Policy
     from mirror.compliance.vendoring import VendorReport
     from mirror.doctor import diagnose
+    from mirror.exporting import ExportReport
     from mirror.reports import (
         AnalysisReport,
         ClaimAudit,
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
         UpstreamReport,
         Verification,
     )
+    from mirror.selection import Selection
     from mirror.values.curation import Curation
     from mirror.verifying import RunOptions
 
@@ -33,8 +36,10 @@ __all__ = [
     "AnalysisReport",
     "CannotRunError",
     "ClaimAudit",
+    "Comparison",
     "Curation",
     "Diagnosis",
+    "ExportReport",
     "FileAnalysis",
     "ImportReport",
     "IntegrityAudit",
@@ -45,6 +50,7 @@ __all__ = [
     "PolicyAudit",
     "ProvenanceAudit",
     "RunOptions",
+    "Selection",
     "SubmissionReport",
     "Summary",
     "TakedownReport",
@@ -55,11 +61,14 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Comparison": "comparing",
     "Curation": "values.curation",
+    "ExportReport": "exporting",
     "Mirror": "api",
     "Policy": "compliance.policy",
     "PolicyAudit": "compliance.deciding",
     "RunOptions": "verifying",
+    "Selection": "selection",
     "VendorReport": "compliance.vendoring",
     "diagnose": "doctor",
 }

@@ -9,6 +9,7 @@ from typing import Any
 
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
+from mirror.db.words import WORDS_VERSION
 from mirror.progress import Progress, Stage
 from mirror.reports import AnalysisReport, FileAnalysis
 from mirror.values.analyses import Analysis, Analyzer
@@ -35,6 +36,7 @@ def analyze_pending(store: Store, progress: Callable[[Progress], None]) -> Analy
     for name, version in store.upstreams.rules().items():
         if version != upstream_rules():
             store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
+    _index_words(store, progress)
     troubled: set[str] = set()
     analyzed = 0
     for rules in _all_rules(store):
@@ -61,6 +63,14 @@ def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
 def upstream_rules() -> str:
     """An upstream's files are read by both analyzers."""
     return f"{licenses.RULES_VERSION}.{provenance.RULES_VERSION}"
+
+
+def _index_words(store: Store, progress: Callable[[Progress], None]) -> None:
+    done, total = 0, store.findings.count_pending(Analyzer.WORDS, WORDS_VERSION)
+    digests = store.findings.pending(Analyzer.WORDS, WORDS_VERSION)
+    while batch := list(islice(digests, _SAVE_EVERY)):
+        store.words.add(batch)
+        progress(Progress(Stage.WORDS, done := done + len(batch), total))
 
 
 def _all_rules(store: Store) -> Iterator[_Rules]:

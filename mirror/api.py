@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
 from mirror import analyzing, licensing, reporting, takedown, upstreams
+from mirror.comparing import Comparison, compare
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
 from mirror.compliance.vendoring import VendorReport, vendor
 from mirror.db.store import Store
+from mirror.exporting import ExportReport, export
+from mirror.finding import Finder, gaps
 from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
+from mirror.ranking import update_rankings
 from mirror.readers.code import read_source_file
 from mirror.reports import (
     AnalysisReport,
@@ -28,13 +33,16 @@ from mirror.reports import (
     UpstreamReport,
     Verification,
 )
+from mirror.selection import Selection
 from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
 from mirror.verifying import RunOptions, Verifier, read_kernel
-from mirror.wording import storable
 
 DEFAULT_HOME = ".mirror"
+
+#: One submission by its reference, or all that pass some filters.
+Chosen = str | int | Selection
 
 
 class Mirror:
@@ -73,6 +81,7 @@ class Mirror:
         """Analyse each source that the current rules have not seen."""
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
+            update_rankings(store)
             return analyzing.analyze_pending(store, progress)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
@@ -81,12 +90,40 @@ class Mirror:
         return list(analyzing.analyze_sources(sources))
 
     def submissions(
-        self, *, board: str | None = None, author: str | None = None
+        self, selection: Selection | None = None, *, details: bool = False
     ) -> Iterator[Summary]:
-        """The submissions with these exact names, streamed in order of origin, board and number."""
-        store = self._store
-        chosen = store.submissions.matching(board and storable(board), author and storable(author))
-        return (reporting.summarize(store, submission) for submission in chosen)
+        """Those that pass the filters, streamed. `details` adds licence status and techniques."""
+        finder = Finder(self._store, selection or Selection())
+        return (finder.summarize(each, details=details) for each in finder)
+
+    def gaps(self, selection: Selection) -> list[str]:
+        """Why this selection may miss submissions or misplace them, such as analysis not done."""
+        return gaps(self._store, selection)
+
+    def diff(self, reference: str | int, other: str | int | None = None) -> Comparison:
+        """What changed from `reference` to `other`, or else since its author's previous one."""
+        first = self._resolve(reference)
+        if other is None:
+            return compare(self._store, first, None)
+        return compare(self._store, self._resolve(other), first)
+
+    def export(
+        self,
+        destination: str | os.PathLike[str],
+        *references: Chosen,
+        format: str | None = None,
+        drop_duplicates: bool = False,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> ExportReport:
+        """Write these submissions, or all, with their sources and terms, as JSONL or Parquet."""
+        return export(
+            self._store,
+            self._select(references),
+            os.fspath(destination),
+            format=format,
+            drop_duplicates=drop_duplicates,
+            progress=progress or _silent,
+        )
 
     def show(self, reference: str | int) -> SubmissionReport:
         """All that is known of one submission."""
@@ -103,13 +140,13 @@ class Mirror:
             )
         return self._store.sources.read(submission.source.digest)
 
-    def audit_licenses(self, *references: str | int) -> Iterator[LicenseAudit]:
+    def audit_licenses(self, *references: Chosen) -> Iterator[LicenseAudit]:
         """The licence verdict of these submissions, or of all of them, streamed."""
         tracer = Tracer(self._store)
         return (LicenseAudit(each.id, tracer.license(each)) for each in self._select(references))
 
     def audit_policy(
-        self, policy: Policy | str | os.PathLike[str], *references: str | int
+        self, policy: Policy | str | os.PathLike[str], *references: Chosen
     ) -> Iterator[PolicyAudit]:
         """The decision of a `Policy`, a TOML file or `"permissive"` on each, streamed."""
         rules = policy if isinstance(policy, Policy) else Policy.load(policy)
@@ -118,27 +155,27 @@ class Mirror:
             for each in self._dossiers(references, own_work=False)
         )
 
-    def audit_provenance(self, *references: str | int) -> Iterator[ProvenanceAudit]:
+    def audit_provenance(self, *references: Chosen) -> Iterator[ProvenanceAudit]:
         """Where these submissions, or all of them, came from, streamed."""
         return map(Tracer(self._store).trace, self._select(references))
 
-    def audit_claims(self, *references: str | int) -> Iterator[ClaimAudit]:
+    def audit_claims(self, *references: Chosen) -> Iterator[ClaimAudit]:
         """The reported times of these submissions, or of all of them, that cannot be true."""
         store, chosen = self._store, self._select(references)
         return (problem for each in chosen for problem in reporting.claim_problems(store, each))
 
-    def audit_integrity(self, *references: str | int) -> Iterator[IntegrityAudit]:
+    def audit_integrity(self, *references: Chosen) -> Iterator[IntegrityAudit]:
         """The damage to these submissions' sources, or to anything in the store."""
-        return reporting.damage(self._store, [*dict.fromkeys(map(self._resolve, references))])
+        return reporting.damage(self._store, self._select(references) if references else None)
 
-    def spdx(self, *references: str | int, format: str = "json") -> str:
+    def spdx(self, *references: Chosen, format: str = "json") -> str:
         """One valid SPDX 2.3 document, as `json` or `tag-value`, for up to 1,000 submissions."""
         from mirror.compliance.spdx import single_document
 
         return single_document(self._with_sources(references), format)
 
     def export_spdx(
-        self, folder: str | os.PathLike[str], *references: str | int, format: str = "json"
+        self, folder: str | os.PathLike[str], *references: Chosen, format: str = "json"
     ) -> list[Path]:
         """Write as many SPDX documents as these submissions, or all of them, need."""
         from mirror.compliance.spdx import write_shards
@@ -201,13 +238,13 @@ class Mirror:
 
     def verify(
         self,
-        *references: str | int,
+        *references: Chosen,
         options: RunOptions | None = None,
         on_start: Callable[[str], None] | None = None,
         on_result: Callable[[Verification], None] | None = None,
     ) -> list[Verification]:
         """Re-run these submissions in a sandbox, one by one. Each run is stored as it ends."""
-        chosen = dict.fromkeys(map(self._resolve, references))
+        chosen = list(self._select(references)) if references else []
         verifier = Verifier(options or RunOptions(), self.home)
         results = []
         for submission in chosen:
@@ -247,7 +284,7 @@ class Mirror:
         return self._opened
 
     def _dossiers(
-        self, references: tuple[str | int, ...], *, own_work: bool = True
+        self, references: tuple[Chosen, ...], *, own_work: bool = True
     ) -> Iterator[Dossier]:
         store, tracer = self._store, Tracer(self._store)
 
@@ -258,7 +295,7 @@ class Mirror:
         return map(dossier, self._select(references))
 
     def _with_sources(
-        self, references: tuple[str | int, ...]
+        self, references: tuple[Chosen, ...]
     ) -> Iterator[tuple[Dossier, bytes | None]]:
         read = self._store.sources.read
         return (
@@ -266,11 +303,26 @@ class Mirror:
             for each in self._dossiers(references)
         )
 
-    def _select(self, references: tuple[str | int, ...]) -> Iterable[Submission]:
-        return dict.fromkeys(map(self._resolve, references)) or self._store.submissions
+    def _select(self, references: tuple[Chosen, ...]) -> Iterable[Submission]:
+        """Unknown references are refused at once, and the rest is streamed."""
+        groups = [
+            (hit.submission for hit in Finder(self._store, each))
+            if isinstance(each, Selection)
+            else [self._resolve(each)]
+            for each in references
+        ]
+        return _once_each(chain(*groups)) if groups else self._store.submissions
 
     def _resolve(self, reference: str | int) -> Submission:
         return self._store.submissions.resolve(str(reference))
+
+
+def _once_each(submissions: Iterable[Submission]) -> Iterator[Submission]:
+    seen = set()
+    for submission in submissions:
+        if submission.id not in seen:
+            seen.add(submission.id)
+            yield submission
 
 
 def _silent(_: Progress) -> None:

@@ -71,7 +71,8 @@ def revisions(
         for gpu in gpus
     }
     reason = _OTHER_FACTS if found else None
-    for listing in () if submission.taken_down else listings:
+    in_order = sorted(listings, key=lambda listing: (listing.gpu or "", listing.digest))
+    for listing in () if submission.taken_down else in_order:
         found.setdefault(listing.digest, Revision(listing.digest, listing.gpu, reason))
     return tuple(found.values())
 

@@ -10,6 +10,7 @@ from mirror.db.store import Store
 from mirror.joining import join_sources
 from mirror.merging import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
+from mirror.ranking import update_rankings
 from mirror.readers.inputs import find_inputs
 from mirror.readers.records import BadRow, Input, Record, Rejection, Settings
 from mirror.reports import ImportReport
@@ -70,6 +71,8 @@ def _finish(
     progress(Progress(Stage.HISTORY))
     joined = join_sources(store)
     store.sources.update_histories()
+    progress(Progress(Stage.RANKING))
+    update_rankings(store)
     return joined, analyze_pending(store, progress).not_analyzed if analyze else 0
 
 

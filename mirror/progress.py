@@ -9,6 +9,8 @@ class Stage(StrEnum):
     WAITING = "Waiting for another import to finish"
     READING = "Reading rows"
     HISTORY = "Writing git history"
+    RANKING = "Ranking the times"
+    WORDS = "Indexing words"
     LICENSES = "Finding licence statements"
     TECHNIQUES = "Finding techniques"
     FINGERPRINTS = "Taking fingerprints"

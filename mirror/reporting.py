@@ -1,6 +1,6 @@
 """Reports on stored submissions. Verdicts are worked out here, from facts, each time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mirror import licensing
 from mirror.analyzers import licenses, techniques
@@ -16,21 +16,12 @@ from mirror.reports import (
     RunReport,
     SourceFile,
     SubmissionReport,
-    Summary,
 )
 from mirror.values.claims import Claim
 from mirror.values.runs import Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
-
-
-def summarize(store: Store, submission: Submission) -> Summary:
-    runs = store.runs(submission.id)
-    evidence = submission_evidence(store.submissions.claims(submission.id) if runs else (), runs)
-    return Summary(
-        submission.id, submission.board, submission.author, evidence.level, evidence.disputed
-    )
 
 
 def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
@@ -44,10 +35,10 @@ def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]
             yield ClaimAudit(submission.id, f"{time} for {subject} is under the floor of {floor}")
 
 
-def damage(store: Store, chosen: Sequence[Submission]) -> Iterator[IntegrityAudit]:
-    if not chosen:
+def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[IntegrityAudit]:
+    if chosen is None:
         yield from (IntegrityAudit(*found) for found in store.integrity.of_store())
-    for submission in chosen:
+    for submission in chosen or ():
         source = submission.source
         if source and (problem := store.integrity.of_source(source.digest, source.size)):
             yield IntegrityAudit(submission.id, problem)

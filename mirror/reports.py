@@ -8,7 +8,7 @@ from mirror.readers.records import Rejection
 from mirror.values.claims import Claim
 from mirror.values.curation import Curation, Tombstone
 from mirror.values.evidence import Level, Outcome
-from mirror.values.licenses import LicenseVerdict
+from mirror.values.licenses import LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.runs import CaseTiming, Marks
 from mirror.values.submissions import Copy, Listing, Revision
@@ -61,8 +61,25 @@ class Summary:
     id: str
     board: str
     author: str | None
+    #: In a ranking or for one GPU, that of its claims there. Otherwise that of its best claim.
     evidence: Level
     disputed: bool
+    submitted: datetime | None
+    has_source: bool
+    #: Its best reported score, and where that ranks. None if it has none, or on several fleets.
+    gpu: str | None = None
+    fleet: str | None = None
+    #: Set where a ranking is of one case, and not of the board's score.
+    case: str | None = None
+    profile: TimingProfile | None = None
+    seconds: float | None = None
+    rank: int | None = None
+    of: int | None = None
+    #: These three are None unless details are asked for.
+    license_status: LicenseStatus | None = None
+    #: Each as `name` or `name=value`. None too if the source is missing or not analysed.
+    techniques: tuple[str, ...] | None = None
+    previous: str | None = None
 
 
 @dataclass(frozen=True)

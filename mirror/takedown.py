@@ -10,6 +10,7 @@ from mirror.analyzing import analyze_pending
 from mirror.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage, on_wait
+from mirror.ranking import update_rankings
 from mirror.reports import Relative, TakedownReport
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
@@ -48,6 +49,7 @@ def take_down(
             store.takedowns.remove(tombstone, _remains(store, digest))
         progress(Progress(Stage.PURGING))
         store.takedowns.purge()
+        update_rankings(store)
         return plan(store, submission)
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from mirror.analyzers.techniques.screening import Unreadable, parse
 from mirror.values.techniques import TechniqueReport
 
-__all__ = ["RULES_VERSION", "find_techniques"]
+__all__ = ["RULES_VERSION", "find_techniques", "technique_names"]
 
 #: Raise this whenever the same bytes may give another report.
 RULES_VERSION: int = 2
@@ -26,6 +26,12 @@ def find_techniques(source: bytes) -> TechniqueReport:
             return build_report(*parse(source))
         except Unreadable as error:
             return TechniqueReport(problem=str(error))
+
+
+def technique_names() -> list[str]:
+    from mirror.analyzers.techniques.report import NAMES
+
+    return NAMES
 
 
 @contextmanager

@@ -14,9 +14,10 @@ from mirror.analyzers.techniques.words import Place
 from mirror.values.techniques import ImportEffect, Technique, TechniqueReport
 
 MAX_CITED_CHARACTERS = 200
+NAMES = [*(rule.name for rule in RULES), "dynamic"]
 
 _KERNEL_TEXT = re.compile(r"@triton\.jit\s+def \w+\(")
-_ORDER = {name: place for place, name in enumerate([*(rule.name for rule in RULES), "dynamic"])}
+_ORDER = {name: place for place, name in enumerate(NAMES)}
 
 
 def build_report(lines: list[str], tree: ast.Module) -> TechniqueReport:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mirror.cli.audit_licenses import Row, write_licenses
+from mirror.cli.filters import chosen, filter_options
 from mirror.cli.formats import write_list
 from mirror.cli.options import (
     EXIT_FOUND,
@@ -19,10 +20,11 @@ from mirror.cli.options import (
 from mirror.cli.origins import write_provenance
 from mirror.cli.terminal import count, print_table, text
 from mirror.reports import ClaimAudit, IntegrityAudit
+from mirror.selection import Selection
 from mirror.wording import safe
 
 if TYPE_CHECKING:
-    from mirror.api import Mirror
+    from mirror.api import Chosen, Mirror
 
 
 @click.command()
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="What the code is for.  [default: the policy's]",
 )
+@filter_options
 @audit_format_option
 @click.option("--output", metavar="FOLDER", help="Write SPDX here, in as many files as it needs.")
 @home_option
@@ -50,10 +53,11 @@ def audit(
     integrity: bool,
     policy: str | None,
     uses: tuple[str, ...],
+    selection: Selection,
     output_format: str,
     output: str | None,
 ) -> None:
-    """Audit the given submissions, or all of them.
+    """Audit the given submissions, those that pass the filters, or all of them.
 
     --license sets the licence that a row declares against those that its source states. The
     exit code is 1 if any conflict. An unknown licence alone is not a failure. With --policy it
@@ -73,7 +77,7 @@ def audit(
       mirror audit --license
       mirror audit --license --policy permissive --use train 777276
       mirror audit --license --format spdx-json --output sbom
-      mirror audit --provenance --format csv
+      mirror audit --provenance --board trimul --best-per-author --format csv
       mirror audit --claims
     """
     licenses = licenses or policy is not None
@@ -87,16 +91,16 @@ def audit(
         raise click.UsageError(f"--format {output_format} needs --license.")
     if output is not None and output_format not in SPDX_FORMATS:
         raise click.UsageError("--output is for SPDX. Redirect any other format with >.")
-    mirror, failures = open_mirror(), 0
+    mirror, failures, taken = open_mirror(), 0, chosen(references, selection)
     if licenses:
-        failures = _audit_licenses(mirror, references, policy, uses, output_format, output)
+        failures = _audit_licenses(mirror, taken, policy, uses, output_format, output)
     elif provenance:
-        write_provenance(mirror.audit_provenance(*references), output_format, len(references))
+        write_provenance(mirror.audit_provenance(*taken), output_format, len(references))
     elif claims:
-        problems = mirror.audit_claims(*references)
+        problems = mirror.audit_claims(*taken)
         failures = _report(problems, output_format, "reported time", "cannot be true")
     else:
-        failures = _report(mirror.audit_integrity(*references), output_format, "problem", "found")
+        failures = _report(mirror.audit_integrity(*taken), output_format, "problem", "found")
     if (policy or provenance) and not mirror.upstreams():
         said = "No upstream is indexed, so code from other projects is not found."
         click.echo(f"{said} See `mirror upstream add`.", err=True)
@@ -106,7 +110,7 @@ def audit(
 
 def _audit_licenses(
     mirror: "Mirror",
-    references: tuple[str, ...],
+    references: "tuple[Chosen, ...]",
     policy_name: str | None,
     uses: tuple[str, ...],
     output_format: str,
@@ -125,7 +129,8 @@ def _audit_licenses(
         _write_spdx(mirror, references, SPDX_FORMATS[output_format], folder)
         failures = sum(row.fails for row in rows)
     else:
-        failures = write_licenses(rows, output_format, uses, len(references))
+        named = sum(isinstance(each, str) for each in references)
+        failures = write_licenses(rows, output_format, uses, named)
     if failures and output_format != "table":
         failure = "not allowed by the policy" if uses else "with a licence conflict"
         click.echo(f"{count(failures, 'submission')} {failure}.", err=True)
@@ -133,7 +138,7 @@ def _audit_licenses(
 
 
 def _write_spdx(
-    mirror: "Mirror", references: tuple[str, ...], spdx_format: str, folder: str | None
+    mirror: "Mirror", references: "tuple[Chosen, ...]", spdx_format: str, folder: str | None
 ) -> None:
     if folder is None:
         # SPDX is UTF-8 whatever the locale is.

@@ -2,37 +2,17 @@
 
 import csv
 import json
-import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import is_dataclass
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterable, Sequence
 
+from mirror.serializing import plain, to_json
 from mirror.wording import safe
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def plain(value: object) -> Any:
-    """A report as the dicts, lists and scalars that JSON can hold."""
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
-    if isinstance(value, tuple | list):
-        return [plain(item) for item in value]
-    if is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
-    raise TypeError(f"{type(value).__name__} has no JSON form")
-
-
 def write_json(report: object) -> None:
-    sys.stdout.write(json.dumps(plain(report), indent=2) + "\n")
+    sys.stdout.write(to_json(report))
 
 
 def write_list(reports: Iterable[object], output_format: str, columns: Sequence[str]) -> None:

@@ -1,40 +1,85 @@
 """`mirror list`."""
 
-from dataclasses import fields
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from itertools import groupby
 
 import click
+from rich.text import Text
 
+from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
-from mirror.cli.terminal import count, evidence_badge, print_table, text
+from mirror.cli.terminal import badge, count, evidence_badge, print_heading, print_table, text
 from mirror.reports import Summary
+from mirror.selection import Selection
+from mirror.values.timing import format_seconds
 
 
 @click.command("list")
-@click.option("--board", metavar="NAME", help="Only this board's.")
-@click.option("--author", metavar="NAME", help="Only this author's.")
+@click.argument("words", metavar="[WORD]...", nargs=-1)
+@selection_options
+@click.option("--long", "-l", "details", is_flag=True, help="Add licence status and techniques.")
 @list_format_option
 @home_option
-def list_submissions(board: str | None, author: str | None, output_format: str) -> None:
-    """List the mirrored submissions with their evidence levels.
+def list_submissions(
+    words: tuple[str, ...], selection: Selection, details: bool, output_format: str
+) -> None:
+    """Find submissions, with their evidence levels and ranks.
+
+    Each WORD must stand in the source. Times are only sorted within a ranking, which is one board
+    on one fleet under one timing profile.
 
     \b
     Examples:
-      mirror list --board matmul_v2
-      mirror list --format csv > submissions.csv
+      mirror list --board matmul_v2 --gpu H100 --evidence reproduced --sort time --long
+      mirror list --technique tile-k=32 --language triton --best-per-author
+      mirror list make_block_ptr 'swizzle*' --policy permissive --format csv
     """
-    summaries = open_mirror().submissions(board=board, author=author)
+    selection = replace(selection, words=(*selection.words, *words))
+    summaries = open_mirror().submissions(selection, details=details)
+    warn_of_gaps(selection)
     if output_format != "table":
         write_list(summaries, output_format, [field.name for field in fields(Summary)])
-        return
-    rows = (
-        (
-            text(each.id),
-            text(each.board),
-            text(each.author),
-            evidence_badge(each.evidence, each.disputed),
-        )
-        for each in summaries
-    )
-    total = print_table(("Id", "Board", "Author", "Evidence"), rows)
-    click.echo(f"{count(total, 'submission')}.", err=True)
+    elif selection.is_by_time:
+        total = 0
+        for title, rows in groupby(summaries, key=_ranking_title):
+            print_heading(title)
+            total += _print(rows, ("Rank", "Time", "Id", "Author", "Evidence"), details)
+        click.echo(f"{count(total, 'row')}.", err=True)
+    else:
+        columns = ("Id", "Board", "Author", "Evidence", "GPU", "Time", "Rank")
+        click.echo(f"{count(_print(summaries, columns, details), 'submission')}.", err=True)
+
+
+def _ranking_title(summary: Summary) -> str:
+    if summary.rank is None:
+        return "With no ranked score"
+    how = [summary.fleet and f"fleet {summary.fleet}", summary.profile]
+    return ", ".join([f"{summary.board} on {summary.gpu}", *filter(None, how)])
+
+
+def _print(summaries: Iterable[Summary], columns: Sequence[str], details: bool) -> int:
+    columns = (*columns, *("Licence", "Techniques") * details)
+    rows = ([cells[name] for name in columns] for cells in map(_cells, summaries))
+    return print_table(columns, rows)
+
+
+def _cells(summary: Summary) -> dict[str, Text]:
+    return {
+        "Id": text(summary.id),
+        "Board": text(summary.board),
+        "Author": text(summary.author),
+        "Evidence": evidence_badge(summary.evidence, summary.disputed),
+        "GPU": text(summary.gpu),
+        "Time": text(summary.seconds and format_seconds(summary.seconds)),
+        "Rank": text(summary.rank and f"{summary.rank:,} of {summary.of:,}"),
+        "Licence": badge(summary.license_status or ""),
+        "Techniques": _techniques(summary),
+    }
+
+
+def _techniques(summary: Summary) -> Text:
+    if summary.techniques is None:
+        return text("not analysed" if summary.has_source else "no source", "dim")
+    return text(" ".join(summary.techniques) or None)

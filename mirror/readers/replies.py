@@ -10,7 +10,7 @@ from mirror.readers.claims import product, timed
 from mirror.readers.code import decode_code
 from mirror.readers.kernelindex import checked_digest, listed_record, origin_of
 from mirror.readers.records import BadRow, Record, quote
-from mirror.values.claims import Claim
+from mirror.values.claims import UNKNOWN_FLEET, Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.submissions import Content, Listing, Submission
 from mirror.values.timing import timing_profile
@@ -88,11 +88,12 @@ def _claim(submission: Submission, result: Cells) -> Claim:
     if (per_second := _PER_SECOND.get(unit := primary.word("unit") or "")) is None:
         raise BadRow(f"a result's unit {quote(unit)} is none of {', '.join(_PER_SECOND)}")
     gpu, is_score = find_gpu(model or ""), primary.word("metric") == "score"
+    # A reply names the model alone, which tells the fleet only where there is just one.
+    fleet = None if gpu is None else UNKNOWN_FLEET if len(gpu.runners) > 1 else gpu.runners[0]
     claim = Claim(
         gpu=product(model),
         seconds=None,
-        # A reply names the model alone, which tells the fleet only where there is just one.
-        runner=gpu.runners[0] if is_score and gpu and len(gpu.runners) == 1 else None,
+        runner=fleet if is_score else None,
         # Several cases can share a summary, so these times belong to no cohort.
         case=None if is_score else result.label("workloadSummary") or "unnamed",
         mode="leaderboard" if is_score else "summary",

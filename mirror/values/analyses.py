@@ -13,6 +13,8 @@ class Analyzer(StrEnum):
     #: Sketches and citations.
     PROVENANCE = "provenance"
     UPSTREAMS = "upstreams"
+    #: The index that searches use.
+    WORDS = "words"
 
 
 @dataclass(frozen=True)

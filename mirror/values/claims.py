@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from mirror.values.timing import TimingProfile
 
+#: The runner of a time that may be from any of its model's fleets, and so has no rank.
+UNKNOWN_FLEET = "unknown fleet"
+
 
 @dataclass(frozen=True)
 class Claim:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+LANGUAGES = ("triton", "gluon", "cute-dsl", "helion", "tilelang", "cuda", "hip", "c++", "torch")
+
 
 @dataclass(frozen=True)
 class Technique:
@@ -41,3 +43,8 @@ class TechniqueReport:
     languages: tuple[str, ...] = ()
     import_effects: tuple[ImportEffect, ...] = ()
     configs: tuple[ConfigRow, ...] = ()
+
+
+def label(name: str, value: int | str | None) -> str:
+    """As a filter spells it."""
+    return name if value is None else f"{name}={value}"

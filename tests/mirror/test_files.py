@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from mirror import Selection
 from mirror.compliance.duties import standard_text
 
 KERNEL = "#!POPCORN leaderboard sort_v2\ndef custom_kernel(data): return {}\n"
@@ -84,4 +85,4 @@ def test_a_folder_gives_its_kernels_and_a_named_file_is_taken_as_it_is(mirror, t
     mirror.import_files(folder, analyze=False)
     mirror.import_files(folder / "helper.py", board="sort_v2", analyze=False)
     assert [each.board for each in mirror.submissions()] == ["sort_v2", "unknown"]
-    assert [each.board for each in mirror.submissions(board="unknown")] == ["unknown"]
+    assert [each.board for each in mirror.submissions(Selection(board="unknown"))] == ["unknown"]

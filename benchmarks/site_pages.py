@@ -1,0 +1,111 @@
+"""Each page's time on a large store beside a small one, and then many clients during an import.
+
+    python benchmarks/site_pages.py LARGE_HOME SMALL_HOME
+
+Both hold rows of benchmarks/revision_chains.py. The import adds rows to the large one.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from urllib.error import URLError
+from urllib.request import urlopen
+
+from revision_chains import rows
+
+MIRROR = (sys.executable, "-m", "mirror")
+REPEATS, CLIENTS, IMPORTED_ROWS = 9, 50, 20_000
+PAGES = (
+    "/",
+    "/boards/nvfp4_gemv",
+    "/boards/nvfp4_gemv?best=1",
+    "/boards/nvfp4_gemv?evidence=reproduced",
+    "/boards/nvfp4_gemv?start=1000",
+    "/implementations/5000",
+    "/implementations/5000/diff",
+    "/search",
+    "/search?sort=date",
+    "/search?q=tl.dot",
+    "/search?q=absent",
+    "/search?q=tl.dot&sort=time",
+    "/search?gpu=H100&board=trimul&sort=time",
+    "/search?gpu=T4",
+    "/search?author=author-3",
+    "/search?author=author-3&sort=time",
+    "/search?technique=tile-k%3D32",
+    "/search?license=conflict",
+    "/audit",
+    "/evidence",
+    "/api/v1/implementations/5000?include=source",
+    "/api/v1/implementations?board=trimul",
+)
+
+
+@contextmanager
+def serving(home: str) -> Iterator[str]:
+    command = [*MIRROR, "serve", "--home", home, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip().removesuffix("/")
+        finally:
+            server.terminate()
+
+
+def fetch(address: str) -> float:
+    started = time.monotonic()
+    with urlopen(address, timeout=120) as reply:
+        reply.read()
+    return time.monotonic() - started
+
+
+def compare(large: str, small: str) -> None:
+    for page in PAGES:
+        pairs = [(fetch(large + page), fetch(small + page)) for _ in range(REPEATS)]
+        here, there = map(statistics.median, zip(*pairs, strict=True))
+        print(f"{here / there:5.1f} times  {here * 1e3:5.0f} ms  {page}")
+
+
+def crowd(site: str, home: str) -> None:
+    def browse(first: int) -> Counter[str]:
+        answers: Counter[str] = Counter()
+        for page in islice(cycle(PAGES), first, None):
+            if importer.poll() is not None:
+                break
+            try:
+                fetch(site + page)
+                answers["right"] += 1
+            except (URLError, OSError) as error:
+                answers[f"{page}: {error}"] += 1
+        return answers
+
+    with tempfile.TemporaryDirectory() as folder:
+        dataset, first = Path(folder, "more.jsonl"), time.time_ns() // 1000
+        with dataset.open("w") as file:
+            for row in rows(IMPORTED_ROWS, seed=1):
+                row["submission_id"] += first
+                file.write(json.dumps(row) + "\n")
+        importer = subprocess.Popen([*MIRROR, "--home", home, "import", dataset, "--no-analyze"])
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            answers = sum(pool.map(browse, range(CLIENTS)), Counter())
+    assert importer.returncode == 0
+    print(f"{CLIENTS} clients during an import: {dict(answers)}")
+
+
+def main() -> None:
+    large_home, small_home = sys.argv[1:]
+    with serving(large_home) as large, serving(small_home) as small:
+        compare(large, small)
+        crowd(large, large_home)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""Each cohort's times in order, and each board's totals, so that no page has to count them."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from mirror.db.connection import Connection, Row
+from mirror.db.submissions import ORIGINS, claim_from_row
+from mirror.values.analyses import Analyzer
+from mirror.values.claims import Claim
+from mirror.values.rankings import BoardTotals, Ranking
+
+_BEST_TIMES = (
+    "SELECT submission_id, min(seconds), author_digest, substr(submitted, 1, 7) FROM claims"
+    " JOIN submissions ON submissions.id = submission_id WHERE cohort = ? AND seconds >= ?"
+    " GROUP BY submission_id ORDER BY 2, submitted, number, submission_id"
+)
+
+
+class Rankings:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def boards(self) -> list[BoardTotals]:
+        """The largest first."""
+        sql = "SELECT * FROM board_totals ORDER BY submissions DESC, board"
+        return [BoardTotals(**row) for row in self._connection.query(sql)]
+
+    def matching(self, board: str | None = None, *, scores_only: bool = False) -> list[Ranking]:
+        """By board, with scores before cases and the largest first."""
+        conditions = ["size > 0", *['"case" IS NULL'] * scores_only]
+        rows = self._connection.query(
+            f"SELECT * FROM rankings WHERE {' AND '.join(conditions)}"
+            f" AND {'?1 IS NULL' if board is None else 'board = ?1'}"
+            ' ORDER BY board, "case" NOT NULL, gpu, size DESC, fleet, "case", cohort',
+            board,
+        )
+        return [_ranking(row) for row in rows]
+
+    def get(self, cohort: int) -> Ranking | None:
+        row = self._connection.first("SELECT * FROM rankings WHERE cohort = ?", cohort)
+        return _ranking(row) if row else None
+
+    def first_after(self, cohort: int, seconds: float, *, but: str) -> str | None:
+        row = self._connection.first(
+            "SELECT submission_id FROM standings WHERE cohort = ? AND seconds > ?"
+            " AND submission_id != ? ORDER BY seconds, place LIMIT 1",
+            *(cohort, seconds, but),
+        )
+        return row["submission_id"] if row else None
+
+    def is_stale(self) -> bool:
+        return self._connection.first("SELECT 1 FROM stale_boards LIMIT 1") is not None
+
+    def techniques_at(
+        self, cohort: int, places: Sequence[int], rules_version: int, *, best_per_author: bool
+    ) -> list[set[tuple[str, int | str | None]]]:
+        """The techniques of each submission at these places whose source was read in full."""
+        column = "author_place" if best_per_author else "place"
+        rows = self._connection.query(
+            "SELECT (SELECT json_group_array(json_array(name, techniques.value)) FROM techniques"
+            "  WHERE techniques.source_id = submissions.source_id) AS found"
+            f" FROM json_each(?) AS wanted CROSS JOIN standings ON {column} = wanted.value"
+            " CROSS JOIN submissions ON submissions.id = submission_id"
+            " CROSS JOIN analyses ON analyses.source_id = submissions.source_id"
+            " WHERE cohort = ? AND analyzer = ? AND rules_version = ? AND problem IS NULL",
+            *(json.dumps(list(places)), cohort, Analyzer.TECHNIQUES, rules_version),
+        )
+        return [{(name, value) for name, value in json.loads(row["found"])} for row in rows]
+
+    def cohorts(self) -> Iterator[tuple[int, str, Claim, float | None]]:
+        """Each with its board, one of its claims, and its floor. That is None if it is stale."""
+        for row in list(
+            self._connection.query(
+                "SELECT cohort, NULL AS floor FROM stale_cohorts UNION ALL"
+                " SELECT cohort, floor FROM rankings WHERE cohort NOT IN stale_cohorts"
+            )
+        ):
+            claim = next(
+                self._connection.query(
+                    "SELECT board, claims.* FROM claims JOIN submissions"
+                    " ON submissions.id = submission_id WHERE cohort = ? LIMIT 1",
+                    row["cohort"],
+                )
+            )
+            yield row["cohort"], claim.pop("board"), claim_from_row(claim), row["floor"]
+
+    def rebuild(self, rankings: Sequence[Ranking]) -> None:
+        """Work out the standings and counts of these, which must include every stale one."""
+        with self._connection.transaction():
+            self._connection.execute("DELETE FROM stale_cohorts")
+            for ranking in rankings:
+                self._rebuild(ranking)
+            self._connection.execute(
+                "INSERT OR REPLACE INTO board_totals SELECT board, count(*), count(source_id)"
+                f" FROM submissions WHERE origin IN ({ORIGINS}) AND board IN stale_boards"
+                " GROUP BY board"
+            )
+            self._connection.execute("DELETE FROM stale_boards")
+
+    def _rebuild(self, ranking: Ranking) -> None:
+        standings = []
+        authors: set[str] = set()
+        months: dict[str, float] = {}
+        for place, row in enumerate(
+            self._connection.query(_BEST_TIMES, ranking.cohort, ranking.floor), start=1
+        ):
+            submission_id, seconds, author, month = row.values()
+            author_place = None if author in authors else len(authors) + 1
+            authors.add(author)
+            if month:
+                months.setdefault(month, seconds)
+            standings.append((ranking.cohort, place, author_place, seconds, submission_id))
+        self._connection.execute("DELETE FROM standings WHERE cohort = ?", ranking.cohort)
+        self._connection.execute_many("INSERT INTO standings VALUES (?, ?, ?, ?, ?)", standings)
+        counted = {
+            "size": len(standings),
+            "authors": len(authors),
+            "best": standings[0][3] if standings else None,
+            "months": json.dumps(sorted(months.items())),
+        }
+        self._connection.execute("DELETE FROM rankings WHERE cohort = ?", ranking.cohort)
+        self._connection.insert("rankings", [vars(ranking) | counted])
+
+
+def _ranking(row: Row) -> Ranking:
+    months = tuple((month, best) for month, best in json.loads(row.pop("months")))
+    return Ranking(**row, months=months)

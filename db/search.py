@@ -1,0 +1,123 @@
+"""The filters that facts alone can decide, as queries that stream from an index."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mirror.db.connection import Connection
+from mirror.db.submissions import ORIGINS, submission_from_row
+from mirror.db.words import match_expression
+from mirror.values.analyses import Analyzer
+from mirror.values.submissions import Submission
+
+# Up to this many matches are fetched and sorted. More are met soon enough along the order's index.
+_FEW = 2000
+_ORDERS = {"id": "origin, board, number", "date": "submitted DESC, submissions.rowid DESC"}
+_COLUMNS = "SELECT submissions.*, digest, size"
+_SOURCES = "LEFT JOIN sources ON sources.id = submissions.source_id"
+
+_Condition = tuple[str, Sequence[object]]
+
+
+@dataclass(frozen=True)
+class Criteria:
+    board: str | None = None
+    author: str | None = None
+    #: The product name in a claim.
+    gpu: str | None = None
+    words: Sequence[str] = ()
+    language: str | None = None
+    #: Each name with the values that may stand for the one wanted. None is for any value.
+    techniques: Sequence[tuple[str, Sequence[int | str] | None]] = ()
+    #: Techniques and languages count only if these rules found them.
+    rules_version: int = 0
+    has_runs: bool = False
+
+
+class Search:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def in_order(self, criteria: Criteria, order: str | None, skip: int) -> Iterator[Submission]:
+        """With no order, matches for words come as they were imported, which needs no sorting."""
+        conditions = list(self._conditions(criteria))
+        tables, by = "submissions", _ORDERS[order or "id"]
+        if criteria.words and order is None:
+            tables = "words CROSS JOIN submissions ON submissions.source_id = words.rowid"
+            conditions.append(("words MATCH ?", [match_expression(criteria.words)]))
+            by = "words.rowid"
+        elif criteria.words:
+            conditions.append(_holds(criteria.words))
+        if criteria.board is not None and criteria.author is None and by == _ORDERS["id"]:
+            conditions.append((f"origin IN ({ORIGINS})", ()))
+        return self._run(tables, conditions, by, skip)
+
+    def by_time(
+        self, criteria: Criteria, cohort: int, skip: int, *, best_per_author: bool
+    ) -> Iterator[Submission]:
+        place = "author_place" if best_per_author else "place"
+        conditions = [(f"cohort = ? AND {place} NOT NULL", [cohort]), *self._conditions(criteria)]
+        if criteria.words:
+            conditions.append(_holds(criteria.words))
+        tables = "standings CROSS JOIN submissions ON submissions.id = standings.submission_id"
+        if criteria.has_runs or criteria.author is not None:
+            # Few pass these, so each is looked up in the ranking, by way of its own claims.
+            tables = (
+                "submissions CROSS JOIN standings ON standings.submission_id = submissions.id"
+                " AND seconds IN (SELECT seconds FROM claims WHERE submission_id = submissions.id)"
+            )
+        return self._run(tables, conditions, place, skip)
+
+    def spread(self, most: int) -> Iterator[Submission]:
+        """All submissions, or `most` of them at even steps through the order of import."""
+        last = next(self._connection.query("SELECT max(rowid) AS n FROM submissions"))["n"] or 0
+        wanted = sorted({1 + last * step // most for step in range(most)})
+        return self._run("submissions", [(f"submissions.rowid IN ({_marks(wanted)})", wanted)], "1")
+
+    def _run(
+        self, tables: str, conditions: Sequence[_Condition], order: str, skip: int = 0
+    ) -> Iterator[Submission]:
+        where = " AND ".join([*(sql for sql, _ in conditions), "1"])
+        rows = self._connection.query(
+            f"{_COLUMNS} FROM {tables} {_SOURCES} WHERE {where} ORDER BY {order} LIMIT -1 OFFSET ?",
+            *(value for _, values in conditions for value in values),
+            skip,
+        )
+        return map(submission_from_row, rows)
+
+    def _conditions(self, criteria: Criteria) -> Iterator[_Condition]:
+        for column, value in (("board", criteria.board), ("author", criteria.author)):
+            if value is not None:
+                yield f"{column} = ?", [value]
+        if criteria.has_runs:
+            yield "submissions.id IN (SELECT submission_id FROM runs)", ()
+        if criteria.gpu is not None:
+            yield self._having("claims", "submission_id", "gpu = ?", [criteria.gpu])
+        if criteria.language is not None:
+            yield self._having("languages", "source_id", "name = ?", [criteria.language])
+        for name, values in criteria.techniques:
+            test = "name = ?" if values is None else f"name = ? AND value IN ({_marks(values)})"
+            yield self._having("techniques", "source_id", test, [name, *(values or ())])
+        if criteria.techniques or criteria.language:
+            yield (
+                "EXISTS (SELECT 1 FROM analyses WHERE analyses.source_id = submissions.source_id"
+                " AND analyzer = ? AND rules_version = ?)",
+                [Analyzer.TECHNIQUES, criteria.rules_version],
+            )
+
+    def _having(self, table: str, key: str, test: str, values: Sequence[object]) -> _Condition:
+        """SQLite cannot tell a rare value from a common one, and they need opposite plans."""
+        own = "submissions.id" if key == "submission_id" else "submissions.source_id"
+        matches = f"SELECT {key} FROM {table} WHERE {test}"
+        if self._connection.first(f"{matches} LIMIT 1 OFFSET {_FEW}", *values) is None:
+            return f"{own} IN ({matches})", values
+        # The plus keeps SQLite off the index of that first column, and on the key's.
+        return f"EXISTS (SELECT 1 FROM {table} WHERE +{test} AND {table}.{key} = {own})", values
+
+
+def _holds(words: Sequence[str]) -> _Condition:
+    sql = "submissions.source_id IN (SELECT rowid FROM words WHERE words MATCH ?)"
+    return sql, [match_expression(words)]
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

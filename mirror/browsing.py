@@ -1,0 +1,101 @@
+"""What the site asks of a store. No answer takes longer as the store grows."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from mirror.cohorts import cohort
+from mirror.db.store import Store
+from mirror.evidence import claim_evidence
+from mirror.finding import Finder, gaps
+from mirror.overview import Overview, overview
+from mirror.reports import Measurement, SubmissionReport, Summary
+from mirror.selection import Selection
+from mirror.technique_shares import TechniqueShares, technique_shares
+from mirror.values.claims import Claim
+from mirror.values.evidence import Evidence
+from mirror.values.provenance import UpstreamFile
+from mirror.values.rankings import BoardTotals, Hit, Ranking
+
+PAGE_ROWS = 50
+#: A licence or a level is worked out for each candidate, so a page gives up after this many.
+MOST_CANDIDATES = 500
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: tuple[Summary, ...]
+    #: Where the next page starts, or None after the last. A short page may have a next one.
+    next_start: int | None
+    #: Why the rows may be incomplete.
+    notes: tuple[str, ...]
+
+
+class Browser:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def boards(self) -> list[BoardTotals]:
+        return self._store.rankings.boards()
+
+    def rankings(self, board: str | None = None) -> list[Ranking]:
+        """All of one board's, or those of every board's score."""
+        return self._store.rankings.matching(board, scores_only=board is None)
+
+    def ranking(self, cohort: int) -> Ranking | None:
+        return self._store.rankings.get(cohort)
+
+    def page(
+        self, selection: Selection, start: int = 0, cohort: int | None = None, rows: int = PAGE_ROWS
+    ) -> Page:
+        """With `cohort`, only that ranking is searched, fastest first."""
+        ranking = None if cohort is None else self.ranking(cohort)
+        if cohort is not None and ranking is None:
+            return Page((), None, ("There is no such ranking.",))
+        finder, notes = Finder(self._store, selection, ranking), gaps(self._store, selection)
+        hits: list[Hit] = []
+        next_start = None
+        for seen, hit in enumerate(islice(finder.scan(start), MOST_CANDIDATES + 1)):
+            if seen == MOST_CANDIDATES or (hit and len(hits) == rows):
+                next_start = start + seen
+                break
+            hits += [hit] if hit else []
+        if next_start and len(hits) < rows:
+            notes.append(f"This page tried {MOST_CANDIDATES} submissions. The next one goes on.")
+        summaries = (finder.summarize(each, details=True) for each in hits)
+        return Page(tuple(summaries), next_start, tuple(notes))
+
+    def cohort_of(self, report: SubmissionReport, time: Measurement) -> int | None:
+        """The ranking that a reported time is in."""
+        if time.origin != "reported" or time.rank is None:
+            return None
+        return cohort(report.board, self._claim(report, time))
+
+    def evidence_of(self, report: SubmissionReport, time: Measurement) -> Evidence:
+        """The level of one reported time. A re-run confirms a score, and never a single case."""
+        return claim_evidence(self._claim(report, time), self._store.runs(report.id))
+
+    def next_slower(self, submission_id: str, cohort: int, seconds: float) -> Summary | None:
+        """The first other submission in this ranking with a longer time."""
+        slower = self._store.rankings.first_after(cohort, seconds, but=submission_id)
+        if slower is None:
+            return None
+        hit = Hit(self._store.submissions.resolve(slower), self.ranking(cohort))
+        return Finder(self._store, Selection()).summarize(hit)
+
+    def technique_shares(self, ranking: Ranking, best_per_author: bool) -> TechniqueShares:
+        return technique_shares(self._store, ranking, best_per_author=best_per_author)
+
+    def overview(self) -> Overview:
+        return overview(self._store)
+
+    def upstream_source(self, file: UpstreamFile) -> bytes | None:
+        return self._store.upstreams.content(file.project, file.path)
+
+    def notes(self) -> list[str]:
+        """Why the counts and rankings may be behind."""
+        return gaps(self._store, Selection(sort="time"))
+
+    def _claim(self, report: SubmissionReport, time: Measurement) -> Claim:
+        shown = ("gpu", "seconds", "runner", "case", "mode", "passed", "profile")
+        claims = self._store.submissions.claims(report.id)
+        return next(c for c in claims if all(vars(c)[name] == vars(time)[name] for name in shown))

@@ -1,0 +1,102 @@
+"""The filters that `list`, `audit`, `export` and `verify` share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from mirror.cli.options import open_mirror
+from mirror.selection import SORTS, Selection
+from mirror.values.evidence import Level
+from mirror.values.licenses import LicenseStatus
+from mirror.values.techniques import LANGUAGES
+from mirror.wording import safe
+
+_Command = Callable[..., Any]
+_PREFIX = "select_"
+
+
+def _option(flag: str, field: str, **settings: Any) -> Callable[[_Command], _Command]:
+    return click.option(flag, _PREFIX + field, **settings)
+
+
+def _any_of(flag: str, field: str, choices: list[str], meaning: str) -> Callable[..., _Command]:
+    said = f"{meaning}: {', '.join(choices)}. Repeat it to allow several."
+    return _option(
+        flag, field, type=click.Choice(choices), metavar="NAME", multiple=True, help=said
+    )
+
+
+_FILTERS = (
+    _option("--board", "board", metavar="NAME", help="Only this board's."),
+    _option("--gpu", "gpu", metavar="NAME", help="Reported on this model or fleet, such as H100."),
+    _option("--author", "author", metavar="NAME", help="Only this author's."),
+    _option(
+        "--language",
+        "language",
+        type=click.Choice(LANGUAGES),
+        metavar="NAME",
+        help=f"Written in one of: {', '.join(LANGUAGES)}.",
+    ),
+    _option(
+        "--technique",
+        "techniques",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        help="Using this, such as tile-k=32. Repeat it to require several.",
+    ),
+    _option("--search", "words", metavar="WORD", multiple=True, help="With this in the source."),
+    _any_of("--evidence", "evidence", [each.value for each in Level], "At this level"),
+    _option("--disputed/--not-disputed", "disputed", default=None, help="Contradicted by a run."),
+    _any_of(
+        "--license-status",
+        "license_status",
+        [each.value for each in LicenseStatus],
+        "With this licence status",
+    ),
+    _option(
+        "--best-per-author",
+        "best_per_author",
+        is_flag=True,
+        help="In each ranking, only each author's fastest that passes.",
+    ),
+    _option("--sort", "sort", type=click.Choice(SORTS), help="Fastest or newest first."),
+    _option("--limit", "limit", type=int, metavar="N", help="Only the first N."),
+)
+_POLICY = _option("--policy", "policy", metavar="permissive|FILE", help="Allowed by these rules.")
+
+
+def filter_options(command: _Command) -> _Command:
+    """Every filter but `--policy`, as one `selection`."""
+
+    @wraps(command)
+    def with_selection(**arguments: Any) -> Any:
+        names = (field.name for field in fields(Selection) if _PREFIX + field.name in arguments)
+        filters = {name: arguments.pop(_PREFIX + name) for name in names}
+        return command(selection=Selection(**filters), **arguments)
+
+    for option in reversed(_FILTERS):
+        option(with_selection)
+    return with_selection
+
+
+def selection_options(command: _Command) -> _Command:
+    """Every filter, as one `selection`."""
+    return _POLICY(filter_options(command))
+
+
+def chosen(references: tuple[str, ...], selection: Selection) -> tuple[str | Selection, ...]:
+    """What to pass to the API: the ids or the filters."""
+    if selection == Selection():
+        return references
+    if references:
+        raise click.UsageError("Give ids or filters, but not both.")
+    warn_of_gaps(selection)
+    return (selection,)
+
+
+def warn_of_gaps(selection: Selection) -> None:
+    for gap in open_mirror().gaps(selection):
+        click.echo(safe(gap), err=True)

@@ -1,0 +1,219 @@
+"""Applies a selection. SQLite narrows it down by facts, and the verdicts are worked out here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import islice
+
+from mirror import licensing
+from mirror.analyzers import licenses, techniques
+from mirror.cohorts import cohort, fleet
+from mirror.compliance.choice import Decision
+from mirror.compliance.deciding import decide
+from mirror.compliance.dossier import Dossier
+from mirror.compliance.policy import Policy
+from mirror.db.search import Criteria
+from mirror.db.sources import author_of
+from mirror.db.store import Store
+from mirror.db.words import WORDS_VERSION
+from mirror.evidence import submission_evidence
+from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.provenance import Tracer
+from mirror.reports import Summary
+from mirror.selection import Selection
+from mirror.values.analyses import Analyzer
+from mirror.values.claims import Claim
+from mirror.values.evidence import Evidence, Level
+from mirror.values.gpus import find_gpu
+from mirror.values.rankings import Hit, Ranking
+from mirror.values.submissions import Submission
+from mirror.values.techniques import label
+from mirror.wording import storable
+
+
+class Finder:
+    """It remembers what it has read, so make a new one for each report."""
+
+    def __init__(self, store: Store, selection: Selection, ranking: Ranking | None = None) -> None:
+        """With `ranking`, only that one is searched, in order of time."""
+        self._store, self._selection, self._ranking = store, selection, ranking
+        self._tracer = Tracer(store)
+        policy = selection.policy
+        self._policy = (
+            policy if policy is None or isinstance(policy, Policy) else Policy.load(policy)
+        )
+        self._levels = set(selection.evidence)
+        if Level.REPRODUCED in self._levels:
+            self._levels.add(Level.REPLICATED)
+        self._gpu, self._fleet = _gpu_and_fleet(selection.gpu)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return islice(filter(None, self.scan()), self._selection.limit)
+
+    def scan(self, start: int = 0) -> Iterator[Hit | None]:
+        """One item for each candidate from the `start`th on: None where it does not pass."""
+        if self._ranking:
+            return self._in_ranking(self._ranking, start)
+        if self._selection.is_by_time:
+            return islice(self._by_time(), start, None)
+        found = self._store.search.in_order(self._criteria, self._selection.sort, start)
+        return (hit if self._passes(hit := Hit(each)) else None for each in found)
+
+    def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
+        submission, claims = hit.submission, self._claims(hit)
+        evidence = self._evidence(hit)
+        summary = Summary(
+            *(submission.id, submission.board, submission.author),
+            *(evidence.level, evidence.disputed, submission.submitted),
+            has_source=submission.source is not None,
+        )
+        timed = _ranked(submission.board, claims, cases=hit.ranking is not None)
+        if len(timed) == 1:
+            [(group, (seconds, best))] = timed.items()
+            floor = claim_floor(submission.board, best)
+            rank, of = self._store.ranks.reported(submission.id, group, seconds, floor)
+            summary = replace(summary, seconds=seconds, rank=rank, of=of, gpu=best.gpu)
+            where = fleet(best.gpu or "", best.runner)
+            summary = replace(summary, fleet=where, case=best.case, profile=best.profile)
+        if not details:
+            return summary
+        source = submission.source
+        found = source and self._store.findings.techniques(source.digest, techniques.RULES_VERSION)
+        is_read = found and (found.techniques or not found.problem)
+        return replace(
+            summary,
+            license_status=self._tracer.license(submission).status,
+            techniques=tuple(label(each.name, each.value) for each in found.techniques)
+            if found and is_read
+            else None,
+            previous=self._store.submissions.previous(submission),
+        )
+
+    @cached_property
+    def _criteria(self) -> Criteria:
+        selection = self._selection
+        return Criteria(
+            board=selection.board and storable(selection.board),
+            author=selection.author and storable(selection.author),
+            gpu=self._gpu,
+            words=[storable(word) for word in selection.words],
+            language=selection.language,
+            techniques=[(name, _readings(value)) for name, value in selection.technique_values],
+            rules_version=techniques.RULES_VERSION,
+            has_runs=bool(selection.disputed or (self._levels and "reported" not in self._levels)),
+        )
+
+    def _by_time(self) -> Iterator[Hit | None]:
+        """One ranking after another, since times from two cannot be compared. Then the rest."""
+        board = self._criteria.board
+        for ranking in self._store.rankings.matching(board, scores_only=True):
+            if self._is_wanted(ranking.gpu, ranking.fleet):
+                yield from self._in_ranking(ranking, 0)
+        if not self._selection.best_per_author:
+            for hit in map(Hit, self._store.search.in_order(self._criteria, "id", 0)):
+                is_ranked = _ranked(hit.submission.board, self._claims(hit), cases=False)
+                yield hit if not is_ranked and self._passes(hit) else None
+
+    def _in_ranking(self, ranking: Ranking, start: int) -> Iterator[Hit | None]:
+        selection, search = self._selection, self._store.search
+        criteria = replace(self._criteria, board=None, gpu=None)
+        # Without filters, each author's best is already marked. With them, it may be a slower one.
+        is_marked = selection.best_per_author and not selection.tells_revisions_apart
+        if is_marked or not selection.best_per_author:
+            for each in search.by_time(criteria, ranking.cohort, start, best_per_author=is_marked):
+                yield hit if self._passes(hit := Hit(each, ranking)) else None
+            return
+        authors = set()
+        found = search.by_time(criteria, ranking.cohort, 0, best_per_author=False)
+        for number, each in enumerate(found):
+            is_best = author_of(each) not in authors and self._passes(Hit(each, ranking))
+            if is_best:
+                authors.add(author_of(each))
+            if number >= start:
+                yield Hit(each, ranking) if is_best else None
+
+    def _passes(self, hit: Hit) -> bool:
+        selection = self._selection
+        if self._fleet and not self._claims(hit):
+            return False
+        if self._levels or selection.disputed is not None:
+            evidence = self._evidence(hit)
+            if self._levels and evidence.level not in self._levels:
+                return False
+            if selection.disputed not in (None, evidence.disputed):
+                return False
+        return not (selection.license_status or self._policy) or self._has_terms(hit.submission)
+
+    def _has_terms(self, submission: Submission) -> bool:
+        traced = self._tracer.trace(submission, own_work=False)
+        verdict = licensing.verdict(self._store, submission, traced.origins)
+        if verdict.status not in (self._selection.license_status or [verdict.status]):
+            return False
+        dossier = Dossier(submission, verdict, traced)
+        return not self._policy or decide(self._policy, dossier).decision is Decision.ALLOWED
+
+    def _evidence(self, hit: Hit) -> Evidence:
+        runs = self._store.runs(hit.submission.id)
+        return submission_evidence(self._claims(hit) if runs else (), runs)
+
+    def _claims(self, hit: Hit) -> list[Claim]:
+        """Only those that the question is about: a run on one GPU says nothing of another."""
+        claims = self._store.submissions.claims(hit.submission.id)
+        if ranking := hit.ranking:
+            return [each for each in claims if cohort(ranking.board, each) == ranking.cohort]
+        return [each for each in claims if self._is_wanted(each.gpu, each.runner)]
+
+    def _is_wanted(self, gpu: str | None, runner: str | None) -> bool:
+        if self._gpu is None or gpu != self._gpu:
+            return self._gpu is None
+        return self._fleet in (None, (fleet(gpu, runner) or "").casefold())
+
+
+def gaps(store: Store, selection: Selection) -> list[str]:
+    found = []
+    needs = (
+        (selection.words, Analyzer.WORDS, WORDS_VERSION),
+        (selection.techniques or selection.language, Analyzer.TECHNIQUES, techniques.RULES_VERSION),
+        (selection.license_status or selection.policy, Analyzer.LICENSES, licenses.RULES_VERSION),
+    )
+    if any(used and store.findings.is_behind(kind, version) for used, kind, version in needs):
+        found.append("Some sources are not analysed yet, and may be missed. Run `mirror analyze`.")
+    if store.rankings.is_stale():
+        if selection.is_by_time:
+            found.append(
+                "An import is unfinished, so the order of times leaves out its rows. "
+                "Let it end, or run `mirror analyze`."
+            )
+    elif selection.board is not None:
+        boards = [each.board for each in store.rankings.boards()]
+        if selection.board not in boards:
+            near = get_close_matches(selection.board, boards)
+            advice = f" The nearest: {', '.join(near)}." if near else ""
+            found.append(f"No board is called {selection.board!r}.{advice}")
+    return found
+
+
+def _gpu_and_fleet(name: str | None) -> tuple[str | None, str | None]:
+    """A model's own short name stands for all its fleets, and any other label for that one."""
+    if name is None or (gpu := find_gpu(name)) is None:
+        return name and storable(name), None
+    label = name.strip().casefold()
+    return gpu.product, label if label in map(str.casefold, gpu.runners[1:]) else None
+
+
+def _readings(value: str | None) -> Sequence[int | str] | None:
+    if value is None:
+        return None
+    is_number = value.removeprefix("-").isdecimal() and len(value) < 19
+    return [int(value), value] if is_number else [storable(value)]
+
+
+def _ranked(board: str, claims: Sequence[Claim], *, cases: bool) -> dict[int, tuple[float, Claim]]:
+    """The best possible time in each cohort."""
+    best: dict[int, tuple[float, Claim]] = {}
+    for claim in sorted(claims, key=lambda claim: claim.seconds or 0):
+        group = cohort(board, claim) if cases or claim.case is None else None
+        if group is not None and claim.seconds and not is_impossible(board, claim):
+            best.setdefault(group, (claim.seconds, claim))
+    return best

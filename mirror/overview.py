@@ -1,0 +1,64 @@
+"""The store at a glance: exact counts of facts, and the verdicts on an even sample."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mirror.db.store import Store
+from mirror.evidence import submission_evidence
+from mirror.provenance import Tracer
+from mirror.reporting import claim_problems
+from mirror.reports import ClaimAudit
+from mirror.values.evidence import Level
+from mirror.values.licenses import LicenseStatus
+
+#: A licence verdict rests on tracing the source, which is too slow to do for all on a page.
+SAMPLE = 400
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The fields from `audited` on are of the sample. The others are of the whole store."""
+
+    submissions: int
+    with_source: int
+    taken_down: int
+    upstreams: tuple[str, ...]
+    evidence: Mapping[Level, int]
+    #: Their ids.
+    disputed: tuple[str, ...]
+    audited: int
+    is_sampled: bool
+    statuses: Mapping[LicenseStatus, int]
+    #: The most frequent first.
+    reasons: Mapping[str, int]
+    dataset_terms: Mapping[str, int]
+    claim_problems: tuple[ClaimAudit, ...]
+
+
+def overview(store: Store) -> Overview:
+    boards, tracer = store.rankings.boards(), Tracer(store)
+    sample = list(store.search.spread(SAMPLE))
+    total = max(sum(each.submissions for each in boards), len(sample))
+    verdicts = [tracer.license(each) for each in sample]
+    statuses = Counter(each.status for each in verdicts)
+    standings = {
+        name: submission_evidence(store.submissions.claims(name), store.runs(name))
+        for name in store.run_subjects()
+    }
+    levels = Counter(each.level for each in standings.values())
+    levels[Level.REPORTED] += total - len(standings)
+    return Overview(
+        submissions=total,
+        with_source=sum(each.with_source for each in boards),
+        taken_down=len(store.takedowns.text_hashes()),
+        upstreams=tuple(store.upstreams.rules()),
+        evidence={level: levels[level] for level in Level},
+        disputed=tuple(name for name, each in standings.items() if each.disputed),
+        audited=len(sample),
+        is_sampled=len(sample) < total,
+        statuses={status: statuses[status] for status in LicenseStatus},
+        reasons=dict(Counter(code for each in verdicts for code in each.reasons).most_common()),
+        dataset_terms=dict(Counter(each.dataset_terms for each in verdicts).most_common()),
+        claim_problems=tuple(found for each in sample for found in claim_problems(store, each)),
+    )

@@ -1,0 +1,87 @@
+"""Which submissions to take, and in which order."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from mirror.analyzers.techniques import technique_names
+from mirror.compliance.policy import Policy
+from mirror.values.errors import MirrorError
+from mirror.values.evidence import Level
+from mirror.values.licenses import LicenseStatus
+from mirror.values.techniques import LANGUAGES
+
+SORTS = ("id", "time", "date")
+MOST_TERMS = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """A submission must pass every filter. One string may stand for a sequence of one."""
+
+    #: Words that the source holds, such as `tl.dot`. A last `*` stands for any ending.
+    words: Sequence[str] = ()
+    board: str | None = None
+    #: A model, such as `H100`, or one of its fleets.
+    gpu: str | None = None
+    author: str | None = None
+    language: str | None = None
+    #: Each is a name, or `name=value`.
+    techniques: Sequence[str] = ()
+    #: Any of these levels. What is replicated is reproduced too.
+    evidence: Sequence[str] = ()
+    disputed: bool | None = None
+    #: Any of these statuses.
+    license_status: Sequence[str] = ()
+    #: Only what this `Policy`, TOML file or `"permissive"` allows.
+    policy: Policy | str | os.PathLike[str] | None = None
+    sort: str | None = None
+    #: In each ranking, only each author's fastest of those that pass. It sorts by time.
+    best_per_author: bool = False
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("words", "techniques", "evidence", "license_status"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        if len(self.words) + len(self.techniques) > MOST_TERMS:
+            raise MirrorError(f"Give at most {MOST_TERMS} words and techniques.")
+        for word in self.words:
+            if not any(map(str.isalnum, word)):
+                raise MirrorError(f"Cannot search for {word!r}: it has no letter or digit.")
+        if self.techniques:
+            _check("technique", [name for name, _ in self.technique_values], technique_names())
+        _check("language", [self.language] if self.language else [], LANGUAGES)
+        _check("evidence level", self.evidence, list(Level))
+        _check("licence status", self.license_status, list(LicenseStatus))
+        _check("order", [self.sort] if self.sort else [], SORTS)
+        if self.best_per_author and self.sort not in (None, "time"):
+            raise MirrorError("Each author's best can only be sorted by time.")
+        if self.limit is not None and not 0 < self.limit < 2**63:
+            raise MirrorError("The limit must be a count of 1 or more.")
+
+    @property
+    def technique_values(self) -> list[tuple[str, str | None]]:
+        pairs = (each.partition("=") for each in self.techniques)
+        return [(name.strip(), value.strip() if sign else None) for name, sign, value in pairs]
+
+    @property
+    def is_by_time(self) -> bool:
+        return self.sort == "time" or self.best_per_author
+
+    @property
+    def tells_revisions_apart(self) -> bool:
+        """Whether a filter may pass one of an author's entries in a ranking, and not another."""
+        source = self.words or self.language or self.techniques
+        verdict = self.evidence or self.disputed is not None or self.license_status or self.policy
+        return bool(source or verdict or self.author)
+
+
+def _check(kind: str, given: Sequence[str], known: Collection[str]) -> None:
+    """A misspelt filter would find nothing, and that would look like an answer."""
+    for name in given:
+        if name not in known:
+            near = get_close_matches(name, list(known), n=1)
+            advice = f"Did you mean {near[0]}?" if near else f"They are: {', '.join(known)}."
+            raise MirrorError(f"No {kind} is called {name!r}. {advice}")

@@ -1,0 +1,65 @@
+"""From a request to the store, and to the filters in its query string."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from mirror.api import Mirror
+from mirror.browsing import Browser
+from mirror.selection import Selection
+from mirror.values.errors import MirrorError
+
+_LAST_START = 10_000_000
+
+
+@contextmanager
+def opened(request: Request) -> Iterator[tuple[Mirror, Browser]]:
+    """For this request alone: a connection belongs to one thread, and holds up a takedown."""
+    with Mirror(request.app.state.home) as mirror:
+        yield mirror, Browser(mirror._store)
+
+
+def selection_from(request: Request) -> Selection:
+    """Empty fields, as a form sends them, filter nothing. A bad one answers 400."""
+    query = request.query_params
+
+    def several(name: str) -> list[str]:
+        return [word for given in query.getlist(name) for word in given.split()]
+
+    policy = query.get("policy") or None
+    # Any other policy is a file, and a visitor must not choose what this machine opens.
+    if policy not in (None, "permissive"):
+        raise HTTPException(400, "The only policy here is `permissive`.")
+    try:
+        return Selection(
+            words=several("q"),
+            board=query.get("board") or None,
+            gpu=query.get("gpu") or None,
+            author=query.get("author") or None,
+            language=query.get("language") or None,
+            techniques=several("technique"),
+            evidence=several("evidence"),
+            disputed=_switch(request, "disputed"),
+            license_status=several("license"),
+            policy=policy,
+            sort=query.get("sort") or None,
+            best_per_author=bool(_switch(request, "best")),
+        )
+    except MirrorError as error:
+        raise HTTPException(400, str(error)) from error
+
+
+def start_from(request: Request) -> int:
+    given = request.query_params.get("start") or "0"
+    if not (given.isdecimal() and len(given) < 10 and int(given) <= _LAST_START):
+        raise HTTPException(400, f"`start` must be a whole number up to {_LAST_START:,}.")
+    return int(given)
+
+
+def _switch(request: Request, name: str) -> bool | None:
+    given = request.query_params.get(name, "").lower()
+    if given not in ("", "1", "on", "true", "0", "false"):
+        raise HTTPException(400, f"`{name}` must be 1 or 0.")
+    return given not in ("0", "false") if given else None

@@ -1,0 +1,78 @@
+"""The site's JSON. Failures are answered as RFC 9457 problem details."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from mirror.serializing import to_json
+from mirror.web import kernelindex, links
+from mirror.web.access import opened, selection_from, start_from
+from mirror.web.errors import answering
+
+
+def implementation(request: Request) -> object:
+    if (include := request.query_params.get("include")) not in (None, "source"):
+        raise HTTPException(HTTPStatus.BAD_REQUEST, "`include` can only be `source`.")
+    with opened(request) as (mirror, browser):
+        with answering(HTTPStatus.NOT_FOUND):
+            report = mirror.show(request.path_params["reference"])
+        if report.tombstone:
+            raise HTTPException(HTTPStatus.GONE, f"The source of {report.id} was taken down.")
+        return kernelindex.reply(mirror, browser, report, with_source=bool(include))
+
+
+def implementations(request: Request) -> object:
+    return _page(request, None)
+
+
+def boards(request: Request) -> object:
+    with opened(request) as (_, browser):
+        return {"items": browser.boards(), "next": None, "notes": browser.notes()}
+
+
+def rankings(request: Request) -> object:
+    with opened(request) as (_, browser):
+        found = browser.rankings(request.query_params.get("board") or None)
+        # As text, since JavaScript would round a number of this size.
+        items = [vars(each) | {"cohort": str(each.cohort)} for each in found]
+        return {"items": items, "next": None, "notes": browser.notes()}
+
+
+def ranking(request: Request) -> object:
+    return _page(request, request.path_params["cohort"])
+
+
+def _page(request: Request, cohort: int | None) -> object:
+    selection, start = selection_from(request), start_from(request)
+    with opened(request) as (_, browser):
+        if cohort is not None and not (cohort < 2**63 and browser.ranking(cohort)):
+            raise HTTPException(HTTPStatus.NOT_FOUND, "There is no such ranking.")
+        page = browser.page(selection, start, cohort)
+    asked = {name: request.query_params.getlist(name) for name in request.query_params}
+    following = links.with_query(request.url.path, **asked | {"start": page.next_start})
+    return {"items": page.rows, "next": following if page.next_start else None, "notes": page.notes}
+
+
+def _route(path: str, answer: Callable[[Request], object]) -> Route:
+    def endpoint(request: Request) -> Response:
+        try:
+            return Response(to_json(answer(request)), media_type="application/json")
+        except HTTPException as error:
+            status = HTTPStatus(error.status_code)
+            problem = {"status": status, "title": status.phrase, "detail": error.detail}
+            return Response(to_json(problem), status, media_type="application/problem+json")
+
+    return Route(f"/api/v1{path}", endpoint, name=f"api_{answer.__name__}")
+
+
+routes = [
+    _route("/implementations", implementations),
+    _route("/implementations/{reference}", implementation),
+    _route("/boards", boards),
+    _route("/rankings", rankings),
+    _route("/rankings/{cohort:int}", ranking),
+]

@@ -1,0 +1,219 @@
+"""Filters, the order of times, and the summaries that the site shows."""
+
+import json
+import random
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from mirror import MirrorError, Selection
+from mirror.browsing import MOST_CANDIDATES, Browser
+from mirror.db.store import Store
+
+MIT = "# SPDX-License-Identifier: MIT\n"
+
+
+def kernel(tile_k=32, swizzle=False, head=""):
+    return (
+        f"{head}import triton\nimport triton.language as tl\n\n@triton.jit\n"
+        "def product(a, b, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr):\n"
+        "    left = tl.zeros((BLOCK_M, BLOCK_K), tl.float16)\n"
+        "    right = tl.zeros((BLOCK_K, BLOCK_N), tl.float16)\n"
+        + "    i, j = tl.swizzle2d(0, 0, 4, 4, 2)\n"
+        * swizzle
+        + "    tl.store(a, tl.dot(left, right))\n\n"
+        f"def custom_kernel(data):\n    product[(1,)](data[0], data[1], 64, 64, {tile_k})\n"
+    )
+
+
+@pytest.fixture
+def find(mirror):
+    def numbers(**filters):
+        found = mirror.submissions(Selection(**filters))
+        return [int(each.id.rpartition("-")[2]) for each in found]
+
+    return numbers
+
+
+@pytest.fixture
+def browser(home):
+    """Call it once the store is there."""
+    opened = []
+    yield lambda: opened.append(Store.open(home)) or Browser(opened[-1])
+    for store in opened:
+        store.close()
+
+
+@pytest.fixture
+def board(load, flat):
+    other = {"user_id": "8", "user_name": "author-b"}
+    load(
+        flat(1, score=3e-4, code=kernel(64, head=MIT)),
+        flat(2, score=2.5e-4, code=kernel(32, swizzle=True)),
+        flat(2, score=9e-4, code=kernel(32, swizzle=True), runner="A100"),
+        flat(3, score=2.7e-4, code="import torch\ncustom_kernel = torch.mm\n", **other),
+        flat(4, score=1e-9, **other),
+        flat(5, score=2e-4, passed=False, **other),
+        flat(6, score=1e-4, runner="B200_Nebius", problem_name="nvfp4_gemm"),
+        flat(7, score=2e-4, runner="B200", problem_name="nvfp4_gemm"),
+    )
+
+
+def test_filters(board, find):
+    cases = [
+        ({"board": "nvfp4_gemm"}, [6, 7]),
+        ({"author": "author-b"}, [3, 4, 5]),
+        ({"gpu": "a100"}, [2]),
+        ({"gpu": "B200"}, [6, 7]),
+        ({"gpu": "B200_Nebius"}, [6]),
+        ({"language": "triton"}, [1, 2]),
+        ({"techniques": "tile-k=32"}, [2]),
+        ({"techniques": ["mma", "tile-k=64"]}, [1]),
+        ({"words": "tl.dot", "sort": "id"}, [1, 2]),
+        ({"words": "dot.tl"}, []),
+        ({"words": ["SWIZZ*", "zeros"]}, [2]),
+        ({"words": ['torch" OR "triton', "NEAR(a"]}, []),
+        ({"license_status": "concluded"}, [1]),
+        ({"policy": "permissive"}, [1]),
+        ({"sort": "date", "limit": 2}, [7, 6]),
+        # Impossible and failed times come after the ranked ones.
+        ({"gpu": "H100", "sort": "time"}, [2, 3, 1, 4, 5]),
+        ({"gpu": "H100", "best_per_author": True}, [2, 3]),
+        ({"gpu": "H100", "best_per_author": True, "techniques": "tile-k=64"}, [1]),
+        ({"gpu": "H100", "sort": "time", "author": "author-a"}, [2, 1]),
+    ]
+    assert [(filters, find(**filters)) for filters, _ in cases] == cases
+
+
+def test_times_are_sorted_only_within_a_ranking(board, mirror):
+    rows = mirror.submissions(Selection(best_per_author=True))
+    assert [(each.fleet, each.seconds, each.rank, each.of) for each in rows] == [
+        ("A100", 9e-4, 1, 1),
+        ("H100", 2.5e-4, 1, 3),
+        ("H100", 2.7e-4, 2, 3),
+        ("B200", 2e-4, 1, 1),
+        ("B200_Nebius", 1e-4, 1, 1),
+    ]
+
+
+def test_a_run_on_one_gpu_says_nothing_of_another(board, find, home, h100_run):
+    with closing(Store.open(home)) as store:
+        store.add_run("kernelbot-matmul-v2-2", h100_run)
+        store.add_run("kernelbot-matmul-v2-3", replace(h100_run, result="wrong", seconds=None))
+    assert find(evidence="reproduced") == find(evidence="reproduced", gpu="H100") == [2]
+    assert find(evidence="reproduced", sort="time") == [2]
+    assert find(evidence="reproduced", gpu="A100") == []
+    assert find(evidence="checked", gpu="A100") == [2]
+    assert find(disputed=True) == [3]
+    assert find(disputed=False, evidence="reported", board="matmul_v2") == [1, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("filters", "words"),
+    [
+        ({"techniques": "tilek=3"}, "Did you mean tile-k"),
+        ({"language": "rust"}, "They are: triton"),
+        ({"words": "+="}, "no letter or digit"),
+        ({"sort": "date", "best_per_author": True}, "only be sorted by time"),
+    ],
+)
+def test_a_misspelt_filter_is_no_answer(filters, words):
+    with pytest.raises(MirrorError, match=words):
+        Selection(**filters)
+
+
+def test_gaps_are_said(load, flat, cli, mirror):
+    load(flat(code=kernel()), analyze=False)
+    assert "not analysed yet" in cli("list", "zeros").stderr
+    assert "The nearest: matmul_v2" in cli("list", "--board", "matmul").stderr
+    mirror.analyze()
+    assert cli("list", "zeros").stderr == "1 submission.\n"
+
+
+def test_the_same_filters_select_for_an_audit(board, cli):
+    audited = cli("audit", "--license", "--technique", "tile-k=64", "--format", "json")
+    assert [each["concluded"] for each in json.loads(audited.stdout)] == ["MIT"]
+    assert cli("audit", "--claims", "--author", "nobody").exit_code == 0
+    assert cli("audit", "--claims", "--author", "author-b").exit_code == 1
+    assert cli("audit", "--claims", "4", "--author", "author-b").exit_code == 2
+
+
+def test_the_long_list_says_how_it_works_and_on_what_terms(board, cli):
+    shown = cli("list", "--gpu", "H100", "--sort", "time", "--limit", "3", "--long").stdout
+    assert "matmul_v2 on NVIDIA H100" in shown
+    assert "3 of 3" in shown and "concluded" in shown and "tile-k=32" in shown
+
+
+def test_stored_ranks_equal_those_counted_from_the_claims(load, flat, mirror, home):
+    chance = random.Random(0)
+    times = [1e-9, 2e-4, 2e-4 * (1 + 1e-14), 3e-4, 4e-4, 5e-4]
+    for _ in range(3):
+        rows = [flat(chance.randrange(25), score=chance.choice(times)) for _ in range(20)]
+        load(*rows, analyze=False)
+
+    def ranks():
+        return [mirror.show(each.id).measurements for each in mirror.submissions()]
+
+    stored = ranks()
+    with closing(sqlite3.connect(home / "mirror.db")) as db, db:
+        db.execute("INSERT INTO stale_cohorts SELECT cohort FROM rankings")
+        db.execute("INSERT INTO stale_boards VALUES ('matmul_v2')")
+        db.execute("DELETE FROM standings")
+    assert ranks() == stored
+    assert "unfinished" in mirror.gaps(Selection(sort="time"))[0]
+    mirror.analyze()
+    assert (ranks(), mirror.gaps(Selection(sort="time"))) == (stored, [])
+
+
+def test_a_takedown_leaves_no_word_in_the_index(load, flat, mirror, find, home):
+    load(flat(1, code="zyxsecretword = 1\n"), flat(2, code="other = 2\n"))
+    assert find(words="zyxsecretword") == [1]
+    mirror.take_down(1)
+    assert b"secretword" not in b"".join(each.read_bytes() for each in home.glob("mirror.db*"))
+    load(flat(3, code="third = 3\n"))
+    assert (find(words="zyxsecretword"), find(words="third")) == ([], [3])
+    assert list(mirror.audit_integrity()) == []
+
+
+def test_pages_cover_a_selection_once_however_few_pass(load, flat, browser):
+    count = MOST_CANDIDATES + 60
+    rows = (flat(n, code=None, score=2e-4 + n * 1e-7, user_id=n // 3) for n in range(count))
+    load(*rows, analyze=False)
+    site = browser()
+    for selection, size in (
+        (Selection(), count),
+        (Selection(sort="time"), count),
+        (Selection(best_per_author=True, evidence="reported"), 187),
+        (Selection(license_status="conflict"), 0),
+    ):
+        seen, start = [], 0
+        while start is not None:
+            page = site.page(selection, start, rows=200)
+            seen, start = seen + [each.id for each in page.rows], page.next_start
+        assert len(seen) == len(set(seen)) == size
+    assert "tried 500" in site.page(Selection(license_status="conflict")).notes[-1]
+    assert (site.overview().submissions, site.overview().audited) == (count, 400)
+
+
+def test_a_ranking_has_its_months_and_what_the_fastest_use(load, flat, browser):
+    def row(n):
+        when = f"2026-0{5 - n // 10}-02"
+        code = kernel(swizzle=n < 3 or n == 20)
+        return flat(n, score=2e-4 + n * 1e-6, submission_time=when, code=code)
+
+    load(*map(row, range(30)))
+    site = browser()
+    [ranking] = site.rankings()
+    assert [(month, round(best * 1e6)) for month, best in ranking.months] == [
+        ("2026-03", 220),
+        ("2026-04", 210),
+        ("2026-05", 200),
+    ]
+    found = site.technique_shares(ranking, False)
+    assert (found.fastest_read, found.rest_read) == (3, 27)
+    assert [vars(each) for each in found.shares] == [
+        {"technique": "swizzle", "fastest": 3, "rest": 1}
+    ]
+    assert "It takes 3" in site.technique_shares(ranking, True).problem

@@ -1,0 +1,108 @@
+"""The JSON routes, over HTTP."""
+
+import json
+from urllib.error import HTTPError
+from urllib.request import urlopen
+
+import jsonschema
+import pytest
+
+from mirror import Mirror
+from web.rows import AFTER_GONE, GONE, REPRODUCED, ROWS, SECRET, SLOW
+
+
+@pytest.fixture
+def get(site):
+    def fetch(path):
+        try:
+            with urlopen(site + path) as reply:
+                return reply.status, json.load(reply)
+        except HTTPError as error:
+            with error:
+                return error.code, json.load(error)
+
+    return fetch
+
+
+@pytest.fixture
+def walk(get):
+    def items(path):
+        while path:
+            _, page = get(path)
+            yield from page["items"]
+            path = page["next"]
+
+    return items
+
+
+def test_replies_fit_kernelindexs_schema(get, shared_data):
+    schema = json.loads((shared_data / "kernelindex-implementation.schema.json").read_text())
+    numbers = [row["submission_id"] for row in ROWS if row["submission_id"] < 20]
+    for number in numbers:
+        for query in ("", "?include=source"):
+            status, reply = get(f"/api/v1/implementations/{number}{query}")
+            assert status == 200
+            jsonschema.validate(reply, schema)
+
+
+def test_the_source_comes_when_asked_with_its_credit_and_its_changes(get):
+    path = f"/api/v1/implementations/{REPRODUCED}"
+    assert "content" not in get(path)[1]["sourceCode"]
+    code = get(f"{path}?include=source")[1]["sourceCode"]
+    assert code["content"] == ROWS[1]["code"]
+    assert "GPU Mode" in code["attribution"]["text"]
+    assert code["diff"]["previousSlug"] == SLOW
+
+
+def test_our_level_stands_beside_the_nearest_lower_one(get):
+    _, reply = get(f"/api/v1/implementations/{REPRODUCED}")
+    [result] = reply["bestResults"]
+    for place in (reply["trust"], result):
+        assert (place["evidence"], place["mirrorEvidence"]) == ("reproducible", "reproduced")
+    assert (result["primary"]["value"], result["rank"], result["cohortSize"]) == (250_000, 2, 4)
+    assert (reply["license"]["declared"], reply["license"]["concluded"]) == (None, "Apache-2.0")
+
+
+def test_a_reply_imports_as_the_same_submission_but_only_reported(get, tmp_path):
+    _, reply = get(f"/api/v1/implementations/{REPRODUCED}?include=source")
+    (tmp_path / "reply.json").write_text(json.dumps(reply))
+    with Mirror(tmp_path / "store") as mirror:
+        assert mirror.import_files(tmp_path / "reply.json", analyze=False).digests_confirmed == 1
+        assert mirror.show(REPRODUCED).evidence == "reported"
+
+
+def test_lists_are_paged(get, walk):
+    listed = [each["id"] for each in walk("/api/v1/implementations")]
+    assert len(listed) == len(set(listed)) == len(ROWS)
+    [ranking] = walk("/api/v1/rankings?board=crowded")
+    ranks = [each["rank"] for each in walk(f"/api/v1/rankings/{ranking['cohort']}?best=1")]
+    assert ranks == list(range(1, 61))
+    assert [each["id"] for each in walk("/api/v1/implementations?evidence=reproduced")] == [
+        REPRODUCED
+    ]
+    assert next(walk("/api/v1/boards")) == {
+        "board": "crowded",
+        "submissions": 60,
+        "with_source": 60,
+    }
+
+
+def test_a_taken_down_source_is_gone(get):
+    assert get(f"/api/v1/implementations/{GONE}?include=source")[0] == 410
+    assert SECRET not in str(get(f"/api/v1/implementations/{AFTER_GONE}?include=source"))
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("implementations/nothing", 404),
+        ("implementations/1?include=all", 400),
+        ("implementations?technique=tilek", 400),
+        ("implementations?policy=pyproject.toml", 400),
+        ("implementations?start=-1", 400),
+        (f"rankings/{2**70}", 404),
+    ],
+)
+def test_failures_are_json_too(get, path, status):
+    answered, problem = get(f"/api/v1/{path}")
+    assert answered == problem["status"] == status and problem["detail"]
