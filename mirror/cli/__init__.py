@@ -11,12 +11,15 @@ import click
 
 from mirror.cli.analyze import analyze
 from mirror.cli.audit import audit
+from mirror.cli.completion import completion
 from mirror.cli.curate import curate
 from mirror.cli.diff import diff
 from mirror.cli.doctor import doctor
+from mirror.cli.export import export
 from mirror.cli.import_files import import_files
 from mirror.cli.list_submissions import list_submissions
 from mirror.cli.options import EXIT_CANNOT_RUN, EXIT_USAGE, home_option
+from mirror.cli.serve import serve
 from mirror.cli.show import show
 from mirror.cli.source import source
 from mirror.cli.takedown import takedown
@@ -66,6 +69,11 @@ def main() -> None:
     """Mirror GPU kernel submissions, audit their licences and re-run them in a sandbox.
 
     \b
+    Examples:
+      mirror import submissions.jsonl
+      mirror list --board matmul_v2 --gpu H100 --sort time
+
+    \b
     Exit codes:
       0  done, and nothing is wrong
       1  done, and found something: rejected rows, a conflict, a policy violation, a failed kernel
@@ -82,8 +90,18 @@ for _command in (
     show,
     diff,
     source,
+    export,
+    serve,
     *_COMPLIANCE,
     verify,
     doctor,
+    completion,
 ):
     main.add_command(_command)
+
+for _command, _example in (
+    (upstream, "add https://github.com/NVIDIA/cutlass"),
+    (upstream.commands["list"], "list --format json"),
+    (upstream.commands["remove"], "remove cutlass"),
+):
+    _command.epilog = f"\b\nExample:\n  mirror upstream {_example}"

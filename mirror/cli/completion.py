@@ -1,0 +1,22 @@
+"""`mirror completion`."""
+
+import click
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(list(_SHELLS)))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes commands and options in a shell.
+
+    \b
+    Examples:
+      mirror completion bash >> ~/.bashrc
+      mirror completion zsh >> ~/.zshrc
+      mirror completion fish > ~/.config/fish/completions/mirror.fish
+    """
+    root = context.find_root().command
+    click.echo(_SHELLS[shell](root, {}, "mirror", "_MIRROR_COMPLETE").source())

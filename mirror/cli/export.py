@@ -1,0 +1,91 @@
+"""`mirror export`."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from mirror.cli.filters import chosen, selection_options
+from mirror.cli.options import home_option, open_mirror
+from mirror.cli.progress import progress_bar
+from mirror.cli.terminal import count
+
+if TYPE_CHECKING:
+    from mirror.exporting import ExportReport
+    from mirror.selection import Selection
+
+
+@click.command()
+@click.argument("references", metavar="[ID]...", nargs=-1)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+    default="-",
+    help="Where to write.  [default: standard output]",
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["jsonl", "parquet"]),
+    help="How to write.  [default: by FILE's suffix]",
+)
+@click.option(
+    "--drop-duplicates",
+    is_flag=True,
+    help="Keep only the first of sources that are the same or nearly so.",
+)
+@click.option("--drop-disputed", is_flag=True, help="Leave out what a re-run has contradicted.")
+@selection_options
+@home_option
+def export(
+    references: tuple[str, ...],
+    output: str,
+    output_format: str | None,
+    drop_duplicates: bool,
+    drop_disputed: bool,
+    selection: "Selection",
+) -> None:
+    """Write submissions as a dataset, with their terms attached.
+
+    A row has the exact source, its techniques, claims, evidence, licence and attribution. With no
+    ID and no filter, all are written. `mirror import` reads an export back.
+
+    \b
+    Examples:
+      mirror export --output all.parquet
+      mirror export --board matmul_v2 --sort time --drop-duplicates --drop-disputed -o train.jsonl
+      mirror export 776985 777276 > two.jsonl
+    """
+    if drop_disputed:
+        if selection.disputed:
+            raise click.UsageError("--drop-disputed and --disputed would leave nothing.")
+        selection = replace(selection, disputed=False)
+    # The bar takes over standard output while it is drawn.
+    with nullcontext() if output == "-" else progress_bar() as progress:
+        report = open_mirror().export(
+            output,
+            *chosen(references, selection),
+            format=output_format,
+            drop_duplicates=drop_duplicates,
+            progress=progress,
+        )
+    click.echo(_summary(report, drop_duplicates), err=True)
+
+
+def _summary(report: "ExportReport", drop_duplicates: bool) -> str:
+    dropped = f", {count(report.duplicates, 'duplicate')} dropped" if drop_duplicates else ""
+    lines = [f"{count(report.rows, 'row')} written{dropped}."]
+    if report.without_source:
+        lines.append(f"{count(report.without_source, 'row')} had no source.")
+    if report.taken_down:
+        lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
+    if report.not_analyzed:
+        missed = ", so near-duplicates may remain" if drop_duplicates else ""
+        lines.append(f"{count(report.not_analyzed, 'source')} had no full analysis{missed}.")
+    if report.licenses:
+        statuses = ", ".join(f"{number:,} {name}" for name, number in report.licenses.items())
+        lines.append(f"Licences: {statuses}. An export is no permission: --policy selects by use.")
+    return "\n".join(lines)
