@@ -1,0 +1,39 @@
+"""The site: its pages, its JSON and its files, behind one guard."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from mirror.values.errors import MirrorError
+from mirror.web import (
+    api,
+    board_pages,
+    errors,
+    overview_pages,
+    search_page,
+    submission_pages,
+)
+from mirror.web.guards import LOOPBACK_NAMES, Guard
+
+
+def create_app(home: Path, *, hosts: Collection[str] | None = LOOPBACK_NAMES) -> Starlette:
+    """The site of the store in `home`. It answers under the names in `hosts`, or any for None."""
+    app = Starlette(
+        routes=[
+            *board_pages.routes,
+            *submission_pages.routes,
+            *search_page.routes,
+            *overview_pages.routes,
+            *api.routes,
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        middleware=[Middleware(Guard, hosts=hosts)],
+        exception_handlers={HTTPException: errors.refused, MirrorError: errors.store_failed},
+    )
+    app.state.home = home
+    return app

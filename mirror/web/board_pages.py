@@ -1,0 +1,105 @@
+"""The list of boards, and a board's rankings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from http import HTTPStatus
+from itertools import pairwise
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from mirror.selection import Selection
+from mirror.values.evidence import Level
+from mirror.values.rankings import Ranking
+from mirror.web.access import opened, selection_from, start_from
+from mirror.web.plots import months_plot
+from mirror.web.rendering import render
+
+_BOARDS_A_PAGE = 50
+
+
+def boards_page(request: Request) -> Response:
+    start = start_from(request)
+    end = start + _BOARDS_A_PAGE
+    with opened(request) as (_, browser):
+        rankings = defaultdict(list)
+        for ranking in sorted(browser.rankings(), key=lambda each: (each.gpu, -each.size)):
+            rankings[ranking.board].append(ranking)
+        boards = sorted(
+            browser.boards(), key=lambda each: (each.board not in rankings, -each.submissions)
+        )
+        return render(
+            "boards.html",
+            boards=boards,
+            shown=boards[start:end],
+            start=start,
+            next_start=end if end < len(boards) else None,
+            rankings=rankings,
+            notes=browser.notes(),
+        )
+
+
+def board_page(request: Request) -> Response:
+    name = request.path_params["board"] or request.query_params.get("board", "")
+    asked, start = selection_from(request), start_from(request)
+    selection = Selection(evidence=asked.evidence, best_per_author=asked.best_per_author)
+    with opened(request) as (_, browser):
+        totals = next((each for each in browser.boards() if each.board == name), None)
+        if totals is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND, f"No board is called {name!r}.")
+        rankings = _in_order(browser.rankings(name))
+        ranking = _chosen(rankings, request.query_params.get("ranking"))
+        if ranking is None:
+            return render("board_unranked.html", totals=totals)
+        page_of = partial(browser.page, cohort=ranking.cohort)
+        page = page_of(selection, start)
+        # The last row is compared with one on the next page.
+        following = page_of(selection, page.next_start, rows=1).rows if page.next_start else ()
+        return render(
+            "board.html",
+            totals=totals,
+            ranking=ranking,
+            tabs=_tabs(rankings),
+            cases=[each for each in rankings if _fleet(each) == _fleet(ranking)],
+            selection=selection,
+            start=start,
+            page=page,
+            slower=dict(pairwise(row.id for row in (*page.rows, *following) if row.has_source)),
+            fastest=page_of(Selection(), rows=1),
+            reproduced=page_of(Selection(evidence=Level.REPRODUCED), rows=1),
+            months=months_plot(ranking.months) if ranking.months else None,
+            shares=browser.technique_shares(ranking, selection.best_per_author),
+            notes=[*dict.fromkeys((*browser.notes(), *page.notes))],
+        )
+
+
+def _in_order(rankings: Sequence[Ranking]) -> list[Ranking]:
+    """Scores before cases, and the larger first."""
+    return sorted(rankings, key=lambda each: (each.case is not None, -each.size, each.gpu))
+
+
+def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:
+    if not cohort:
+        return rankings[0] if rankings else None
+    for ranking in rankings:
+        if str(ranking.cohort) == cohort:
+            return ranking
+    raise HTTPException(HTTPStatus.NOT_FOUND, "This board has no such ranking.")
+
+
+def _fleet(ranking: Ranking) -> tuple[str, str, str | None]:
+    return ranking.gpu, (ranking.fleet or "").casefold(), ranking.profile
+
+
+def _tabs(rankings: Sequence[Ranking]) -> list[Ranking]:
+    """For each fleet and timing profile, the ranking by score, or else that of its first case."""
+    first: dict[object, Ranking] = {}
+    for ranking in rankings:
+        first.setdefault(_fleet(ranking), ranking)
+    return list(first.values())
+
+
+routes = [Route("/", boards_page), Route("/boards/{board:path}", board_page)]

@@ -1,0 +1,29 @@
+"""The pages about the store as a whole: the audit, and how levels are derived."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from mirror.evidence import ABSOLUTE_MARGIN, RELATIVE_MARGIN
+from mirror.kernels.problems import VERSIONS
+from mirror.values.gpus import GPUS
+from mirror.web.access import opened
+from mirror.web.rendering import render
+
+
+def audit_page(request: Request) -> Response:
+    with opened(request) as (_, browser):
+        return render("audit.html", overview=browser.overview(), notes=browser.notes())
+
+
+def evidence_page(_: Request) -> Response:
+    return render(
+        "evidence.html",
+        relative_margin=RELATIVE_MARGIN,
+        absolute_margin=ABSOLUTE_MARGIN,
+        boards=sorted(VERSIONS),
+        gpus=GPUS,
+    )
+
+
+routes = [Route("/audit", audit_page), Route("/evidence", evidence_page)]

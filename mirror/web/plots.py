@@ -1,0 +1,150 @@
+"""Where each mark of a plot goes, in percent, so that text keeps its size at any width."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import accumulate
+from typing import NamedTuple
+
+from mirror.values.runs import CaseTiming
+from mirror.values.timing import format_seconds
+
+_MOST_DOTS = 300
+_MOST_LABELS = 5
+#: Times further apart than this factor get a logarithmic axis.
+_WIDEST_LINEAR = 8
+
+
+class Mark(NamedTuple):
+    x: float = 0
+    y: float = 0
+    label: str = ""
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Plot:
+    dots: Sequence[Mark]
+    #: Horizontal: the axis's ticks, and times to compare the dots with.
+    ticks: Sequence[Mark]
+    rules: Sequence[Mark]
+    #: Under the plot.
+    labels: Sequence[Mark]
+    #: The corners of a line that is drawn in steps.
+    steps: Sequence[Mark]
+    is_logarithmic: bool
+
+
+class _TimeAxis:
+    def __init__(self, times: Sequence[float]) -> None:
+        low, high = min(times), max(times)
+        self.is_logarithmic = low > 0 and high / low > _WIDEST_LINEAR
+        low, high = self._scaled(low), self._scaled(high)
+        # Without a least range, noise of a thousandth would fill the plot and look like a trend.
+        margin = max((high - low) * 0.1, 0 if self.is_logarithmic else high * 0.02) or 1e-6
+        self._low, self._high = low - margin, high + margin
+
+    def y(self, seconds: float) -> float:
+        share = (self._high - self._scaled(seconds)) / (self._high - self._low)
+        return round(100 * min(max(share, 0), 1), 2)
+
+    def ticks(self) -> list[Mark]:
+        return [Mark(y=self.y(time), label=_tick_label(time)) for time in self._round_times()]
+
+    def _round_times(self) -> list[float]:
+        if self.is_logarithmic:
+            # The upper bound keeps a forged time of 1e308 from overflowing.
+            decades = range(math.floor(self._low), min(math.ceil(self._high), 300))
+            digits = (1, 2, 5) if self._high - self._low < 2.2 else (1,)
+            times = [digit * 10.0**decade for decade in decades for digit in digits]
+            inside = [time for time in times if time and 0 < self.y(time) < 100]
+            return inside[:: math.ceil(len(inside) / 7) or 1]
+        rough = (self._high - self._low) / 5
+        if not 1e-300 < rough < 1e300:
+            return []
+        decade = 10.0 ** math.floor(math.log10(rough))
+        step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= rough)
+        first, last = math.ceil(max(self._low, 0) / step), math.floor(self._high / step)
+        return [count * step for count in range(first, last + 1)]
+
+    def _scaled(self, seconds: float) -> float:
+        return math.log10(seconds) if self.is_logarithmic else seconds
+
+
+def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
+    """Each timed call in order. A stall is drawn at the edge if it would squash the others."""
+    samples, stalls = timing.samples, set(timing.stalls)
+    rules = [(timing.seconds, "our mean", "ours")]
+    if reported is not None:
+        rules.append((reported, "reported", "claim"))
+    kept = [seconds for place, seconds in enumerate(samples) if place not in stalls]
+    axis = _TimeAxis([*kept, *(seconds for seconds, _, _ in rules)])
+    dots = [
+        Mark(
+            _x(place, len(samples)),
+            axis.y(samples[place]) if samples[place] > 0 else 100,
+            f"Call {place + 1}: {format_seconds(samples[place])}",
+            "hollow" if place in stalls else "",
+        )
+        for place in _thinned(samples)
+    ]
+    return Plot(
+        dots=dots,
+        ticks=axis.ticks(),
+        rules=[
+            Mark(y=axis.y(seconds), label=f"{name} {format_seconds(seconds)}", style=style)
+            for seconds, name, style in rules
+        ],
+        labels=[
+            Mark(_x(place, len(samples)), label=f"call {place + 1}")
+            for place in sorted({0, len(samples) - 1})
+        ],
+        steps=(),
+        is_logarithmic=axis.is_logarithmic,
+    )
+
+
+def months_plot(months: Sequence[tuple[str, float]]) -> Plot:
+    """A dot for the best time of each month, and a line for the record as it stood."""
+    ordered = sorted((date.fromisoformat(f"{month}-01"), seconds) for month, seconds in months)
+    first = ordered[0][0]
+    places = [(day.year - first.year) * 12 + day.month - first.month for day, _ in ordered]
+    count = places[-1] + 1
+    times = [seconds for _, seconds in ordered]
+    axis, records = _TimeAxis(times), list(accumulate(times, min))
+    dots = [
+        Mark(
+            _x(place, count),
+            axis.y(seconds),
+            f"{day:%B %Y}: {format_seconds(seconds)}",
+            "large" if seconds == record else "large hollow",
+        )
+        for place, (day, seconds), record in zip(places, ordered, records, strict=True)
+    ]
+    labels = []
+    for place in range(0, count, math.ceil(count / _MOST_LABELS)):
+        years, month = divmod(first.month - 1 + place, 12)
+        labels.append(Mark(_x(place, count), label=f"{first.year + years}-{month + 1:02}"))
+    steps = [Mark(dot.x, axis.y(record)) for dot, record in zip(dots, records, strict=True)]
+    return Plot(dots, axis.ticks(), (), labels, steps, axis.is_logarithmic)
+
+
+def _x(place: int, count: int) -> float:
+    return round(4 + 92 * place / (count - 1), 2) if count > 1 else 50
+
+
+def _thinned(samples: Sequence[float]) -> list[int]:
+    """The places of the fastest and slowest call of each stretch, so no outlier is hidden."""
+    width = math.ceil(2 * len(samples) / _MOST_DOTS)
+    stretches = [range(len(samples))[at : at + width] for at in range(0, len(samples), width)]
+    if width <= 2:
+        return list(range(len(samples)))
+    return sorted(
+        {pick(each, key=samples.__getitem__) for each in stretches for pick in (min, max)}
+    )
+
+
+def _tick_label(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 0.01 else (1e6, "µs")
+    return f"{seconds * scale:,.6g} {unit}"

@@ -1,0 +1,73 @@
+"""Templates into replies. Whatever they print is escaped, and has its control codes spelled out."""
+
+import shlex
+from http import HTTPStatus
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.responses import HTMLResponse
+
+from mirror.analyzers.techniques.effects import EFFECTS
+from mirror.analyzers.techniques.rules import RULES
+from mirror.cli.next_steps import STATUSES
+from mirror.compliance.duties import KERNELBOT_TERMS_NAME, KERNELBOT_TERMS_URL, KERNELBOT_URL
+from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
+from mirror.values.timing import format_seconds
+from mirror.web import links
+from mirror.web.highlighting import plain
+from mirror.wording import safe
+
+
+def render(template: str, status: int = HTTPStatus.OK, /, **context: object) -> HTMLResponse:
+    return HTMLResponse(_ENVIRONMENT.get_template(template).render(context), status)
+
+
+def _printed(value: object) -> object:
+    return safe(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _change(ratio: float) -> str:
+    """A new time over an old one, in words."""
+    factor = max(ratio, 1 / ratio) if ratio else float("inf")
+    if factor < 1.0005:
+        return "the same"
+    if factor < 1.5:
+        return f"{abs(ratio - 1):.1%} {'less' if ratio < 1 else 'more'} time"
+    return f"{factor:,.2f} times as {'fast' if ratio < 1 else 'slow'}"
+
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("mirror.web"),
+    autoescape=True,
+    finalize=_printed,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.filters.update(
+    seconds=format_seconds,
+    number="{:,}".format,
+    percent="{:.0%}".format,
+    day=lambda moment: moment.date().isoformat(),
+    counted=_counted,
+    change=_change,
+    code=plain,
+    shell=shlex.quote,
+    license=lambda expression: "unknown" if expression == NOASSERTION else expression,
+)
+_ENVIRONMENT.tests["web_address"] = links.is_web_address
+_ENVIRONMENT.globals.update(
+    links=links,
+    TECHNIQUES={rule.name: rule.description for rule in RULES},
+    EFFECTS={effect.name: effect.description for effect in EFFECTS},
+    STATUSES=STATUSES,
+    NOASSERTION=NOASSERTION,
+    KERNELBOT_TERMS=KERNELBOT_TERMS,
+    KERNELBOT_TERMS_NAME=KERNELBOT_TERMS_NAME,
+    KERNELBOT_TERMS_URL=KERNELBOT_TERMS_URL,
+    KERNELBOT_URL=KERNELBOT_URL,
+)

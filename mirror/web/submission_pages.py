@@ -1,0 +1,124 @@
+"""A submission's page, its exact bytes, and what changed from another."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from http import HTTPStatus
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from mirror.api import Mirror
+from mirror.boards import operation
+from mirror.compliance.policy import USES, Policy
+from mirror.kernels.problems import VERSIONS
+from mirror.reports import RunReport, SubmissionReport
+from mirror.values.gpus import find_gpu
+from mirror.values.runs import CaseTiming
+from mirror.web.access import opened
+from mirror.web.errors import answering
+from mirror.web.grounds import grounds, is_current
+from mirror.web.highlighting import listing
+from mirror.web.matches import matches
+from mirror.web.places import headline, places
+from mirror.web.plots import Plot, samples_plot
+from mirror.web.rendering import render
+
+_MOST_RUNS = 10
+_POLICIES = [replace(Policy.load("permissive"), use=(use,)) for use in USES]
+
+
+def submission_page(request: Request) -> Response:
+    with opened(request) as (mirror, browser):
+        report = _report(mirror, request.path_params["reference"])
+        source = mirror.source(report.id) if report.source else None
+        previous = mirror.show(report.previous) if report.previous else None
+        cited = _cited_lines(report)
+        times = places(browser, report)
+        gpus = [*dict.fromkeys(_claimed_gpus(report))]
+        return render(
+            "submission.html",
+            HTTPStatus.GONE if report.tombstone else HTTPStatus.OK,
+            report=report,
+            host=str(request.base_url).rstrip("/"),
+            grounds=grounds(report),
+            can_verify=source is not None and report.board in VERSIONS,
+            places=times,
+            headline=headline(browser, report.id, times),
+            runs=[
+                (run, is_current(report.board, run), list(_plots(report, run)))
+                for run in reversed(report.runs[-_MOST_RUNS:])
+            ],
+            gpus=gpus,
+            architectures=sorted({gpu.architecture for gpu in map(find_gpu, gpus) if gpu}),
+            dtypes=operation(report.board).dtypes,
+            decisions=[next(mirror.audit_policy(each, report.id)).policy for each in _POLICIES],
+            cited=cited,
+            listing=None if source is None else listing(source, cited),
+            matches=list(matches(mirror, browser, source or b"", report.origins)),
+            previous=previous,
+            comparison=previous and mirror.diff(previous.id, report.id),
+        )
+
+
+def raw_source(request: Request) -> Response:
+    with opened(request) as (mirror, _):
+        report = _still_there(_report(mirror, request.path_params["reference"]))
+        if report.source is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND, f"No source is mirrored for {report.id}.")
+        return PlainTextResponse(mirror.source(report.id))
+
+
+def diff_page(request: Request) -> Response:
+    with opened(request) as (mirror, _):
+        new = _still_there(_report(mirror, request.path_params["reference"]))
+        against = request.query_params.get("against", "").strip() or new.previous
+        if against is None:
+            return render("diff.html", new=new, old=None, comparison=None)
+        old = _still_there(_report(mirror, against))
+        return render("diff.html", new=new, old=old, comparison=mirror.diff(old.id, new.id))
+
+
+def _report(mirror: Mirror, reference: str) -> SubmissionReport:
+    with answering(HTTPStatus.NOT_FOUND):
+        return mirror.show(reference)
+
+
+def _still_there(report: SubmissionReport) -> SubmissionReport:
+    if report.tombstone:
+        said = f"The source of {report.id} was taken down on {report.tombstone.date:%Y-%m-%d}."
+        raise HTTPException(HTTPStatus.GONE, said)
+    return report
+
+
+def _claimed_gpus(report: SubmissionReport) -> Iterator[str]:
+    yield from (each.gpu for each in report.measurements if each.gpu and each.origin == "reported")
+    yield from (each.gpu for each in report.untimed_claims if each.gpu)
+
+
+def _cited_lines(report: SubmissionReport) -> set[int]:
+    return {
+        *(each.line for each in report.techniques),
+        *(each.line for each in report.import_effects),
+        *(each.line for each in report.configs),
+        *(each.line for each in report.license.statements),
+    }
+
+
+def _plots(report: SubmissionReport, run: RunReport) -> Iterator[tuple[CaseTiming, Plot]]:
+    # A score over several cases, or one timed another way, is no line to set these samples against.
+    is_comparable = len(run.timings) == 1 and any(
+        (each.origin, each.seconds, each.profile) == ("reported", run.reported_seconds, run.profile)
+        for each in report.measurements
+    )
+    for timing in run.timings:
+        if timing.samples:
+            yield timing, samples_plot(timing, run.reported_seconds if is_comparable else None)
+
+
+routes = [
+    Route("/implementations/{reference}", submission_page),
+    Route("/implementations/{reference}/raw", raw_source),
+    Route("/implementations/{reference}/diff", diff_page),
+]
