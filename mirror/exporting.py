@@ -58,7 +58,7 @@ def export(
         tracer = Tracer(store)
         for done, chosen in enumerate(submissions):
             if done % _ROWS_FOR_PROGRESS == 0:
-                progress(Progress(Stage.READING, done))
+                progress(Progress(Stage.EXPORTING, done))
             known = store.submissions.known([chosen.id])[chosen.id]
             if not is_kept(known.submission):
                 counts["duplicates"] += 1

@@ -41,14 +41,15 @@ class Draft:
             if (identity := _identity(claim)) not in self._claims:
                 self._claims[identity] = claim
                 self._new_claims.append(claim)
-        if listing := record.listing:
+        for listing in filter(None, (record.listing, *record.more_listings)):
             old = self._listings.get(listing.digest)
             if old is None or (listing.content and not old.content):
                 self._listings[listing.digest] = listing
                 self._new_listings.append(listing)
-        if record.copy and _place(record.copy) not in self._places:
-            self._places.add(_place(record.copy))
-            self._new_copies.append(record.copy)
+        for copy in filter(None, (record.copy, *record.more_copies)):
+            if _place(copy) not in self._places:
+                self._places.add(_place(copy))
+                self._new_copies.append(copy)
         return self._news() > before or (
             self._submission is not known and self._submission != known
         )

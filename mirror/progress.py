@@ -18,6 +18,7 @@ class Stage(StrEnum):
     FETCHING = "Fetching the project"
     UPSTREAM_FILES = "Reading upstream files"
     UPSTREAMS = "Finding upstream code"
+    EXPORTING = "Writing rows"
     PURGING = "Purging git and SQLite"
 
 

@@ -98,10 +98,3 @@ for _command in (
     completion,
 ):
     main.add_command(_command)
-
-for _command, _example in (
-    (upstream, "add https://github.com/NVIDIA/cutlass"),
-    (upstream.commands["list"], "list --format json"),
-    (upstream.commands["remove"], "remove cutlass"),
-):
-    _command.epilog = f"\b\nExample:\n  mirror upstream {_example}"

@@ -15,7 +15,12 @@ from mirror.wording import safe
 @click.group()
 @home_option
 def upstream() -> None:
-    """Manage the projects whose code is looked for in the submissions."""
+    """Manage the projects whose code is looked for in the submissions.
+
+    \b
+    Example:
+      mirror upstream add https://github.com/NVIDIA/cutlass
+    """
 
 
 @upstream.command()
@@ -49,7 +54,12 @@ def add(location: str, commit: str | None, name: str | None, output_format: str)
 @format_option
 @home_option
 def list_upstreams(output_format: str) -> None:
-    """List the indexed projects."""
+    """List the indexed projects.
+
+    \b
+    Example:
+      mirror upstream list --format json
+    """
     reports = open_mirror().upstreams()
     if output_format == "json":
         write_json(reports)
@@ -62,7 +72,12 @@ def list_upstreams(output_format: str) -> None:
 @click.argument("name")
 @home_option
 def remove(name: str) -> None:
-    """Forget a project, and the matches with it."""
+    """Forget a project, and the matches with it.
+
+    \b
+    Example:
+      mirror upstream remove cutlass
+    """
     with progress_bar() as progress:
         open_mirror().remove_upstream(name, progress=progress)
     click.echo(f"Removed {safe(name)}.", err=True)

@@ -118,7 +118,7 @@ class Dataset:
             if isinstance(row, BadRow):
                 yield row
             elif exports.is_export_row(row):
-                yield from exports.read_export_row(row, settings)
+                yield exports.read_export_row(row, settings)
             elif is_catalog_row(row):
                 catalog.add(self._line, row)
             elif is_reply(row):

@@ -4,9 +4,7 @@ import binascii
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import zip_longest
 
 import pybase64
 
@@ -44,8 +42,8 @@ def is_export_row(row: Mapping[str, object]) -> bool:
     return MARKER in row
 
 
-def read_export_row(columns: Mapping[str, object], settings: Settings) -> list[Record]:
-    """A record has room for one listing and one copy, so a row with more gives several."""
+def read_export_row(columns: Mapping[str, object], settings: Settings) -> Record:
+    """Raises BadRow with the cause if the row cannot be taken."""
     row = Cells(columns)
     if (version := row.required(row.integer, MARKER)) != VERSION:
         raise BadRow(f"it is an export of version {version}, not {VERSION}. Upgrade kernel-mirror")
@@ -56,12 +54,10 @@ def read_export_row(columns: Mapping[str, object], settings: Settings) -> list[R
     code = _code(row)
     submission = _submission(row, code, settings.attribution)
     claims = tuple(_claim(each, submission.board) for each in row.each("claims"))
-    listings = [_listing(each) for each in row.each("listings")]
-    copies = [_copy(each) for each in row.each("copies")]
+    listings = tuple(map(_listing, row.each("listings")))
+    copies = tuple(map(_copy, row.each("copies")))
     _check_id(submission, is_listed=bool(listings))
-    places = list(zip_longest(listings, copies)) or [(None, None)]
-    records = [Record(submission, (), code, listing=listing, copy=copy) for listing, copy in places]
-    return [replace(records[0], claims=claims), *records[1:]]
+    return Record(submission, claims, code, more_listings=listings, more_copies=copies)
 
 
 def undecoded_forms(code: bytes) -> Iterator[Content]:

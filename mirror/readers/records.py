@@ -45,6 +45,9 @@ class Record:
     #: Whether we worked the listing's digest out again, and got the same.
     is_confirmed: bool = False
     copy: Copy | None = None
+    #: Only a row of an export has several.
+    more_listings: tuple[Listing, ...] = ()
+    more_copies: tuple[Copy, ...] = ()
 
 
 #: What an input yields: a file's name, a line in it (0 for all of it), and what was there.
