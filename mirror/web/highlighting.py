@@ -18,6 +18,8 @@ LONGEST_LINE = 2_000
 # Some of Pygments' patterns take quadratic time. The size bounds one match, and the clock the rest.
 _MOST_COLOURED = 200_000
 _MOST_SECONDS = 1.0
+_MOST_SPELLED = 40
+_SPELLED = Markup('<span class="spelled">%s</span>')
 
 
 class Line(NamedTuple):
@@ -72,14 +74,15 @@ def plain(line: str) -> Markup:
 
 def spelled(text: str) -> Markup:
     """Invisible characters are marked, to tell them from a backslash that the author typed."""
-    if text.isprintable():
+    shown = safe(text, keep="\t")
+    if shown == text:
         return escape(text)
+    # Binary data would take a mark for every other character.
+    if len(shown) - len(text) > _MOST_SPELLED:
+        return _SPELLED % shown
     runs = groupby(text, lambda character: safe(character, keep="\t") == character)
     return Markup().join(
-        "".join(run)
-        if is_visible
-        else Markup('<span class="spelled">%s</span>') % safe("".join(run))
-        for is_visible, run in runs
+        "".join(run) if is_visible else _SPELLED % safe("".join(run)) for is_visible, run in runs
     )
 
 

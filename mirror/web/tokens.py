@@ -48,4 +48,4 @@ def tokens(text: str, is_late: Callable[[], bool]) -> Iterator[tuple[str, str]]:
 
 @cache
 def _style(kind: _TokenType) -> str:
-    return next((style for family, style in _STYLES if kind in family), "")
+    return next((style for family, style in _STYLES if kind[: len(family)] == family), "")

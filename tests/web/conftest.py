@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from web.rows import GONE, REPRODUCED, ROWS, UPSTREAM_FILE
+from web.rows import FASTEST, GONE, REPRODUCED, ROWS, SLOW, UPSTREAM_FILE
 
 from mirror import Mirror
 from mirror.db.store import Store
@@ -51,10 +51,14 @@ def site_home(tmp_path_factory):
     with Mirror(folder / "store") as mirror:
         assert not mirror.import_files(folder / "rows.jsonl").rejected
         mirror.add_upstream(folder / "project")
-        digest = mirror.show(REPRODUCED).source.digest
+        mirror.curate(SLOW, "MIT", reviewer="<u>reviewer</u>", grounds="a letter")
         mirror.take_down(GONE, reason="<i>asked</i> by its author")
     with Store.writing(folder / "store") as store:
-        store.add_run(REPRODUCED, replace(RUN, content_digest=digest))
+        store.add_run(REPRODUCED, RUN)
+        store.add_run(FASTEST, replace(RUN, problem_version="0"))
+        untimed = replace(RUN, seconds=None, timings=())
+        store.add_run(SLOW, replace(untimed, result=Result.WRONG, reason="an answer was wrong"))
+        store.add_run(SLOW, replace(untimed, device="cpu"))
     return folder / "store"
 
 

@@ -43,6 +43,13 @@ def _hostile(number):
     return _row(number, code, board=HOSTILE_BOARD, author=HOSTILE_TEXT, file_name=HOSTILE_TEXT)
 
 
+def _crowded(place):
+    """The fastest tenth of this board use `torch.compile`."""
+    call = "torch.compile(torch.sort)" if place < 6 else "torch.sort"
+    code = f"import torch\n\ndef custom_kernel(data):\n    return {call}(data)  # {place % 6}\n"
+    return _row(100 + place, code, 0.001 + place * 1e-6, "crowded", f"author-{place}")
+
+
 # Every way to end a line, and the characters that only `str.splitlines` takes for one.
 _ODD_LINES = (
     "\ufeff\n\r\n\x0c\r# a\u2028b\x0bc\x1cd\x85e\r\n# SPDX-License-Identifier: MIT\r"
@@ -62,5 +69,5 @@ ROWS = [
     *(_row(14 + n, f"BOARD = {n}\n", board=name) for n, name in enumerate(ODD_BOARDS[:-1])),
     _row(20, _kernel("prefixsum.py") + f"{SECRET} = 1\n", 0.002, board="prefixsum_v2"),
     _row(21, _kernel("prefixsum.py") + "kept = 1\n", board="prefixsum_v2"),
-    *(_row(100 + n, f"N = {n}\n", 0.001 + n * 1e-6, "crowded", f"author-{n}") for n in range(60)),
+    *(_crowded(number) for number in range(60)),
 ]

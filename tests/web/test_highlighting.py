@@ -61,6 +61,12 @@ def test_a_long_line_is_clipped_and_the_next_is_still_code():
     assert '<span class="keyword">import</span>' in after.html
 
 
+def test_binary_data_is_spelled_out_under_one_mark():
+    [line] = listing(b"#" + b"a\x00" * 500).lines
+    assert text_of(line) == "#" + "a\\x00" * 500
+    assert line.html.count("spelled") == 1
+
+
 def test_a_source_that_makes_the_lexer_backtrack_is_shown_whole():
     shown = listing((b" " * 40 + b"\n") * 9_000 + b"end\n")
     assert text_of(shown.lines[-1]) == "end"

@@ -49,6 +49,15 @@ def test_three_clicks_answer_the_engineers_question(page):
     expect(page.locator(".attribution")).to_contain_text("KernelBot dataset")
 
 
+def test_the_reason_is_that_of_the_run_that_decides(page):
+    page.goto(links.submission(SLOW))
+    expect(page.locator(".grounds")).to_contain_text("reported disputed An answer was wrong.")
+    expect(page.locator("#licence")).to_contain_text("MIT, by <u>reviewer</u>")
+    page.goto(links.submission(FASTEST))
+    expect(page.locator(".grounds")).to_contain_text("older version of the problem")
+    expect(page.locator(".run .reproduced")).to_have_count(0)
+
+
 def test_the_curl_line_works_as_shown(page):
     page.goto(links.submission(REPRODUCED))
     address = page.locator(".command", has_text="curl").inner_text().split('"')[1]
@@ -79,6 +88,14 @@ def test_pages_hold_each_row_once(page):
     link(page, "Next page").click()
     assert first + ranked(page) == [f"kernelbot-crowded-{100 + n}" for n in range(60)]
     assert last_diff == links.diff(first[-1], ranked(page)[0])
+
+
+def test_what_the_fastest_tenth_use_leads_to_its_users(page):
+    page.goto("/boards/crowded")
+    row = page.locator("#shares tbody tr")
+    expect(row).to_have_text(re.compile(r"torch-compile\s+100%\s+0%"))
+    link(row, "torch-compile").click()
+    expect(page.locator("#results .id")).to_have_count(6)
 
 
 def test_search_by_words_filters_and_number(page):
