@@ -42,11 +42,12 @@ class Rankings:
 
     def first_after(self, cohort: int, seconds: float, *, but: str) -> str | None:
         row = self._connection.first(
-            "SELECT submission_id FROM standings WHERE cohort = ? AND seconds > ?"
-            " AND submission_id != ? ORDER BY seconds, place LIMIT 1",
+            "SELECT id FROM (SELECT submission_id, place FROM standings WHERE cohort = ?"
+            "  AND seconds > ? AND submission_id != ? ORDER BY seconds, place LIMIT 100)"
+            " JOIN submissions ON id = submission_id ORDER BY source_id IS NULL, place LIMIT 1",
             *(cohort, seconds, but),
         )
-        return row["submission_id"] if row else None
+        return row["id"] if row else None
 
     def is_stale(self) -> bool:
         return self._connection.first("SELECT 1 FROM stale_boards LIMIT 1") is not None

@@ -9,7 +9,7 @@ from datetime import datetime
 from mirror.db.connection import Connection, Row, timestamp
 from mirror.db.sources import HISTORY_ORDER, Sources, author_of, history_of
 from mirror.values.claims import Claim
-from mirror.values.errors import MirrorError
+from mirror.values.errors import UnknownReferenceError
 from mirror.values.submissions import Content, Copy, Entry, Known, Listing, Revision, Submission
 from mirror.values.timing import TimingProfile
 
@@ -50,14 +50,16 @@ class Submissions:
         """The one submission that an id, a bare number or the start of a digest names."""
         found = self._matches(reference.strip()) if reference.strip().isprintable() else []
         if not found:
-            raise MirrorError(
+            raise UnknownReferenceError(
                 f"No submission matches {reference!r}. Give an id from `mirror list`, "
                 "its number, or at least 12 digits of a digest."
             )
         if len(found) > 1:
             named = ", ".join(submission.id for submission in found[:_MOST_NAMED])
             more = " and more" if len(found) > _MOST_NAMED else ""
-            raise MirrorError(f"{reference!r} is ambiguous. Give one of these ids: {named}{more}.")
+            raise UnknownReferenceError(
+                f"{reference!r} is ambiguous. Give one of these ids: {named}{more}."
+            )
         return found[0]
 
     def previous(self, submission: Submission) -> str | None:

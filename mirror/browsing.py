@@ -75,7 +75,7 @@ class Browser:
         return claim_evidence(self._claim(report, time), self._store.runs(report.id))
 
     def next_slower(self, submission_id: str, cohort: int, seconds: float) -> Summary | None:
-        """The first other submission in this ranking with a longer time."""
+        """The nearest with a longer time. One with a source is preferred, if it is near."""
         slower = self._store.rankings.first_after(cohort, seconds, but=submission_id)
         if slower is None:
             return None
@@ -89,6 +89,8 @@ class Browser:
         return overview(self._store)
 
     def upstream_source(self, file: UpstreamFile) -> bytes | None:
+        if self._store.takedowns.tombstone(file.digest):
+            return None
         return self._store.upstreams.content(file.project, file.path)
 
     def notes(self) -> list[str]:

@@ -60,8 +60,10 @@ def export(
       mirror export 776985 777276 > two.jsonl
     """
     if drop_disputed:
-        if selection.disputed:
-            raise click.UsageError("--drop-disputed and --disputed would leave nothing.")
+        if selection.disputed or references:
+            raise click.UsageError(
+                "--drop-disputed is a filter. It cannot go with ids or --disputed."
+            )
         selection = replace(selection, disputed=False)
     # The bar takes over standard output while it is drawn.
     with nullcontext() if output == "-" else progress_bar() as progress:

@@ -7,3 +7,7 @@ class MirrorError(Exception):
 
 class CannotRunError(MirrorError):
     """This machine lacks something that running a kernel needs."""
+
+
+class UnknownReferenceError(MirrorError):
+    """A reference fits no submission, or several."""

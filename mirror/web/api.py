@@ -11,14 +11,14 @@ from starlette.routing import Route
 from mirror.serializing import to_json
 from mirror.web import kernelindex, links
 from mirror.web.access import opened, selection_from, start_from
-from mirror.web.errors import answering
+from mirror.web.errors import looking_up
 
 
 def implementation(request: Request) -> object:
     if (include := request.query_params.get("include")) not in (None, "source"):
         raise HTTPException(HTTPStatus.BAD_REQUEST, "`include` can only be `source`.")
     with opened(request) as (mirror, browser):
-        with answering(HTTPStatus.NOT_FOUND):
+        with looking_up():
             report = mirror.show(request.path_params["reference"])
         if report.tombstone:
             raise HTTPException(HTTPStatus.GONE, f"The source of {report.id} was taken down.")

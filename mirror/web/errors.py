@@ -9,18 +9,18 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mirror.values.errors import MirrorError
+from mirror.values.errors import UnknownReferenceError
 from mirror.web.rendering import render
 from mirror.wording import safe
 
 
 @contextmanager
-def answering(status: HTTPStatus) -> Iterator[None]:
-    """Says that a `MirrorError` in the block is the request's fault, and not the store's."""
+def looking_up() -> Iterator[None]:
+    """An unknown reference is the request's fault. Any other `MirrorError` is the store's."""
     try:
         yield
-    except MirrorError as error:
-        raise HTTPException(status, str(error)) from error
+    except UnknownReferenceError as error:
+        raise HTTPException(HTTPStatus.NOT_FOUND, str(error)) from error
 
 
 def refused(_: Request, error: Exception) -> Response:

@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from mirror.api import Mirror
-from mirror.values.errors import MirrorError
+from mirror.values.errors import UnknownReferenceError
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 from mirror.values.techniques import LANGUAGES
@@ -55,7 +55,7 @@ def search_page(request: Request) -> Response:
 
 
 def _named(mirror: Mirror, reference: str) -> str | None:
-    with suppress(MirrorError):
+    with suppress(UnknownReferenceError):
         return mirror.show(reference).id
     return None
 

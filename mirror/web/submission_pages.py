@@ -17,7 +17,7 @@ from mirror.reports import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
 from mirror.web.access import opened
-from mirror.web.errors import answering
+from mirror.web.errors import looking_up
 from mirror.web.grounds import grounds, is_current
 from mirror.web.highlighting import listing
 from mirror.web.matches import matches
@@ -81,7 +81,7 @@ def diff_page(request: Request) -> Response:
 
 
 def _report(mirror: Mirror, reference: str) -> SubmissionReport:
-    with answering(HTTPStatus.NOT_FOUND):
+    with looking_up():
         return mirror.show(reference)
 
 

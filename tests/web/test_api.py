@@ -6,9 +6,9 @@ from urllib.request import urlopen
 
 import jsonschema
 import pytest
+from web.rows import AFTER_GONE, GONE, REPRODUCED, ROWS, SECRET, SLOW
 
 from mirror import Mirror
-from web.rows import AFTER_GONE, GONE, REPRODUCED, ROWS, SECRET, SLOW
 
 
 @pytest.fixture
