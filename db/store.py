@@ -1,7 +1,7 @@
 """The store's folder: opening it, creating it, and the lock that allows one import at a time."""
 
 import fcntl
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
@@ -83,8 +83,13 @@ class Store:
                 yield store
 
     def add_run(self, submission_id: str, run: Run) -> None:
+        self.add_shared_run([submission_id], run)
+
+    def add_shared_run(self, submission_ids: Sequence[str], run: Run) -> None:
+        """For all of them or for none, so that a batch that is resumed repeats nothing."""
+        row = run_to_row(run)
         with self._connection.transaction():
-            self._connection.insert("runs", [{"submission_id": submission_id, **run_to_row(run)}])
+            self._connection.insert("runs", [{"submission_id": e, **row} for e in submission_ids])
 
     def runs(self, submission_id: str) -> list[Run]:
         """Oldest first."""

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import torch
 
@@ -24,6 +25,8 @@ class Device:
     driver: str | None = None
     #: NVIDIA's name for this very card.
     uuid: str | None = None
+    #: The number in its `/dev/nvidia` node.
+    minor: int | None = None
 
     @property
     def is_gpu(self) -> bool:
@@ -69,16 +72,22 @@ def find_device(choice: str | None = None) -> Device:
         return Device(gpu.name, torch.device("cuda", index), gpu.total_memory, environment)
     uuid = f"{'MIG' if ' MIG ' in gpu.name else 'GPU'}-{gpu.uuid}"
     device, environment = torch.device("cuda", index), {"CUDA_VISIBLE_DEVICES": uuid}
-    return Device(gpu.name, device, gpu.total_memory, environment, _nvidia_driver(), uuid)
+    driver, minor = _ask_nvml(uuid)
+    return Device(gpu.name, device, gpu.total_memory, environment, driver, uuid, minor)
 
 
-def _nvidia_driver() -> str | None:
+def _ask_nvml(uuid: str) -> tuple[str | None, int | None]:
+    """The driver's version, and the card's minor number."""
     try:
         nvml = ctypes.CDLL("libnvidia-ml.so.1")
     except OSError:
-        return None
-    version = ctypes.create_string_buffer(80)
-    if nvml.nvmlInit_v2() == 0:
-        nvml.nvmlSystemGetDriverVersion(version, len(version))
-        nvml.nvmlShutdown()
-    return version.value.decode() or None
+        return None, None
+    if nvml.nvmlInit_v2():
+        return None, None
+    version, card, minor = ctypes.create_string_buffer(80), ctypes.c_void_p(), ctypes.c_uint()
+    nvml.nvmlSystemGetDriverVersion(version, len(version))
+    failed = nvml.nvmlDeviceGetHandleByUUID(uuid.encode(), ctypes.byref(card))
+    failed = failed or nvml.nvmlDeviceGetMinorNumber(card, ctypes.byref(minor))
+    nvml.nvmlShutdown()
+    has_node = not failed and Path(f"/dev/nvidia{minor.value}").exists()
+    return version.value.decode() or None, minor.value if has_node else None

@@ -66,21 +66,28 @@ class Stop(Exception):
         self.reason = reason
 
 
+class Lack(Stop):
+    """This machine cannot run the kernel, whatever else is running on it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Result.NOT_RUN, reason)
+
+
 def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     """The contestant's account can be forged, but neither result moves the evidence."""
     text, code = f"{error.get('type')}: {error.get('text')}", str(error.get("code"))
     where = f" at line {line}" if type(line := error.get("line")) is int else ""
     if not device.is_gpu and _BUILDS_CUDA.search(text):
-        return Stop(Result.NOT_RUN, "it is inline CUDA or HIP, which cannot run on the CPU")
+        return Lack("it is inline CUDA or HIP, which cannot run on the CPU")
     for lack, pattern in _LACKS:
         if found := re.search(pattern, text):
-            return Stop(Result.NOT_RUN, f"{lack} ({_quote(text, found.start())})")
+            return Lack(f"{lack} ({_quote(text, found.start())})")
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")
     elif _may_need_gpu(text, code):
         reason = f"it failed on the CPU, perhaps for want of a GPU ({_quote(text)}{where})"
-        return Stop(Result.NOT_RUN, reason)
+        return Lack(reason)
     return Stop(Result.CRASHED, f"the kernel raised {_quote(text)}{where}")
 
 

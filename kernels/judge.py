@@ -2,7 +2,8 @@
 
 import secrets
 import statistics
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -12,7 +13,7 @@ from mirror.kernels.clock import JudgeClock, clock_limit
 from mirror.kernels.contestant.arena import Layout
 from mirror.kernels.contestant.memory import shares_gpu_memory
 from mirror.kernels.examiner import Examiner
-from mirror.kernels.failures import Stop
+from mirror.kernels.failures import Lack, Stop
 from mirror.kernels.floor import case_floor
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.problem import Problem
@@ -61,42 +62,23 @@ def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) 
 
 
 def judge(runner: Runner, job: Job) -> Run:
+    """Threads may call it at once for one runner, and then take turns on its device.
+
+    A neighbour can take the memory or the time that a test needs. So a kernel that fails in
+    company is tried again alone, and only that counts.
+    """
+    with open_workspace(runner, job.problem, job.source) as workspace:
+        trial = _Trial(workspace, job)
+        run = trial.hold(runner.turns.shared)
+    if not trial.may_blame_neighbours:
+        return run
     with open_workspace(runner, job.problem, job.source) as workspace:
         return judge_in(workspace, job)
 
 
 def judge_in(workspace: Workspace, job: Job) -> Run:
     """`workspace` must have been opened for this job. It may hold compiled code already."""
-    runner = workspace.runner
-    run = run_not_made(runner, job.problem.board, job.source, "")
-    trial = _Trial(workspace, job)
-    shared, clock_disagrees = runner.device.has_other_users(), False
-    try:
-        trial.hold()
-        run = replace(run, result=Result.RIGHT, reason="every output was right")
-        if trial.timings:
-            score = job.problem.score([timing.seconds for timing in trial.timings])
-            run = replace(run, seconds=score, confirmed=trial.confirmed)
-    except Stop as stop:
-        run = replace(run, result=stop.result, reason=stop.reason)
-        clock_disagrees = isinstance(stop, _ClockDisagrees)
-    except torch.OutOfMemoryError:
-        run = replace(run, reason=f"the judge ran out of memory on {runner.device.name}")
-    runner.device.release_memory()
-    shared = shared or runner.device.has_other_users()
-    if shared and clock_disagrees:
-        reason = f"another process is using the GPU, which may be why {run.reason}"
-        run = replace(run, result=Result.NOT_RUN, reason=reason)
-    return replace(
-        run,
-        problem_version=job.problem.version,
-        versions=trial.versions,
-        caveats=trial.examiner.caveats if run.result is Result.RIGHT else (),
-        marks=trial.examiner.marks,
-        profile=job.profile,
-        timings=tuple(trial.timings),
-        shared_gpu=shared,
-    )
+    return _Trial(workspace, job).hold(workspace.runner.turns.alone)
 
 
 class _Trial:
@@ -109,31 +91,79 @@ class _Trial:
         self.versions = {"driver": device.driver} if device.driver else {}
         self.timings: list[CaseTiming] = []
         self.confirmed = True
+        self.may_blame_neighbours = False
+        self._shared_gpu = self._was_starved = False
 
-    def hold(self) -> None:
-        job = self._job
+    def hold(self, testing_turn: Callable[[], AbstractContextManager[None]]) -> Run:
+        job, turns = self._job, self._runner.turns
+        run = run_not_made(self._runner, job.problem.board, job.source, "")
+        try:
+            self._test_and_time(testing_turn)
+            run = replace(run, result=Result.RIGHT, reason="every output was right")
+            if self.timings:
+                score = job.problem.score([timing.seconds for timing in self.timings])
+                run = replace(run, seconds=score, confirmed=self.confirmed)
+        except Stop as stop:
+            run = replace(run, result=stop.result, reason=stop.reason)
+            if self._shared_gpu and isinstance(stop, _ClockDisagrees):
+                reason = f"another process is using the GPU, which may be why {run.reason}"
+                run = replace(run, result=Result.NOT_RUN, reason=reason)
+            self.may_blame_neighbours = turns.had_company and not isinstance(stop, Lack)
+        except torch.OutOfMemoryError:
+            run = replace(run, reason=f"the judge ran out of memory on {self._runner.device.name}")
+            self.may_blame_neighbours = turns.had_company
+        return replace(
+            run,
+            problem_version=job.problem.version,
+            versions=self.versions,
+            caveats=self.examiner.caveats if run.result is Result.RIGHT else (),
+            marks=self.examiner.marks,
+            profile=job.profile,
+            timings=tuple(self.timings),
+            shared_gpu=self._shared_gpu,
+        )
+
+    def _test_and_time(self, testing_turn: Callable[[], AbstractContextManager[None]]) -> None:
+        profile, device, turns = self._job.profile, self._runner.device, self._runner.turns
         with ExitStack() as stack:
-            tested = stack.enter_context(closing(RemoteContestant(self._workspace)))
-            if job.profile is None:
-                self._greet(tested)
-                self._test(tested)
-                return
             # As on the board, the ranked cases get a process that no test case has tuned.
-            timed = stack.enter_context(closing(RemoteContestant(self._workspace)))
-            layouts = [(case, layout_for(self.examiner, case)) for case in job.problem.ranked]
-            self._greet(tested)
-            self._greet(timed)
-            plans = [(case, layout, self._clock(timed, case, layout)) for case, layout in layouts]
-            self._test(tested)
-            tested.close()
-            timed.load(self._runner.timeout or job.problem.ranked_timeout)
-            for case, layout, clock in plans:
-                samples = take_samples(timed, self.examiner, case, layout, job.profile)
-                self._record(case, samples)
-                self._confirm(clock)
+            tested, *timed = contestants = [
+                stack.enter_context(closing(RemoteContestant(self._workspace)))
+                for _ in range(2 if profile else 1)
+            ]
+            for contestant in contestants:
+                contestant.ask("ready")
+            with testing_turn(), self._using(tested):
+                self._test(tested)
+            if self._was_starved and turns.had_company:
+                raise Stop(Result.NOT_RUN, "a held-out case lacked time or memory")
+            if profile:
+                with turns.alone():
+                    self._shared_gpu = device.has_other_users()
+                    try:
+                        with self._using(timed[0]):
+                            self._time(timed[0], profile)
+                    finally:
+                        self._shared_gpu |= device.has_other_users()
 
-    def _greet(self, contestant: RemoteContestant) -> None:
-        self.versions.update(contestant.ask("greet")["versions"])
+    @contextmanager
+    def _using(self, contestant: RemoteContestant) -> Iterator[None]:
+        """It first touches the GPU here, and is gone before its turn ends."""
+        try:
+            self.versions.update(contestant.ask("greet")["versions"])
+            yield
+        finally:
+            contestant.close()
+            self._runner.device.release_memory()
+
+    def _time(self, contestant: RemoteContestant, profile: TimingProfile) -> None:
+        problem = self._job.problem
+        layouts = [(case, layout_for(self.examiner, case)) for case in problem.ranked]
+        plans = [(case, layout, self._clock(contestant, case, layout)) for case, layout in layouts]
+        contestant.load(self._runner.timeout or problem.ranked_timeout)
+        for case, layout, clock in plans:
+            self._record(case, take_samples(contestant, self.examiner, case, layout, profile))
+            self._confirm(clock)
 
     def _clock(self, contestant: RemoteContestant, case: Case, layout: Layout) -> JudgeClock | None:
         device = self._runner.device
@@ -165,6 +195,7 @@ class _Trial:
             except Stop as stop:
                 if stop.result is Result.SUSPECT:
                     raise
+                self._was_starved = stop.result is Result.TIMEOUT or "memory" in stop.reason
                 where = f"in case ({describe_case(case)})"
                 failure = f"{stop.reason.removesuffix(where).rstrip()} {where}"
                 examiner.note("held-out", f"It fails a case that the board never runs: {failure}.")

@@ -21,6 +21,7 @@ _EXIT_SECONDS = 2
 class RemoteContestant:
     def __init__(self, workspace: Workspace) -> None:
         self.device = workspace.runner.device
+        self._turns = workspace.runner.turns
         self._loaded = False
         self.allow(_START_SECONDS)
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -29,7 +30,8 @@ class RemoteContestant:
         self._channel = Channel(ours)
 
     def close(self) -> None:
-        self._process.stop()
+        with self._turns.waiting():
+            self._process.stop()
         self._channel.close()
 
     def allow(self, seconds: float) -> None:
@@ -67,7 +69,9 @@ class RemoteContestant:
         asked = time.monotonic()
         try:
             self._channel.send(request, fd)
-            reply = self._channel.receive(self._remaining)
+            with self._turns.waiting():
+                reply = self._channel.receive(self._remaining)
+                self._remaining -= time.monotonic() - asked
         except TimeoutError:
             reason = f"the kernel did not finish within {self._allowed:g} s"
             raise Stop(Result.TIMEOUT, reason) from None
@@ -75,7 +79,6 @@ class RemoteContestant:
             raise Stop(Result.CRASHED, self._how_it_ended()) from None
         except ValueError:
             reply = {}
-        self._remaining -= time.monotonic() - asked
         if reply.get("nonce") != request["nonce"]:
             raise Stop(Result.SUSPECT, "the kernel wrote to the judge's channel")
         if replaced := reply.get("replaced"):
@@ -87,7 +90,8 @@ class RemoteContestant:
         return reply
 
     def _how_it_ended(self) -> str:
-        ending = self._process.stop(grace=_EXIT_SECONDS)
+        with self._turns.waiting():
+            ending = self._process.stop(grace=_EXIT_SECONDS)
         last_line = ending.output.strip().rpartition("\n")[2][:200]
         quote = f" after printing: {last_line}" if last_line and not ending.limit else ""
         return f"the kernel {ending}{quote}"

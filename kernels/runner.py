@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mirror.kernels.devices import Device, find_device
 from mirror.kernels.sandbox import Limits, Sandbox
 from mirror.kernels.sandbox.system import SYSTEM_PATHS, gpu_paths
 from mirror.kernels.toolchain import Toolchain, survey
+from mirror.kernels.turns import Turns
 from mirror.values.errors import CannotRunError
 
 _GIB = 1 << 30
@@ -23,6 +24,7 @@ class Runner:
     limits: Limits
     #: Seconds for the tests, and again for the ranked cases. By default, the board's own.
     timeout: float | None = None
+    turns: Turns = field(default_factory=Turns)
 
     @property
     def readable(self) -> tuple[Path, ...]:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from mirror import values
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.runner import Runner
 from mirror.kernels.sandbox import Process, View
+from mirror.kernels.sandbox.sweeper import sweep
 from mirror.kernels.sandbox.system import gpu_devices
 
 _KERNELS = Path(__file__).parent
@@ -33,7 +33,7 @@ class Workspace:
         """The runner's Python in a sandbox of its own, with `fd` as its only line out."""
         runner = self.runner
         command = [str(runner.toolchain.python), "-s", "-B", "-P", *arguments]
-        devices = gpu_devices() if runner.device.is_gpu else ()
+        devices = gpu_devices(runner.device.minor) if runner.device.is_gpu else ()
         view = View(self.scratch, (*runner.readable, self.code), devices)
         return Process(runner.sandbox, command, view, runner.limits, self._environment(), [fd])
 
@@ -74,9 +74,7 @@ def open_workspace(runner: Runner, problem: Problem, source: bytes) -> Iterator[
             (workspace.code / name).write_bytes(data)
         yield workspace
     finally:
-        # A kernel can leave folders too deep for shutil.rmtree, or closed to their owner.
-        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-            subprocess.run([*command, root], capture_output=True)
+        sweep(root)
 
 
 def _copy_contestant(code: Path) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mirror.exporting import ExportReport
     from mirror.reports import (
         AnalysisReport,
+        BatchReport,
         ClaimAudit,
         Diagnosis,
         FileAnalysis,
@@ -30,10 +31,11 @@ if TYPE_CHECKING:
     )
     from mirror.selection import Selection
     from mirror.values.curation import Curation
-    from mirror.verifying import RunOptions
+    from mirror.values.orders import Fleet, RunOptions
 
 __all__ = [
     "AnalysisReport",
+    "BatchReport",
     "CannotRunError",
     "ClaimAudit",
     "Comparison",
@@ -41,6 +43,7 @@ __all__ = [
     "Diagnosis",
     "ExportReport",
     "FileAnalysis",
+    "Fleet",
     "ImportReport",
     "IntegrityAudit",
     "LicenseAudit",
@@ -64,10 +67,11 @@ _MODULES = {
     "Comparison": "comparing",
     "Curation": "values.curation",
     "ExportReport": "exporting",
+    "Fleet": "values.orders",
     "Mirror": "api",
     "Policy": "compliance.policy",
     "PolicyAudit": "compliance.deciding",
-    "RunOptions": "verifying",
+    "RunOptions": "values.orders",
     "Selection": "selection",
     "VendorReport": "compliance.vendoring",
     "diagnose": "doctor",

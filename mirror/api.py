@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import analyzing, licensing, reporting, takedown, upstreams
+from mirror import analyzing, licensing, reporting, takedown, upstreams, verifying
 from mirror.comparing import Comparison, compare
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
@@ -15,12 +16,14 @@ from mirror.compliance.vendoring import VendorReport, vendor
 from mirror.db.store import Store
 from mirror.exporting import ExportReport, export
 from mirror.finding import Finder, gaps
+from mirror.kernels.pool import LocalPool
 from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
 from mirror.ranking import update_rankings
 from mirror.readers.code import read_source_file
 from mirror.reports import (
     AnalysisReport,
+    BatchReport,
     ClaimAudit,
     FileAnalysis,
     ImportReport,
@@ -36,8 +39,8 @@ from mirror.reports import (
 from mirror.selection import Selection
 from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
+from mirror.values.orders import Fleet, Pool, RunOptions
 from mirror.values.submissions import Submission
-from mirror.verifying import RunOptions, Verifier, read_kernel
 
 DEFAULT_HOME = ".mirror"
 
@@ -238,22 +241,50 @@ class Mirror:
 
     def verify(
         self,
-        *references: Chosen,
+        *references: str | int,
         options: RunOptions | None = None,
-        on_start: Callable[[str], None] | None = None,
+        fleet: Fleet | None = None,
+        progress: Callable[[Progress], None] | None = None,
         on_result: Callable[[Verification], None] | None = None,
     ) -> list[Verification]:
-        """Re-run these submissions in a sandbox, one by one. Each run is stored as it ends."""
-        chosen = list(self._select(references)) if references else []
-        verifier = Verifier(options or RunOptions(), self.home)
-        results = []
-        for submission in chosen:
-            if on_start:
-                on_start(submission.id)
-            results.append(verifier.verify_submission(self._store, submission))
-            if on_result:
-                on_result(results[-1])
-        return results
+        """Re-run these submissions in a sandbox. The results are in the order given."""
+        chosen = {each.id: each for each in map(self._resolve, references)}
+        results: dict[str, list[Verification]] = {name: [] for name in chosen}
+
+        def keep(result: Verification) -> None:
+            results[result.id].append(result)
+            (on_result or _silent)(result)
+
+        with self._pool(options, fleet, every_gpu=len(chosen) > 1) as pool:
+            for submission in (each for each in chosen.values() if each.source is None):
+                keep(verifying.without_source(self._store, submission, next(iter(pool.devices))))
+            verifying.verify_batch(
+                *(self._store, pool, chosen.values()),
+                resume=False,
+                progress=progress or _silent,
+                on_result=keep,
+            )
+        return list(chain(*results.values()))
+
+    def verify_all(
+        self,
+        selection: Selection | None = None,
+        *,
+        again: bool = False,
+        options: RunOptions | None = None,
+        fleet: Fleet | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        on_result: Callable[[Verification], None] | None = None,
+    ) -> BatchReport:
+        """Re-run all that pass the filters and, unless `again`, have no run on their device yet."""
+        chosen = self._select((selection or Selection(),))
+        with self._pool(options, fleet, every_gpu=True) as pool:
+            return verifying.verify_batch(
+                *(self._store, pool, chosen),
+                resume=not again,
+                progress=progress or _silent,
+                on_result=on_result or _silent,
+            )
 
     def verify_file(
         self,
@@ -261,10 +292,12 @@ class Mirror:
         board: str | None = None,
         *,
         options: RunOptions | None = None,
+        fleet: Fleet | None = None,
     ) -> Verification:
         """Run a kernel that is not in the store. No store is needed, and nothing is stored."""
-        board, source = read_kernel(Path(path), board)
-        return Verifier(options or RunOptions(), self.home).verify_source(board, source)
+        board, source = verifying.read_kernel(Path(path), board)
+        with self._pool(options, fleet, every_gpu=False) as pool:
+            return verifying.verify_source(pool, board, source)
 
     def close(self) -> None:
         if self._opened is not None:
@@ -282,6 +315,17 @@ class Mirror:
         if self._opened is None:
             self._opened = Store.open(self.home)
         return self._opened
+
+    def _pool(
+        self, options: RunOptions | None, fleet: Fleet | None, *, every_gpu: bool
+    ) -> "closing[Pool]":
+        if fleet is None:
+            return closing(LocalPool(options or RunOptions(), [self.home], every_gpu=every_gpu))
+        if options not in (None, RunOptions()):
+            raise MirrorError("On a fleet, each worker is told how to run kernels as it starts.")
+        from mirror.fleet.pool import FleetPool
+
+        return closing(FleetPool(fleet))
 
     def _dossiers(
         self, references: tuple[Chosen, ...], *, own_work: bool = True
@@ -325,5 +369,5 @@ def _once_each(submissions: Iterable[Submission]) -> Iterator[Submission]:
             yield submission
 
 
-def _silent(_: Progress) -> None:
+def _silent(_: object) -> None:
     pass

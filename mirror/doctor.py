@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
 
+from mirror.kernels.pool import INSTALL_EXTRA
 from mirror.kernels.problems import VERSIONS
 from mirror.kernels.sandbox import SANDBOXES
 from mirror.kernels.toolchain import find_cuda_home
 from mirror.reports import Check, Diagnosis
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
-from mirror.verifying import INSTALL_EXTRA
 
 _TRITON_WITHOUT_BLOCK_POINTERS = (3, 9)
 

@@ -19,13 +19,14 @@ class Stage(StrEnum):
     UPSTREAM_FILES = "Reading upstream files"
     UPSTREAMS = "Finding upstream code"
     EXPORTING = "Writing rows"
+    RUNNING = "Running kernels"
     PURGING = "Purging git and SQLite"
 
 
 @dataclass(frozen=True)
 class Progress:
     stage: Stage
-    #: Bytes while reading, and sources while analysing.
+    #: Bytes while reading, and sources while analysing or running.
     done: int = 0
     total: int | None = None
 

@@ -222,6 +222,17 @@ class Verification:
 
 
 @dataclass(frozen=True)
+class BatchReport:
+    #: The runs that were asked for. Submissions with equal sources share one.
+    runs: int
+    #: How many results had each outcome.
+    outcomes: Mapping[str, int]
+    #: Submissions that were left out because an earlier batch ran them, or they have no source.
+    already_run: int
+    without_source: int
+
+
+@dataclass(frozen=True)
 class Check:
     """One thing that a machine has or lacks."""
 

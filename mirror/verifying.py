@@ -1,137 +1,68 @@
-"""The verify workflow: choose how to run a submission, run it, and store what happened.
+"""The verify workflow: plan the runs, keep a pool busy with them, and store each as it ends."""
 
-The judge needs torch, so it is imported only once a run is asked for.
-"""
-
-from __future__ import annotations
-
-import math
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
-from importlib.util import find_spec
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mirror.db.store import Store
-from mirror.evidence import assess, is_on_device, submission_evidence
+from mirror.evidence import assess, submission_evidence
 from mirror.identity import LOCAL, submission_id
-from mirror.kernels.problems import VERSIONS, load_problem
-from mirror.kernels.sandbox import SANDBOXES, Unconfined, choose_sandbox
-from mirror.kernels.tasks import Checkout
+from mirror.planning import Need, plan, profile_for
+from mirror.progress import Progress, Stage
 from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
-from mirror.reports import Verification
+from mirror.reports import BatchReport, Verification
 from mirror.values.claims import Claim
-from mirror.values.errors import CannotRunError, MirrorError
+from mirror.values.errors import MirrorError
 from mirror.values.evidence import Evidence
-from mirror.values.runs import Run
+from mirror.values.orders import Order, Pool
+from mirror.values.runs import NO_SANDBOX, Result, Run
 from mirror.values.submissions import Content, Submission
-from mirror.values.timing import TimingProfile, timing_profile
-
-if TYPE_CHECKING:
-    from mirror.kernels.problems.problem import Problem
-
-DEVICES = ("cpu", "gpu")
-INSTALL_EXTRA = "install the `verify` extra: run `pip install '.[verify]'` in mirror's checkout"
-_LONGEST_TIMEOUT = 7 * 24 * 3600
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    """How to run kernels. What is left as None suits the machine and the board."""
-
-    device: str | None = None
-    sandbox: str | None = None
-    unsafe_no_sandbox: bool = False
-    #: The interpreter that runs the kernel. It needs torch, but not mirror.
-    python: str | os.PathLike[str] | None = None
-    #: Seconds for the tests, and as many again for the ranked cases.
-    timeout: float | None = None
-    memory_gib: float | None = None
-    #: A checkout of gpu-mode/reference-kernels, for the boards that we do not define.
-    problems: str | os.PathLike[str] | None = None
-
-    def __post_init__(self) -> None:
-        for name, choices in (("device", DEVICES), ("sandbox", tuple(SANDBOXES))):
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise MirrorError(f"The {name} must be {' or '.join(choices)}, not {value!r}.")
-        if self.sandbox and self.unsafe_no_sandbox:
-            raise MirrorError("Name a sandbox or do without one, but not both.")
-        if self.timeout is not None and not 0 < self.timeout <= _LONGEST_TIMEOUT:
-            raise MirrorError("The timeout must be over 0 seconds, and no more than a week.")
-        if self.memory_gib is not None and not 0 < self.memory_gib < math.inf:
-            raise MirrorError("The memory limit must be a positive number of GiB.")
+def verify_batch(
+    store: Store,
+    pool: Pool,
+    submissions: Iterable[Submission],
+    *,
+    resume: bool,
+    progress: Callable[[Progress], None],
+    on_result: Callable[[Verification], None],
+) -> BatchReport:
+    planned = plan(store, submissions, list(pool.devices), resume=resume)
+    outcomes: Counter[str] = Counter()
+    progress(Progress(Stage.RUNNING, 0, len(planned.needs)))
+    for done, (need, run) in enumerate(_runs(store, pool, planned.needs), start=1):
+        for result in _record(store, planned.needs[need], run):
+            outcomes[result.outcome] += 1
+            on_result(result)
+        progress(Progress(Stage.RUNNING, done, len(planned.needs)))
+    return BatchReport(
+        len(planned.needs), dict(outcomes), planned.already_run, planned.without_source
+    )
 
 
-class Verifier:
-    """This machine, set up to run kernels. None of them can see the store in `home`."""
+def without_source(store: Store, submission: Submission, device: str) -> Verification:
+    run = Run(
+        *(Result.NOT_RUN, submission.why_no_source, datetime.now(UTC)),
+        content_digest=None,
+        board=submission.board,
+        problem_version=None,
+        device=device,
+        sandbox=NO_SANDBOX,
+        versions={},
+    )
+    return _record(store, [submission.id], run)[0]
 
-    def __init__(self, options: RunOptions, home: Path) -> None:
-        if find_spec("torch") is None:
-            raise CannotRunError(f"Running kernels needs torch and Triton. Please {INSTALL_EXTRA}.")
-        self._checkout = Checkout(Path(options.problems)) if options.problems else None
-        sandbox = Unconfined() if options.unsafe_no_sandbox else choose_sandbox(options.sandbox)
-        from mirror.kernels.runner import set_up_runner
 
-        self._runner = set_up_runner(
-            sandbox,
-            device=options.device,
-            python=os.fspath(options.python) if options.python else None,
-            timeout=options.timeout,
-            memory=round(options.memory_gib * 2**30) if options.memory_gib else None,
-            private=[home],
-        )
-
-    def verify_submission(self, store: Store, submission: Submission) -> Verification:
-        from mirror.kernels.judge import run_not_made
-
-        claims = store.submissions.claims(submission.id)
-        before = submission_evidence(claims, store.runs(submission.id))
-        if submission.source:
-            run = self._run(submission.board, store.sources.read(submission.source.digest), claims)
-        else:
-            run = run_not_made(self._runner, submission.board, None, submission.why_no_source)
-        store.add_run(submission.id, run)
-        after = submission_evidence(claims, store.runs(submission.id))
-        return _verification(submission.id, run, claims, before, after)
-
-    def verify_source(self, board: str, source: bytes) -> Verification:
-        """It has no claim, and its run is not stored."""
-        run = self._run(board, source, ())
-        name = submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
-        return _verification(name, run, (), Evidence(), submission_evidence((), [run]))
-
-    def _run(self, board: str, source: bytes, claims: Sequence[Claim]) -> Run:
-        from mirror.kernels.judge import Job, judge, run_not_made
-
-        device = self._runner.device
-        if not device.is_amd and (obstacle := _needs_amd(source, claims)):
-            return run_not_made(self._runner, board, source, obstacle)
-        problem = self._problem(board)
-        if isinstance(problem, str):
-            return run_not_made(self._runner, board, source, problem)
-        profile = _profile(board, claims, device.name) if device.is_gpu else None
-        return judge(self._runner, Job(problem, source, profile))
-
-    def _problem(self, board: str) -> Problem | str:
-        """The board's definition, or why there is none."""
-        from mirror.kernels.checkout import CheckoutProblem
-
-        if problem := load_problem(board):
-            return problem
-        if self._checkout and (task := self._checkout.task(board)):
-            return task.obstacle or CheckoutProblem(task, self._runner.device.torch)
-        known = [*VERSIONS, *(self._checkout.boards if self._checkout else ())]
-        if similar := get_close_matches(board, known, n=1, cutoff=0.8):
-            board += f" (the nearest is {similar[0]})"
-        if self._checkout:
-            return f"there is no definition of the board {board}, here or in --problems"
-        return (
-            f"there is no definition of the board {board}: "
-            "give a checkout of gpu-mode/reference-kernels as --problems"
-        )
+def verify_source(pool: Pool, board: str, source: bytes) -> Verification:
+    """It has no claim, and its run is not stored."""
+    device = next(iter(pool.devices))
+    run = pool.submit(Order(device, board, source, profile_for(board, (), device))).result()
+    name = submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
+    return _verification(name, run, (), Evidence(), submission_evidence((), [run]))
 
 
 def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
@@ -140,6 +71,36 @@ def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
     if not (board := board or named_board(source)):
         raise MirrorError(f"{path} has no `#!POPCORN leaderboard NAME` line, so name its board.")
     return board, source
+
+
+def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Need, Run]]:
+    """As they end. Only a few sources are read ahead, and no device waits for another's queue."""
+    queues: dict[str, deque[Need]] = defaultdict(deque)
+    for need in needs:
+        queues[need.device].append(need)
+    under_way: dict[Future[Run], Need] = {}
+    while under_way or any(queues.values()):
+        busy = Counter(need.device for need in under_way.values())
+        for device, queue in queues.items():
+            for _ in range(min(len(queue), pool.devices.get(device, 1) - busy[device])):
+                need = queue.popleft()
+                source = store.sources.read(need.digest)
+                order = Order(device, need.board, source, need.profile, need.reported_on_amd)
+                under_way[pool.submit(order)] = need
+        ended = wait(under_way, return_when=FIRST_COMPLETED).done
+        # What has ended well is stored before a lost device stops the batch.
+        for future in sorted(ended, key=lambda each: each.exception() is not None):
+            yield under_way.pop(future), future.result()
+
+
+def _record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:
+    claims = {name: store.submissions.claims(name) for name in ids}
+    before = {name: submission_evidence(claims[name], store.runs(name)) for name in ids}
+    # With no problem behind it, a run says only what this machine lacks.
+    if run.problem_version is not None:
+        store.add_shared_run(ids, run)
+    after = {name: submission_evidence(claims[name], store.runs(name)) for name in ids}
+    return [_verification(name, run, claims[name], before[name], after[name]) for name in ids]
 
 
 def _verification(
@@ -161,21 +122,3 @@ def _verification(
         marks=run.marks,
         clock_ratio=run.clock_ratio,
     )
-
-
-def _needs_amd(source: bytes, claims: Sequence[Claim]) -> str | None:
-    """A name alone proves nothing, since it may sit in a branch that is not taken here."""
-    from mirror.kernels.failures import amd_only_feature
-
-    gpus = {claim.gpu for claim in claims if claim.gpu}
-    if gpus and all("AMD" in gpu for gpu in gpus) and (feature := amd_only_feature(source)):
-        return f"it needs an AMD GPU: it was reported on {min(gpus)} and uses {feature}"
-    return None
-
-
-def _profile(board: str, claims: Sequence[Claim], device: str) -> TimingProfile:
-    """Time it as its claim on this GPU was timed, since a board's method can change."""
-    here = (claim for claim in claims if claim.is_score and is_on_device(claim, device))
-    claimed = next((claim.profile for claim in here if claim.profile), None)
-    # Where the board's method is unknown we still take a time, but it is compared with no claim.
-    return claimed or timing_profile(board) or TimingProfile.EVENTS_FLUSHED

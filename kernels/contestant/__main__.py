@@ -29,6 +29,8 @@ class Contestant:
     def answer(self, request: Message, fd: int | None) -> Message:
         slots = self._arena.slots if self._arena else []
         match request["do"]:
+            case "ready":
+                pass  # The answer says that torch is imported. The GPU is still untouched.
             case "greet":
                 torch.zeros(1, device=self._device)
                 return {"versions": _versions()}

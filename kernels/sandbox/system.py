@@ -27,7 +27,6 @@ _GPU_PATTERNS = (
     "sys/module",
 )
 _GPU_DEVICE_PATTERNS = (
-    "dev/nvidia[0-9]*",
     "dev/nvidiactl",
     "dev/nvidia-uvm*",
     "dev/kfd",
@@ -39,8 +38,9 @@ def gpu_paths() -> tuple[Path, ...]:
     return _matching(_GPU_PATTERNS)
 
 
-def gpu_devices() -> tuple[Path, ...]:
-    return _matching(_GPU_DEVICE_PATTERNS)
+def gpu_devices(minor: int | None) -> tuple[Path, ...]:
+    """With `minor`, only that one of NVIDIA's cards: another may be timing a kernel."""
+    return _matching((f"dev/nvidia{'[0-9]*' if minor is None else minor}", *_GPU_DEVICE_PATTERNS))
 
 
 def _matching(patterns: tuple[str, ...]) -> tuple[Path, ...]:

@@ -65,7 +65,7 @@ def export(
                 "--drop-disputed is a filter. It cannot go with ids or --disputed."
             )
         selection = replace(selection, disputed=False)
-    # The bar takes over standard output while it is drawn.
+    # On a terminal, the bar takes over standard output while it is drawn.
     with nullcontext() if output == "-" else progress_bar() as progress:
         report = open_mirror().export(
             output,

@@ -18,7 +18,10 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         bars.TaskProgressColumn(),
         bars.TimeRemainingColumn(),
     )
-    bar = bars.Progress(*columns, console=console(stderr=True), transient=True)
+    # Results are printed above the bar, but never taken from a file or a pipe to be so.
+    bar = bars.Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    )
     tasks: dict[Stage, bars.TaskID] = {}
 
     def update(progress: Progress) -> None:

@@ -3,12 +3,14 @@
 import signal
 import sys
 from collections import Counter
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
 
 import click
 from rich.text import Text
 
+from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
 from mirror.cli.options import (
     EXIT_CANNOT_RUN,
@@ -17,9 +19,13 @@ from mirror.cli.options import (
     list_format_option,
     open_mirror,
 )
+from mirror.cli.progress import progress_bar
+from mirror.cli.run_options import fleet_options, run_options
 from mirror.cli.terminal import badge, console, count, evidence_badge, print_paragraph, text
-from mirror.reports import Verification
+from mirror.reports import BatchReport, Verification
+from mirror.selection import Selection
 from mirror.values.evidence import Outcome
+from mirror.values.orders import Fleet, RunOptions
 from mirror.values.runs import NO_SANDBOX
 
 _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
@@ -28,48 +34,23 @@ _CSV_COLUMNS = [field.name for field in fields(Verification) if field.name != "m
 
 @click.command()
 @click.argument("references", metavar="[ID]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Run all that pass the filters.")
+@click.option("--again", is_flag=True, help="With --all, also those that have been run here.")
 @click.option("--file", metavar="PATH", help="Run this kernel, which need not be in the store.")
-@click.option("--board", metavar="NAME", help="Its board.  [default: its #!POPCORN line]")
-@click.option(
-    "--problems",
-    metavar="FOLDER",
-    help="A checkout of gpu-mode/reference-kernels, for other boards. Its code runs unconfined.",
-)
-@click.option(
-    "--device", type=click.Choice(["cpu", "gpu"]), help="[default: the GPU, if torch sees one]"
-)
-@click.option(
-    "--sandbox",
-    type=click.Choice(["bubblewrap", "landlock"]),
-    help="[default: the first of these that works]",
-)
-@click.option(
-    "--unsafe-no-sandbox",
-    is_flag=True,
-    help="Run kernels with all of your rights. Such a run reproduces no time.",
-)
-@click.option("--python", metavar="PATH", help="Run kernels in this Python. It needs only torch.")
-@click.option(
-    "--timeout",
-    type=float,
-    metavar="SECONDS",
-    help="For the tests, and again for the timing.  [default: the board's; 90 on a CPU]",
-)
-@click.option(
-    "--memory",
-    "memory_gib",
-    type=float,
-    metavar="GIB",
-    help="A kernel's share of host memory.  [default: 24; 4 on a CPU]",
-)
+@selection_options
+@run_options
+@fleet_options
 @list_format_option
 @home_option
 def verify(
     references: tuple[str, ...],
+    everything: bool,
+    again: bool,
     file: str | None,
-    board: str | None,
+    selection: Selection,
+    options: RunOptions,
+    fleet: Fleet | None,
     output_format: str,
-    **options: Any,
 ) -> None:
     """Re-run submissions in a sandbox, and raise their evidence.
 
@@ -77,53 +58,95 @@ def verify(
     out the claim makes it `reproduced`. The exit code is 1 if any kernel fails or is too slow,
     and 3 if none can be run here.
 
+    --all goes on where an earlier batch stopped. With --file, --board names the kernel's board in
+    place of its #!POPCORN line.
+
     \b
     Examples:
       mirror verify 776985
-      mirror verify 776985 777276 --sandbox landlock --format json
+      mirror verify --all --board matmul_v2 --gpu H100 --best-per-author
+      mirror verify --all --scheduler tls://head:8786 --certificate fleet.pem
       mirror verify --file kernel.py --board matmul_v2
     """
-    from mirror.verifying import RunOptions
-
-    if bool(references) == bool(file):
-        raise click.UsageError("Give either ids or --file.")
-    if board and not file:
-        raise click.UsageError("--board goes with --file. A stored submission knows its board.")
-    mirror, chosen = open_mirror(), RunOptions(**options)
-    # Unwind as for Ctrl-C, so that the run's folder is removed.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
-    as_table = output_format == "table"
-    with console(stderr=True).status("Starting") as status:
-
-        def on_result(result: Verification) -> None:
-            status.stop()
-            if as_table:
-                _print_result(result, is_stored=not file)
-
-        def on_start(name: str) -> None:
-            status.update(text(f"Running {name}"))
-            status.start()
-
+    if bool(references) + bool(file) + everything != 1:
+        raise click.UsageError("Give one of these: ids, --all or --file.")
+    filters = replace(selection, board=None) if file else selection
+    if not everything and (again or filters != Selection()):
+        raise click.UsageError("Filters and --again go with --all.")
+    mirror, batch = open_mirror(), None
+    results: list[Verification] = []
+    with _reporting(results, output_format, is_stored=not file) as keep, progress_bar() as progress:
         if file:
-            on_start(file)
-            results = [mirror.verify_file(file, board, options=chosen)]
-            on_result(results[0])
-        else:
-            results = mirror.verify(
-                *references, options=chosen, on_start=on_start, on_result=on_result
+            keep(mirror.verify_file(file, selection.board, options=options, fleet=fleet))
+        elif everything:
+            warn_of_gaps(selection)
+            batch = mirror.verify_all(
+                selection,
+                again=again,
+                options=options,
+                fleet=fleet,
+                progress=progress,
+                on_result=keep,
             )
-    if not as_table:
-        write_list(results, output_format, _CSV_COLUMNS)
-    outcomes = Counter(result.outcome for result in results)
-    tally = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.items())
-    sandbox = results[0].sandbox
-    where = "with no sandbox" if sandbox == NO_SANDBOX else f"under {sandbox}"
-    click.echo(f"{count(len(results), 'kernel')} {where}: {tally}.", err=True)
-    if outcomes.keys() - _NO_FAILURE:
+        else:
+            results[:] = mirror.verify(
+                *references, options=options, fleet=fleet, progress=progress, on_result=keep
+            )
+    if batch:
+        _print_batch(batch, len(results))
+    outcomes = {result.outcome for result in results}
+    if outcomes - _NO_FAILURE:
         raise SystemExit(EXIT_FOUND)
-    if outcomes.keys() == {Outcome.NOT_RUN}:
+    if outcomes == {Outcome.NOT_RUN}:
         raise SystemExit(EXIT_CANNOT_RUN)
+
+
+@contextmanager
+def _reporting(
+    results: list[Verification], output_format: str, *, is_stored: bool
+) -> Iterator[Callable[[Verification], None]]:
+    """What is finished is reported, however the command ends."""
+
+    def keep(result: Verification) -> None:
+        results.append(result)
+        if output_format == "table":
+            _print_result(result, is_stored=is_stored)
+        elif output_format == "jsonl":
+            write_list([result], output_format, _CSV_COLUMNS)
+            sys.stdout.flush()
+
+    # Unwind as for Ctrl-C.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    has_ended = False
+    try:
+        yield keep
+        has_ended = True
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        if output_format in ("json", "csv") and (results or has_ended):
+            write_list(results, output_format, _CSV_COLUMNS)
+        if results:
+            click.echo(_tally(results), err=True)
+
+
+def _tally(results: Sequence[Verification]) -> str:
+    outcomes = Counter(result.outcome for result in results)
+    tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
+    sandboxes = sorted({each.sandbox for each in results if each.outcome is not Outcome.NOT_RUN})
+    where = (" with no sandbox" if each == NO_SANDBOX else f" under {each}" for each in sandboxes)
+    return f"{count(len(results), 'kernel')}{' or'.join(where)}: {tally}."
+
+
+def _print_batch(batch: BatchReport, results: int) -> None:
+    said = {
+        f"{results - batch.runs:,} shared the run of an equal source.": results - batch.runs,
+        f"{batch.already_run:,} had been run here before. --again repeats them.": batch.already_run,
+        f"{batch.without_source:,} had no source to run.": batch.without_source,
+    }
+    if not (results or any(said.values())):
+        click.echo("No submission passes the filters.", err=True)
+    for sentence in filter(said.get, said):
+        click.echo(sentence, err=True)
 
 
 def _print_result(result: Verification, *, is_stored: bool) -> None:

@@ -9,6 +9,7 @@ from mirror.values.timing import TimingProfile
 
 CPU = "cpu"
 NO_SANDBOX = "none"
+LOCAL_RUNNER = "local"
 
 
 class Result(StrEnum):
@@ -77,7 +78,7 @@ class Run:
     shared_gpu: bool = False
     marks: Marks = Marks()
     #: Who ran it: `local` for this store's own runs.
-    runner: str = "local"
+    runner: str = LOCAL_RUNNER
 
     @property
     def clock_ratio(self) -> float | None:

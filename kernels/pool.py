@@ -1,0 +1,136 @@
+"""This machine's devices, each behind a station of its own. The caller needs no torch loaded."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import count
+from multiprocessing.connection import Pipe
+from pathlib import Path
+
+from mirror.kernels.sandbox.sweeper import sweep
+from mirror.values.errors import CannotRunError, MirrorError
+from mirror.values.orders import Order, RunOptions
+from mirror.values.runs import Run
+
+INSTALL_EXTRA = "install the `verify` extra: run `pip install '.[verify]'` in mirror's checkout"
+
+# Our own search path, but not as PYTHONPATH, which the Python of `--python` would inherit.
+_START = "import sys; sys.path[:] = sys.argv[2:]; import mirror.kernels.station as s; s.main()"
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
+
+
+class LocalPool:
+    """No kernel can see the paths in `private`. It is an error if one could."""
+
+    def __init__(
+        self, options: RunOptions, private: Sequence[Path], *, every_gpu: bool = True
+    ) -> None:
+        if find_spec("torch") is None:
+            raise CannotRunError(f"Running kernels needs torch and Triton. Please {INSTALL_EXTRA}.")
+        self._stations = [_Station(options, private, {})]
+        try:
+            visible = self._stations[0].await_start()
+            names = os.environ[_VISIBLE].split(",") if _VISIBLE in os.environ else range(visible)
+            for name in names[1:visible] if every_gpu else ():
+                self._stations.append(_Station(options, private, {_VISIBLE: str(name)}))
+            for station in self._stations[1:]:
+                station.await_start()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def devices(self) -> dict[str, int]:
+        slots: Counter[str] = Counter()
+        for station in self._stations:
+            slots[station.device] += station.jobs
+        return dict(slots)
+
+    def submit(self, order: Order) -> Future[Run]:
+        fitting = (each for each in self._stations if each.device == order.device)
+        return min(fitting, key=lambda each: len(each.unanswered)).submit(order)
+
+    def close(self) -> None:
+        for station in self._stations:
+            station.dismiss()
+        for station in self._stations:
+            station.await_end()
+
+
+class _Station:
+    def __init__(
+        self, options: RunOptions, private: Sequence[Path], environment: dict[str, str]
+    ) -> None:
+        self.device, self.jobs = "", 0
+        self.unanswered: dict[int, Future[Run]] = {}
+        self._numbers, self._sending = count(), threading.Lock()
+        self._folder = tempfile.mkdtemp(prefix="mirror-station-")
+        self._connection, theirs = Pipe()
+        search_path = [*filter(None, sys.path), Path(__file__).parents[2]]
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *map(str, search_path)],
+                env=os.environ | environment,
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                # Ctrl-C must reach only us, or it would be stored as a kernel's crash.
+                start_new_session=True,
+            )
+        self._send((options, list(private), self._folder))
+
+    def await_start(self) -> int:
+        """Returns how many devices it sees."""
+        try:
+            answer = self._connection.recv()
+        except (EOFError, OSError):
+            raise CannotRunError("The judge did not start. `mirror doctor` may say why.") from None
+        if isinstance(answer, MirrorError):
+            raise answer
+        self.device, visible, self.jobs = answer
+        threading.Thread(target=self._listen, daemon=True).start()
+        return int(visible)
+
+    def submit(self, order: Order) -> Future[Run]:
+        number = next(self._numbers)
+        future = self.unanswered[number] = Future()
+        future.set_running_or_notify_cancel()
+        if not self._send((number, order)):
+            self._give_up()
+        return future
+
+    def dismiss(self) -> None:
+        self._send(None)
+
+    def await_end(self) -> None:
+        self._process.wait()
+        sweep(self._folder)  # A station that was killed could not.
+
+    def _send(self, message: object) -> bool:
+        with self._sending, suppress(OSError):
+            self._connection.send(message)
+            return True
+        return False
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                number, answer = self._connection.recv()
+                future = self.unanswered.pop(number)
+                (future.set_result if isinstance(answer, Run) else future.set_exception)(answer)
+        with self._sending:
+            self._connection.close()
+        self._give_up()
+
+    def _give_up(self) -> None:
+        with suppress(KeyError):
+            while True:
+                _, future = self.unanswered.popitem()
+                future.set_exception(CannotRunError(f"The judge on {self.device} has died."))

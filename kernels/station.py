@@ -1,0 +1,123 @@
+"""A station: the process that judges for one device, with a thread for each kernel under way.
+
+`pool` starts it. It ends when it is dismissed or the pool's side of its connection closes. Only the
+judge's own objects cross that connection, and none of a kernel's.
+"""
+
+import os
+import sys
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from difflib import get_close_matches
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import torch
+
+from mirror.kernels.checkout import CheckoutProblem
+from mirror.kernels.failures import amd_only_feature
+from mirror.kernels.judge import Job, judge, run_not_made
+from mirror.kernels.problems import VERSIONS, load_problem
+from mirror.kernels.problems.problem import Problem
+from mirror.kernels.runner import set_up_runner
+from mirror.kernels.sandbox import Unconfined, choose_sandbox, sweeper
+from mirror.kernels.tasks import Checkout
+from mirror.values.errors import CannotRunError, MirrorError
+from mirror.values.orders import Order, RunOptions
+from mirror.values.runs import Run
+
+_MOST_JOBS = 16
+# Two Pythons with torch, and a compiler.
+_MEMORY_FOR_JOB = 6 << 30
+
+
+class Station:
+    def __init__(self, options: RunOptions, private: list[Path]) -> None:
+        self._checkout = Checkout(Path(options.problems)) if options.problems else None
+        self._reading = threading.Lock()
+        self.runner = set_up_runner(
+            Unconfined() if options.unsafe_no_sandbox else choose_sandbox(options.sandbox),
+            device=options.device,
+            python=os.fspath(options.python) if options.python else None,
+            timeout=options.timeout,
+            memory=round(options.memory_gib * 2**30) if options.memory_gib else None,
+            private=private,
+        )
+
+    def run(self, order: Order) -> Run:
+        try:
+            problem = self._needs_amd(order) or self._problem(order.board)
+            if not isinstance(problem, str):
+                return judge(self.runner, Job(problem, order.source, order.profile))
+        except Exception as error:
+            # One odd kernel must not end a night's work, but a GPU that is lost must.
+            with self.runner.turns.shared():
+                self.runner.device.synchronize()
+            if isinstance(error, MirrorError | OSError):
+                raise
+            problem = f"the judge failed ({type(error).__name__}: {str(error)[:200]})"
+        return run_not_made(self.runner, order.board, order.source, problem)
+
+    def _needs_amd(self, order: Order) -> str | None:
+        """A name alone proves nothing, since it may sit in a branch that is not taken here."""
+        gpu = None if self.runner.device.is_amd else order.reported_on_amd
+        if gpu and (feature := amd_only_feature(order.source)):
+            return f"it needs an AMD GPU: it was reported on {gpu} and uses {feature}"
+        return None
+
+    def _problem(self, board: str) -> Problem | str:
+        """The board's definition, or why there is none."""
+        with self._reading:
+            if problem := load_problem(board):
+                return problem
+            if self._checkout and (task := self._checkout.task(board)):
+                return task.obstacle or CheckoutProblem(task, self.runner.device.torch)
+            known = [*VERSIONS, *(self._checkout.boards if self._checkout else ())]
+        if similar := get_close_matches(board, known, n=1, cutoff=0.8):
+            board += f" (the nearest is {similar[0]})"
+        if self._checkout:
+            return f"there is no definition of the board {board}, here or in --problems"
+        return (
+            f"there is no definition of the board {board}: "
+            "give a checkout of gpu-mode/reference-kernels as --problems"
+        )
+
+
+def _default_jobs(devices: int) -> int:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    room = min(len(os.sched_getaffinity(0)), memory // _MEMORY_FOR_JOB)
+    return max(1, min(room // devices, _MOST_JOBS))
+
+
+def main() -> None:
+    connection = Connection(int(sys.argv[1]))
+    options, private, tempfile.tempdir = connection.recv()
+    try:
+        _serve(connection, Station(options, private), options.jobs)
+    except MirrorError as error:
+        connection.send(error)
+    except (EOFError, ConnectionError):
+        pass  # The command was killed.
+    # This ends every thread at once and closes the wardens' pipes, so they end their sandboxes.
+    os.execv(sys.executable, [sys.executable, "-I", "-S", sweeper.__file__, tempfile.gettempdir()])
+
+
+def _serve(connection: Connection, station: Station, jobs: int | None) -> None:
+    device, sending = station.runner.device, threading.Lock()
+    devices = torch.cuda.device_count() if device.is_gpu else 1
+    jobs = jobs or _default_jobs(devices)
+    connection.send((device.name, devices, jobs))
+
+    def answer(number: int, order: Order) -> None:
+        result: Run | MirrorError
+        try:
+            result = station.run(order)
+        except Exception as error:
+            result = CannotRunError(f"The judge on {device.name} cannot go on: {error}")
+        with sending:
+            connection.send((number, result))
+
+    threads = ThreadPoolExecutor(jobs)
+    while message := connection.recv():
+        threads.submit(answer, *message)

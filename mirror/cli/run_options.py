@@ -1,0 +1,93 @@
+"""The options that say how and where kernels run."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from mirror.values.orders import Fleet, RunOptions
+
+_Command = Callable[..., Any]
+
+_RUN_OPTIONS = (
+    click.option(
+        "--problems",
+        metavar="FOLDER",
+        help="A checkout of gpu-mode/reference-kernels, for other boards. It runs unconfined.",
+    ),
+    click.option(
+        "--device", type=click.Choice(["cpu", "gpu"]), help="[default: the GPU, if torch sees one]"
+    ),
+    click.option(
+        "--sandbox",
+        type=click.Choice(["bubblewrap", "landlock"]),
+        help="[default: the first of these that works]",
+    ),
+    click.option(
+        "--unsafe-no-sandbox",
+        is_flag=True,
+        help="Run kernels with all of your rights. Such a run reproduces no time.",
+    ),
+    click.option(
+        "--python", metavar="PATH", help="Run kernels in this Python. It needs only torch."
+    ),
+    click.option(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="For the tests, and again for the timing.  [default: the board's; 90 on a CPU]",
+    ),
+    click.option(
+        "--memory",
+        "memory_gib",
+        type=float,
+        metavar="GIB",
+        help="A kernel's share of host memory.  [default: 24; 4 on a CPU]",
+    ),
+    click.option(
+        "--jobs",
+        "-j",
+        type=int,
+        metavar="N",
+        help="Kernels to start and test at once on each GPU.  [default: by cores and memory]",
+    ),
+)
+
+
+def run_options(command: _Command) -> _Command:
+    """As one `options`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> Any:
+        given = {field.name: arguments.pop(field.name) for field in fields(RunOptions)}
+        return command(options=RunOptions(**given), **arguments)
+
+    for option in reversed(_RUN_OPTIONS):
+        option(with_options)
+    return with_options
+
+
+def certificate_option(command: _Command) -> _Command:
+    return click.option(
+        "--certificate",
+        metavar="FILE",
+        envvar="MIRROR_CERTIFICATE",
+        help="The fleet's certificate and key.  [default: $MIRROR_CERTIFICATE]",
+    )(command)
+
+
+def fleet_options(command: _Command) -> _Command:
+    """`--scheduler` and `--certificate`, as one `fleet`, which is None for this machine."""
+
+    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask fleet, over TLS.")
+    @certificate_option
+    @wraps(command)
+    def with_fleet(scheduler: str | None, certificate: str | None, **arguments: Any) -> Any:
+        if scheduler and not certificate:
+            raise click.UsageError("--scheduler needs the fleet's --certificate.")
+        fleet = Fleet(scheduler, certificate) if scheduler and certificate else None
+        return command(fleet=fleet, **arguments)
+
+    return with_fleet

@@ -1,0 +1,83 @@
+"""Which runs a set of submissions needs: where, timed how, and each source only once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mirror.db.store import Store
+from mirror.evidence import is_on_device
+from mirror.kernels.problems import VERSIONS
+from mirror.values.claims import Claim
+from mirror.values.runs import CPU, LOCAL_RUNNER, NO_SANDBOX, Result, Run
+from mirror.values.submissions import Submission
+from mirror.values.timing import TimingProfile, timing_profile
+
+
+class Need(NamedTuple):
+    """Submissions with the same need share one run."""
+
+    digest: str
+    device: str
+    board: str
+    profile: TimingProfile | None
+    reported_on_amd: str | None
+
+
+@dataclass
+class Plan:
+    #: The ids that each run is for, in the order of the selection.
+    needs: dict[Need, list[str]] = field(default_factory=dict)
+    #: Submissions that were left out because they have their runs, or have no source.
+    already_run: int = 0
+    without_source: int = 0
+
+
+def plan(
+    store: Store, submissions: Iterable[Submission], devices: Sequence[str], *, resume: bool
+) -> Plan:
+    found = Plan()
+    for submission in submissions:
+        if submission.source is None:
+            found.without_source += 1
+            continue
+        claims = store.submissions.claims(submission.id)
+        runs = store.runs(submission.id) if resume else []
+        scores = [claim for claim in claims if claim.is_score]
+        claimed = [name for name in devices if any(is_on_device(each, name) for each in scores)]
+        needs = [
+            Need(
+                *(submission.source.digest, device, submission.board),
+                *(profile_for(submission.board, scores, device), _amd_gpu(claims)),
+            )
+            for device in claimed or devices[:1]
+        ]
+        needs = [need for need in needs if not any(_meets(run, need) for run in runs)]
+        found.already_run += not needs
+        for need in needs:
+            found.needs.setdefault(need, []).append(submission.id)
+    return found
+
+
+def profile_for(board: str, scores: Sequence[Claim], device: str) -> TimingProfile | None:
+    """Time it as its claim on this GPU was timed, since a board's method can change."""
+    if device == CPU:
+        return None
+    claimed = (claim.profile for claim in scores if claim.profile and is_on_device(claim, device))
+    # Where the board's method is unknown we still take a time, but it is compared with no claim.
+    return next(claimed, None) or timing_profile(board) or TimingProfile.EVENTS_FLUSHED
+
+
+def _meets(run: Run, need: Need) -> bool:
+    """What could not be run is tried again, since the machine may have gained what it lacked."""
+    return (
+        (run.runner, run.device, run.profile) == (LOCAL_RUNNER, need.device, need.profile)
+        and run.problem_version == VERSIONS.get(need.board, run.problem_version)
+        and run.result is not Result.NOT_RUN
+        and run.sandbox != NO_SANDBOX
+        and not run.shared_gpu
+    )
+
+
+def _amd_gpu(claims: Sequence[Claim]) -> str | None:
+    gpus = {claim.gpu for claim in claims if claim.gpu}
+    return min(gpus) if gpus and all("AMD" in gpu for gpu in gpus) else None
