@@ -8,23 +8,26 @@ import sys
 import time
 from pathlib import Path
 
-from calibration import read_job
 from upstream import BubblewrapWithShm, Upstream
 
+from mirror.kernels.problems import load_problem
 from mirror.kernels.runner import set_up_runner
 from mirror.kernels.tasks import Checkout
 from mirror.kernels.workspace import open_workspace
 
 
-def main(folder: str, board: str, path: str) -> None:
-    job, runner = read_job(f"{board}={path}"), set_up_runner(BubblewrapWithShm(), device="gpu")
-    with open_workspace(runner, job.problem, job.source) as workspace:
-        upstream = Upstream(Checkout(Path(folder)), workspace)
+def upstream_seconds(checkout: str, board: str, source: str) -> float:
+    runner = set_up_runner(BubblewrapWithShm(), device="gpu")
+    with open_workspace(runner, load_problem(board), source.encode()) as workspace:
+        upstream = Upstream(Checkout(Path(checkout)), workspace)
         started = time.monotonic()
         checks = [upstream.run(mode).get("check") for mode in ("test", "benchmark", "leaderboard")]
-        theirs = time.monotonic() - started
-    assert checks == ["pass"] * 3, checks
+        assert checks == ["pass"] * 3, checks
+        return time.monotonic() - started
 
+
+def main(checkout: str, board: str, path: str) -> None:
+    theirs = upstream_seconds(checkout, board, Path(path).read_text())
     started = time.monotonic()
     command = [sys.executable, "-m", "mirror", "verify", "--file", path, "--board", board]
     subprocess.run(command, check=True)
