@@ -20,7 +20,7 @@ from mirror.kernels.problems.problem import Problem
 from mirror.kernels.remote import RemoteContestant
 from mirror.kernels.rounds import layout_for, run_test, take_samples
 from mirror.kernels.runner import Runner
-from mirror.kernels.samples import Sample, counted_times, find_stalls
+from mirror.kernels.samples import ENOUGH_SAMPLES, MOST_SAMPLES, Sample, counted_times, find_stalls
 from mirror.kernels.workspace import Workspace, open_workspace
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Content
@@ -30,6 +30,7 @@ _CPU_TIMEOUT = 90
 # The board runs a submission once beforehand, for this long, to fill its compile cache.
 _COMPILE_SECONDS = 120
 _HELD_OUT_SECONDS = 60
+_OWN_SECONDS_FOR_CASE = 300
 # The board's flush hides about this much launch code from the events, but not from the judge.
 _HIDDEN_BY_FLUSH = 100e-6
 _NOTABLE_STALLS = 1.05
@@ -41,6 +42,8 @@ class Job:
     source: bytes
     #: How to time the ranked cases. None runs the tests alone.
     profile: TimingProfile | None
+    #: Cases to time in place of the ranked ones. They get fewer samples, and give no score.
+    cases: tuple[Case, ...] = ()
 
 
 class _ClockDisagrees(Stop):
@@ -100,9 +103,10 @@ class _Trial:
         try:
             self._test_and_time(testing_turn)
             run = replace(run, result=Result.RIGHT, reason="every output was right")
-            if self.timings:
+            if self.timings and not job.cases:
                 score = job.problem.score([timing.seconds for timing in self.timings])
-                run = replace(run, seconds=score, confirmed=self.confirmed)
+                run = replace(run, seconds=score)
+            run = replace(run, confirmed=self.confirmed and bool(self.timings))
         except Stop as stop:
             run = replace(run, result=stop.result, reason=stop.reason)
             if self._shared_gpu and isinstance(stop, _ClockDisagrees):
@@ -158,12 +162,36 @@ class _Trial:
 
     def _time(self, contestant: RemoteContestant, profile: TimingProfile) -> None:
         problem = self._job.problem
-        layouts = [(case, layout_for(self.examiner, case)) for case in problem.ranked]
-        plans = [(case, layout, self._clock(contestant, case, layout)) for case, layout in layouts]
+        cases = self._job.cases or problem.ranked
+        most = ENOUGH_SAMPLES if self._job.cases else MOST_SAMPLES
+        layouts = [(case, layout_for(self.examiner, case)) for case in cases]
+        contestant.allow(_OWN_SECONDS_FOR_CASE * len(cases))
+        baselines = [self._baseline(contestant, *each, profile, most) for each in layouts]
+        clocks = [self._clock(contestant, *each) for each in layouts]
         contestant.load(self._runner.timeout or problem.ranked_timeout)
-        for case, layout, clock in plans:
-            self._record(case, take_samples(contestant, self.examiner, case, layout, profile))
+        for (case, layout), baseline, clock in zip(layouts, baselines, clocks, strict=True):
+            samples = take_samples(contestant, self.examiner, case, layout, profile, most)
+            self._record(case, samples, baseline)
             self._confirm(clock)
+
+    def _baseline(
+        self,
+        contestant: RemoteContestant,
+        case: Case,
+        layout: Layout,
+        profile: TimingProfile,
+        most: int,
+    ) -> float | None:
+        """Timed and marked as the kernel will be, but before the kernel can slow it down."""
+        if self._job.problem.baseline_name is None:
+            return None
+        contestant.ask("load-baseline")
+        examiner = Examiner(self._job.problem, self._runner.device)
+        try:
+            samples = take_samples(contestant, examiner, case, layout, profile, most, is_ours=True)
+        except Stop as stop:
+            raise Stop(Result.NOT_RUN, f"the baseline failed: {stop.reason}") from stop
+        return statistics.fmean(counted_times(samples))
 
     def _clock(self, contestant: RemoteContestant, case: Case, layout: Layout) -> JudgeClock | None:
         device = self._runner.device
@@ -203,7 +231,7 @@ class _Trial:
                 return
             examiner.marks = replace(examiner.marks, held_out=True)
 
-    def _record(self, case: Case, samples: list[Sample]) -> None:
+    def _record(self, case: Case, samples: list[Sample], baseline: float | None) -> None:
         times = tuple(sample.seconds for sample in samples)
         timing = CaseTiming(
             case=describe_case(case),
@@ -211,6 +239,7 @@ class _Trial:
             samples=times,
             stalls=find_stalls(samples),
             floor_seconds=case_floor(self._job.problem.board, case, self._runner.device.name),
+            baseline_seconds=baseline,
         )
         self.timings.append(timing)
         if timing.seconds < timing.floor_seconds:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 # The boards' stopping rule, except that they will stop at three samples that happen to agree.
-_FEWEST_SAMPLES, _ENOUGH_SAMPLES, _MOST_SAMPLES = 3, 10, 100
+_FEWEST_SAMPLES, ENOUGH_SAMPLES, MOST_SAMPLES = 3, 10, 100
 _RELATIVE_ERROR, _KERNEL_SECONDS, _WALL_SECONDS = 0.001, 30, 120
 _STALL_SECONDS, _STALL_SHARE = 20e-6, 0.1
 
@@ -37,12 +37,12 @@ def counted_times(samples: Sequence[Sample]) -> list[float]:
     return [sample.seconds for place, sample in enumerate(samples) if place not in stalls]
 
 
-def has_enough(samples: Sequence[Sample], wall_seconds: float) -> bool:
+def has_enough(samples: Sequence[Sample], wall_seconds: float, most: int = MOST_SAMPLES) -> bool:
     if len(samples) < _FEWEST_SAMPLES:
         return False
     times = counted_times(samples)
-    if len(samples) >= _MOST_SAMPLES or sum(times) > _KERNEL_SECONDS:
+    if len(samples) >= most or sum(times) > _KERNEL_SECONDS:
         return True
     standard_error = statistics.stdev(times) / math.sqrt(len(times))
     settled = standard_error < _RELATIVE_ERROR * statistics.fmean(times)
-    return wall_seconds > _WALL_SECONDS or (settled and len(times) >= _ENOUGH_SAMPLES)
+    return wall_seconds > _WALL_SECONDS or (settled and len(times) >= ENOUGH_SAMPLES)

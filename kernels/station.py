@@ -49,7 +49,7 @@ class Station:
         try:
             problem = self._needs_amd(order) or self._problem(order.board)
             if not isinstance(problem, str):
-                return judge(self.runner, Job(problem, order.source, order.profile))
+                return judge(self.runner, Job(problem, order.source, order.profile, order.cases))
         except Exception as error:
             # One odd kernel must not end a night's work, but a GPU that is lost must.
             with self.runner.turns.shared():

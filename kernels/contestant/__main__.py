@@ -16,6 +16,7 @@ from mirror.kernels.contestant.calls import BadOutputError, Caller
 from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.contestant.pretend_gpu import pretend_gpu
 from mirror.kernels.contestant.tripwire import Tripwire
+from mirror.kernels.problems import load_problem
 
 _LONGEST_ERROR = 3000
 
@@ -43,6 +44,8 @@ class Contestant:
                 # A kernel that does no work: what the judge then times is the hand-over alone.
                 blank = map_tensors(torch.zeros_like, slots[0].result)
                 self._caller = Caller(lambda _: blank, self._device)
+            case "load-baseline" if problem := load_problem(os.environ["MIRROR_BOARD"]):
+                self._caller = Caller(problem.baseline, self._device, problem.baseline_inputs)
             case "load":
                 kernel = importlib.import_module("submission").custom_kernel
                 self._caller = Caller(kernel, self._device)

@@ -25,8 +25,11 @@ class BadOutputError(Exception):
 
 
 class Caller:
-    def __init__(self, kernel: Kernel, device: torch.device) -> None:
-        self._kernel = kernel
+    def __init__(
+        self, kernel: Kernel, device: torch.device, prepare: Kernel = lambda data: data
+    ) -> None:
+        """`prepare` makes a baseline's inputs, before the timer starts."""
+        self._kernel, self._prepare = kernel, prepare
         self._device = device
         #: The last call's slot and inputs, if it was short enough to be worth rehearsing.
         self._previous: tuple[Slot, Any] | None = None
@@ -34,6 +37,7 @@ class Caller:
     def call(self, slot: Slot, profile: str | None) -> Message:
         # The kernel gets ordinary allocations, as it did on the board.
         inputs = map_tensors(lambda tensor: tensor.to(self._device, copy=True), slot.inputs)
+        inputs = self._prepare(inputs)
         self.synchronize()
         self._rehearse(slot, profile)
         output, launch_seconds, read_timer = self._timed(inputs, profile)

@@ -76,6 +76,9 @@ def pretend_gpu() -> None:
     if importlib.util.find_spec("triton"):
         from triton.runtime.autotuner import Autotuner
 
+        from mirror.kernels.contestant.bfloat16 import teach_bfloat16
+
+        teach_bfloat16()
         # Timing a config needs a GPU driver. With all of them tied, the first one wins.
         Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
 

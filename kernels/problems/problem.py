@@ -29,6 +29,8 @@ class Problem(ABC):
     board_rule_needs_gpu = False
     #: Whether the board's own `ref_kernel` leaves its answer in the last of its inputs.
     reference_fills_buffer = False
+    #: The library call that is timed beside each kernel, where the problem has one.
+    baseline_name: str | None = None
 
     def __init__(self, board: str, version: str) -> None:
         self.board, self.version = board, version
@@ -50,6 +52,13 @@ class Problem(ABC):
     @abstractmethod
     def reference(self, data: Data) -> Data:
         """The answer as the board computes it. It leaves `data` as it was."""
+
+    def baseline_inputs(self, data: Data) -> Data:
+        """What `baseline` takes. Making it is not timed."""
+        return data
+
+    def baseline(self, data: Data) -> Data:
+        return self.reference(data)
 
     def tolerance(self, case: Case) -> Tolerance:
         return Tolerance()

@@ -17,6 +17,7 @@ _ARGUMENTS = defaultdict(
         "amd-fp8-mm": "m n k seed",
         "conv2d_v2": "size kernelsize channels batch seed",
         "histogram_v2": "size contention seed",
+        "linear_int8": "m n k seed",
         "matmul_v2": "m n k seed",
         "trimul": "seqlen bs dim hiddendim seed nomask distribution",
     },

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
@@ -66,6 +67,8 @@ class Order:
     profile: TimingProfile | None
     #: The GPU of its claims, if they were all made on AMD's.
     reported_on_amd: str | None = None
+    #: Cases to time in place of the board's ranked ones.
+    cases: tuple[Mapping[str, int], ...] = ()
 
 
 class Pool(Protocol):

@@ -36,6 +36,8 @@ class CaseTiming:
     judge_seconds: float | None = None
     #: What the judge subtracted from each call for moving inputs and results between processes.
     handover_seconds: float | None = None
+    #: The problem's baseline, timed in the same process and the same way.
+    baseline_seconds: float | None = None
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,12 @@ _PMPP = (
     "vectoradd",
     "vectorsum",
 )
+_OUR_OWN = ("linear_int8", "matmul_f32", "reduction_f32", "vectoradd_f32")
 _PROFILES = {
     **{f"{name}_v2": TimingProfile.EVENTS_FLUSHED for name in _PMPP},
     **dict.fromkeys(_PMPP, TimingProfile.HOST_CLOCK),
+    # Our own problems, for the jobs of benchmark reports.
+    **dict.fromkeys(_OUR_OWN, TimingProfile.EVENTS_FLUSHED),
     "trimul": TimingProfile.EVENTS,
     "amd-fp8-mm": TimingProfile.HOST_CLOCK,
     "amd-identity": TimingProfile.HOST_CLOCK,
@@ -38,7 +41,8 @@ _PMPP_V2_GOT_EVENTS = datetime(2025, 9, 11, tzinfo=UTC)
 def timing_profile(board: str, submitted: datetime | None = None) -> TimingProfile | None:
     """The profile that `board` used on that date (by default today), or None if it is unknown."""
     profile = _PROFILES.get(board)
-    if profile is TimingProfile.EVENTS_FLUSHED and submitted and submitted < _PMPP_V2_GOT_EVENTS:
+    is_pmpp_v2 = profile is TimingProfile.EVENTS_FLUSHED and board not in _OUR_OWN
+    if is_pmpp_v2 and submitted and submitted < _PMPP_V2_GOT_EVENTS:
         return TimingProfile.HOST_CLOCK
     return profile
 

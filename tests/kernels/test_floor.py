@@ -35,8 +35,9 @@ def test_which_claims_are_impossible(board, claim, impossible):
 
 def test_every_board_has_its_traffic():
     assert RANKED.keys() == VERSIONS.keys()
-    # A T4 has so little cache that every ranked case spills from it.
-    assert all(claim_floor(board, Claim("T4", 1)) > SHORTEST for board in VERSIONS)
+    # A T4 has so little cache that every ranked case spills from it, but for one of 3 MB.
+    spilling = VERSIONS.keys() - {"matmul_f32"}
+    assert all(claim_floor(board, Claim("T4", 1)) > SHORTEST for board in spilling)
 
 
 def test_an_impossible_time_is_flagged_with_no_run(tmp_path):

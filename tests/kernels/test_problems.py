@@ -14,7 +14,8 @@ from mirror.values.runs import Result
 
 
 def own_kernel(board):
-    return board.removesuffix("_v2").replace("-", "_")
+    shared = {"reduction_f32": "vectorsum", "vectoradd_f32": "vectoradd"}
+    return shared.get(board) or board.removesuffix("_v2").replace("-", "_")
 
 
 def shaped_like(answer, tensor):
@@ -65,6 +66,23 @@ def test_our_own_kernel_is_right_and_timed_on_a_gpu(board, name, run_kernel, exa
     assert run.result is Result.RIGHT, run.reason
     assert (run.marks.strict, run.marks.held_out, run.confirmed) == (True,) * 3, run.caveats
     assert len(run.timings) == len(load_problem(board).ranked)
+
+
+def test_the_interpreter_computes_on_bfloat16s_values_and_not_on_its_bits(run_kernel):
+    source = """
+    import torch, triton, triton.language as tl
+    @triton.jit
+    def mix(a, b, out):
+        at = tl.arange(0, 16)
+        x, y = tl.load(a + at), tl.load(b + at).to(tl.bfloat16)
+        tl.store(out + at, tl.where(x < y, -x * y, x + y).to(tl.float16))
+    a, b = torch.linspace(-3, 3, 16).bfloat16(), torch.arange(-8, 8, dtype=torch.int8)
+    mix[(1,)](a, b, out := torch.empty(16, dtype=torch.half))
+    assert torch.equal(out, torch.where(a < b, -a * b, a + b).half()), "bits"
+    custom_kernel = lambda data: data[0] + data[1]
+    """
+    run = run_kernel(source)
+    assert run.result is Result.RIGHT, run.reason
 
 
 def test_inline_cuda_is_not_run_on_the_cpu(run_kernel, example):

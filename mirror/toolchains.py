@@ -1,0 +1,31 @@
+"""What a change of toolchain did to the same kernel's results."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mirror.reports import Verification
+
+
+@dataclass(frozen=True)
+class ToolchainChange:
+    #: Each library that differs, with its version under the first Python and under the other.
+    versions: dict[str, tuple[str | None, str | None]]
+    #: The other's time over the first's, as a geometric mean of the cases. None unless both are
+    #: right and were timed on one device.
+    ratio: float | None
+
+
+def toolchain_change(first: Verification, other: Verification) -> ToolchainChange:
+    names = sorted({*first.versions, *other.versions})
+    pairs = {name: (first.versions.get(name), other.versions.get(name)) for name in names}
+    versions = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+    before, after = _times(first), _times(other)
+    if not before or len(before) != len(after) or first.device != other.device:
+        return ToolchainChange(versions, None)
+    ratios = (new / old for old, new in zip(before, after, strict=True))
+    return ToolchainChange(versions, statistics.geometric_mean(ratios))
+
+
+def _times(result: Verification) -> Sequence[float]:
+    return [each.seconds for each in result.cases]
