@@ -33,7 +33,7 @@ class Ranks:
 
     def measured(self, submission_id: str, run: Run, seconds: float) -> tuple[int, int]:
         return self._place(
-            "runs WHERE board = ? AND device = ? AND profile IS ? AND problem_version IS ?"
+            "counted_runs WHERE board = ? AND device = ? AND profile IS ? AND problem_version IS ?"
             " AND result = ? AND sandbox != ? AND seconds NOT NULL",
             (run.board, run.device, run.profile, run.problem_version, Result.RIGHT, NO_SANDBOX),
             submission_id,

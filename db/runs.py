@@ -28,6 +28,7 @@ def run_to_row(run: Run) -> Row:
         "marks": asdict(run.marks),
         "timings": [asdict(timing) for timing in run.timings],
     }
+    del details["key"]  # Trust can change.
     row = {name: details.pop(name) for name in _COLUMNS}
     return row | {"started": timestamp(details.pop("started")), "details": json.dumps(details)}
 

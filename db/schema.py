@@ -3,7 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 #: Kept in `PRAGMA user_version`. Raise it in any migration that an older `mirror` would misread.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 migrations = Migrations("mirror")
 
@@ -319,3 +319,27 @@ def m008_rankings_and_search(db: Database) -> None:
     db.table("languages").create_index(["name", "source_id"])
     db.table("claims").create_index(["gpu"])
     db.table("submissions").create_index(["submitted"])
+
+
+@migrations()
+def m009_receipts(db: Database) -> None:
+    # `own_since` is set on each key whose private half the store has held.
+    db.table("keys").create(
+        dict.fromkeys(("id", "public_key", "name", "trust", "own_since"), str),
+        pk="id",
+        not_null={"id", "public_key", "trust"},
+    )
+    db.table("receipts").create(
+        {"run_id": int, "envelope": str},
+        pk="run_id",
+        not_null={"envelope"},
+        foreign_keys=[("run_id", "runs", "id")],
+    )
+    db.table("runs").create_index(["runner"])
+    # The pluses keep SQLite off that index, since nearly every run may have one runner.
+    db.execute(
+        "CREATE VIEW counted_runs AS SELECT * FROM runs WHERE +runner = 'local'"
+        " OR +runner IN (SELECT id FROM keys WHERE trust = 'trusted')"
+    )
+    # An older mirror would count every run, whoever signed it.
+    db.execute("PRAGMA user_version = 2")

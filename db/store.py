@@ -3,6 +3,7 @@
 import fcntl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +11,12 @@ from mirror.db.connection import Connection
 from mirror.db.curations import Curations
 from mirror.db.findings import Findings
 from mirror.db.integrity import Integrity
+from mirror.db.keys import Keys
 from mirror.db.lineage import Lineage
 from mirror.db.listings import Boards, Listings
 from mirror.db.rankings import Rankings
 from mirror.db.ranks import Ranks
+from mirror.db.receipts import Receipts
 from mirror.db.repository import Repository
 from mirror.db.runs import run_from_row, run_to_row
 from mirror.db.schema import FORMAT_VERSION
@@ -32,7 +35,7 @@ LOCK = "writer.lock"
 
 
 class Store:
-    """Reading, runs and curations need no lock. Any other write belongs inside `Store.writing`."""
+    """Reading, local runs, curations and keys need no lock. Other writes need `Store.writing`."""
 
     def __init__(self, home: Path, connection: Connection) -> None:
         self.home = home
@@ -46,6 +49,8 @@ class Store:
         self.lineage = Lineage(connection)
         self.upstreams = Upstreams(connection)
         self.curations = Curations(connection)
+        self.keys = Keys(connection, home)
+        self.receipts = Receipts(connection, self.keys)
         self.takedowns = Takedowns(connection, self.sources, self.lineage, self.words)
         self.integrity = Integrity(connection, self.sources)
 
@@ -65,6 +70,15 @@ class Store:
             f"There is no store at {home}. Make one with `mirror import FILE`, "
             "or name yours with --home or MIRROR_HOME."
         )
+
+    @classmethod
+    def open_or_create(cls, home: Path) -> Self:
+        """For a write that needs no lock, and so does not wait for an import."""
+        with _explained(home):
+            if not (home / DATABASE).is_file():
+                with cls.writing(home):
+                    pass
+        return cls.open(home)
 
     @classmethod
     @contextmanager
@@ -92,18 +106,32 @@ class Store:
             self._connection.insert("runs", [{"submission_id": e, **row} for e in submission_ids])
 
     def runs(self, submission_id: str) -> list[Run]:
-        """Oldest first."""
-        sql = "SELECT * FROM runs WHERE submission_id = ? ORDER BY started, id"
-        return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
+        """Those that count, oldest first. A run that two trusted keys signed is here twice."""
+        return [
+            replace(run, key=self._counts_as(run.runner))
+            for run in self._runs("counted_runs", submission_id)
+        ]
+
+    def all_runs(self, submission_id: str) -> list[Run]:
+        """With those of keys that are not trusted, so only for showing."""
+        return self._runs("runs", submission_id)
 
     def run_subjects(self) -> list[str]:
-        """The ids of the submissions that have a run."""
-        rows = self._connection.query("SELECT DISTINCT submission_id FROM runs ORDER BY 1")
+        """The ids of the submissions that have a run that counts."""
+        rows = self._connection.query("SELECT DISTINCT submission_id FROM counted_runs ORDER BY 1")
         return [row["submission_id"] for row in rows]
 
     def close(self) -> None:
         self.sources.close()
         self._connection.close()
+
+    def _runs(self, table: str, submission_id: str) -> list[Run]:
+        sql = f"SELECT * FROM {table} WHERE submission_id = ? ORDER BY started, id"
+        return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
+
+    def _counts_as(self, runner: str) -> str | None:
+        """The store is one runner, under whichever of its keys a run was signed."""
+        return self.keys.own() if self.keys.voucher(runner).is_own else runner
 
 
 def _connect(home: Path) -> Connection:

@@ -10,11 +10,11 @@ from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Remains, Sketch
 
+_GONE = "submission_id IN (SELECT id FROM submissions WHERE taken_down IS NOT NULL)"
 # The reason and the caveats of a run may quote the source, in a traceback or a compiler's message.
 _SCRUB_RUNS = (
     "UPDATE runs SET details = json_set(details, '$.reason', 'the source was taken down',"
-    " '$.caveats', json('[]')) WHERE submission_id IN"
-    " (SELECT id FROM submissions WHERE taken_down IS NOT NULL)"
+    f" '$.caveats', json('[]')) WHERE {_GONE}"
 )
 _SAME_SOURCE = "FROM submissions WHERE source_id = (SELECT id FROM sources WHERE digest = ?1)"
 
@@ -86,6 +86,9 @@ class Takedowns:
             self._delete_sources("digest = ?", digest)
             # SQLite may give the source's id to a new one.
             execute("UPDATE listings SET searched = 0")
+            # An envelope holds those quotations too, and a stranger may have put some anywhere.
+            execute(f"DELETE FROM receipts WHERE run_id IN (SELECT id FROM runs WHERE {_GONE})")
+            execute(f"DELETE FROM runs WHERE {_GONE} AND id NOT IN (SELECT id FROM counted_runs)")
             execute(_SCRUB_RUNS)
 
     def unfinished(self) -> dict[str, str]:

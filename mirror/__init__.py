@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from mirror.selection import Selection
     from mirror.values.curation import Curation
     from mirror.values.orders import Fleet, RunOptions
+    from mirror.values.receipts import Key
 
 __all__ = [
     "AnalysisReport",
@@ -46,6 +47,7 @@ __all__ = [
     "Fleet",
     "ImportReport",
     "IntegrityAudit",
+    "Key",
     "LicenseAudit",
     "Mirror",
     "MirrorError",
@@ -68,6 +70,7 @@ _MODULES = {
     "Curation": "values.curation",
     "ExportReport": "exporting",
     "Fleet": "values.orders",
+    "Key": "values.receipts",
     "Mirror": "api",
     "Policy": "compliance.policy",
     "PolicyAudit": "compliance.deciding",

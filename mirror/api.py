@@ -13,6 +13,7 @@ from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
 from mirror.compliance.vendoring import VendorReport, vendor
+from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
 from mirror.exporting import ExportReport, export
 from mirror.finding import Finder, gaps
@@ -40,6 +41,7 @@ from mirror.selection import Selection
 from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions
+from mirror.values.receipts import Key
 from mirror.values.submissions import Submission
 
 DEFAULT_HOME = ".mirror"
@@ -51,9 +53,9 @@ Chosen = str | int | Selection
 class Mirror:
     """The store in `home`, else in `$MIRROR_HOME`, else in `./.mirror`.
 
-    Only `import_files` and `add_upstream` create a store. A `reference` is a submission's id, its
-    bare number, or 12 or more digits of its content or revision digest. Use one instance for each
-    thread.
+    Only `import_files`, `add_upstream`, `new_key` and `trust_key` create a store. A `reference` is
+    a submission's id, its bare number, or 12 or more digits of its content or revision digest. Use
+    one instance for each thread.
     """
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
@@ -71,7 +73,7 @@ class Mirror:
         analyze: bool = True,
         progress: Callable[[Progress], None] | None = None,
     ) -> ImportReport:
-        """Mirror and analyse datasets, catalogs and files. Bad rows are reported, not raised."""
+        """Take in datasets, catalogs, files and receipts. Bad rows are reported, not raised."""
         from mirror.identity import Attribution
         from mirror.importing import import_files
         from mirror.readers.rows import read_settings
@@ -80,12 +82,14 @@ class Mirror:
         names = [os.fspath(path) for path in paths]
         return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
 
-    def analyze(self, *, progress: Callable[[Progress], None] | None = None) -> AnalysisReport:
-        """Analyse each source that the current rules have not seen."""
+    def analyze(
+        self, *, fleet: Fleet | None = None, progress: Callable[[Progress], None] | None = None
+    ) -> AnalysisReport:
+        """Analyse each source that the current rules have not seen, here or on a fleet."""
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
             update_rankings(store)
-            return analyzing.analyze_pending(store, progress)
+            return analyzing.analyze_pending(store, progress, fleet)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
         """The techniques of any files. No store is needed, and nothing is stored or run."""
@@ -299,6 +303,47 @@ class Mirror:
         with self._pool(options, fleet, every_gpu=False) as pool:
             return verifying.verify_source(pool, board, source)
 
+    def write_receipts(
+        self, path: str | os.PathLike[str], *references: Chosen, dry_run: bool = False
+    ) -> int:
+        """Sign this store's newest run on each device, of these submissions or of all.
+
+        Returns how many it wrote. With none, `path` is left as it was. `dry_run` only checks the
+        key, the path and the references.
+        """
+        from mirror.receipts.signing import write_receipts
+
+        chosen = self._select(references)
+        return write_receipts(self._store, os.fspath(path), chosen, dry_run=dry_run)
+
+    def new_key(self) -> Key:
+        """Make the key that signs this store's receipts. An existing one is never replaced."""
+        from mirror.receipts import trusting
+
+        return trusting.new_key(self.home)
+
+    def own_key(self) -> Key:
+        """The public half of this store's key."""
+        from mirror.receipts import trusting
+
+        return trusting.own_key(self.home)
+
+    def trust_key(self, path: str | os.PathLike[str], *, name: str | None = None) -> Key:
+        """Count the receipts of the public key in this PEM file."""
+        from mirror.receipts import trusting
+
+        return trusting.trust(self.home, Path(path), name)
+
+    def revoke_key(self, key: str | os.PathLike[str]) -> Key:
+        """Stop counting a key's receipts. Give its name, 12 digits of its id, or its file."""
+        from mirror.receipts import trusting
+
+        return trusting.revoke(self._store, os.fspath(key))
+
+    def keys(self) -> list[Key]:
+        """This store's own, those that it trusts or has revoked, and those in its receipts."""
+        return self._store.keys.all()
+
     def close(self) -> None:
         if self._opened is not None:
             self._opened.close()
@@ -320,7 +365,8 @@ class Mirror:
         self, options: RunOptions | None, fleet: Fleet | None, *, every_gpu: bool
     ) -> "closing[Pool]":
         if fleet is None:
-            return closing(LocalPool(options or RunOptions(), [self.home], every_gpu=every_gpu))
+            private = [self.home, self.home / PRIVATE_KEY]  # The key may be a link to elsewhere.
+            return closing(LocalPool(options or RunOptions(), private, every_gpu=every_gpu))
         if options not in (None, RunOptions()):
             raise MirrorError("On a fleet, each worker is told how to run kernels as it starts.")
         from mirror.fleet.pool import FleetPool

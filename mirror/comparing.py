@@ -29,7 +29,7 @@ class TechniqueChange:
 
 @dataclass(frozen=True)
 class TimeChange:
-    #: `reported` by someone else, or `measured` by runs of ours.
+    #: `reported` by someone else, or `measured` by runs of ours or of a trusted key.
     origin: str
     gpu: str | None
     #: The fleet of a reported time, where a row names it.
@@ -209,5 +209,7 @@ def _measured_notes(ours: _Times, theirs: _Times) -> Iterator[str]:
             yield f"The judge's clock did not confirm the time of {ours.id} on {run.device}."
         if run.versions != theirs.measured[key][1].versions:
             yield f"The runs on {run.device} used different software versions."
+        if run.key != theirs.measured[key][1].key:
+            yield f"The runs on {run.device} were made by different runners."
     if any(run.seconds and not _is_fair(run) for run in ours.runs):
         yield f"Runs of {ours.id} with no sandbox or on a shared GPU are left out."

@@ -1,6 +1,7 @@
 """Evidence levels, as pure functions of a submission's claims and runs."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.kernels.problems import VERSIONS
@@ -31,7 +32,7 @@ def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
 
 
 def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
-    """The standing of one claim, given the submission's runs from oldest to newest."""
+    """The standing of one claim, given the runs that count, from oldest to newest."""
     decisive = [run for run in runs if run.result in _DECISIVE]
     if not decisive:
         return Evidence()
@@ -40,8 +41,13 @@ def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
     current = [run for run in decisive if run.problem_version == version]
     # Each runner's newest run decides, but one on the claim's GPU outranks any made elsewhere.
     current.sort(key=lambda run: is_on_device(claim, run.device))
-    deciding = {run.runner: run for run in current}
-    return _best([_evidence_from(run, claim) for run in deciding.values()])
+    deciding = {run.key: run for run in current}
+    standings = [(run, _evidence_from(run, claim)) for run in deciding.values()]
+    best = _best([standing for _, standing in standings])
+    reproducing = [run for run, standing in standings if standing.level is Level.REPRODUCED]
+    if any(_are_independent(*pair, runs) for pair in combinations(reproducing, 2)):
+        return Evidence(Level.REPLICATED, best.disputed)
+    return best
 
 
 def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
@@ -58,6 +64,13 @@ def is_on_device(claim: Claim, device: str) -> bool:
         return False
     gpu = find_gpu(claim.gpu)
     return device in (gpu.devices if gpu else (claim.gpu,))
+
+
+def _are_independent(one: Run, other: Run, runs: Sequence[Run]) -> bool:
+    """Two keys, neither of which signed the other's run too: either might then have made both."""
+    signed = {(run.key, run.started) for run in runs}
+    crossed = {(one.key, other.started), (other.key, one.started)}
+    return one.key is not None and other.key is not None and not signed & crossed
 
 
 def _best(standings: Sequence[Evidence]) -> Evidence:

@@ -1,8 +1,12 @@
 """The import workflow: rows into the store in batches, then git history, then analysis."""
 
+import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.analyzing import analyze_pending
@@ -12,10 +16,12 @@ from mirror.merging import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking import update_rankings
 from mirror.readers.inputs import find_inputs
+from mirror.readers.receipts import read_receipt
 from mirror.readers.records import BadRow, Input, Record, Rejection, Settings
 from mirror.reports import ImportReport
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError
+from mirror.values.receipts import Receipt, Trust
 
 # A larger batch has more revisions by each author, which git stores as changes.
 BATCH_BYTES = 192 * 2**20
@@ -23,6 +29,7 @@ MAX_REJECTIONS = 100_000
 
 # Roughly what a record or a claim takes in memory, so that rows with no source fill a batch too.
 _OBJECT_BYTES = 2000
+_WAITING_BYTES = 32 * 2**20
 
 _Placed = tuple[str, int, Record]
 
@@ -40,18 +47,22 @@ def import_files(
     inputs.sort(key=lambda each: not Path(each.name).name.startswith("leaderboards."))
     sizes = [each.size for each in inputs]
     total = sum(sizes) if all(sizes) else None
-    tally = _Tally()
-    with Store.writing(home, on_wait(progress)) as store:
+    with (
+        Store.writing(home, on_wait(progress)) as store,
+        SpooledTemporaryFile(_WAITING_BYTES, "w+") as waiting,
+    ):
+        tally = _Tally()
+        receipts = _Receipts(store, waiting, tally)
         settings.board_names.update(store.boards.names())
         try:
             for index, each in enumerate(inputs):
-                for _ in _Import(store, each, settings, tally).run():
+                for _ in _Import(store, each, settings, tally, receipts).run():
                     progress(Progress(Stage.READING, sum(sizes[:index]) + each.position, total))
         except MirrorError:
             # What has landed stays, so it is finished like any other import.
-            _finish(store, progress, analyze=analyze)
+            _finish(store, receipts, progress, analyze=analyze)
             raise
-        joined, not_analyzed = _finish(store, progress, analyze=analyze)
+        joined, not_analyzed = _finish(store, receipts, progress, analyze=analyze)
     return ImportReport(
         rows=tally.added + tally.unchanged + len(tally.rejected),
         added=tally.added,
@@ -62,14 +73,17 @@ def import_files(
         taken_down=tally.taken_down,
         digests_confirmed=tally.digests_confirmed,
         sources_joined=joined,
+        receipts=tally.receipts,
+        untrusted_keys=dict(tally.untrusted_keys),
     )
 
 
 def _finish(
-    store: Store, progress: Callable[[Progress], None], *, analyze: bool
+    store: Store, receipts: "_Receipts", progress: Callable[[Progress], None], *, analyze: bool
 ) -> tuple[int, int]:
     progress(Progress(Stage.HISTORY))
     joined = join_sources(store)
+    receipts.land()
     store.sources.update_histories()
     progress(Progress(Stage.RANKING))
     update_rankings(store)
@@ -83,14 +97,50 @@ class _Tally:
     without_source: int = 0
     taken_down: int = 0
     digests_confirmed: int = 0
+    receipts: int = 0
+    untrusted_keys: Counter[str] = field(default_factory=Counter)
     rejected: list[Rejection] = field(default_factory=list)
+
+    def count(self, *, is_new: bool) -> None:
+        self.added += is_new
+        self.unchanged += not is_new
+
+
+class _Receipts:
+    """They wait in a file until the end, since a later input may bring their submissions."""
+
+    def __init__(self, store: Store, waiting: IO[str], tally: _Tally) -> None:
+        self._store, self._waiting, self._tally = store, waiting, tally
+
+    def hold(self, name: str, line: int, receipt: Receipt) -> None:
+        self._waiting.write(f"[{json.dumps(name)}, {line}, {receipt.envelope}]\n")
+
+    def land(self) -> None:
+        self._waiting.seek(0)
+        for name, line, envelope in map(json.loads, self._waiting):
+            try:
+                self._accept(read_receipt(envelope))
+            except BadRow as problem:
+                self._tally.rejected.append(Rejection(name, line, str(problem)))
+
+    def _accept(self, receipt: Receipt) -> None:
+        from mirror.receipts.accepting import accept
+
+        self._tally.count(is_new=accept(self._store, receipt))
+        self._tally.receipts += 1
+        signers = [key.id for key in receipt.signers]
+        if all(self._store.keys.voucher(each).trust is not Trust.TRUSTED for each in signers):
+            self._tally.untrusted_keys.update(signers)
 
 
 class _Import:
     """One input."""
 
-    def __init__(self, store: Store, source: Input, settings: Settings, tally: _Tally) -> None:
+    def __init__(
+        self, store: Store, source: Input, settings: Settings, tally: _Tally, receipts: _Receipts
+    ) -> None:
         self._store, self._input, self._settings, self._tally = store, source, settings, tally
+        self._receipts = receipts
         self._rejected: list[Rejection] = []
         self._export: str | None = None
 
@@ -123,8 +173,10 @@ class _Import:
                 if isinstance(found, BadRow):
                     self._rejected.append(Rejection(name, line, str(found)))
                 elif isinstance(found, Board):
-                    self._count(is_new=self._store.boards.add(found))
+                    self._tally.count(is_new=self._store.boards.add(found))
                     self._settings.board_names.setdefault(found.number, found.name)
+                elif isinstance(found, Receipt):
+                    self._receipts.hold(name, line, found)
                 else:
                     yield name, line, found
         except OSError as error:
@@ -144,7 +196,7 @@ class _Import:
             if tombstones and not drafts[key].has_source:
                 record = self._unless_taken_down(record, tombstones)
             try:
-                self._count(is_new=drafts[key].absorb(record))
+                tally.count(is_new=drafts[key].absorb(record))
             except BadRow as conflict:
                 self._rejected.append(Rejection(name, line, str(conflict)))
                 continue
@@ -152,10 +204,6 @@ class _Import:
             tally.taken_down += bool(record.submission.taken_down)
             tally.without_source += record.code is None and not record.submission.taken_down
         submissions.begin_save([entry for each in drafts.values() if (entry := each.entry())])
-
-    def _count(self, *, is_new: bool) -> None:
-        self._tally.added += is_new
-        self._tally.unchanged += not is_new
 
     def _unless_taken_down(self, record: Record, tombstones: Mapping[int, str]) -> Record:
         source = record.submission.source

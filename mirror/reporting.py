@@ -18,10 +18,10 @@ from mirror.reports import (
     SubmissionReport,
 )
 from mirror.values.claims import Claim
-from mirror.values.runs import Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
+from mirror.vouching import Vouched, vouched_runs
 
 
 def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
@@ -37,7 +37,10 @@ def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]
 
 def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[IntegrityAudit]:
     if chosen is None:
+        from mirror.receipts.accepting import damaged_receipts
+
         yield from (IntegrityAudit(*found) for found in store.integrity.of_store())
+        yield from damaged_receipts(store)
     for submission in chosen or ():
         source = submission.source
         if source and (problem := store.integrity.of_source(source.digest, source.size)):
@@ -46,9 +49,10 @@ def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[Integr
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
     known = store.submissions.known([submission.id])[submission.id]
-    claims, runs = known.claims, store.runs(submission.id)
+    claims, vouched = known.claims, vouched_runs(store, submission.id)
+    runs = [each.run for each in vouched if each.counts]
     revisions = store.submissions.revisions(submission.id)
-    evidence = submission_evidence(claims, runs)
+    evidence = submission_evidence(claims, store.runs(submission.id))
     source = submission.source
     found = TechniqueReport()
     if source:
@@ -81,7 +85,8 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         analysis_problem=_problem(store, source.digest, found, provenance) if source else None,
         measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
-        runs=tuple(_run_report(run, claims) for run in runs),
+        runs=tuple(_run_report(each, claims) for each in vouched if each.counts),
+        uncounted_runs=tuple(_run_report(each, claims) for each in vouched if not each.counts),
         copies=tuple(known.copies),
         listings=tuple(known.listings),
         origins=provenance.origins,
@@ -107,7 +112,8 @@ def _problem(
     )
 
 
-def _run_report(run: Run, claims: Sequence[Claim]) -> RunReport:
+def _run_report(vouched: Vouched, claims: Sequence[Claim]) -> RunReport:
+    run = vouched.run
     assessment = assess(run, claims)
     return RunReport(
         started=run.started,
@@ -125,4 +131,5 @@ def _run_report(run: Run, claims: Sequence[Claim]) -> RunReport:
         marks=run.marks,
         clock_ratio=run.clock_ratio,
         timings=run.timings,
+        vouchers=tuple(vouched.vouchers),
     )

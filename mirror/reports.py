@@ -1,7 +1,7 @@
 """What the API returns. The commands' JSON has the same fields under the same names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from mirror.readers.records import Rejection
@@ -10,6 +10,7 @@ from mirror.values.curation import Curation, Tombstone
 from mirror.values.evidence import Level, Outcome
 from mirror.values.licenses import LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
+from mirror.values.receipts import Voucher
 from mirror.values.runs import CaseTiming, Marks
 from mirror.values.submissions import Copy, Listing, Revision
 from mirror.values.techniques import ConfigRow, ImportEffect, Technique
@@ -35,6 +36,10 @@ class ImportReport:
     digests_confirmed: int = 0
     #: Listed submissions that got their source from another record with the same digest.
     sources_joined: int = 0
+    #: Rows that were receipts, and were taken.
+    receipts: int = 0
+    #: How many of those count for nothing, by the id of the key that is not trusted.
+    untrusted_keys: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -158,7 +163,7 @@ class SourceFile:
 class Measurement:
     gpu: str | None
     seconds: float
-    #: `reported` by someone else, or `measured` by a run of ours.
+    #: `reported` by someone else, or `measured` by a run of ours or of a trusted key.
     origin: str
     #: The case's parameters, or None for the board's score.
     case: str | None
@@ -196,6 +201,8 @@ class RunReport:
     marks: Marks
     clock_ratio: float | None
     timings: tuple[CaseTiming, ...]
+    #: This store, or each key that signed it. It counts if any of them is trusted.
+    vouchers: tuple[Voucher, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -273,7 +280,7 @@ class SubmissionReport:
     measurements: tuple[Measurement, ...]
     #: Reported runs with no time: tests, failures, and scores such as zero.
     untimed_claims: tuple[Claim, ...]
-    #: Oldest first.
+    #: Those that count, oldest first.
     runs: tuple[RunReport, ...]
     #: The repositories, folders and Hub revisions that it was found in, oldest first.
     copies: tuple[Copy, ...] = ()
@@ -288,3 +295,5 @@ class SubmissionReport:
     curations: tuple[Curation, ...] = ()
     #: Set, with `source` None, where the source was taken down.
     tombstone: Tombstone | None = None
+    #: Receipts that no trusted key signed. They bear on no other field.
+    uncounted_runs: tuple[RunReport, ...] = ()

@@ -1,5 +1,7 @@
 """`mirror import`."""
 
+from collections.abc import Iterator
+
 import click
 
 from mirror.cli.formats import write_json
@@ -9,6 +11,7 @@ from mirror.cli.terminal import count, print_table, text
 from mirror.reports import ImportReport
 
 _MOST_REJECTIONS_SHOWN = 100
+_MOST_KEYS_SHOWN = 10
 
 
 @click.command("import")
@@ -40,15 +43,16 @@ def import_files(
     """Mirror and analyse submissions.
 
     PATH is a dataset (Parquet, JSON Lines, JSON or CSV, plain or packed), KernelIndex's catalog,
-    a kernel, a folder, a git repository or URL, hf://datasets/OWNER/NAME, or - for standard
-    input. A row of your own needs only submission_id, problem_name and code. Importing again
-    changes nothing. A bad row is reported, the others land, and the exit code is 1.
+    a kernel, a folder, a git repository or URL, hf://datasets/OWNER/NAME, a file of receipts, or -
+    for standard input. A row of your own needs only submission_id, problem_name and code.
+    Importing again changes nothing. A bad row is reported, the others land, and the exit code is 1.
 
     \b
     Examples:
       mirror import hf://datasets/GPUMODE/kernelbot-data --no-analyze
       mirror import ours.csv --origin my-team --terms Apache-2.0 --column code=source
       mirror import https://github.com/gpu-mode/reference-kernels
+      mirror import receipts.jsonl
     """
     if not all("=" in each for each in mappings):
         raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
@@ -109,4 +113,20 @@ def _summary(report: ImportReport) -> str:
     if report.not_analyzed:
         sources = count(report.not_analyzed, "mirrored source")
         lines.append(f"{sources} could not be analysed in full. `mirror show` says why.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_on_receipts(report)])
+
+
+def _on_receipts(report: ImportReport) -> Iterator[str]:
+    if report.receipts:
+        yield f"{count(report.receipts, 'receipt')} had a valid signature."
+    untrusted = list(report.untrusted_keys.items())
+    for key, number in untrusted[:_MOST_KEYS_SHOWN]:
+        receipts = count(number, "receipt")
+        yield f"Kept but not counted: {receipts} of key {key}, which is not trusted."
+    if hidden := len(untrusted[_MOST_KEYS_SHOWN:]):
+        yield f"… and those of {count(hidden, 'more key')}, which `mirror key list` names."
+    if untrusted:
+        yield (
+            "If you trust its owner, get the output of their `mirror key show`, "
+            "and run `mirror key trust FILE --name NAME`."
+        )

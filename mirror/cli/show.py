@@ -59,7 +59,11 @@ def show(reference: str, output_format: str) -> None:
     if report.runs:
         print_heading("Runs")
     for run in report.runs:
-        _print_run(run)
+        _print_run(run, badge(run.outcome))
+    if report.uncounted_runs:
+        print_heading("Receipts that no trusted key signed")
+    for run in report.uncounted_runs:
+        _print_run(run, text(f"not counted (it says {run.outcome})", "yellow"))
 
 
 def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
@@ -160,12 +164,18 @@ def _subject(name: str, mode: str | None, passed: bool | None) -> Text:
     return subject + text(", failed", "red") if passed is False else subject
 
 
-def _print_run(run: RunReport) -> None:
+def _print_run(run: RunReport, verdict: Text) -> None:
     place = text(f"  {run.started.strftime(_TIME)}  {run.device}")
-    print_paragraph(Text.assemble(badge(run.outcome), place), indent=2)
+    print_paragraph(Text.assemble(verdict, place), indent=2)
+    vouchers = " and by ".join(each.label for each in run.vouchers)
+    print_paragraph(text(f"Vouched for by {vouchers}."), indent=4)
     print_paragraph(text(run.reason), indent=4)
     for caveat in run.caveats:
         print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=4)
-    setup = {"sandbox": run.sandbox, "problem version": run.problem_version, **run.versions}
-    details = ", ".join(f"{name} {value}" for name, value in setup.items() if value)
+    setup = (
+        ("sandbox", run.sandbox),
+        ("problem version", run.problem_version),
+        *run.versions.items(),
+    )
+    details = ", ".join(f"{name} {value}" for name, value in setup if value)
     print_paragraph(text(details, "dim"), indent=4)

@@ -24,9 +24,11 @@ from mirror.cli.run_options import fleet_options, run_options
 from mirror.cli.terminal import badge, console, count, evidence_badge, print_paragraph, text
 from mirror.reports import BatchReport, Verification
 from mirror.selection import Selection
+from mirror.values.errors import MirrorError
 from mirror.values.evidence import Outcome
 from mirror.values.orders import Fleet, RunOptions
 from mirror.values.runs import NO_SANDBOX
+from mirror.wording import safe
 
 _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
 _CSV_COLUMNS = [field.name for field in fields(Verification) if field.name != "marks"]
@@ -37,6 +39,7 @@ _CSV_COLUMNS = [field.name for field in fields(Verification) if field.name != "m
 @click.option("--all", "everything", is_flag=True, help="Run all that pass the filters.")
 @click.option("--again", is_flag=True, help="With --all, also those that have been run here.")
 @click.option("--file", metavar="PATH", help="Run this kernel, which need not be in the store.")
+@click.option("--receipt", metavar="FILE", help="Then write their runs here, signed by our key.")
 @selection_options
 @run_options
 @fleet_options
@@ -47,6 +50,7 @@ def verify(
     everything: bool,
     again: bool,
     file: str | None,
+    receipt: str | None,
     selection: Selection,
     options: RunOptions,
     fleet: Fleet | None,
@@ -61,10 +65,14 @@ def verify(
     --all goes on where an earlier batch stopped. With --file, --board names the kernel's board in
     place of its #!POPCORN line.
 
+    --receipt signs the newest run of each submission on each device, those of an earlier batch
+    too, and also after Ctrl-C. Another store takes the file with `mirror import`.
+
     \b
     Examples:
       mirror verify 776985
       mirror verify --all --board matmul_v2 --gpu H100 --best-per-author
+      mirror verify --all --receipt receipts.jsonl
       mirror verify --all --scheduler tls://head:8786 --certificate fleet.pem
       mirror verify --file kernel.py --board matmul_v2
     """
@@ -73,9 +81,15 @@ def verify(
     filters = replace(selection, board=None) if file else selection
     if not everything and (again or filters != Selection()):
         raise click.UsageError("Filters and --again go with --all.")
+    if file and receipt is not None:
+        raise click.UsageError("A receipt is for a stored submission. Import the file first.")
     mirror, batch = open_mirror(), None
     results: list[Verification] = []
-    with _reporting(results, output_format, is_stored=not file) as keep, progress_bar() as progress:
+    with (
+        _signing(receipt, references or (selection,), results),
+        _reporting(results, output_format, is_stored=not file) as keep,
+        progress_bar() as progress,
+    ):
         if file:
             keep(mirror.verify_file(file, selection.board, options=options, fleet=fleet))
         elif everything:
@@ -99,6 +113,30 @@ def verify(
         raise SystemExit(EXIT_FOUND)
     if outcomes == {Outcome.NOT_RUN}:
         raise SystemExit(EXIT_CANNOT_RUN)
+
+
+@contextmanager
+def _signing(
+    path: str | None, chosen: Sequence[str | Selection], results: Sequence[Verification]
+) -> Iterator[None]:
+    """What is finished is signed, however the command ends."""
+    if path is None:
+        yield
+        return
+    mirror = open_mirror()
+    mirror.write_receipts(path, *chosen, dry_run=True)
+    was_refused = False
+    try:
+        yield
+    except MirrorError:
+        was_refused = not results
+        raise
+    finally:
+        if not was_refused:
+            # A run can take its submission out of the selection, as with --evidence reported.
+            written = mirror.write_receipts(path, *chosen, *(result.id for result in results))
+            said = f"Wrote {count(written, 'receipt')} to {path}."
+            click.echo(safe(said if written else f"No run to sign: {path} is unwritten."), err=True)
 
 
 @contextmanager

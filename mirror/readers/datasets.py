@@ -13,12 +13,14 @@ from typing import cast
 from mirror.readers import delimited, exports, json_documents, jsonl, leaderboards
 from mirror.readers.catalog import Catalog, is_catalog_row
 from mirror.readers.json_values import as_row
+from mirror.readers.receipts import is_receipt, read_receipt
 from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
 from mirror.readers.replies import is_reply, read_reply
 from mirror.readers.rows import COLUMNS, read_record
 from mirror.readers.streams import Counted, unpacked
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError
+from mirror.values.receipts import Receipt
 from mirror.values.submissions import Copy
 
 STANDARD_INPUT = "-"
@@ -113,12 +115,14 @@ class Dataset:
 
     def _meanings(
         self, row: dict[str, object] | BadRow, settings: Settings, catalog: Catalog
-    ) -> Iterator[Record | Board | BadRow]:
+    ) -> Iterator[Record | Board | Receipt | BadRow]:
         try:
             if isinstance(row, BadRow):
                 yield row
             elif exports.is_export_row(row):
                 yield exports.read_export_row(row, settings)
+            elif is_receipt(row):
+                yield read_receipt(row)
             elif is_catalog_row(row):
                 catalog.add(self._line, row)
             elif is_reply(row):

@@ -96,4 +96,6 @@ def _is_dataset(path: Path, key: str) -> bool:
         return True
     signs = (key, MARKER, "gpu_types", '"bestresults"')
     plain = column_name(start)
-    return plain.startswith('{"table"') or any(sign in plain for sign in signs)
+    # Other tools' attestations are envelopes too, but carry no key.
+    has_receipts = '"payloadtype"' in plain and '"publickey"' in plain
+    return has_receipts or plain.startswith('{"table"') or any(sign in plain for sign in signs)

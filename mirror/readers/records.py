@@ -8,6 +8,7 @@ from typing import Protocol
 from mirror.identity import Attribution
 from mirror.values.boards import Board
 from mirror.values.claims import Claim
+from mirror.values.receipts import Receipt
 from mirror.values.submissions import Copy, Listing, Submission
 
 
@@ -51,7 +52,7 @@ class Record:
 
 
 #: What an input yields: a file's name, a line in it (0 for all of it), and what was there.
-Item = tuple[str, int, Record | Board | BadRow]
+Item = tuple[str, int, Record | Board | Receipt | BadRow]
 
 
 class Input(Protocol):

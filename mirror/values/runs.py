@@ -1,7 +1,7 @@
 """What the judge saw when it ran a kernel. A run holds facts only, and knows of no claim."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -77,8 +77,16 @@ class Run:
     #: Whether another process was on the GPU, which can only have added time.
     shared_gpu: bool = False
     marks: Marks = Marks()
-    #: Who ran it: `local` for this store's own runs.
+    #: Who ran it: `local` for this store's own runs, or the id of the key that signed its receipt.
     runner: str = LOCAL_RUNNER
+    #: The trusted key that it counts as, which the store sets on each read. All of the store's own
+    #: runs have the same, or None if it has no key.
+    key: str | None = None
+
+    @property
+    def facts(self) -> "Run":
+        """The run, whoever vouches for it."""
+        return replace(self, runner=LOCAL_RUNNER, key=None)
 
     @property
     def clock_ratio(self) -> float | None:

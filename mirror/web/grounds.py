@@ -13,6 +13,7 @@ _GIVING = {
     Level.REPRODUCED: (Outcome.REPRODUCED,),
     Level.REPLICATED: (Outcome.REPRODUCED,),
 }
+_REPLICATED = "Two runners with different trusted keys each reproduced the same claim."
 
 
 def grounds(report: SubmissionReport) -> list[str]:
@@ -22,7 +23,7 @@ def grounds(report: SubmissionReport) -> list[str]:
     if report.disputed:
         deciding.append(_deciding(runs, (*_FAILED, Outcome.SLOWER)))
     if reasons := [*dict.fromkeys(run.reason for run in deciding if run)]:
-        return reasons
+        return [_REPLICATED, *reasons] if report.evidence is Level.REPLICATED else reasons
     if runs:
         return [f"No run has settled anything. The last was {runs[-1].outcome}.", runs[-1].reason]
     if report.runs:

@@ -50,6 +50,7 @@ def submission_page(request: Request) -> Response:
                 (run, is_current(report.board, run), list(_plots(report, run)))
                 for run in reversed(report.runs[-_MOST_RUNS:])
             ],
+            uncounted_runs=report.uncounted_runs[-_MOST_RUNS:][::-1],
             gpus=gpus,
             architectures=sorted({gpu.architecture for gpu in map(find_gpu, gpus) if gpu}),
             dtypes=operation(report.board).dtypes,

@@ -1,0 +1,130 @@
+"""`mirror key`."""
+
+import click
+
+from mirror.cli.formats import write_json, write_list
+from mirror.cli.options import format_option, home_option, list_format_option, open_mirror
+from mirror.cli.terminal import count, print_table, text
+from mirror.values.receipts import Key, Trust
+
+_CSV_COLUMNS = ("id", "name", "trust", "is_own", "receipts")
+_STYLES = {Trust.TRUSTED: "green", Trust.UNTRUSTED: "yellow", Trust.REVOKED: "red"}
+
+
+@click.group()
+@home_option
+def key() -> None:
+    """Manage the key that signs this store's receipts, and those that it trusts.
+
+    \b
+    Examples:
+      mirror key new
+      mirror key trust rented.pub --name rented-h100
+    """
+
+
+@key.command()
+@format_option
+@home_option
+def new(output_format: str) -> None:
+    """Make this store's key, and print its public half.
+
+    The private half stays in the store's folder, which no sandbox can read. An existing key is
+    never replaced.
+
+    \b
+    Example:
+      mirror key new
+    """
+    _print_own(open_mirror().new_key(), output_format)
+
+
+@key.command()
+@format_option
+@home_option
+def show(output_format: str) -> None:
+    """Print the public half of this store's key, for others to trust.
+
+    \b
+    Example:
+      mirror key show > rented.pub
+    """
+    _print_own(open_mirror().own_key(), output_format)
+
+
+@key.command()
+@click.argument("file")
+@click.option("--name", metavar="NAME", help="What to call it here, beside the runs it signs.")
+@format_option
+@home_option
+def trust(file: str, name: str | None, output_format: str) -> None:
+    """Count the receipts of a key, both those that are stored and those to come.
+
+    FILE holds what its owner's `mirror key show` printed. Whoever has the private half can then
+    raise or dispute any claim in this store.
+
+    \b
+    Example:
+      mirror key trust rented.pub --name rented-h100
+    """
+    _print_change(open_mirror().trust_key(file, name=name), output_format)
+
+
+@key.command()
+@click.argument("reference", metavar="KEY")
+@format_option
+@home_option
+def revoke(reference: str, output_format: str) -> None:
+    """Stop counting all the receipts of a key. They are kept, and `trust` brings them back.
+
+    KEY is its name, 12 or more digits of its id, or its public key's file.
+
+    \b
+    Example:
+      mirror key revoke rented-h100
+    """
+    _print_change(open_mirror().revoke_key(reference), output_format)
+
+
+@key.command("list")
+@list_format_option
+@home_option
+def list_keys(output_format: str) -> None:
+    """List this store's key, those that it trusts or has revoked, and those in its receipts.
+
+    \b
+    Example:
+      mirror key list --format json
+    """
+    keys = open_mirror().keys()
+    if output_format != "table":
+        write_list(keys, output_format, _CSV_COLUMNS)
+        return
+    rows = (
+        (
+            text(each.id),
+            text(each.trust, _STYLES[each.trust]),
+            text(f"{each.receipts:,}"),
+            text(each.name or ("this store" if each.is_own else None)),
+        )
+        for each in keys
+    )
+    print_table(("Key", "Trust", "Receipts", "Name"), rows)
+    click.echo(f"{count(len(keys), 'key')}.", err=True)
+
+
+def _print_own(own: Key, output_format: str) -> None:
+    if output_format == "json":
+        write_json(own)
+    else:
+        click.echo(own.public_key, nl=False)
+    revoked = " It is revoked." if own.trust is Trust.REVOKED else ""
+    click.echo(f"This store's key is {own.id}.{revoked}", err=True)
+
+
+def _print_change(changed: Key, output_format: str) -> None:
+    if output_format == "json":
+        write_json(changed)
+    named = f" ({changed.name})" if changed.name else ""
+    receipts = count(changed.receipts, "receipt")
+    click.echo(f"Key {changed.id}{named} is {changed.trust}. It signed {receipts} here.", err=True)

@@ -1,0 +1,1 @@
+"""Runs that travel between stores, as in-toto statements in signed DSSE envelopes."""

@@ -1,0 +1,68 @@
+"""What a store asks of a receipt before it keeps it, and whether those it kept still hold."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from mirror.db.store import Store
+from mirror.readers.records import BadRow, quote
+from mirror.receipts.envelopes import unseal
+from mirror.receipts.plausibility import check_plausible
+from mirror.reports import IntegrityAudit
+from mirror.values.errors import MirrorError
+from mirror.values.receipts import SHORT_ID, Receipt
+from mirror.values.runs import Run
+
+
+def accept(store: Store, receipt: Receipt) -> bool:
+    """Keep it whoever signed it, and return whether it was new. Raises BadRow with the cause."""
+    run = receipt.run
+    check_plausible(run, datetime.now(UTC))
+    _check_subject(store, receipt)
+    new = []
+    for key in receipt.signers:
+        said = store.receipts.account(receipt.submission_id, run.started, key.id)
+        if said is None:
+            new.append(key)
+        elif said.facts != run.facts:
+            raise BadRow(f"the store has another account of this run from key {key.id[:SHORT_ID]}")
+    if new:
+        store.receipts.add(receipt, new)
+    return bool(new)
+
+
+def damaged_receipts(store: Store) -> Iterator[IntegrityAudit]:
+    try:
+        for submission_id, run, envelope in store.receipts:
+            if not (envelope and _is_signed(submission_id, run, envelope)):
+                problem = f"Its run of {run.started:%Y-%m-%d} is not what key {run.runner} signed."
+                yield IntegrityAudit(submission_id, problem)
+    except MirrorError as error:
+        yield IntegrityAudit(None, str(error))
+
+
+def _check_subject(store: Store, receipt: Receipt) -> None:
+    name, run = receipt.submission_id, receipt.run
+    submission = store.submissions.get(name)
+    if submission is None:
+        raise BadRow(f"{quote(name, 100)} is not in the store. Import it, and then the receipt")
+    if submission.taken_down:
+        raise BadRow(f"the source of {name} was taken down")
+    if submission.source is None:
+        raise BadRow(f"no source is mirrored for {name}. Import it, and then the receipt")
+    if run.content_digest != submission.source.digest:
+        raise BadRow(
+            f"it is for other source bytes: {run.content_digest}, "
+            f"where {name} has {submission.source.digest}"
+        )
+    if run.board != submission.board:
+        raise BadRow(f"it is for the board {quote(run.board)}, but {name} is on {submission.board}")
+
+
+def _is_signed(submission_id: str, run: Run, envelope: str) -> bool:
+    try:
+        receipt = unseal(json.loads(envelope))
+    except (BadRow, ValueError):
+        return False
+    is_same = (receipt.submission_id, receipt.run.facts) == (submission_id, run.facts)
+    return is_same and any(key.id == run.runner for key in receipt.signers)

@@ -1,0 +1,67 @@
+"""Whether a signed run could have come from a judge. A careful liar still passes."""
+
+import math
+import statistics
+from datetime import datetime, timedelta
+
+from mirror.kernels.floor import SHORTEST, claim_floor
+from mirror.kernels.problems import VERSIONS
+from mirror.readers.records import BadRow, quote
+from mirror.values.claims import Claim
+from mirror.values.runs import CaseTiming, Result, Run
+from mirror.values.timing import format_seconds
+
+_CLOCK_SKEW = timedelta(hours=1)
+
+
+def check_plausible(run: Run, now: datetime) -> None:
+    """Raises BadRow with the cause."""
+    # A runner's newest run decides, so one from the future would outrank all its corrections.
+    if run.started > now + _CLOCK_SKEW:
+        raise BadRow(
+            f"it is dated {run.started:%Y-%m-%d %H:%M} UTC, which is in the future. "
+            "Check the clocks of both machines"
+        )
+    for timing in run.timings:
+        _check_mean(timing)
+    if run.timings and run.profile is None:
+        raise BadRow("it has samples, but no timing profile")
+    if (run.seconds is not None) != (run.result is Result.RIGHT and bool(run.timings)):
+        raise BadRow("a run has a score if it was right and has samples, and only then")
+    if run.seconds is not None:
+        _check_score(run, run.seconds)
+    was_clocked = run.seconds and all(each.judge_seconds is not None for each in run.timings)
+    if run.confirmed and not was_clocked:
+        raise BadRow("it is said to be confirmed, but the judge's clock has no reading for it")
+
+
+def _check_mean(timing: CaseTiming) -> None:
+    samples, stalls = timing.samples, set(timing.stalls)
+    median = statistics.median(samples)
+    if len(stalls) != len(timing.stalls) or any(samples[place] <= median for place in stalls):
+        raise BadRow(f"the stalls of case {quote(timing.case)} are not among its slower half")
+    mean = statistics.fmean(each for place, each in enumerate(samples) if place not in stalls)
+    if not math.isclose(timing.seconds, mean):
+        raise BadRow(
+            f"the time of case {quote(timing.case)} is {format_seconds(timing.seconds)}, "
+            f"but its samples give {format_seconds(mean)}"
+        )
+
+
+def _check_score(run: Run, seconds: float) -> None:
+    means = [timing.seconds for timing in run.timings]
+    scores = [statistics.geometric_mean(means)]
+    floor = SHORTEST
+    if run.problem_version == VERSIONS.get(run.board):
+        floor = claim_floor(run.board, Claim(gpu=run.device, seconds=seconds))
+    else:
+        scores.append(statistics.fmean(means))  # A board from a checkout may rank by this.
+    if not any(math.isclose(seconds, score) for score in scores):
+        raise BadRow(
+            f"its score is {format_seconds(seconds)}, "
+            f"but its samples give {format_seconds(scores[0])}"
+        )
+    if seconds < floor:
+        raise BadRow(
+            f"its score of {format_seconds(seconds)} is under the floor of {format_seconds(floor)}"
+        )

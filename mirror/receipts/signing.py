@@ -1,0 +1,77 @@
+"""The workflow that writes this store's own runs as a file of receipts."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from mirror.db.store import Store
+from mirror.export_files import STANDARD_OUTPUT, opened
+from mirror.receipts.envelopes import seal
+from mirror.receipts.key_files import read_private_key
+from mirror.receipts.trusting import adopt
+from mirror.values.errors import MirrorError
+from mirror.values.receipts import Trust
+from mirror.values.runs import LOCAL_RUNNER, Run
+from mirror.values.submissions import Submission
+
+
+def write_receipts(
+    store: Store, destination: str, submissions: Iterable[Submission], *, dry_run: bool
+) -> int:
+    """Returns how many were written. With none, the file is left as it was."""
+    private = _signing_key(store)
+    _check_place(store, destination)
+    if dry_run:
+        return 0
+    lines = (
+        seal(submission.id, run, private)
+        for submission in submissions
+        if submission.source
+        for run in _newest_own_runs(store, submission)
+    )
+    if (first := next(lines, None)) is None:
+        return 0
+    written = 0
+    with opened(destination) as file:
+        for line in chain([first], lines):
+            file.write(line.encode() + b"\n")
+            written += 1
+    return written
+
+
+def _signing_key(store: Store) -> Ed25519PrivateKey:
+    private = read_private_key(store.keys.private_path)
+    if adopt(store, private).trust is Trust.REVOKED:
+        raise MirrorError(
+            f"This store's key is revoked. Remove {store.keys.private_path}, "
+            "and make another with `mirror key new`."
+        )
+    return private
+
+
+def _check_place(store: Store, destination: str) -> None:
+    """A night's work must not end in a file that cannot be written."""
+    place = Path(os.path.realpath(destination))
+    if destination == STANDARD_OUTPUT or place.is_dir():
+        raise MirrorError(f"Receipts need the name of a file, not {destination!r}.")
+    if place.is_relative_to(store.home.resolve()):
+        raise MirrorError(f"{destination} is inside the store. Write the receipts elsewhere.")
+    try:
+        # A pipe or a device is written in place, and any other file is renamed into it.
+        if Path(destination).is_file() or not Path(destination).exists():
+            tempfile.TemporaryFile(dir=place.parent).close()
+    except OSError as error:
+        raise MirrorError(f"Cannot write {destination}: {error.strerror}.") from error
+
+
+def _newest_own_runs(store: Store, submission: Submission) -> Iterable[Run]:
+    """One for each device. Signing a run from a receipt would pass it off as a second witness."""
+    return {
+        run.device: run
+        for run in store.runs(submission.id)
+        if run.runner == LOCAL_RUNNER and run.problem_version and run.content_digest
+    }.values()
