@@ -102,14 +102,14 @@ def list_keys(output_format: str) -> None:
         return
     rows = (
         (
-            text(each.id),
             text(each.trust, _STYLES[each.trust]),
             text(f"{each.receipts:,}"),
             text(each.name or ("this store" if each.is_own else None)),
+            text(each.id),
         )
         for each in keys
     )
-    print_table(("Key", "Trust", "Receipts", "Name"), rows)
+    print_table(("Trust", "Receipts", "Name", "Key"), rows)
     click.echo(f"{count(len(keys), 'key')}.", err=True)
 
 

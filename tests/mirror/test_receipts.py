@@ -6,12 +6,14 @@ import json
 import signal
 import sqlite3
 import stat
+import statistics
 import subprocess
 import sys
 from base64 import b64decode, b64encode
 from contextlib import ExitStack, closing
 from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
+from random import Random
 from urllib.request import urlopen
 
 import pytest
@@ -22,6 +24,7 @@ from cryptography.hazmat.primitives.asymmetric.ec import SECP256R1, generate_pri
 from mirror import CannotRunError, Mirror, MirrorError, RunOptions, Selection
 from mirror.cli import main
 from mirror.db.store import Store
+from mirror.kernels.samples import Sample, counted_times, find_stalls
 from mirror.values.runs import CaseTiming, Marks, Result, Run
 
 FIRST = "kernelbot-matmul-v2-1"
@@ -166,6 +169,7 @@ def test_a_receipt_counts_only_while_its_key_is_trusted(cli, mirror, take, runne
         assert take(away.file).untrusted_keys == {away.key.id: 1}
         assert standing(mirror) == "reported"
     assert cli("key", "revoke", "nobody").exit_code == 2
+    assert cli("key", "list").stdout.split()[-4:] == ["revoked", "1", "rented", away.key.id]
 
 
 @pytest.mark.parametrize("changes", [{}, WRONG], ids=["right", "wrong"])
@@ -210,6 +214,16 @@ def test_a_receipt_carries_the_whole_run(mirror, runner, believe):
     assert len(statement["predicate"]) == len(fields(Run)) - 3 == 15
     line = json.loads(away.file.read_text())
     assert away.sign(b64decode(line["payload"])) == line
+
+
+def test_the_judges_own_statistics_are_accepted(runner, believe):
+    random, timings = Random(0), []
+    for size in range(3, 101):
+        samples = [Sample(random.uniform(2e-4, 3e-4), random.expovariate(1e4)) for _ in range(size)]
+        mean, times = statistics.fmean(counted_times(samples)), tuple(e.seconds for e in samples)
+        timings.append(CaseTiming(f"m: {size}", mean, times, find_stalls(samples), 0, 3e-4))
+    score = statistics.geometric_mean(each.seconds for each in timings)
+    assert believe(runner().ran(timings=tuple(timings), seconds=score)) == "reproduced"
 
 
 def test_the_same_receipt_twice_is_unchanged(mirror, take, runner, tmp_path):
