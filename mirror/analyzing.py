@@ -13,6 +13,7 @@ from mirror.db.words import WORDS_VERSION
 from mirror.progress import Progress, Stage
 from mirror.reports import AnalysisReport, FileAnalysis
 from mirror.values.analyses import Analysis, Analyzer
+from mirror.values.orders import Fleet
 from mirror.values.provenance import FileTerms, Sketch
 from mirror.values.techniques import TechniqueReport
 from mirror.workers import Failure, Limits, map_in_workers
@@ -20,6 +21,10 @@ from mirror.workers import Failure, Limits, map_in_workers
 _SAVE_EVERY = 200
 # Starting a worker costs about as much as analysing this many sources.
 _SOURCES_PER_WORKER = 8
+
+_Inputs = Iterable[tuple[str, bytes]]
+#: Applies a function to each input, under limits, somewhere other than in this process.
+_Map = Callable[[Callable[[bytes], Any], _Inputs, Limits], Iterator[tuple[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -31,23 +36,16 @@ class _Rules:
     load: Callable[[], Callable[[bytes], Any]]
 
 
-def analyze_pending(store: Store, progress: Callable[[Progress], None]) -> AnalysisReport:
-    """Bring all findings up to the current rules."""
-    for name, version in store.upstreams.rules().items():
-        if version != upstream_rules():
-            store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
-    _index_words(store, progress)
-    troubled: set[str] = set()
-    analyzed = 0
-    for rules in _all_rules(store):
-        analyzed = max(analyzed, store.findings.count_pending(rules.analyzer, rules.version))
-        with closing(_results(store, rules, progress)) as results:
-            while batch := list(islice(results, _SAVE_EVERY)):
-                troubled.update(_save(store, rules, batch))
-    if store.lineage.is_stale():
-        progress(Progress(Stage.INDEX))
-        store.lineage.update()
-    return AnalysisReport(analyzed, len(troubled))
+def analyze_pending(
+    store: Store, progress: Callable[[Progress], None], fleet: Fleet | None = None
+) -> AnalysisReport:
+    """Bring all findings up to the current rules, on this machine or on a fleet."""
+    if fleet is None:
+        return _catch_up(store, progress, None)
+    from mirror.fleet.analysis import FleetAnalysis
+
+    with closing(FleetAnalysis(fleet)) as analysis:
+        return _catch_up(store, progress, analysis.map)
 
 
 def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
@@ -63,6 +61,26 @@ def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
 def upstream_rules() -> str:
     """An upstream's files are read by both analyzers."""
     return f"{licenses.RULES_VERSION}.{provenance.RULES_VERSION}"
+
+
+def _catch_up(
+    store: Store, progress: Callable[[Progress], None], remote: _Map | None
+) -> AnalysisReport:
+    for name, version in store.upstreams.rules().items():
+        if version != upstream_rules():
+            store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
+    _index_words(store, progress)
+    troubled: set[str] = set()
+    analyzed = 0
+    for rules in _all_rules(store):
+        analyzed = max(analyzed, store.findings.count_pending(rules.analyzer, rules.version))
+        with closing(_results(store, rules, progress, remote)) as results:
+            while batch := list(islice(results, _SAVE_EVERY)):
+                troubled.update(_save(store, rules, batch))
+    if store.lineage.is_stale():
+        progress(Progress(Stage.INDEX))
+        store.lineage.update()
+    return AnalysisReport(analyzed, len(troubled))
 
 
 def _index_words(store: Store, progress: Callable[[Progress], None]) -> None:
@@ -100,12 +118,13 @@ def _all_rules(store: Store) -> Iterator[_Rules]:
 
 
 def _results(
-    store: Store, rules: _Rules, progress: Callable[[Progress], None]
+    store: Store, rules: _Rules, progress: Callable[[Progress], None], remote: _Map | None
 ) -> Generator[tuple[str, Any], None, None]:
     if total := store.findings.count_pending(rules.analyzer, rules.version):
         digests = store.findings.pending(rules.analyzer, rules.version)
         sources = ((digest, store.sources.read(digest)) for digest in digests)
-        yield from _in_workers(rules.load(), sources, Progress(rules.stage, 0, total), progress)
+        start = Progress(rules.stage, 0, total)
+        yield from _in_workers(rules.load(), sources, start, progress, remote)
 
 
 def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> list[str]:
@@ -156,13 +175,18 @@ def _files(
 
 def _in_workers(
     function: Callable[[bytes], Any],
-    inputs: Iterable[tuple[str, bytes]],
+    inputs: _Inputs,
     start: Progress,
     progress: Callable[[Progress], None],
+    remote: _Map | None = None,
 ) -> Iterator[tuple[str, Any]]:
     progress(start)
-    wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
-    processes = min(len(os.sched_getaffinity(0)), wanted)
-    for done, result in enumerate(map_in_workers(function, inputs, processes, Limits()), start=1):
+    if remote:
+        results = remote(function, inputs, Limits())
+    else:
+        wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
+        processes = min(len(os.sched_getaffinity(0)), wanted)
+        results = map_in_workers(function, inputs, processes, Limits())
+    for done, result in enumerate(results, start=1):
         progress(Progress(start.stage, done, start.total))
         yield result

@@ -43,9 +43,9 @@ def map_in_workers(
     limits: Limits,
 ) -> Iterator[tuple[str, Value | Failure]]:
     """Each input's key with its result, as they finish. `function` must be importable."""
-    workers = [_Worker(function, limits) for _ in range(processes)]
+    workers = [Worker(function, limits) for _ in range(processes)]
     idle = list(workers)
-    busy: dict[object, tuple[str, _Worker[Value]]] = {}
+    busy: dict[object, tuple[str, Worker[Value]]] = {}
 
     def collect() -> Iterator[tuple[str, Value | Failure]]:
         for connection in wait([worker.connection for _, worker in busy.values()]):
@@ -67,7 +67,9 @@ def map_in_workers(
             worker.stop()
 
 
-class _Worker(Generic[Value]):
+class Worker(Generic[Value]):
+    """One process, which takes one input at a time and is replaced if it dies."""
+
     def __init__(self, function: Callable[[bytes], Value], limits: Limits) -> None:
         self._function = function
         self._limits = limits

@@ -1,0 +1,78 @@
+"""A fleet's cores, for analysis."""
+
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from typing import Any
+
+from distributed import KilledWorker
+
+from mirror.fleet.client import FleetClient
+from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
+from mirror.fleet.tasks import Crew, analyze_batch
+from mirror.values.errors import CannotRunError
+from mirror.values.orders import Fleet
+from mirror.workers import Limits
+
+# A task costs Dask about as much as one source costs the quickest analyzer.
+_BATCH_SOURCES = 32
+_BATCH_BYTES = 2**20
+# Results are taken in order, so the other slots need work while one has a slow source.
+_BATCHES_FOR_SLOT = 4
+
+
+class FleetAnalysis:
+    def __init__(self, fleet: Fleet) -> None:
+        self._client = FleetClient(fleet)
+        if ANALYSIS not in self._client.slots:
+            self.close()
+            raise CannotRunError(
+                f"The fleet at {self._client.address} has no worker. "
+                "Start one with `mirror fleet worker`."
+            )
+
+    def map(
+        self, function: Callable[[bytes], Any], inputs: Iterable[tuple[str, bytes]], limits: Limits
+    ) -> Iterator[tuple[str, Any]]:
+        """As `map_in_workers`, but in the order given. `function` is sent once."""
+        client = self._client
+        crew = client.start(client.hold(ANALYSIS, Crew, pickle.dumps(function), limits)).result()
+        under_way: deque[tuple[list[str], Future[list[Any]]]] = deque()
+
+        def oldest() -> Iterator[tuple[str, Any]]:
+            keys, results = under_way.popleft()
+            return zip(keys, results.result(), strict=True)
+
+        try:
+            for batch in _batches(inputs):
+                call = client.call(ANALYSIS, analyze_batch, crew, list(batch.values()))
+                under_way.append((list(batch), client.start(call)))
+                while len(under_way) >= _BATCHES_FOR_SLOT * client.slots.get(ANALYSIS, 1):
+                    yield from oldest()
+            while under_way:
+                yield from oldest()
+        except KilledWorker as error:
+            # No source can kill a worker, so none is stored as the cause.
+            raise CannotRunError(
+                f"{MOST_DEATHS} of the fleet's workers died during this analysis. "
+                "What was finished is kept. Run this again."
+            ) from error
+        finally:
+            for _, results in under_way:
+                results.cancel()
+            crew.release()
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _batches(inputs: Iterable[tuple[str, bytes]]) -> Iterator[dict[str, bytes]]:
+    batch: dict[str, bytes] = {}
+    for key, source in inputs:
+        batch[key] = source
+        if len(batch) == _BATCH_SOURCES or sum(map(len, batch.values())) >= _BATCH_BYTES:
+            yield batch
+            batch = {}
+    if batch:
+        yield batch
