@@ -16,7 +16,9 @@ from mirror.cli.curate import curate
 from mirror.cli.diff import diff
 from mirror.cli.doctor import doctor
 from mirror.cli.export import export
+from mirror.cli.fleet import fleet
 from mirror.cli.import_files import import_files
+from mirror.cli.key import key
 from mirror.cli.list_submissions import list_submissions
 from mirror.cli.options import EXIT_CANNOT_RUN, EXIT_USAGE, home_option
 from mirror.cli.serve import serve
@@ -94,6 +96,8 @@ for _command in (
     serve,
     *_COMPLIANCE,
     verify,
+    fleet,
+    key,
     doctor,
     completion,
 ):

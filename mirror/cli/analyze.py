@@ -5,29 +5,35 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
+from mirror.cli.run_options import fleet_options
 from mirror.cli.techniques import print_techniques
 from mirror.cli.terminal import console, count, text
+from mirror.values.orders import Fleet
 
 
 @click.command()
 @click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
+@fleet_options
 @format_option
 @home_option
-def analyze(paths: tuple[str, ...], output_format: str) -> None:
+def analyze(paths: tuple[str, ...], fleet: Fleet | None, output_format: str) -> None:
     """Read the techniques of files, or bring the store's analyses up to date.
 
     With files it needs no store, and never runs them. Its JSON is an object for one file and a
     list for several, and the exit code is 1 if any could not be read in full. With none, it
-    analyses each mirrored source that the current rules have not seen.
+    analyses each mirrored source that the current rules have not seen, here or on a fleet.
 
     \b
     Examples:
       mirror analyze kernel.py
       mirror analyze
+      mirror analyze --scheduler tls://head:8786 --certificate fleet.pem
     """
     if not paths:
-        _catch_up(output_format)
+        _catch_up(fleet, output_format)
         return
+    if fleet:
+        raise click.UsageError("--scheduler analyses the store, so it takes no files.")
     reports = open_mirror().analyze_files(*paths)
     if output_format == "json":
         write_json(reports if len(paths) > 1 else reports[0])
@@ -40,9 +46,9 @@ def analyze(paths: tuple[str, ...], output_format: str) -> None:
         raise SystemExit(EXIT_FOUND)
 
 
-def _catch_up(output_format: str) -> None:
+def _catch_up(fleet: Fleet | None, output_format: str) -> None:
     with progress_bar() as progress:
-        report = open_mirror().analyze(progress=progress)
+        report = open_mirror().analyze(fleet=fleet, progress=progress)
     if output_format == "json":
         write_json(report)
     said = f"Analysed {count(report.analyzed, 'source')}." if report.analyzed else "Nothing is new."

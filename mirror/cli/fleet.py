@@ -1,0 +1,121 @@
+"""`mirror fleet`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from mirror.cli.run_options import certificate_option, run_options
+from mirror.values.orders import Fleet, RunOptions
+from mirror.wording import safe
+
+_PORT = click.IntRange(0, 65535)
+
+
+@click.group()
+def fleet() -> None:
+    """Start the machines that `verify --scheduler` and `analyze --scheduler` work on.
+
+    \b
+    Examples:
+      mirror fleet certificate fleet.pem
+      mirror fleet scheduler --certificate fleet.pem --host head
+      mirror fleet worker tls://head:8786 --certificate fleet.pem
+    """
+
+
+@fleet.command("certificate")
+@click.argument("file", type=click.Path(path_type=Path))
+def make_certificate(file: Path) -> None:
+    """Write a new fleet's certificate and key to one file, which only you can read.
+
+    The scheduler, each worker and each client need a copy. Whoever has one can run any code on
+    all of them, outside the sandbox.
+
+    \b
+    Example:
+      mirror fleet certificate fleet.pem
+    """
+    from mirror.fleet.certificates import create_certificate
+
+    expires = create_certificate(file)
+    _say(f"Wrote {file}, valid until {expires:%Y-%m-%d}. Guard it as you would an SSH key.")
+
+
+@fleet.command()
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help="Where to listen. The default admits only this machine.",
+)
+@click.option(
+    "--port", type=_PORT, default=8786, show_default=True, metavar="N", help="0 takes any free one."
+)
+@certificate_option
+def scheduler(host: str, port: int, certificate: str | None) -> None:
+    """Hand a fleet's work to its workers, until interrupted.
+
+    Its address goes to stdout. It needs no store, no torch and no GPU.
+
+    \b
+    Example:
+      mirror fleet scheduler --certificate fleet.pem --host head
+    """
+    from mirror.fleet.scheduler import run_scheduler
+
+    run_scheduler(Path(_required(certificate)), host, port, on_start=click.echo, say=_say)
+
+
+@fleet.command()
+@click.argument("address")
+@click.option("--analysis-only", is_flag=True, help="Run no kernels, and --jobs analyses at once.")
+@click.option(
+    "--host",
+    metavar="ADDRESS",
+    help="Where the scheduler reaches this worker.  [default: on the route to it]",
+)
+@click.option("--port", type=_PORT, default=0, metavar="N", help="[default: any free one]")
+@run_options
+@certificate_option
+def worker(
+    address: str,
+    analysis_only: bool,
+    host: str | None,
+    port: int,
+    options: RunOptions,
+    certificate: str | None,
+) -> None:
+    """Lend this machine's GPUs and cores to the scheduler at ADDRESS, until interrupted.
+
+    It needs no store, and runs kernels in the sandbox as `verify` does. Without torch it only
+    analyses. The exit code is 3 if it loses its scheduler or a device.
+
+    \b
+    Examples:
+      mirror fleet worker tls://head:8786 --certificate fleet.pem
+      mirror fleet worker tls://head:8786 --certificate fleet.pem --analysis-only
+    """
+    from mirror.fleet.worker import run_worker
+
+    joined = Fleet(address, _required(certificate))
+    wants_kernels = options != RunOptions(jobs=options.jobs)
+    if analysis_only and wants_kernels:
+        raise click.UsageError("--analysis-only runs no kernels, so it takes no options for them.")
+    if not (analysis_only or wants_kernels or find_spec("torch")):
+        _say("torch is not installed, so this worker only analyses.")
+        analysis_only = True
+    run_worker(joined, options, analysis_only=analysis_only, host=host, port=port, say=_say)
+
+
+def _required(certificate: str | None) -> str:
+    if not certificate:
+        raise click.UsageError(
+            "Give the fleet's --certificate. `mirror fleet certificate` makes one."
+        )
+    return certificate
+
+
+def _say(sentence: str) -> None:
+    click.echo(safe(sentence), err=True)
