@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from mirror.readers.records import Rejection
+from mirror.values.benchmarks import Benchmark
 from mirror.values.claims import Claim
 from mirror.values.curation import Curation, Tombstone
 from mirror.values.evidence import Level, Outcome
@@ -206,6 +207,16 @@ class RunReport:
 
 
 @dataclass(frozen=True)
+class CaseResult:
+    case: str
+    seconds: float
+    baseline_seconds: float | None
+    #: The baseline's time over the kernel's, so higher is better: ours, and a report's own.
+    ratio: float | None
+    reported_ratio: float | None = None
+
+
+@dataclass(frozen=True)
 class Verification:
     """What one re-run found, and where the submission stands after it."""
 
@@ -226,6 +237,14 @@ class Verification:
     marks: Marks
     #: What the judge's own clock read, as a multiple of the kernel's figure, in the loosest case.
     clock_ratio: float | None
+    versions: Mapping[str, str]
+    #: Empty unless the kernel was right on a GPU.
+    cases: tuple[CaseResult, ...]
+    #: The benchmark report whose shapes the cases are.
+    report: str | None
+    #: The geometric means of the cases' ratios, where every case has one.
+    ratio: float | None
+    reported_ratio: float | None = None
 
 
 @dataclass(frozen=True)
@@ -297,3 +316,5 @@ class SubmissionReport:
     tombstone: Tombstone | None = None
     #: Receipts that no trusted key signed. They bear on no other field.
     uncounted_runs: tuple[RunReport, ...] = ()
+    #: Set for a section of a benchmark report, and None for a kernel.
+    benchmark: Benchmark | None = None
