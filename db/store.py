@@ -116,6 +116,15 @@ class Store:
         """With those of keys that are not trusted, so only for showing."""
         return self._runs("runs", submission_id)
 
+    def runs_over(self, report_id: str) -> list[tuple[str, Run]]:
+        """The runs over a benchmark report's shapes, oldest first, each with its kernel's id."""
+        rows = self._connection.query(
+            "SELECT * FROM counted_runs WHERE seconds IS NULL"
+            " AND json_extract(details, '$.report') = ? ORDER BY started",
+            report_id,
+        )
+        return [(row["submission_id"], run_from_row(row)) for row in rows]
+
     def run_subjects(self) -> list[str]:
         """The ids of the submissions that have a run that counts."""
         rows = self._connection.query("SELECT DISTINCT submission_id FROM counted_runs ORDER BY 1")

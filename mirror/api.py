@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import analyzing, licensing, reporting, takedown, upstreams, verifying
+from mirror import analyzing, licensing, remeasuring, reporting, takedown, upstreams, verifying
 from mirror.comparing import Comparison, compare
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
@@ -22,6 +22,7 @@ from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
 from mirror.ranking import update_rankings
 from mirror.readers.code import read_source_file
+from mirror.readers.directives import named_board
 from mirror.reports import (
     AnalysisReport,
     BatchReport,
@@ -302,6 +303,26 @@ class Mirror:
         board, source = verifying.read_kernel(Path(path), board)
         with self._pool(options, fleet, every_gpu=False) as pool:
             return verifying.verify_source(pool, board, source)
+
+    def verify_report(
+        self,
+        reference: str | int,
+        path: str | os.PathLike[str],
+        board: str | None = None,
+        *,
+        options: RunOptions | None = None,
+        fleet: Fleet | None = None,
+    ) -> Verification:
+        """Run a kernel over a benchmark report's shapes. The kernel and its run are stored."""
+        report = self.show(reference)
+        board, source = verifying.read_kernel(Path(path), board)
+        if named_board(source) not in (None, board):
+            raise MirrorError(f"{path} names the board {named_board(source)}, and not {board}.")
+        remeasuring.report_cases(report, board)  # A mismatch is refused before anything starts.
+        with self._pool(options, fleet, every_gpu=False) as pool:
+            self.import_files(path, board=board)
+            kernel = self._resolve(verifying.file_id(board, source))
+            return remeasuring.remeasure(self._store, pool, report, kernel, self.source(kernel.id))
 
     def write_receipts(
         self, path: str | os.PathLike[str], *references: Chosen, dry_run: bool = False

@@ -74,7 +74,7 @@ def _meets(run: Run, need: Need) -> bool:
         and run.problem_version == VERSIONS.get(need.board, run.problem_version)
         and run.result is not Result.NOT_RUN
         and run.sandbox != NO_SANDBOX
-        and not run.shared_gpu
+        and not (run.shared_gpu or run.report)
     )
 
 

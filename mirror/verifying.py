@@ -1,5 +1,6 @@
 """The verify workflow: plan the runs, keep a pool busy with them, and store each as it ends."""
 
+import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -13,12 +14,12 @@ from mirror.planning import Need, plan, profile_for
 from mirror.progress import Progress, Stage
 from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
-from mirror.reports import BatchReport, Verification
+from mirror.reports import BatchReport, CaseResult, Verification
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Evidence
 from mirror.values.orders import Order, Pool
-from mirror.values.runs import NO_SANDBOX, Result, Run
+from mirror.values.runs import NO_SANDBOX, CaseTiming, Result, Run
 from mirror.values.submissions import Content, Submission
 
 
@@ -35,7 +36,7 @@ def verify_batch(
     outcomes: Counter[str] = Counter()
     progress(Progress(Stage.RUNNING, 0, len(planned.needs)))
     for done, (need, run) in enumerate(_runs(store, pool, planned.needs), start=1):
-        for result in _record(store, planned.needs[need], run):
+        for result in record(store, planned.needs[need], run):
             outcomes[result.outcome] += 1
             on_result(result)
         progress(Progress(Stage.RUNNING, done, len(planned.needs)))
@@ -54,15 +55,19 @@ def without_source(store: Store, submission: Submission, device: str) -> Verific
         sandbox=NO_SANDBOX,
         versions={},
     )
-    return _record(store, [submission.id], run)[0]
+    return record(store, [submission.id], run)[0]
 
 
 def verify_source(pool: Pool, board: str, source: bytes) -> Verification:
     """It has no claim, and its run is not stored."""
     device = next(iter(pool.devices))
     run = pool.submit(Order(device, board, source, profile_for(board, (), device))).result()
-    name = submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
-    return _verification(name, run, (), Evidence(), submission_evidence((), [run]))
+    after = submission_evidence((), [run])
+    return _verification(file_id(board, source), run, (), Evidence(), after)
+
+
+def file_id(board: str, source: bytes) -> str:
+    return submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
 
 
 def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
@@ -93,7 +98,7 @@ def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Nee
             yield under_way.pop(future), future.result()
 
 
-def _record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:
+def record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:
     claims = {name: store.submissions.claims(name) for name in ids}
     before = {name: submission_evidence(claims[name], store.runs(name)) for name in ids}
     # With no problem behind it, a run says only what this machine lacks.
@@ -103,10 +108,19 @@ def _record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:
     return [_verification(name, run, claims[name], before[name], after[name]) for name in ids]
 
 
+def verification_of(store: Store, name: str, run: Run) -> Verification:
+    """A stored run, with where its submission stands today."""
+    claims = store.submissions.claims(name)
+    today = submission_evidence(claims, store.runs(name))
+    return _verification(name, run, claims, today, today)
+
+
 def _verification(
     name: str, run: Run, claims: Sequence[Claim], before: Evidence, after: Evidence
 ) -> Verification:
     assessment = assess(run, claims)
+    cases = tuple(map(_case_result, run.timings)) if run.result is Result.RIGHT else ()
+    ratios = [each.ratio for each in cases if each.ratio]
     return Verification(
         id=name,
         outcome=assessment.outcome,
@@ -121,4 +135,13 @@ def _verification(
         sandbox=run.sandbox,
         marks=run.marks,
         clock_ratio=run.clock_ratio,
+        versions=run.versions,
+        cases=cases,
+        report=run.report,
+        ratio=statistics.geometric_mean(ratios) if ratios else None,
     )
+
+
+def _case_result(timing: CaseTiming) -> CaseResult:
+    baseline = timing.baseline_seconds
+    return CaseResult(timing.case, timing.seconds, baseline, baseline and baseline / timing.seconds)

@@ -84,7 +84,7 @@ def worker(
     analysis_only: bool,
     host: str | None,
     port: int,
-    options: RunOptions,
+    toolchains: list[RunOptions],
     certificate: str | None,
 ) -> None:
     """Lend this machine's GPUs and cores to the scheduler at ADDRESS, until interrupted.
@@ -100,6 +100,9 @@ def worker(
     from mirror.fleet.worker import run_worker
 
     joined = Fleet(address, _required(certificate))
+    options, *others = toolchains
+    if others:
+        raise click.UsageError("A worker takes one --python.")
     wants_kernels = options != RunOptions(jobs=options.jobs)
     if analysis_only and wants_kernels:
         raise click.UsageError("--analysis-only runs no kernels, so it takes no options for them.")

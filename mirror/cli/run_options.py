@@ -31,7 +31,10 @@ _RUN_OPTIONS = (
         help="Run kernels with all of your rights. Such a run reproduces no time.",
     ),
     click.option(
-        "--python", metavar="PATH", help="Run kernels in this Python. It needs only torch."
+        "--python",
+        metavar="PATH",
+        multiple=True,
+        help="Run kernels in this Python. It needs only torch. `verify` compares several.",
     ),
     click.option(
         "--timeout",
@@ -57,12 +60,13 @@ _RUN_OPTIONS = (
 
 
 def run_options(command: _Command) -> _Command:
-    """As one `options`."""
+    """As `toolchains`: one `RunOptions` for each `--python`."""
 
     @wraps(command)
     def with_options(**arguments: Any) -> Any:
         given = {field.name: arguments.pop(field.name) for field in fields(RunOptions)}
-        return command(options=RunOptions(**given), **arguments)
+        toolchains = [RunOptions(**given | {"python": each}) for each in given["python"] or [None]]
+        return command(toolchains=toolchains, **arguments)
 
     for option in reversed(_RUN_OPTIONS):
         option(with_options)

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 
 import click
-from rich.text import Text
 
 from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
@@ -21,7 +20,8 @@ from mirror.cli.options import (
 )
 from mirror.cli.progress import progress_bar
 from mirror.cli.run_options import fleet_options, run_options
-from mirror.cli.terminal import badge, console, count, evidence_badge, print_paragraph, text
+from mirror.cli.terminal import count
+from mirror.cli.verifications import describe_toolchains, print_verification
 from mirror.reports import BatchReport, Verification
 from mirror.selection import Selection
 from mirror.values.errors import MirrorError
@@ -31,7 +31,8 @@ from mirror.values.runs import NO_SANDBOX
 from mirror.wording import safe
 
 _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
-_CSV_COLUMNS = [field.name for field in fields(Verification) if field.name != "marks"]
+_NESTED = ("marks", "versions", "cases")
+_CSV_COLUMNS = [field.name for field in fields(Verification) if field.name not in _NESTED]
 
 
 @click.command()
@@ -52,7 +53,7 @@ def verify(
     file: str | None,
     receipt: str | None,
     selection: Selection,
-    options: RunOptions,
+    toolchains: list[RunOptions],
     fleet: Fleet | None,
     output_format: str,
 ) -> None:
@@ -63,7 +64,8 @@ def verify(
     and 3 if none can be run here.
 
     --all goes on where an earlier batch stopped. With --file, --board names the kernel's board in
-    place of its #!POPCORN line.
+    place of its #!POPCORN line. With a benchmark report's id beside it, the kernel is timed on that
+    report's shapes.
 
     --receipt signs the newest run of each submission on each device, those of an earlier batch
     too, and also after Ctrl-C. Another store takes the file with `mirror import`.
@@ -75,39 +77,50 @@ def verify(
       mirror verify --all --receipt receipts.jsonl
       mirror verify --all --scheduler tls://head:8786 --certificate fleet.pem
       mirror verify --file kernel.py --board matmul_v2
+      mirror verify REPORT --file examples/kernels/linear_int8.py
+      mirror verify 776985 --python old/bin/python --python new/bin/python
     """
-    if bool(references) + bool(file) + everything != 1:
-        raise click.UsageError("Give one of these: ids, --all or --file.")
+    if everything == bool(references or file) or (file and len(references) > 1):
+        raise click.UsageError("Give one of these: ids, --all, --file, or one report and --file.")
     filters = replace(selection, board=None) if file else selection
     if not everything and (again or filters != Selection()):
         raise click.UsageError("Filters and --again go with --all.")
     if file and receipt is not None:
         raise click.UsageError("A receipt is for a stored submission. Import the file first.")
-    mirror, batch = open_mirror(), None
+    if everything and len(toolchains) > 1:
+        raise click.UsageError("--all takes one --python. To compare two, give ids or --file.")
+    mirror, batch, board = open_mirror(), None, selection.board
     results: list[Verification] = []
     with (
         _signing(receipt, references or (selection,), results),
-        _reporting(results, output_format, is_stored=not file) as keep,
+        _reporting(results, output_format, is_stored=bool(references or everything)) as keep,
         progress_bar() as progress,
     ):
-        if file:
-            keep(mirror.verify_file(file, selection.board, options=options, fleet=fleet))
-        elif everything:
-            warn_of_gaps(selection)
-            batch = mirror.verify_all(
-                selection,
-                again=again,
-                options=options,
-                fleet=fleet,
-                progress=progress,
-                on_result=keep,
-            )
-        else:
-            results[:] = mirror.verify(
-                *references, options=options, fleet=fleet, progress=progress, on_result=keep
-            )
+        for options in toolchains:
+            if file and references:
+                keep(mirror.verify_report(references[0], file, board, options=options, fleet=fleet))
+            elif file:
+                keep(mirror.verify_file(file, board, options=options, fleet=fleet))
+            elif references:
+                # They are kept as they end, and then put in the order that was given.
+                before = len(results)
+                results[before:] = mirror.verify(
+                    *references, options=options, fleet=fleet, progress=progress, on_result=keep
+                )
+            else:
+                warn_of_gaps(selection)
+                batch = mirror.verify_all(
+                    selection,
+                    again=again,
+                    options=options,
+                    fleet=fleet,
+                    progress=progress,
+                    on_result=keep,
+                )
     if batch:
         _print_batch(batch, len(results))
+    for sentence in describe_toolchains(results):
+        click.echo(safe(sentence), err=output_format != "table")
     outcomes = {result.outcome for result in results}
     if outcomes - _NO_FAILURE:
         raise SystemExit(EXIT_FOUND)
@@ -148,7 +161,7 @@ def _reporting(
     def keep(result: Verification) -> None:
         results.append(result)
         if output_format == "table":
-            _print_result(result, is_stored=is_stored)
+            print_verification(result, with_level=is_stored)
         elif output_format == "jsonl":
             write_list([result], output_format, _CSV_COLUMNS)
             sys.stdout.flush()
@@ -185,16 +198,3 @@ def _print_batch(batch: BatchReport, results: int) -> None:
         click.echo("No submission passes the filters.", err=True)
     for sentence in filter(said.get, said):
         click.echo(sentence, err=True)
-
-
-def _print_result(result: Verification, *, is_stored: bool) -> None:
-    level = evidence_badge(result.evidence, result.disputed)
-    change = "stays " if result.evidence is result.previous_evidence else None
-    before = change or Text.assemble(badge(result.previous_evidence), " -> ")
-    heading = Text.assemble(text(result.id, "bold"), "  ", badge(result.outcome))
-    if is_stored:
-        heading += Text.assemble("  (evidence ", before, level, ")")
-    console().print(heading, soft_wrap=True)
-    print_paragraph(text(result.reason), indent=2)
-    for caveat in result.caveats:
-        print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=2)

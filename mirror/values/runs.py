@@ -79,6 +79,8 @@ class Run:
     #: Whether another process was on the GPU, which can only have added time.
     shared_gpu: bool = False
     marks: Marks = Marks()
+    #: The benchmark report whose shapes were timed in place of the ranked cases. It has no score.
+    report: str | None = None
     #: Who ran it: `local` for this store's own runs, or the id of the key that signed its receipt.
     runner: str = LOCAL_RUNNER
     #: The trusted key that it counts as, which the store sets on each read. All of the store's own

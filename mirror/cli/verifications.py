@@ -1,0 +1,56 @@
+"""The results of runs, for people."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from mirror.cli.terminal import badge, console, evidence_badge, print_paragraph, print_table, text
+from mirror.reports import CaseResult, Verification
+from mirror.toolchains import toolchain_change
+from mirror.values.timing import format_seconds
+
+
+def print_verification(result: Verification, *, with_level: bool) -> None:
+    level = evidence_badge(result.evidence, result.disputed)
+    change = "stays " if result.evidence is result.previous_evidence else None
+    before = change or Text.assemble(badge(result.previous_evidence), " -> ")
+    heading = Text.assemble(text(result.id, "bold"), "  ", badge(result.outcome))
+    if with_level:
+        heading += Text.assemble("  (evidence ", before, level, ")")
+    console().print(heading, soft_wrap=True)
+    print_paragraph(text(result.reason), indent=2)
+    if result.report or result.ratio:
+        headers = ("Case", "Time", "Baseline", "Ratio", "Reported ratio")
+        print_table(headers, map(_case_row, result.cases), indent=2)
+    if result.ratio:
+        ahead = sum((each.ratio or 0) > 1 for each in result.cases)
+        reported = result.reported_ratio and f" The report has {result.reported_ratio:.3f}."
+        said = (
+            f"The baseline's time over the kernel's has a geometric mean of {result.ratio:.3f}, "
+            f"and {ahead} of {len(result.cases)} are ahead.{reported or ''}"
+        )
+        print_paragraph(text(said), indent=2)
+    for caveat in result.caveats:
+        print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=2)
+
+
+def describe_toolchains(results: Sequence[Verification]) -> list[str]:
+    """For each kernel that ran under several Pythons, the later ones against the first."""
+    firsts: dict[tuple[str, str], Verification] = {}
+    said = []
+    for result in results:
+        if (first := firsts.setdefault((result.id, result.device), result)) is result:
+            continue
+        change = toolchain_change(first, result)
+        moves = (f"{name} {old} -> {new}" for name, (old, new) in change.versions.items())
+        effect = f"{first.outcome} -> {result.outcome}"
+        if change.ratio:
+            effect += f", in {change.ratio:.3f} times the time"
+        said.append(f"{result.id}: {', '.join(moves) or 'the same versions'}: {effect}.")
+    return said
+
+
+def _case_row(case: CaseResult) -> tuple[Text, ...]:
+    times = (each and format_seconds(each) for each in (case.seconds, case.baseline_seconds))
+    ratios = (each and f"{each:.3f}" for each in (case.ratio, case.reported_ratio))
+    return tuple(map(text, (case.case, *times, *ratios)))

@@ -1,0 +1,98 @@
+"""Runs a kernel over a benchmark report's own shapes. That never confirms the report's times."""
+
+import re
+import statistics
+from collections.abc import Mapping
+from dataclasses import replace
+
+from mirror.db.store import Store
+from mirror.kernels.problems.cases import RANKED, describe_case
+from mirror.planning import profile_for
+from mirror.reports import SubmissionReport, Verification
+from mirror.values.errors import MirrorError
+from mirror.values.orders import Order, Pool
+from mirror.values.runs import Run
+from mirror.values.submissions import Submission
+from mirror.verifying import record, verification_of
+
+MOST_SHAPES = 256
+
+#: For rows that name their operation and size in words, as `vector_add (32M elements)` does.
+_OPERATIONS = {
+    "matmul_f32": r"mat.*mul.*?(?P<size>\d{1,9}) ?[x\N{MULTIPLICATION SIGN}] ?(?P=size)\)?$",
+    "vectoradd_f32": r"add.*?\b(?<![.,])(?P<size>\d{1,9})(?P<scale>[KM]?) elements",
+    "reduction_f32": r"(reduc|sum).*?\b(?<![.,])(?P<size>\d{1,9})(?P<scale>[KM]?) elements",
+}
+_SCALES = {"": 1, "K": 10**3, "M": 10**6}
+
+_Case = Mapping[str, int]
+
+
+def report_cases(report: SubmissionReport, board: str) -> list[tuple[_Case, float | None]]:
+    """The report's shapes that fit the board, each with its reported ratio."""
+    if report.benchmark is None:
+        raise MirrorError(f"{report.id} is a kernel. --file goes with a report, or stands alone.")
+    if board not in RANKED:
+        raise MirrorError(f"mirror does not define the board {board}. See `mirror doctor`.")
+    found: dict[str, tuple[_Case, float | None]] = {}
+    for row in report.benchmark.rows:
+        if (case := _case(board, row.label, row.shape)) and min(case.values()) > 0:
+            # Two rows of one shape leave no single ratio to set ours beside.
+            name = describe_case(case)
+            found[name] = case, None if name in found else row.ratio
+    if not found:
+        names = ", ".join(RANKED[board][0])
+        raise MirrorError(f"No row of {report.id} gives a case of {board}, which takes {names}.")
+    if len(found) > MOST_SHAPES:
+        raise MirrorError(f"{report.id} has {len(found):,} shapes. The limit is {MOST_SHAPES}.")
+    return list(found.values())
+
+
+def remeasure(
+    store: Store, pool: Pool, report: SubmissionReport, kernel: Submission, source: bytes
+) -> Verification:
+    """The run is stored as the kernel's, with the report's id."""
+    device, board = next(iter(pool.devices)), kernel.board
+    cases = tuple(case for case, _ in report_cases(report, board))
+    order = Order(device, board, source, profile_for(board, (), device), cases=cases)
+    run = replace(pool.submit(order).result(), report=report.id)
+    [result] = record(store, [kernel.id], run)
+    return beside_report(result, report, board)
+
+
+def remeasurements(store: Store, report: SubmissionReport) -> tuple[Verification, ...]:
+    """Each stored run over this report's shapes, oldest first."""
+
+    def result(name: str, run: Run) -> Verification:
+        return beside_report(verification_of(store, name, run), report, run.board)
+
+    return tuple(result(*each) for each in store.runs_over(report.id))
+
+
+def beside_report(result: Verification, report: SubmissionReport, board: str) -> Verification:
+    reported = {describe_case(case): ratio for case, ratio in report_cases(report, board)}
+    cases = tuple(replace(each, reported_ratio=reported.get(each.case)) for each in result.cases)
+    ratios = [each.reported_ratio for each in cases if each.reported_ratio]
+    is_whole = cases and len(ratios) == len(cases)
+    caveats = [
+        f"This is evidence about the job, and reproduces nothing in {report.id}: its kernel, its "
+        "baseline and its machine may all differ from ours."
+    ]
+    if board in _OPERATIONS:
+        caveats.append("Its elements were taken for fp32, and K and M for 1,000 and 1,000,000.")
+    return replace(
+        result,
+        caveats=(*result.caveats, *caveats),
+        cases=cases,
+        reported_ratio=statistics.geometric_mean(ratios) if is_whole else None,
+    )
+
+
+def _case(board: str, label: str, shape: _Case) -> _Case | None:
+    if shape.keys() == RANKED[board][0].keys():
+        return dict(shape)
+    if board == "matmul_f32" and shape.keys() == set("mnk") and len(set(shape.values())) == 1:
+        return {"size": shape["m"]}
+    if board in _OPERATIONS and (said := re.search(_OPERATIONS[board], label[:200], re.IGNORECASE)):
+        return {"size": int(said["size"]) * _SCALES[said.groupdict().get("scale", "").upper()]}
+    return None
