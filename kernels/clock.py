@@ -18,8 +18,8 @@ from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.remote import RemoteContestant
 from mirror.values.runs import Result
+from mirror.values.timing import clock_limit
 
-_RATIO, _MARGIN = 1.5, 50e-6
 _TIGHT = 1.05
 _BATCH_BYTES = 8 << 30
 _FEWEST_CALLS, _MOST_CALLS = 2, 64
@@ -30,11 +30,6 @@ _TRIES = 3
 # slow reading would accuse an honest kernel.
 _HANDOVER_PATIENCE, _READING_PATIENCE = 0.25, 2.0
 _WITNESS_BYTES = 1024
-
-
-def clock_limit(figure: float) -> float:
-    """The most that the judge's clock may read, for a call, if it is to agree with `figure`."""
-    return figure * _RATIO + _MARGIN
 
 
 class JudgeClock:

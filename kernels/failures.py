@@ -51,6 +51,7 @@ _NEEDS_GPU = re.compile(
 # Triton's compiler refuses these on a GPU as well.
 _WRONG_ANYWHERE = re.compile(r"^InterpreterError.*(power of 2|make_shape_compatible|NameError)")
 _BUILDS_CUDA = re.compile(r"(CUDA|ROCM)_HOME .*not set|fatal error: (cuda|hip)\S*: No such")
+_FULL_DISK = re.compile("No space left on device|Disk quota exceeded")
 _AMD_ONLY = re.compile(
     rb"\b(waves_per_eu|matrix_instr_nonkdim|__builtin_amdgcn_\w+|offload-arch|PYTORCH_ROCM_ARCH"
     rb"|hip/hip_\w+|aiter)\b"
@@ -82,6 +83,9 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     for lack, pattern in _LACKS:
         if found := re.search(pattern, text):
             return Lack(f"{lack} ({_quote(text, found.start())})")
+    if _FULL_DISK.search(text):
+        # Its own limit would have ended it another way. A neighbour may hold the space.
+        return Stop(Result.NOT_RUN, "this machine's disk was full")
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import torch
 
-from mirror.kernels.clock import JudgeClock, clock_limit
+from mirror.kernels.clock import JudgeClock
 from mirror.kernels.contestant.arena import Layout
 from mirror.kernels.contestant.memory import shares_gpu_memory
 from mirror.kernels.examiner import Examiner
@@ -24,7 +24,7 @@ from mirror.kernels.samples import Sample, counted_times, find_stalls
 from mirror.kernels.workspace import Workspace, open_workspace
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Content
-from mirror.values.timing import TimingProfile, format_seconds
+from mirror.values.timing import TimingProfile, clock_limit, format_seconds
 
 _CPU_TIMEOUT = 90
 # The board runs a submission once beforehand, for this long, to fill its compile cache.
@@ -73,7 +73,11 @@ def judge(runner: Runner, job: Job) -> Run:
     if not trial.may_blame_neighbours:
         return run
     with open_workspace(runner, job.problem, job.source) as workspace:
-        return judge_in(workspace, job)
+        alone = judge_in(workspace, job)
+    if alone.result is Result.RIGHT and run.result in (Result.WRONG, Result.SUSPECT):
+        caveat = f"It was right alone, but {run.result} on a try beside others: {run.reason}."
+        return replace(alone, caveats=(*alone.caveats, caveat))
+    return alone
 
 
 def judge_in(workspace: Workspace, job: Job) -> Run:
@@ -112,6 +116,11 @@ class _Trial:
         except torch.OutOfMemoryError:
             run = replace(run, reason=f"the judge ran out of memory on {self._runner.device.name}")
             self.may_blame_neighbours = turns.had_company
+        except RuntimeError as error:
+            # cuBLAS and cuDNN have errors of their own for a GPU that a neighbour has filled.
+            if testing_turn == turns.alone or not turns.had_company:
+                raise
+            run, self.may_blame_neighbours = replace(run, reason=str(error)), True
         return replace(
             run,
             problem_version=job.problem.version,

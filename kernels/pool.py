@@ -1,6 +1,7 @@
 """This machine's devices, each behind a station of its own. The caller needs no torch loaded."""
 
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -8,7 +9,8 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import count
 from multiprocessing.connection import Pipe
@@ -22,7 +24,7 @@ from mirror.values.runs import Run
 INSTALL_EXTRA = "install the `verify` extra: run `pip install '.[verify]'` in mirror's checkout"
 
 # Our own search path, but not as PYTHONPATH, which the Python of `--python` would inherit.
-_START = "import sys; sys.path[:] = sys.argv[2:]; import mirror.kernels.station as s; s.main()"
+_START = "import sys; sys.path[:] = sys.argv[3:]; import mirror.kernels.station as s; s.main()"
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
@@ -38,6 +40,8 @@ class LocalPool:
         try:
             visible = self._stations[0].await_start()
             names = os.environ[_VISIBLE].split(",") if _VISIBLE in os.environ else range(visible)
+            # Each of the others sees one GPU, and would take all the cores and memory for it.
+            options = replace(options, jobs=self._stations[0].jobs)
             for name in names[1:visible] if every_gpu else ():
                 self._stations.append(_Station(options, private, {_VISIBLE: str(name)}))
             for station in self._stations[1:]:
@@ -71,12 +75,14 @@ class _Station:
         self.device, self.jobs = "", 0
         self.unanswered: dict[int, Future[Run]] = {}
         self._numbers, self._sending = count(), threading.Lock()
-        self._folder = tempfile.mkdtemp(prefix="mirror-station-")
         self._connection, theirs = Pipe()
         search_path = [*filter(None, sys.path), Path(__file__).parents[2]]
-        with theirs:
+        with theirs, ExitStack() as unless_started:
+            self._folder = tempfile.mkdtemp(prefix="mirror-station-")
+            unless_started.callback(sweep, self._folder)
+            arguments = map(str, (theirs.fileno(), self._folder, *search_path))
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *map(str, search_path)],
+                [sys.executable, "-P", "-c", _START, *arguments],
                 env=os.environ | environment,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
@@ -84,7 +90,8 @@ class _Station:
                 # Ctrl-C must reach only us, or it would be stored as a kernel's crash.
                 start_new_session=True,
             )
-        self._send((options, list(private), self._folder))
+            unless_started.pop_all()
+        self._send((options, list(private)))
 
     def await_start(self) -> int:
         """Returns how many devices it sees."""
@@ -103,11 +110,17 @@ class _Station:
         future = self.unanswered[number] = Future()
         future.set_running_or_notify_cancel()
         if not self._send((number, order)):
-            self._give_up()
+            self._give_up(number)
         return future
 
     def dismiss(self) -> None:
-        self._send(None)
+        """By hanging up. After Ctrl-C a message could be taken for the rest of a cut-off order."""
+        with (
+            self._sending,
+            suppress(OSError),
+            socket.socket(fileno=os.dup(self._connection.fileno())) as line,
+        ):
+            line.shutdown(socket.SHUT_WR)
 
     def await_end(self) -> None:
         self._process.wait()
@@ -127,10 +140,9 @@ class _Station:
                 (future.set_result if isinstance(answer, Run) else future.set_exception)(answer)
         with self._sending:
             self._connection.close()
-        self._give_up()
+        for number in list(self.unanswered):
+            self._give_up(number)
 
-    def _give_up(self) -> None:
-        with suppress(KeyError):
-            while True:
-                _, future = self.unanswered.popitem()
-                future.set_exception(CannotRunError(f"The judge on {self.device} has died."))
+    def _give_up(self, number: int) -> None:
+        if future := self.unanswered.pop(number, None):
+            future.set_exception(CannotRunError(f"The judge on {self.device} has died."))

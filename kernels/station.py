@@ -1,7 +1,7 @@
 """A station: the process that judges for one device, with a thread for each kernel under way.
 
-`pool` starts it. It ends when it is dismissed or the pool's side of its connection closes. Only the
-judge's own objects cross that connection, and none of a kernel's.
+`pool` starts it. It ends when the pool hangs up or is killed. Only the judge's own objects cross
+their connection, and none of a kernel's.
 """
 
 import os
@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from difflib import get_close_matches
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -91,14 +92,17 @@ def _default_jobs(devices: int) -> int:
 
 
 def main() -> None:
-    connection = Connection(int(sys.argv[1]))
-    options, private, tempfile.tempdir = connection.recv()
-    try:
-        _serve(connection, Station(options, private), options.jobs)
-    except MirrorError as error:
-        connection.send(error)
-    except (EOFError, ConnectionError):
-        pass  # The command was killed.
+    connection, tempfile.tempdir = Connection(int(sys.argv[1])), sys.argv[2]
+    with suppress(EOFError, OSError):  # The pool can hang up at any point, even within a message.
+        options, private = connection.recv()
+        try:
+            station = Station(options, private)
+        except MirrorError as error:
+            connection.send(error)
+        except OSError as error:
+            connection.send(CannotRunError(f"The judge did not start: {error}"))
+        else:
+            _serve(connection, station, options.jobs)
     # This ends every thread at once and closes the wardens' pipes, so they end their sandboxes.
     os.execv(sys.executable, [sys.executable, "-I", "-S", sweeper.__file__, tempfile.gettempdir()])
 
@@ -119,5 +123,5 @@ def _serve(connection: Connection, station: Station, jobs: int | None) -> None:
             connection.send((number, result))
 
     threads = ThreadPoolExecutor(jobs)
-    while message := connection.recv():
-        threads.submit(answer, *message)
+    while True:
+        threads.submit(answer, *connection.recv())

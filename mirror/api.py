@@ -306,7 +306,7 @@ class Mirror:
     def write_receipts(
         self, path: str | os.PathLike[str], *references: Chosen, dry_run: bool = False
     ) -> int:
-        """Sign this store's newest run on each device, of these submissions or of all.
+        """Sign our newest and our deciding run on each device, of these submissions or of all.
 
         Returns how many it wrote. With none, `path` is left as it was. `dry_run` only checks the
         key, the path and the references.

@@ -33,14 +33,8 @@ def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
 
 def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
     """The standing of one claim, given the runs that count, from oldest to newest."""
-    decisive = [run for run in runs if run.result in _DECISIVE]
-    if not decisive:
-        return Evidence()
-    # For a board that the user defines, the version that they ran last is the current one.
-    version = VERSIONS.get(decisive[-1].board, decisive[-1].problem_version)
-    current = [run for run in decisive if run.problem_version == version]
     # Each runner's newest run decides, but one on the claim's GPU outranks any made elsewhere.
-    current.sort(key=lambda run: is_on_device(claim, run.device))
+    current = sorted(decisive_runs(runs), key=lambda run: is_on_device(claim, run.device))
     deciding = {run.key: run for run in current}
     standings = [(run, _evidence_from(run, claim)) for run in deciding.values()]
     best = _best([standing for _, standing in standings])
@@ -48,6 +42,16 @@ def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
     if any(_are_independent(*pair, runs) for pair in combinations(reproducing, 2)):
         return Evidence(Level.REPLICATED, best.disputed)
     return best
+
+
+def decisive_runs(runs: Sequence[Run]) -> list[Run]:
+    """Those of one submission that can bear on a level. Both lists go from oldest to newest."""
+    decisive = [run for run in runs if run.result in _DECISIVE]
+    if not decisive:
+        return []
+    # For a board that the user defines, the version that they ran last is the current one.
+    version = VERSIONS.get(decisive[-1].board, decisive[-1].problem_version)
+    return [run for run in decisive if run.problem_version == version]
 
 
 def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:

@@ -65,7 +65,7 @@ def verify(
     --all goes on where an earlier batch stopped. With --file, --board names the kernel's board in
     place of its #!POPCORN line.
 
-    --receipt signs the newest run of each submission on each device, those of an earlier batch
+    --receipt signs each submission's newest and deciding run on each device, from earlier batches
     too, and also after Ctrl-C. Another store takes the file with `mirror import`.
 
     \b

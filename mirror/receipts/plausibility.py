@@ -4,12 +4,12 @@ import math
 import statistics
 from datetime import datetime, timedelta
 
-from mirror.kernels.floor import SHORTEST, claim_floor
+from mirror.kernels.floor import SHORTEST, case_floor
 from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.cases import RANKED, describe_case
 from mirror.readers.records import BadRow, quote
-from mirror.values.claims import Claim
 from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.timing import format_seconds
+from mirror.values.timing import clock_limit, format_seconds
 
 _CLOCK_SKEW = timedelta(hours=1)
 
@@ -30,9 +30,8 @@ def check_plausible(run: Run, now: datetime) -> None:
         raise BadRow("a run has a score if it was right and has samples, and only then")
     if run.seconds is not None:
         _check_score(run, run.seconds)
-    was_clocked = run.seconds and all(each.judge_seconds is not None for each in run.timings)
-    if run.confirmed and not was_clocked:
-        raise BadRow("it is said to be confirmed, but the judge's clock has no reading for it")
+    if run.confirmed:
+        _check_confirmed(run)
 
 
 def _check_mean(timing: CaseTiming) -> None:
@@ -51,9 +50,12 @@ def _check_mean(timing: CaseTiming) -> None:
 def _check_score(run: Run, seconds: float) -> None:
     means = [timing.seconds for timing in run.timings]
     scores = [statistics.geometric_mean(means)]
-    floor = SHORTEST
+    floors = [SHORTEST] * len(means)
     if run.problem_version == VERSIONS.get(run.board):
-        floor = claim_floor(run.board, Claim(gpu=run.device, seconds=seconds))
+        ranked = RANKED[run.board]
+        if [timing.case for timing in run.timings] != list(map(describe_case, ranked)):
+            raise BadRow(f"it has a score, but its cases are not the ranked ones of {run.board}")
+        floors = [case_floor(run.board, case, run.device) for case in ranked]
     else:
         scores.append(statistics.fmean(means))  # A board from a checkout may rank by this.
     if not any(math.isclose(seconds, score) for score in scores):
@@ -61,7 +63,23 @@ def _check_score(run: Run, seconds: float) -> None:
             f"its score is {format_seconds(seconds)}, "
             f"but its samples give {format_seconds(scores[0])}"
         )
-    if seconds < floor:
-        raise BadRow(
-            f"its score of {format_seconds(seconds)} is under the floor of {format_seconds(floor)}"
-        )
+    for timing, floor in zip(run.timings, floors, strict=True):
+        if timing.seconds < floor:
+            raise BadRow(
+                f"the time of case {quote(timing.case)} is {format_seconds(timing.seconds)}, "
+                f"which is under the floor of {format_seconds(floor)}"
+            )
+
+
+def _check_confirmed(run: Run) -> None:
+    said = "it is said to be confirmed, but"
+    if run.seconds is None:
+        raise BadRow(f"{said} it has no score")
+    for timing in run.timings:
+        if timing.judge_seconds is None:
+            raise BadRow(f"{said} the judge's clock has no reading for case {quote(timing.case)}")
+        if timing.judge_seconds > (limit := clock_limit(timing.seconds)):
+            raise BadRow(
+                f"{said} the judge's clock read {format_seconds(timing.judge_seconds)} "
+                f"for case {quote(timing.case)}, over the limit of {format_seconds(limit)}"
+            )

@@ -9,6 +9,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from mirror.db.store import Store
+from mirror.evidence import decisive_runs
 from mirror.export_files import STANDARD_OUTPUT, opened
 from mirror.receipts.envelopes import seal
 from mirror.receipts.key_files import read_private_key
@@ -31,7 +32,7 @@ def write_receipts(
         seal(submission.id, run, private)
         for submission in submissions
         if submission.source
-        for run in _newest_own_runs(store, submission)
+        for run in _runs_to_sign(store, submission)
     )
     if (first := next(lines, None)) is None:
         return 0
@@ -68,10 +69,13 @@ def _check_place(store: Store, destination: str) -> None:
         raise MirrorError(f"Cannot write {destination}: {error.strerror}.") from error
 
 
-def _newest_own_runs(store: Store, submission: Submission) -> Iterable[Run]:
-    """One for each device. Signing a run from a receipt would pass it off as a second witness."""
-    return {
-        run.device: run
+def _runs_to_sign(store: Store, submission: Submission) -> list[Run]:
+    """On each device the newest, and the one that decides, which a later crash does not undo."""
+    # Signing a run from a receipt would pass it off as a second witness.
+    own = [
+        run
         for run in store.runs(submission.id)
         if run.runner == LOCAL_RUNNER and run.problem_version and run.content_digest
-    }.values()
+    ]
+    newest, deciding = ({run.device: run for run in runs} for runs in (own, decisive_runs(own)))
+    return [run for run in own if run is newest[run.device] or run is deciding.get(run.device)]

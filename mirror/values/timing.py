@@ -33,6 +33,7 @@ _PROFILES = {
     "amd-mla-decode": TimingProfile.HOST_CLOCK,
 }
 _PMPP_V2_GOT_EVENTS = datetime(2025, 9, 11, tzinfo=UTC)
+_CLOCK_RATIO, _CLOCK_MARGIN = 1.5, 50e-6
 
 
 def timing_profile(board: str, submitted: datetime | None = None) -> TimingProfile | None:
@@ -41,6 +42,11 @@ def timing_profile(board: str, submitted: datetime | None = None) -> TimingProfi
     if profile is TimingProfile.EVENTS_FLUSHED and submitted and submitted < _PMPP_V2_GOT_EVENTS:
         return TimingProfile.HOST_CLOCK
     return profile
+
+
+def clock_limit(figure: float) -> float:
+    """The most that the judge's clock may read, for a call, if it is to agree with `figure`."""
+    return figure * _CLOCK_RATIO + _CLOCK_MARGIN
 
 
 def format_seconds(seconds: float) -> str:

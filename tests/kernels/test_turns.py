@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mirror.kernels.devices import find_device
+from mirror.kernels.failures import classify_error
 from mirror.kernels.judge import Job, judge
 from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.vectoradd import VectorAdd
 from mirror.kernels.runner import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
 from mirror.kernels.turns import Turns
@@ -50,9 +53,25 @@ def test_a_timed_kernel_is_alone_and_one_judge_marks_at_a_time():
     assert max(marked for _, _, marked in seen) == 1
 
 
-def test_a_failure_in_company_is_tried_again_alone():
+class Unlucky(VectorAdd):
+    """A board whose first inputs fail the judge, or are such that the kernel fails on them."""
+
+    def __init__(self, error):
+        super().__init__("vectoradd_v2", "1")
+        self._error, self._drawn = error, 0
+
+    def generate(self, case, random):
+        self._drawn += 1
+        if self._drawn == 1 and self._error:
+            raise self._error
+        data = super().generate(case, random)
+        data[0][0, 0] = 64 * (self._drawn <= 2)
+        return data
+
+
+def judged_in_company(problem, source):
     runner = set_up_runner(choose_sandbox(), device="cpu")
-    job = Job(load_problem("vectoradd_v2"), b"raise ValueError('always')", None)
+    job = Job(problem, source, None)
     turns = runner.turns
     with ThreadPoolExecutor(1) as threads:
         with turns.shared(), turns.waiting():
@@ -60,10 +79,33 @@ def test_a_failure_in_company_is_tried_again_alone():
             while not (turns._queued or run.done()):
                 time.sleep(0.05)
             assert not run.done()
-        assert (run.result().result, run.result().reason[:28]) == (
-            "crashed",
-            "the kernel raised ValueError",
-        )
+        return run.result()
+
+
+def test_a_failure_in_company_is_tried_again_alone():
+    run = judged_in_company(load_problem("vectoradd_v2"), b"raise ValueError('always')")
+    assert (run.result, run.reason[:28]) == ("crashed", "the kernel raised ValueError")
+
+
+def test_a_wrong_answer_in_company_leaves_a_caveat():
+    run = judged_in_company(Unlucky(None), b"custom_kernel = lambda d: d[0].clamp(max=32) + d[1]")
+    assert run.result == "right"
+    assert run.caveats == (
+        "It was right alone, but wrong on a try beside others: "
+        "1 of 16,129 elements were wrong in case (size: 127).",
+    )
+
+
+def test_the_judges_own_failure_in_company_is_tried_again_alone():
+    problem = Unlucky(RuntimeError("CUBLAS_STATUS_ALLOC_FAILED"))
+    run = judged_in_company(problem, b"custom_kernel = lambda data: data[0] + data[1]")
+    assert (run.result, run.caveats) == ("right", ())
+
+
+def test_a_full_disk_is_no_crash():
+    error = {"type": "OSError", "text": "[Errno 28] No space left on device"}
+    stop = classify_error(error, find_device("cpu"))
+    assert (stop.result, stop.reason) == ("not-run", "this machine's disk was full")
 
 
 @pytest.mark.gpu

@@ -128,6 +128,10 @@ def h100_run():
         caveats=("It passed only our bound.",),
         profile=TimingProfile.EVENTS_FLUSHED,
         seconds=0.00026,
-        timings=(CaseTiming("m: 64", 0.00026, (0.00025, 0.00027), judge_seconds=0.0003),),
+        timings=(
+            CaseTiming(
+                "k: 4096; m: 4096; n: 5120", 0.00026, (0.00025, 0.00027), judge_seconds=0.0003
+            ),
+        ),
         confirmed=True,
     )

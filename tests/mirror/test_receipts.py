@@ -28,6 +28,7 @@ from mirror.kernels.samples import Sample, counted_times, find_stalls
 from mirror.values.runs import CaseTiming, Marks, Result, Run
 
 FIRST = "kernelbot-matmul-v2-1"
+RANKED_CASE = "k: 4096; m: 4096; n: 5120"
 IN_TOTO = "application/vnd.in-toto+json"
 RIGHT = "def custom_kernel(data):\n    return data[0] + data[1]\n"
 WRONG = {"result": Result.WRONG, "seconds": None, "timings": (), "confirmed": False}
@@ -199,7 +200,7 @@ def test_an_untrusted_run_counts_nowhere(mirror, take, runner, believe, tmp_path
 
 
 def test_a_receipt_carries_the_whole_run(mirror, runner, believe):
-    timing = CaseTiming("m: 64", 0.00026, (0.00025, 0.009, 0.00027), (1,), 1e-5, 0.0003, 2e-6)
+    timing = CaseTiming(RANKED_CASE, 0.00026, (0.00025, 0.009, 0.00027), (1,), 1e-5, 0.0003, 2e-6)
     marks = Marks(True, False, True, 0.5, 2.0)
     away = runner().ran(timings=(timing,), marks=marks, shared_gpu=True, reason="µ \ud800")
     believe(away)
@@ -216,14 +217,15 @@ def test_a_receipt_carries_the_whole_run(mirror, runner, believe):
     assert away.sign(b64decode(line["payload"])) == line
 
 
-def test_the_judges_own_statistics_are_accepted(runner, believe):
+def test_the_judges_own_statistics_are_accepted(runner, take):
     random, timings = Random(0), []
     for size in range(3, 101):
         samples = [Sample(random.uniform(2e-4, 3e-4), random.expovariate(1e4)) for _ in range(size)]
         mean, times = statistics.fmean(counted_times(samples)), tuple(e.seconds for e in samples)
         timings.append(CaseTiming(f"m: {size}", mean, times, find_stalls(samples), 0, 3e-4))
     score = statistics.geometric_mean(each.seconds for each in timings)
-    assert believe(runner().ran(timings=tuple(timings), seconds=score)) == "reproduced"
+    away = runner().ran(timings=tuple(timings), seconds=score, problem_version="checkout-0")
+    assert counts(take(away.receipts())) == (1, 0, 0)
 
 
 def test_the_same_receipt_twice_is_unchanged(mirror, take, runner, tmp_path):
@@ -321,6 +323,9 @@ def test_a_signed_statement_is_rejected_with_its_cause(take, runner, dataset):
         ("predicate/timings/0/stalls", [0, 1], "slower half"),
         ("predicate/timings/0/stalls", [2], "from 0 to 1"),
         ("predicate/timings/0/judge_seconds", None, "no reading"),
+        ("predicate/timings/0/judge_seconds", 0.000441, "over the limit of 440.0"),
+        ("predicate/timings/0/case", "k: 64; m: 64; n: 64", "not the ranked ones"),
+        ("predicate/timings", statement["predicate"]["timings"] * 2, "not the ranked ones"),
     ]
     lines = [(away.sign(changed(statement, *fault)), words) for *fault, words in faults]
     lines += [
@@ -420,6 +425,15 @@ def test_only_the_newest_local_run_on_each_device_is_signed(mirror, runner, beli
     mirror.new_key()
     assert mirror.write_receipts(tmp_path / "second-hand.jsonl") == 0
     assert not (tmp_path / "second-hand.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    "later", [{"result": Result.CRASHED}, {"result": Result.NOT_RUN}, {"problem_version": "0"}]
+)
+def test_the_run_that_decides_is_signed_beside_a_later_one(runner, believe, later):
+    away = runner().ran(**WRONG).ran(day=1).ran(day=2, **WRONG | later).ran(day=3, **WRONG | later)
+    assert away.mirror.write_receipts(away.file) == 2
+    assert believe(away) == standing(away.mirror) == "reproduced"
 
 
 def test_a_takedown_erases_what_receipts_quote(mirror, home, take, runner, believe):
