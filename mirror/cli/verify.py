@@ -67,7 +67,7 @@ def verify(
     place of its #!POPCORN line. With a benchmark report's id beside it, the kernel is timed on that
     report's shapes.
 
-    --receipt signs the newest run of each submission on each device, those of an earlier batch
+    --receipt signs each submission's newest and deciding run on each device, from earlier batches
     too, and also after Ctrl-C. Another store takes the file with `mirror import`.
 
     \b
