@@ -1,4 +1,4 @@
-"""A seeded dataset in KernelBot's flat format, with base64 sources of 15 kB on average.
+"""A seeded dataset in KernelBot's flat format, with base64 sources of 16 kB on average.
 
     python benchmarks/revision_chains.py ROWS FILE
 
