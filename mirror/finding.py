@@ -17,7 +17,7 @@ from mirror.db.search import Criteria
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
-from mirror.evidence import submission_evidence
+from mirror.evidence import claim_evidence, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.provenance import Tracer
 from mirror.reports import Summary
@@ -25,11 +25,13 @@ from mirror.selection import Selection
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level
-from mirror.values.gpus import find_gpu
+from mirror.values.gpus import find_gpu, short_name
 from mirror.values.rankings import Hit, Ranking
 from mirror.values.submissions import Submission
 from mirror.values.techniques import label
 from mirror.wording import storable
+
+_MOST_NAMED = 20
 
 
 class Finder:
@@ -43,10 +45,12 @@ class Finder:
         self._policy = (
             policy if policy is None or isinstance(policy, Policy) else Policy.load(policy)
         )
+        if self._policy and selection.uses:
+            self._policy = replace(self._policy, use=tuple(selection.uses))
         self._levels = set(selection.evidence)
         if Level.REPRODUCED in self._levels:
             self._levels.add(Level.REPLICATED)
-        self._gpu, self._fleet = _gpu_and_fleet(selection.gpu)
+        self._gpu, self._fleet = _gpu_and_fleet(store, selection.gpu)
 
     def __iter__(self) -> Iterator[Hit]:
         return islice(filter(None, self.scan()), self._selection.limit)
@@ -69,6 +73,11 @@ class Finder:
             has_source=submission.source is not None,
         )
         timed = _ranked(submission.board, claims, cases=hit.ranking is not None)
+        if len(timed) == 1 and not hit.ranking and evidence.level is not Level.REPORTED:
+            # The time beside a level is one that has that level.
+            runs = self._store.runs(submission.id)
+            earned = [each for each in claims if claim_evidence(each, runs).level is evidence.level]
+            timed = _ranked(submission.board, earned, cases=False)
         if len(timed) == 1:
             [(group, (seconds, best))] = timed.items()
             floor = claim_floor(submission.board, best)
@@ -108,8 +117,7 @@ class Finder:
         """One ranking after another, since times from two cannot be compared. Then the rest."""
         board = self._criteria.board
         for ranking in self._store.rankings.matching(board, scores_only=True):
-            if self._is_wanted(ranking.gpu, ranking.fleet):
-                yield from self._in_ranking(ranking, 0)
+            yield from self._in_ranking(ranking, 0)
         if not self._selection.best_per_author:
             for hit in map(Hit, self._store.search.in_order(self._criteria, "id", 0)):
                 is_ranked = _ranked(hit.submission.board, self._claims(hit), cases=False)
@@ -117,6 +125,9 @@ class Finder:
 
     def _in_ranking(self, ranking: Ranking, start: int) -> Iterator[Hit | None]:
         selection, search = self._selection, self._store.search
+        is_on_board = self._criteria.board in (None, ranking.board)
+        if not (is_on_board and self._is_wanted(ranking.gpu, ranking.fleet)):
+            return
         criteria = replace(self._criteria, board=None, gpu=None)
         # Without filters, each author's best is already marked. With them, it may be a slower one.
         is_marked = selection.best_per_author and not selection.tells_revisions_apart
@@ -137,6 +148,10 @@ class Finder:
         selection = self._selection
         if self._fleet and not self._claims(hit):
             return False
+        if selection.drop_disputed and (runs := self._store.runs(hit.submission.id)):
+            claims = self._store.submissions.claims(hit.submission.id)
+            if submission_evidence(claims, runs).disputed:
+                return False
         if self._levels or selection.disputed is not None:
             evidence = self._evidence(hit)
             if self._levels and evidence.level not in self._levels:
@@ -154,8 +169,15 @@ class Finder:
         return not self._policy or decide(self._policy, dossier).decision is Decision.ALLOWED
 
     def _evidence(self, hit: Hit) -> Evidence:
-        runs = self._store.runs(hit.submission.id)
-        return submission_evidence(self._claims(hit) if runs else (), runs)
+        if not (runs := self._store.runs(hit.submission.id)):
+            return Evidence()
+        claims = self._claims(hit)
+        evidence = submission_evidence(claims, runs)
+        if hit.ranking and (timed := _ranked(hit.ranking.board, claims, cases=True)):
+            # A run may bear out a slower claim, and not the one that gives it this place.
+            _, placed = timed[hit.ranking.cohort]
+            return replace(evidence, level=claim_evidence(placed, runs).level)
+        return evidence
 
     def _claims(self, hit: Hit) -> list[Claim]:
         """Only those that the question is about: a run on one GPU says nothing of another."""
@@ -179,6 +201,10 @@ def gaps(store: Store, selection: Selection) -> list[str]:
     )
     if any(used and store.findings.is_behind(kind, version) for used, kind, version in needs):
         found.append("Some sources are not analysed yet, and may be missed. Run `mirror analyze`.")
+    gpu, _ = _gpu_and_fleet(store, selection.gpu)
+    if gpu is not None and not find_gpu(gpu) and gpu not in (named := store.search.gpus()):
+        advice = f" They are: {', '.join(map(short_name, named[:_MOST_NAMED]))}." if named else ""
+        found.append(f"No claim names a GPU called {gpu!r}.{advice}")
     if store.rankings.is_stale():
         if selection.is_by_time:
             found.append(
@@ -191,14 +217,28 @@ def gaps(store: Store, selection: Selection) -> list[str]:
             near = get_close_matches(selection.board, boards)
             advice = f" The nearest: {', '.join(near)}." if near else ""
             found.append(f"No board is called {selection.board!r}.{advice}")
+        elif selection.is_by_time and _has_only_cases(store.rankings.matching(selection.board)):
+            found.append(
+                f"{selection.board} has no ranking by score, so there is no order of times. "
+                "`mirror serve` shows the ranking of each case."
+            )
     return found
 
 
-def _gpu_and_fleet(name: str | None) -> tuple[str | None, str | None]:
+def _has_only_cases(rankings: Sequence[Ranking]) -> bool:
+    return bool(rankings) and all(each.case is not None for each in rankings)
+
+
+def _gpu_and_fleet(store: Store, name: str | None) -> tuple[str | None, str | None]:
     """A model's own short name stands for all its fleets, and any other label for that one."""
-    if name is None or (gpu := find_gpu(name)) is None:
-        return name and storable(name), None
-    label = name.strip().casefold()
+    if name is None:
+        return None, None
+    name = storable(name)
+    label = name.casefold()
+    if (gpu := find_gpu(name)) is None:
+        named = store.search.gpus()
+        alike = (each for each in named if label in (each.casefold(), short_name(each).casefold()))
+        return name if name in named else next(alike, name), None
     return gpu.product, label if label in map(str.casefold, gpu.runners[1:]) else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from mirror.analyzers.techniques import technique_names
-from mirror.compliance.policy import Policy
+from mirror.compliance.policy import USES, Policy
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
@@ -31,18 +31,23 @@ class Selection:
     techniques: Sequence[str] = ()
     #: Any of these levels. What is replicated is reproduced too.
     evidence: Sequence[str] = ()
+    #: Like a level, it is asked only of the claims on `gpu`, or in a ranking.
     disputed: bool | None = None
+    #: Leave out a submission if any claim of it is disputed, on whichever GPU.
+    drop_disputed: bool = False
     #: Any of these statuses.
     license_status: Sequence[str] = ()
     #: Only what this `Policy`, TOML file or `"permissive"` allows.
     policy: Policy | str | os.PathLike[str] | None = None
+    #: What the policy must allow it for: `ship`, `train` or both. By default, the policy's own.
+    uses: Sequence[str] = ()
     sort: str | None = None
     #: In each ranking, only each author's fastest of those that pass. It sorts by time.
     best_per_author: bool = False
     limit: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("words", "techniques", "evidence", "license_status"):
+        for name in ("words", "techniques", "evidence", "license_status", "uses"):
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         if len(self.words) + len(self.techniques) > MOST_TERMS:
@@ -52,6 +57,14 @@ class Selection:
                 raise MirrorError(f"Cannot search for {word!r}: it has no letter or digit.")
         if self.techniques:
             _check("technique", [name for name, _ in self.technique_values], technique_names())
+        for name, value in self.technique_values:
+            if value is not None and value.casefold() in ("", "no", "false"):
+                raise MirrorError(
+                    f"Cannot select by {name}={value}. Give {name} alone, or with a value it has."
+                )
+        _check("use", self.uses, USES)
+        if self.uses and self.policy is None:
+            raise MirrorError("A use needs a policy to decide on it.")
         _check("language", [self.language] if self.language else [], LANGUAGES)
         _check("evidence level", self.evidence, list(Level))
         _check("licence status", self.license_status, list(LicenseStatus))
@@ -63,8 +76,12 @@ class Selection:
 
     @property
     def technique_values(self) -> list[tuple[str, str | None]]:
-        pairs = (each.partition("=") for each in self.techniques)
-        return [(name.strip(), value.strip() if sign else None) for name, sign, value in pairs]
+        """None is for any value. So is `yes`, which reports show for a technique with none."""
+        pairs = (map(str.strip, each.partition("=")) for each in self.techniques)
+        return [
+            (name, value if sign and value.casefold() not in ("yes", "true") else None)
+            for name, sign, value in pairs
+        ]
 
     @property
     def is_by_time(self) -> bool:
@@ -75,7 +92,7 @@ class Selection:
         """Whether a filter may pass one of an author's entries in a ranking, and not another."""
         source = self.words or self.language or self.techniques
         verdict = self.evidence or self.disputed is not None or self.license_status or self.policy
-        return bool(source or verdict or self.author)
+        return bool(source or verdict or self.drop_disputed or self.author)
 
 
 def _check(kind: str, given: Sequence[str], known: Collection[str]) -> None:

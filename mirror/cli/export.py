@@ -57,6 +57,7 @@ def export(
     Examples:
       mirror export --output all.parquet
       mirror export --board matmul_v2 --sort time --drop-duplicates --drop-disputed -o train.jsonl
+      mirror export --policy policy.toml --use train -o train.parquet
       mirror export 776985 777276 > two.jsonl
     """
     if drop_disputed:
@@ -64,7 +65,7 @@ def export(
             raise click.UsageError(
                 "--drop-disputed is a filter. It cannot go with ids or --disputed."
             )
-        selection = replace(selection, disputed=False)
+        selection = replace(selection, drop_disputed=True)
     # The bar takes over standard output while it is drawn.
     with nullcontext() if output == "-" else progress_bar() as progress:
         report = open_mirror().export(
@@ -89,5 +90,6 @@ def _summary(report: "ExportReport", drop_duplicates: bool) -> str:
         lines.append(f"{count(report.not_analyzed, 'source')} had no full analysis{missed}.")
     if report.licenses:
         statuses = ", ".join(f"{number:,} {name}" for name, number in report.licenses.items())
-        lines.append(f"Licences: {statuses}. An export is no permission: --policy selects by use.")
+        lines.append(f"Licences: {statuses}.")
+        lines.append("An export is no permission. To train, select with --policy and --use train.")
     return "\n".join(lines)

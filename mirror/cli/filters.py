@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from mirror.cli.options import open_mirror
+from mirror.compliance.policy import USES
 from mirror.selection import SORTS, Selection
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
@@ -66,10 +67,17 @@ _FILTERS = (
     _option("--limit", "limit", type=int, metavar="N", help="Only the first N."),
 )
 _POLICY = _option("--policy", "policy", metavar="permissive|FILE", help="Allowed by these rules.")
+_USE = _option(
+    "--use",
+    "uses",
+    type=click.Choice(USES),
+    multiple=True,
+    help="What --policy must allow.  [default: the policy's]",
+)
 
 
 def filter_options(command: _Command) -> _Command:
-    """Every filter but `--policy`, as one `selection`."""
+    """Every filter but `--policy` and `--use`, as one `selection`."""
 
     @wraps(command)
     def with_selection(**arguments: Any) -> Any:
@@ -84,7 +92,7 @@ def filter_options(command: _Command) -> _Command:
 
 def selection_options(command: _Command) -> _Command:
     """Every filter, as one `selection`."""
-    return _POLICY(filter_options(command))
+    return _POLICY(_USE(filter_options(command)))
 
 
 def chosen(references: tuple[str, ...], selection: Selection) -> tuple[str | Selection, ...]:

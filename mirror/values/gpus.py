@@ -48,6 +48,11 @@ _BY_NAME = {
 }
 
 
+def short_name(product: str) -> str:
+    """Without its maker, as the site shows it."""
+    return product.removeprefix("NVIDIA ").removeprefix("AMD Instinct ")
+
+
 def find_gpu(name: str) -> Gpu | None:
     """The model that a runner label, product or device name stands for, if it is a known one."""
     return _BY_NAME.get(name.strip().casefold())

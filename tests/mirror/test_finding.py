@@ -69,6 +69,8 @@ def test_filters(board, find):
         ({"gpu": "B200"}, [6, 7]),
         ({"gpu": "B200_Nebius"}, [6]),
         ({"language": "triton"}, [1, 2]),
+        ({"techniques": "swizzle=yes"}, [2]),
+        ({"policy": "permissive", "uses": "train"}, []),
         ({"techniques": "tile-k=32"}, [2]),
         ({"techniques": ["mma", "tile-k=64"]}, [1]),
         ({"words": "tl.dot", "sort": "id"}, [1, 2]),
@@ -110,10 +112,64 @@ def test_a_run_on_one_gpu_says_nothing_of_another(board, find, home, h100_run):
     assert find(disputed=False, evidence="reported", board="matmul_v2") == [1, 4, 5]
 
 
+def test_a_level_stands_beside_the_time_that_has_it(load, flat, mirror, find, home, h100_run):
+    load(flat(1, score=1.5e-4), flat(1, score=2.5e-4), flat(2, score=2e-4), analyze=False)
+    with closing(Store.open(home)) as store:
+        store.add_run("kernelbot-matmul-v2-1", h100_run)
+
+    def first(**filters):
+        row = next(mirror.submissions(Selection(**filters)))
+        return row.seconds, row.rank, row.evidence
+
+    assert first(sort="time") == (1.5e-4, 1, "checked")
+    assert first(evidence="reproduced") == (2.5e-4, 2, "reproduced")
+    assert find(sort="time", evidence="reproduced") == []
+
+
+def test_an_export_drops_what_is_disputed_on_any_gpu(board, cli, home, h100_run):
+    with closing(Store.open(home)) as store:
+        store.add_run("kernelbot-matmul-v2-2", replace(h100_run, result="wrong", seconds=None))
+    written = cli("export", "--drop-disputed", "--board", "matmul_v2", "--sort", "time").stdout
+    assert [json.loads(line)["number"] for line in written.splitlines()] == [3, 1, 4, 5]
+
+
+def test_an_export_for_training_is_decided_for_training(board, cli):
+    assert "1 row written" in cli("export", "--policy", "permissive").stderr
+    assert "0 rows written" in cli("export", "--policy", "permissive", "--use", "train").stderr
+
+
+def test_a_gpu_goes_by_the_name_that_the_site_shows(load, flat, legacy, mirror, find):
+    load(legacy(1), flat(2, runner="NVIDIA GB200"), analyze=False)
+    assert find(gpu="MI300X") == find(gpu="mi300x", sort="time") == [1]
+    assert find(gpu="GB200") == find(gpu="nvidia gb200") == [2]
+    assert mirror.gaps(Selection(gpu="GB200")) == []
+    assert mirror.gaps(Selection(gpu="H10")) == [
+        "No claim names a GPU called 'H10'. They are: MI300X, GB200."
+    ]
+
+
+def test_a_board_with_only_cases_says_why_it_has_no_best(load, legacy, mirror):
+    load(legacy(1, run_score=None), analyze=False)
+    selection = Selection(board=mirror.show(1).board, best_per_author=True)
+    assert list(mirror.submissions(selection)) == []
+    assert "no ranking by score" in mirror.gaps(selection)[0]
+
+
+def test_one_ranking_obeys_the_board_and_gpu_filters(board, browser):
+    site = browser()
+    [ranking] = (each for each in site.rankings("matmul_v2") if each.fleet == "H100")
+    filters = ({"gpu": "H100"}, {"gpu": "A100"}, {"board": "nvfp4_gemm"})
+    pages = (site.page(Selection(**each), cohort=ranking.cohort) for each in filters)
+    assert [len(page.rows) for page in pages] == [3, 0, 0]
+
+
 @pytest.mark.parametrize(
     ("filters", "words"),
     [
         ({"techniques": "tilek=3"}, "Did you mean tile-k"),
+        ({"techniques": "mma=no"}, "Give mma alone"),
+        ({"techniques": "tile-k="}, "Give tile-k alone"),
+        ({"uses": "train"}, "needs a policy"),
         ({"language": "rust"}, "They are: triton"),
         ({"words": "+="}, "no letter or digit"),
         ({"sort": "date", "best_per_author": True}, "only be sorted by time"),
