@@ -10,23 +10,17 @@ import pybase64
 from mirror import licensing
 from mirror.analyzers.techniques import RULES_VERSION
 from mirror.compliance.dossier import Dossier
-from mirror.compliance.duties import (
-    KERNELBOT_TERMS_NAME,
-    KERNELBOT_TERMS_URL,
-    KERNELBOT_URL,
-    duties,
-)
+from mirror.compliance.duties import dataset_credit, duties
 from mirror.compliance.notice import warning
 from mirror.compliance.policy import USES
 from mirror.db.store import Store
 from mirror.evidence import submission_evidence
-from mirror.identity import KERNELBOT
 from mirror.kernels.floor import is_impossible
 from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.readers.cells import MAX_INTEGER
 from mirror.readers.exports import MARKER, VERSION, undecoded_forms
 from mirror.readers.json_values import MAX_ROW_BYTES
-from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
+from mirror.values.licenses import NOASSERTION
 from mirror.values.submissions import Content, Known, Submission
 from mirror.values.techniques import Technique, TechniqueReport
 from mirror.wording import lines, safe
@@ -141,14 +135,7 @@ def _license(dossier: Dossier) -> Row:
 def _attribution(dossier: Dossier) -> Iterator[str]:
     submission = dossier.submission
     yield f"{submission.id}, by {submission.author or 'an author who is not named'}."
-    if submission.origin == KERNELBOT:
-        yield f"From GPU Mode and the KernelBot dataset, {KERNELBOT_URL}"
-    else:
-        yield f"From the collection {submission.origin}."
-    if submission.terms == KERNELBOT_TERMS:
-        yield f"Its terms are the {KERNELBOT_TERMS_NAME}, {KERNELBOT_TERMS_URL}"
-    else:
-        yield f"Its terms are {submission.terms or 'unknown'}."
+    yield from dataset_credit(submission.origin, dossier.license.dataset_terms)
     yield from dossier.copyrights
     for origin in dossier.borrowed:
         author = f", by {origin.author}" if origin.author else ""

@@ -11,13 +11,14 @@ from mirror.compliance.dossier import Dossier
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.wording import lines
 
+KERNELBOT_CREDIT = "GPU Mode and the KernelBot dataset"
 KERNELBOT_TERMS_NAME = "June 9 Researcher Reciprocity License 1.0"
 KERNELBOT_URL = "https://huggingface.co/datasets/GPUMODE/kernelbot-data"
 KERNELBOT_TERMS_URL = "https://github.com/gpu-mode/kernelbot/blob/main/LICENSE"
 
 _KERNELBOT_DUTIES = {
     "ship": (
-        f"Credit GPU Mode and the KernelBot dataset ({KERNELBOT_URL}), pass on the "
+        f"Credit {KERNELBOT_CREDIT} ({KERNELBOT_URL}), pass on the "
         f"{KERNELBOT_TERMS_NAME} or a link to it, keep the notices, and mark files that you "
         "change. It grants no patent rights."
     ),
@@ -37,6 +38,17 @@ def duties(dossier: Dossier, licenses: Iterable[str], uses: Iterable[str]) -> tu
         *_dataset_duties(dossier.license.dataset_terms, uses),
     )
     return tuple(dict.fromkeys(found))
+
+
+def dataset_credit(origin: str, dataset_terms: str) -> tuple[str, str]:
+    """Two sentences that go with any copy of a source: where it came from, and on what terms."""
+    if dataset_terms == KERNELBOT_TERMS:
+        return (
+            f"From {KERNELBOT_CREDIT} ({KERNELBOT_URL}).",
+            f"Its terms are the {KERNELBOT_TERMS_NAME} ({KERNELBOT_TERMS_URL}).",
+        )
+    terms = "unknown" if dataset_terms == NOASSERTION else dataset_terms
+    return f"From the dataset {origin}.", f"Its terms are {terms}."
 
 
 def standard_text(identifier: str) -> str | None:

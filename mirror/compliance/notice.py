@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from mirror.analyzers.licenses.expressions import is_custom, terms
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import (
-    KERNELBOT_TERMS_NAME,
     KERNELBOT_TERMS_URL,
-    KERNELBOT_URL,
+    dataset_credit,
     duties,
     link,
     standard_text,
@@ -112,12 +111,7 @@ def _each_origin(origins: Iterable[Origin]) -> Iterator[str]:
 
 def _dataset(dossier: Dossier) -> Iterator[str]:
     dataset_terms = dossier.license.dataset_terms
-    if dataset_terms == KERNELBOT_TERMS:
-        yield f"From GPU Mode and the KernelBot dataset, {KERNELBOT_URL}"
-        yield f"Its terms are the {KERNELBOT_TERMS_NAME}."
-    else:
-        yield f"From the dataset {dossier.submission.origin}."
-        yield f"Its terms are {'unknown' if dataset_terms == NOASSERTION else dataset_terms}."
+    yield from dataset_credit(dossier.submission.origin, dataset_terms)
     if dataset_terms != NOASSERTION:
         yield "They cover only the rights that its publisher has, and are not the author's grant."
 

@@ -5,7 +5,7 @@ from typing import Any
 from mirror.api import Mirror
 from mirror.boards import operation
 from mirror.browsing import Browser
-from mirror.compliance.duties import KERNELBOT_TERMS_NAME, KERNELBOT_URL
+from mirror.compliance.duties import KERNELBOT_URL, dataset_credit
 from mirror.identity import KERNELBOT
 from mirror.reports import Measurement, SubmissionReport
 from mirror.values.evidence import Level
@@ -132,14 +132,14 @@ def _result(browser: Browser, report: SubmissionReport, time: Measurement) -> _J
 
 def _source_code(mirror: Mirror, report: SubmissionReport, with_source: bool) -> _Json:
     terms = report.license.dataset_terms
-    credit = "From GPU Mode and the KernelBot dataset, under the " + KERNELBOT_TERMS_NAME
     found: _Json = {
         "fileName": report.source and report.source.file_name,
         "language": _language(report),
         "license": _known(terms),
-        "attribution": {"text": credit, "url": KERNELBOT_URL}
-        if terms == KERNELBOT_TERMS
-        else {"text": f"From the collection {report.origin}", "url": None},
+        "attribution": {
+            "text": " ".join(dataset_credit(report.origin, terms)),
+            "url": KERNELBOT_URL if terms == KERNELBOT_TERMS else None,
+        },
     }
     if with_source:
         found["content"] = mirror.source(report.id).decode(errors="replace")

@@ -10,7 +10,13 @@ from starlette.responses import HTMLResponse
 from mirror.analyzers.techniques.effects import EFFECTS
 from mirror.analyzers.techniques.rules import RULES
 from mirror.cli.next_steps import STATUSES
-from mirror.compliance.duties import KERNELBOT_TERMS_NAME, KERNELBOT_TERMS_URL, KERNELBOT_URL
+from mirror.compliance.duties import (
+    KERNELBOT_CREDIT,
+    KERNELBOT_TERMS_NAME,
+    KERNELBOT_TERMS_URL,
+    KERNELBOT_URL,
+)
+from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.timing import format_seconds
 from mirror.web import links
@@ -56,6 +62,7 @@ _ENVIRONMENT.filters.update(
     counted=_counted,
     change=_change,
     code=plain,
+    short_name=short_name,
     shell=shlex.quote,
     license=lambda expression: "unknown" if expression == NOASSERTION else expression,
 )
@@ -66,6 +73,7 @@ _ENVIRONMENT.globals.update(
     EFFECTS={effect.name: effect.description for effect in EFFECTS},
     STATUSES=STATUSES,
     NOASSERTION=NOASSERTION,
+    KERNELBOT_CREDIT=KERNELBOT_CREDIT,
     KERNELBOT_TERMS=KERNELBOT_TERMS,
     KERNELBOT_TERMS_NAME=KERNELBOT_TERMS_NAME,
     KERNELBOT_TERMS_URL=KERNELBOT_TERMS_URL,
