@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from mirror.analyzers.provenance.text import text_hash
 from mirror.cohorts import cohort
 from mirror.db.store import Store
 from mirror.evidence import claim_evidence
@@ -89,13 +90,15 @@ class Browser:
         return overview(self._store)
 
     def upstream_source(self, file: UpstreamFile) -> bytes | None:
-        if self._store.takedowns.tombstone(file.digest):
-            return None
-        return self._store.upstreams.content(file.project, file.path)
+        """None for the text of a source that was taken down, whatever its line endings."""
+        content = self._store.upstreams.content(file.project, file.path)
+        is_gone = content and text_hash(content) in self._store.takedowns.text_hashes()
+        return None if is_gone else content
 
-    def notes(self) -> list[str]:
-        """Why the counts and rankings may be behind."""
-        return gaps(self._store, Selection(sort="time"))
+    def notes(self, board: str | None = None) -> list[str]:
+        """Why the counts and rankings may be behind, or else that there is no such board."""
+        behind = gaps(self._store, Selection(sort="time"))
+        return behind or gaps(self._store, Selection(board=board))
 
     def _claim(self, report: SubmissionReport, time: Measurement) -> Claim:
         shown = ("gpu", "seconds", "runner", "case", "mode", "passed", "profile")

@@ -51,7 +51,7 @@ def overview(store: Store) -> Overview:
     return Overview(
         submissions=total,
         with_source=sum(each.with_source for each in boards),
-        taken_down=len(store.takedowns.text_hashes()),
+        taken_down=len(store.takedowns.remains()),
         upstreams=tuple(store.upstreams.rules()),
         evidence={level: levels[level] for level in Level},
         disputed=tuple(name for name, each in standings.items() if each.disputed),

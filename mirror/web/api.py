@@ -1,4 +1,4 @@
-"""The site's JSON. Failures are answered as RFC 9457 problem details."""
+"""The site's JSON."""
 
 from collections.abc import Callable
 from http import HTTPStatus
@@ -12,6 +12,8 @@ from mirror.serializing import to_json
 from mirror.web import kernelindex, links
 from mirror.web.access import opened, selection_from, start_from
 from mirror.web.errors import looking_up
+
+_NO_RANKING = "There is no such ranking."
 
 
 def implementation(request: Request) -> object:
@@ -36,21 +38,25 @@ def boards(request: Request) -> object:
 
 def rankings(request: Request) -> object:
     with opened(request) as (_, browser):
-        found = browser.rankings(request.query_params.get("board") or None)
+        board = request.query_params.get("board") or None
+        found = browser.rankings(board)
         # As text, since JavaScript would round a number of this size.
         items = [vars(each) | {"cohort": str(each.cohort)} for each in found]
-        return {"items": items, "next": None, "notes": browser.notes()}
+        return {"items": items, "next": None, "notes": browser.notes(board)}
 
 
 def ranking(request: Request) -> object:
-    return _page(request, request.path_params["cohort"])
+    given = request.path_params["cohort"]
+    if not (given.isdecimal() and len(given) < 19):
+        raise HTTPException(HTTPStatus.NOT_FOUND, _NO_RANKING)
+    return _page(request, int(given))
 
 
 def _page(request: Request, cohort: int | None) -> object:
     selection, start = selection_from(request), start_from(request)
     with opened(request) as (_, browser):
-        if cohort is not None and not (cohort < 2**63 and browser.ranking(cohort)):
-            raise HTTPException(HTTPStatus.NOT_FOUND, "There is no such ranking.")
+        if cohort is not None and not browser.ranking(cohort):
+            raise HTTPException(HTTPStatus.NOT_FOUND, _NO_RANKING)
         page = browser.page(selection, start, cohort)
     asked = {name: request.query_params.getlist(name) for name in request.query_params}
     following = links.with_query(request.url.path, **asked | {"start": page.next_start})
@@ -59,12 +65,7 @@ def _page(request: Request, cohort: int | None) -> object:
 
 def _route(path: str, answer: Callable[[Request], object]) -> Route:
     def endpoint(request: Request) -> Response:
-        try:
-            return Response(to_json(answer(request)), media_type="application/json")
-        except HTTPException as error:
-            status = HTTPStatus(error.status_code)
-            problem = {"status": status, "title": status.phrase, "detail": error.detail}
-            return Response(to_json(problem), status, media_type="application/problem+json")
+        return Response(to_json(answer(request)), media_type="application/json")
 
     return Route(f"/api/v1{path}", endpoint, name=f"api_{answer.__name__}")
 
@@ -74,5 +75,5 @@ routes = [
     _route("/implementations/{reference}", implementation),
     _route("/boards", boards),
     _route("/rankings", rankings),
-    _route("/rankings/{cohort:int}", ranking),
+    _route("/rankings/{cohort}", ranking),
 ]

@@ -49,7 +49,7 @@ def board_page(request: Request) -> Response:
     with opened(request) as (_, browser):
         totals = next((each for each in browser.boards() if each.board == name), None)
         if totals is None:
-            raise HTTPException(HTTPStatus.NOT_FOUND, f"No board is called {name!r}.")
+            raise HTTPException(HTTPStatus.NOT_FOUND, " ".join(browser.notes(name)))
         rankings = _in_order(browser.rankings(name))
         ranking = _chosen(rankings, request.query_params.get("ranking"))
         if ranking is None:

@@ -1,4 +1,4 @@
-"""The pages for what cannot be shown."""
+"""What cannot be shown: a page, or under `/api` the problem details of RFC 9457."""
 
 import logging
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from mirror.serializing import to_json
 from mirror.values.errors import UnknownReferenceError
 from mirror.web.rendering import render
 from mirror.wording import safe
@@ -23,16 +24,22 @@ def looking_up() -> Iterator[None]:
         raise HTTPException(HTTPStatus.NOT_FOUND, str(error)) from error
 
 
-def refused(_: Request, error: Exception) -> Response:
+def refused(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     status = HTTPStatus(error.status_code)
     detail = "There is no page at this address." if error.detail == status.phrase else error.detail
-    return render("error.html", status, status=status, detail=detail)
+    return _failure(request, status, detail)
 
 
-def store_failed(_: Request, error: Exception) -> Response:
+def store_failed(request: Request, error: Exception) -> Response:
     # The message may name folders, which are the operator's business.
     logging.getLogger("uvicorn.error").error(safe(str(error)))
-    status = HTTPStatus.INTERNAL_SERVER_ERROR
     detail = "The store could not be read. The output of `mirror serve` says why."
+    return _failure(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)
+
+
+def _failure(request: Request, status: HTTPStatus, detail: str) -> Response:
+    if request.scope["path"].startswith("/api/"):
+        problem = {"status": status, "title": status.phrase, "detail": detail}
+        return Response(to_json(problem), status, media_type="application/problem+json")
     return render("error.html", status, status=status, detail=detail)

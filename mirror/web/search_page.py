@@ -42,6 +42,8 @@ def search_page(request: Request) -> Response:
             selection=selection,
             start=start,
             page=page,
+            first_page=links.search(**asked),
+            next_page=page and page.next_start and links.search(**asked, start=page.next_start),
             problem=problem,
             boards=boards,
             offered=[board for board in boards if _is_named_in(words, board)],

@@ -87,6 +87,10 @@ def test_lists_are_paged(get, walk):
     }
 
 
+def test_a_misspelt_board_is_said(get):
+    assert "The nearest: matmul_v2" in get("/api/v1/rankings?board=matmul")[1]["notes"][0]
+
+
 def test_a_taken_down_source_is_gone(get):
     assert get(f"/api/v1/implementations/{GONE}?include=source")[0] == 410
     assert SECRET not in str(get(f"/api/v1/implementations/{AFTER_GONE}?include=source"))
@@ -100,7 +104,10 @@ def test_a_taken_down_source_is_gone(get):
         ("implementations?technique=tilek", 400),
         ("implementations?policy=pyproject.toml", 400),
         ("implementations?start=-1", 400),
-        (f"rankings/{2**70}", 404),
+        pytest.param("rankings/" + "9" * 5000, 404, id="huge-cohort"),
+        ("rankings/1", 404),
+        ("rankings/abc", 404),
+        ("nothing", 404),
     ],
 )
 def test_failures_are_json_too(get, path, status):

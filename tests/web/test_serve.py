@@ -31,6 +31,7 @@ def ask(site):
         ("/audit", 200),
         ("/evidence", 200),
         ("/search", 200),
+        ("/search?_block_vars=1", 200),
         ("/static/site.css", 200),
         ("/implementations/5", 200),
         ("/implementations/1/diff", 200),
