@@ -23,7 +23,7 @@ from urllib.request import urlopen
 from revision_chains import rows
 
 MIRROR = (sys.executable, "-m", "mirror")
-REPEATS, CLIENTS, IMPORTED_ROWS = 9, 50, 20_000
+REPEATS, CLIENTS, IMPORTED_ROWS = 5, 50, 10_000
 PAGES = (
     "/",
     "/boards/nvfp4_gemv",
@@ -37,6 +37,7 @@ PAGES = (
     "/search?q=tl.dot",
     "/search?q=absent",
     "/search?q=tl.dot&sort=time",
+    "/search?q=lane_warp&q=head_gate&sort=date",
     "/search?gpu=H100&board=trimul&sort=time",
     "/search?gpu=T4",
     "/search?author=author-3",
@@ -62,7 +63,7 @@ def serving(home: str) -> Iterator[str]:
 
 def fetch(address: str) -> float:
     started = time.monotonic()
-    with urlopen(address, timeout=120) as reply:
+    with urlopen(address, timeout=60) as reply:
         reply.read()
     return time.monotonic() - started
 
@@ -71,7 +72,7 @@ def compare(large: str, small: str) -> None:
     for page in PAGES:
         pairs = [(fetch(large + page), fetch(small + page)) for _ in range(REPEATS)]
         here, there = map(statistics.median, zip(*pairs, strict=True))
-        print(f"{here / there:5.1f} times  {here * 1e3:5.0f} ms  {page}")
+        print(f"{here / there:5.1f} times  {here * 1e3:5.0f} ms  {page}", flush=True)
 
 
 def crowd(site: str, home: str) -> None:

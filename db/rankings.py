@@ -56,11 +56,11 @@ class Rankings:
         self, cohort: int, places: Sequence[int], rules_version: int, *, best_per_author: bool
     ) -> list[set[tuple[str, int | str | None]]]:
         """The techniques of each submission at these places whose source was read in full."""
-        column = "author_place" if best_per_author else "place"
+        table, column = places_in(best_per_author)
         rows = self._connection.query(
             "SELECT (SELECT json_group_array(json_array(name, techniques.value)) FROM techniques"
             "  WHERE techniques.source_id = submissions.source_id) AS found"
-            f" FROM json_each(?) AS wanted CROSS JOIN standings ON {column} = wanted.value"
+            f" FROM json_each(?) AS wanted CROSS JOIN {table} ON {column} = wanted.value"
             " CROSS JOIN submissions ON submissions.id = submission_id"
             " CROSS JOIN analyses ON analyses.source_id = submissions.source_id"
             " WHERE cohort = ? AND analyzer = ? AND rules_version = ? AND problem IS NULL",
@@ -121,6 +121,13 @@ class Rankings:
         }
         self._connection.execute("DELETE FROM rankings WHERE cohort = ?", ranking.cohort)
         self._connection.insert("rankings", [vars(ranking) | counted])
+
+
+def places_in(best_per_author: bool) -> tuple[str, str]:
+    """The table and its column. With no statistics, SQLite would rather scan the whole cohort."""
+    if best_per_author:
+        return "standings INDEXED BY idx_standings_authors", "author_place"
+    return "standings", "place"
 
 
 def _ranking(row: Row) -> Ranking:

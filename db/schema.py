@@ -319,3 +319,5 @@ def m008_rankings_and_search(db: Database) -> None:
     db.table("languages").create_index(["name", "source_id"])
     db.table("claims").create_index(["gpu"])
     db.table("submissions").create_index(["submitted"])
+    db.execute("DROP INDEX idx_submissions_author")
+    db.table("submissions").create_index(["author", "origin", "board", "number"])

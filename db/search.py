@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mirror.db.connection import Connection
+from mirror.db.rankings import places_in
 from mirror.db.submissions import ORIGINS, submission_from_row
 from mirror.db.words import match_expression
 from mirror.values.analyses import Analyzer
@@ -11,9 +12,14 @@ from mirror.values.submissions import Submission
 
 # Up to this many matches are fetched and sorted. More are met soon enough along the order's index.
 _FEW = 2000
+# Trying one source for a word costs far more than trying it for a technique.
+_FEW_WITH_WORDS = 8000
 _ORDERS = {"id": "origin, board, number", "date": "submitted DESC, submissions.rowid DESC"}
 _COLUMNS = "SELECT submissions.*, digest, size"
 _SOURCES = "LEFT JOIN sources ON sources.id = submissions.source_id"
+
+# How a condition begins that lists its few sources.
+_RARE = "submissions.source_id IN"
 
 _Condition = tuple[str, Sequence[object]]
 
@@ -46,7 +52,7 @@ class Search:
             conditions.append(("words MATCH ?", [match_expression(criteria.words)]))
             by = "words.rowid"
         elif criteria.words:
-            conditions.append(_holds(criteria.words))
+            conditions.append(self._holding(criteria.words))
         if criteria.board is not None and criteria.author is None and by == _ORDERS["id"]:
             conditions.append((f"origin IN ({ORIGINS})", ()))
         return self._run(tables, conditions, by, skip)
@@ -54,15 +60,17 @@ class Search:
     def by_time(
         self, criteria: Criteria, cohort: int, skip: int, *, best_per_author: bool
     ) -> Iterator[Submission]:
-        place = "author_place" if best_per_author else "place"
+        standings, place = places_in(best_per_author)
         conditions = [(f"cohort = ? AND {place} NOT NULL", [cohort]), *self._conditions(criteria)]
         if criteria.words:
-            conditions.append(_holds(criteria.words))
-        tables = "standings CROSS JOIN submissions ON submissions.id = standings.submission_id"
-        if criteria.has_runs or criteria.author is not None:
+            conditions.append(self._holding(criteria.words))
+        is_rare = any(sql.startswith(_RARE) for sql, _ in conditions)
+        tables = f"{standings} CROSS JOIN submissions ON submissions.id = standings.submission_id"
+        if criteria.has_runs or criteria.author is not None or is_rare:
             # Few pass these, so each is looked up in the ranking, by way of its own claims.
             tables = (
-                "submissions CROSS JOIN standings ON standings.submission_id = submissions.id"
+                "submissions CROSS JOIN standings INDEXED BY idx_standings_cohort_seconds"
+                " ON standings.submission_id = submissions.id"
                 " AND seconds IN (SELECT seconds FROM claims WHERE submission_id = submissions.id)"
             )
         return self._run(tables, conditions, place, skip)
@@ -117,15 +125,19 @@ class Search:
         """SQLite cannot tell a rare value from a common one, and they need opposite plans."""
         own = "submissions.id" if key == "submission_id" else "submissions.source_id"
         matches = f"SELECT {key} FROM {table} WHERE {test}"
-        if self._connection.first(f"{matches} LIMIT 1 OFFSET {_FEW}", *values) is None:
+        if self._has_few(matches, values, _FEW):
             return f"{own} IN ({matches})", values
         # The plus keeps SQLite off the index of that first column, and on the key's.
         return f"EXISTS (SELECT 1 FROM {table} WHERE +{test} AND {table}.{key} = {own})", values
 
+    def _holding(self, words: Sequence[str]) -> _Condition:
+        matches, values = "SELECT rowid FROM words WHERE words MATCH ?", [match_expression(words)]
+        if self._has_few(matches, values, _FEW_WITH_WORDS):
+            return f"{_RARE} ({matches})", values
+        return f"EXISTS ({matches} AND words.rowid = submissions.source_id)", values
 
-def _holds(words: Sequence[str]) -> _Condition:
-    sql = "submissions.source_id IN (SELECT rowid FROM words WHERE words MATCH ?)"
-    return sql, [match_expression(words)]
+    def _has_few(self, query: str, values: Sequence[object], most: int) -> bool:
+        return self._connection.first(f"{query} LIMIT 1 OFFSET {most}", *values) is None
 
 
 def _marks(values: Sequence[object]) -> str:

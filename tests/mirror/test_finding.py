@@ -61,7 +61,7 @@ def board(load, flat):
     )
 
 
-def test_filters(board, find):
+def test_filters(board, find, monkeypatch):
     cases = [
         ({"board": "nvfp4_gemm"}, [6, 7]),
         ({"author": "author-b"}, [3, 4, 5]),
@@ -85,7 +85,12 @@ def test_filters(board, find):
         ({"gpu": "H100", "best_per_author": True}, [2, 3]),
         ({"gpu": "H100", "best_per_author": True, "techniques": "tile-k=64"}, [1]),
         ({"gpu": "H100", "sort": "time", "author": "author-a"}, [2, 1]),
+        ({"gpu": "H100", "sort": "time", "words": "tl.dot"}, [2, 1]),
     ]
+    assert [(filters, find(**filters)) for filters, _ in cases] == cases
+    # Common values take other query plans.
+    monkeypatch.setattr("mirror.db.search._FEW", 0)
+    monkeypatch.setattr("mirror.db.search._FEW_WITH_WORDS", 0)
     assert [(filters, find(**filters)) for filters, _ in cases] == cases
 
 
