@@ -177,8 +177,11 @@ class _Trial:
         contestant.allow(_OWN_SECONDS_FOR_CASE * len(cases))
         baselines = [self._baseline(contestant, *each, profile, most) for each in layouts]
         clocks = [self._clock(contestant, *each) for each in layouts]
-        contestant.load(self._runner.timeout or problem.ranked_timeout)
+        allowed = self._runner.timeout or problem.ranked_timeout
+        contestant.load(allowed)
         for (case, layout), baseline, clock in zip(layouts, baselines, clocks, strict=True):
+            if self._job.cases:
+                contestant.allow(allowed)  # A report may have a hundred times the board's cases.
             samples = take_samples(contestant, self.examiner, case, layout, profile, most)
             self._record(case, samples, baseline)
             self._confirm(clock)

@@ -46,7 +46,9 @@ def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
 
 def decisive_runs(runs: Sequence[Run]) -> list[Run]:
     """Those of one submission that can bear on a level. Both lists go from oldest to newest."""
-    decisive = [run for run in runs if run.result in _DECISIVE]
+    decisive = [run for run in runs if run.result in _DECISIVE and not run.report]
+    # A run over a report's shapes passed the board's tests, but says nothing of the board's times.
+    decisive = decisive or [run for run in runs if run.result is Result.RIGHT]
     if not decisive:
         return []
     # For a board that the user defines, the version that they ran last is the current one.

@@ -11,11 +11,11 @@ from mirror.planning import profile_for
 from mirror.reports import SubmissionReport, Verification
 from mirror.values.errors import MirrorError
 from mirror.values.orders import Order, Pool
-from mirror.values.runs import Run
+from mirror.values.runs import CPU, Run
 from mirror.values.submissions import Submission
 from mirror.verifying import record, verification_of
 
-MOST_SHAPES = 256
+MOST_SHAPES, LONGEST_SIDE = 256, 2**30
 
 #: For rows that name their operation and size in words, as `vector_add (32M elements)` does.
 _OPERATIONS = {
@@ -36,7 +36,11 @@ def report_cases(report: SubmissionReport, board: str) -> list[tuple[_Case, floa
         raise MirrorError(f"mirror does not define the board {board}. See `mirror doctor`.")
     found: dict[str, tuple[_Case, float | None]] = {}
     for row in report.benchmark.rows:
-        if (case := _case(board, row.label, row.shape)) and min(case.values()) > 0:
+        if case := _case(board, row.label, row.shape):
+            if not all(0 < side <= LONGEST_SIDE for side in case.values()):
+                raise MirrorError(
+                    f"{row.file}, line {row.line}: a size must be from 1 to {LONGEST_SIDE:,}."
+                )
             # Two rows of one shape leave no single ratio to set ours beside.
             name = describe_case(case)
             found[name] = case, None if name in found else row.ratio
@@ -78,6 +82,8 @@ def beside_report(result: Verification, report: SubmissionReport, board: str) ->
         f"This is evidence about the job, and reproduces nothing in {report.id}: its kernel, its "
         "baseline and its machine may all differ from ours."
     ]
+    if result.device == CPU:
+        caveats.append("A CPU runs only the board's small tests, and none of the report's shapes.")
     if board in _OPERATIONS:
         caveats.append("Its elements were taken for fp32, and K and M for 1,000 and 1,000,000.")
     return replace(

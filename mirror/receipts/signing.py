@@ -76,6 +76,7 @@ def _runs_to_sign(store: Store, submission: Submission) -> list[Run]:
         run
         for run in store.runs(submission.id)
         if run.runner == LOCAL_RUNNER and run.problem_version and run.content_digest
+        if not run.report
     ]
     newest, deciding = ({run.device: run for run in runs} for runs in (own, decisive_runs(own)))
     return [run for run in own if run is newest[run.device] or run is deciding.get(run.device)]

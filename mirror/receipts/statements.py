@@ -17,8 +17,8 @@ STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 #: A reader skips the fields that it does not know. One that bears on a level needs a new type.
 PREDICATE_TYPE = "urn:kernel-mirror:run:v1"
 
-# The digest is the subject, and who ran it follows from the signature.
-_NOT_IN_PREDICATE = ("content_digest", "runner", "key")
+# The digest is the subject, the signature names the runner, and no run for a report is signed.
+_NOT_IN_PREDICATE = ("content_digest", "runner", "key", "report")
 # An unknown name must not pass for a sandbox.
 _SANDBOXES = ("bubblewrap", "landlock", NO_SANDBOX)
 _SHA256 = re.compile("[0-9a-f]{64}")
@@ -82,6 +82,7 @@ def _run(given: Field, digest: str) -> Run:
 
 def _timing(given: Field) -> CaseTiming:
     samples = tuple(map(_time, given["samples"].items(_MOST_SAMPLES, least=1)))
+    baseline = given["baseline_seconds"]
     return CaseTiming(
         case=given["case"].text(_LONGEST_CASE),
         seconds=_time(given["seconds"]),
@@ -90,6 +91,7 @@ def _timing(given: Field) -> CaseTiming:
         floor_seconds=given["floor_seconds"].number(_MOST_SECONDS),
         judge_seconds=_number_or_none(given["judge_seconds"], _MOST_SECONDS),
         handover_seconds=_number_or_none(given["handover_seconds"], _MOST_SECONDS),
+        baseline_seconds=None if baseline.is_null else _time(baseline),
     )
 
 
