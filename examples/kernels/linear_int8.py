@@ -74,7 +74,7 @@ def custom_kernel(data):
     weights = torch.empty_like(narrow, dtype=torch.bfloat16)
     widen[((n * k + 4095) // 4096,)](narrow, weights, n * k, 4096, num_warps=8)
     product = activations.new_empty(m, n)
-    tile_m, tile_n, tile_k, band = 128, 256, 64, 4
+    tile_m, tile_n, tile_k, band = 128, 256, 64, 8
     multiply[(processors(),)](
         TensorDescriptor.from_tensor(activations, [tile_m, tile_k]),
         TensorDescriptor.from_tensor(weights, [tile_n, tile_k]),
