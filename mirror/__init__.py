@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Verification,
     )
     from mirror.selection import Selection
+    from mirror.toolchains import ToolchainChange, compare_toolchains
     from mirror.values.curation import Curation
     from mirror.values.orders import Fleet, RunOptions
     from mirror.values.receipts import Key
@@ -59,9 +60,11 @@ __all__ = [
     "SubmissionReport",
     "Summary",
     "TakedownReport",
+    "ToolchainChange",
     "UpstreamReport",
     "VendorReport",
     "Verification",
+    "compare_toolchains",
     "diagnose",
 ]
 
@@ -76,7 +79,9 @@ _MODULES = {
     "PolicyAudit": "compliance.deciding",
     "RunOptions": "values.orders",
     "Selection": "selection",
+    "ToolchainChange": "toolchains",
     "VendorReport": "compliance.vendoring",
+    "compare_toolchains": "toolchains",
     "diagnose": "doctor",
 }
 

@@ -22,7 +22,6 @@ from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
 from mirror.ranking import update_rankings
 from mirror.readers.code import read_source_file
-from mirror.readers.directives import named_board
 from mirror.reports import (
     AnalysisReport,
     BatchReport,
@@ -315,10 +314,7 @@ class Mirror:
     ) -> Verification:
         """Run a kernel over a benchmark report's shapes. The kernel and its run are stored."""
         report = self.show(reference)
-        board, source = verifying.read_kernel(Path(path), board)
-        if named_board(source) not in (None, board):
-            raise MirrorError(f"{path} names the board {named_board(source)}, and not {board}.")
-        remeasuring.report_cases(report, board)  # A mismatch is refused before anything starts.
+        board, source = remeasuring.read_kernel(report, Path(path), board)
         with self._pool(options, fleet, every_gpu=False) as pool:
             self.import_files(path, board=board)
             kernel = self._resolve(verifying.file_id(board, source))

@@ -4,11 +4,15 @@ import re
 import statistics
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from mirror.db.store import Store
 from mirror.kernels.problems.cases import RANKED, describe_case
 from mirror.planning import profile_for
+from mirror.readers.code import read_source_file
+from mirror.readers.directives import named_board
 from mirror.reports import SubmissionReport, Verification
+from mirror.values.benchmarks import Benchmark
 from mirror.values.errors import MirrorError
 from mirror.values.orders import Order, Pool
 from mirror.values.runs import CPU, Run
@@ -28,28 +32,31 @@ _SCALES = {"": 1, "K": 10**3, "M": 10**6}
 _Case = Mapping[str, int]
 
 
-def report_cases(report: SubmissionReport, board: str) -> list[tuple[_Case, float | None]]:
-    """The report's shapes that fit the board, each with its reported ratio."""
+def read_kernel(report: SubmissionReport, path: Path, board: str | None) -> tuple[str, bytes]:
+    """A kernel's board and source. One that does not fit the report is refused before it runs."""
     if report.benchmark is None:
-        raise MirrorError(f"{report.id} is a kernel. --file goes with a report, or stands alone.")
-    if board not in RANKED:
-        raise MirrorError(f"mirror does not define the board {board}. See `mirror doctor`.")
-    found: dict[str, tuple[_Case, float | None]] = {}
-    for row in report.benchmark.rows:
-        if case := _case(board, row.label, row.shape):
-            if not all(0 < side <= LONGEST_SIDE for side in case.values()):
-                raise MirrorError(
-                    f"{row.file}, line {row.line}: a size must be from 1 to {LONGEST_SIDE:,}."
-                )
-            # Two rows of one shape leave no single ratio to set ours beside.
-            name = describe_case(case)
-            found[name] = case, None if name in found else row.ratio
-    if not found:
-        names = ", ".join(RANKED[board][0])
-        raise MirrorError(f"No row of {report.id} gives a case of {board}, which takes {names}.")
-    if len(found) > MOST_SHAPES:
-        raise MirrorError(f"{report.id} has {len(found):,} shapes. The limit is {MOST_SHAPES}.")
-    return list(found.values())
+        why = "was taken down" if report.tombstone else "is a kernel"
+        raise MirrorError(f"{report.id} {why}. --file goes with a report, or stands alone.")
+    source = read_source_file(path)
+    if path.suffix != ".py":
+        raise MirrorError(f"{path} is stored with its run, so its name must end in .py.")
+    named = named_board(source)
+    if named and board and named != board:
+        raise MirrorError(f"{path} names the board {named}, and not {board}.")
+    fitting = [each for each in RANKED if _cases(report.benchmark, each)]
+    if (board := board or named) not in fitting:
+        problem = f"No row gives a case of {board}" if board else f"{path} names no board"
+        remedy = f"has cases of {', '.join(fitting)}" if fitting else "has no case of our boards"
+        raise MirrorError(f"{problem}. {report.id} {remedy}.")
+    cases = [case for case, _ in _cases(report.benchmark, board).values()]
+    if len(cases) > MOST_SHAPES:
+        raise MirrorError(f"{report.id} has {len(cases):,} shapes. The limit is {MOST_SHAPES}.")
+    if odd := [
+        each for each in cases if not all(0 < side <= LONGEST_SIDE for side in each.values())
+    ]:
+        shape = describe_case(odd[0])
+        raise MirrorError(f"{report.id} has ({shape}). Sizes go from 1 to {LONGEST_SIDE:,}.")
+    return board, source
 
 
 def remeasure(
@@ -57,24 +64,24 @@ def remeasure(
 ) -> Verification:
     """The run is stored as the kernel's, with the report's id."""
     device, board = next(iter(pool.devices)), kernel.board
-    cases = tuple(case for case, _ in report_cases(report, board))
+    cases = tuple(case for case, _ in _cases(report.benchmark, board).values())
     order = Order(device, board, source, profile_for(board, (), device), cases=cases)
     run = replace(pool.submit(order).result(), report=report.id)
     [result] = record(store, [kernel.id], run)
-    return beside_report(result, report, board)
+    return _beside_report(result, report, board)
 
 
 def remeasurements(store: Store, report: SubmissionReport) -> tuple[Verification, ...]:
     """Each stored run over this report's shapes, oldest first."""
 
     def result(name: str, run: Run) -> Verification:
-        return beside_report(verification_of(store, name, run), report, run.board)
+        return _beside_report(verification_of(store, name, run), report, run.board)
 
     return tuple(result(*each) for each in store.runs_over(report.id))
 
 
-def beside_report(result: Verification, report: SubmissionReport, board: str) -> Verification:
-    reported = {describe_case(case): ratio for case, ratio in report_cases(report, board)}
+def _beside_report(result: Verification, report: SubmissionReport, board: str) -> Verification:
+    reported = {name: ratio for name, (_, ratio) in _cases(report.benchmark, board).items()}
     cases = tuple(replace(each, reported_ratio=reported.get(each.case)) for each in result.cases)
     ratios = [each.reported_ratio for each in cases if each.reported_ratio]
     is_whole = cases and len(ratios) == len(cases)
@@ -92,6 +99,17 @@ def beside_report(result: Verification, report: SubmissionReport, board: str) ->
         cases=cases,
         reported_ratio=statistics.geometric_mean(ratios) if is_whole else None,
     )
+
+
+def _cases(section: Benchmark | None, board: str) -> dict[str, tuple[_Case, float | None]]:
+    """The shapes that fit the board, by name, each with its reported ratio."""
+    found: dict[str, tuple[_Case, float | None]] = {}
+    for row in section.rows if section else ():
+        if case := _case(board, row.label, row.shape):
+            # Two rows of one shape leave no single ratio to set ours beside.
+            name = describe_case(case)
+            found[name] = case, None if name in found else row.ratio
+    return found
 
 
 def _case(board: str, label: str, shape: _Case) -> _Case | None:

@@ -318,3 +318,5 @@ class SubmissionReport:
     uncounted_runs: tuple[RunReport, ...] = ()
     #: Set for a section of a benchmark report, and None for a kernel.
     benchmark: Benchmark | None = None
+    #: Runs of kernels over that section's shapes, oldest first. They bear on no other field.
+    remeasurements: tuple[Verification, ...] = ()

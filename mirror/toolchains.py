@@ -16,7 +16,8 @@ class ToolchainChange:
     ratio: float | None
 
 
-def toolchain_change(first: Verification, other: Verification) -> ToolchainChange:
+def compare_toolchains(first: Verification, other: Verification) -> ToolchainChange:
+    """Two results for one kernel, each under its own `RunOptions.python`."""
     names = sorted({*first.versions, *other.versions})
     pairs = {name: (first.versions.get(name), other.versions.get(name)) for name in names}
     versions = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}

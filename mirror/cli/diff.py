@@ -9,6 +9,7 @@ from rich.text import Text
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.terminal import console, print_heading, print_paragraph, print_table, text
+from mirror.values.benchmarks import BenchmarkChange
 from mirror.values.techniques import Technique
 from mirror.values.timing import format_seconds
 from mirror.wording import lines, safe
@@ -28,7 +29,8 @@ def diff(reference: str, other: str | None, output_format: str) -> None:
     """Show what changed: the source, the techniques and the times.
 
     One ID is compared with its author's previous submission to the board. Of two, the first is
-    the old one. Times are compared only if they were taken on the same GPU in the same way.
+    the old one. Times are compared only if they were taken on the same GPU in the same way. Two
+    sections of benchmark reports are compared shape by shape.
 
     \b
     Examples:
@@ -44,6 +46,8 @@ def diff(reference: str, other: str | None, output_format: str) -> None:
     _print_hunks(comparison.hunks)
     _print_techniques(comparison.techniques)
     _print_times(comparison.times)
+    if comparison.benchmark:
+        _print_shapes(comparison.benchmark)
     if comparison.notes:
         print_heading("Notes")
     for note in comparison.notes:
@@ -98,3 +102,24 @@ def _print_times(changes: Sequence["TimeChange"]) -> None:
         for each in changes
     )
     print_table(("GPU", "Fleet", "Old", "New", "New/old", "Origin", "For"), rows, indent=2)
+
+
+def _print_shapes(change: BenchmarkChange) -> None:
+    if change.shapes:
+        print_heading("Shapes")
+    rows = (
+        (
+            text(each.label),
+            *(text(value and f"{value:.5g}") for value in (each.old_value, each.new_value)),
+            *(text(e and f"{e:.3f}") for e in (each.speedup, each.old_ratio, each.new_ratio)),
+        )
+        for each in change.shapes
+    )
+    print_table(("Shape", "Old", "New", "Speed-up", "Old ratio", "New ratio"), rows, indent=2)
+    if change.speedup:
+        print_heading("Summary")
+        said = (
+            f"The new one is {change.speedup:.2f} times as fast, as a geometric mean of their "
+            f"{change.basis}. It is faster in {change.faster:,} of {change.compared:,} shapes."
+        )
+        print_paragraph(text(said), indent=2)

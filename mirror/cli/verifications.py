@@ -6,7 +6,7 @@ from rich.text import Text
 
 from mirror.cli.terminal import badge, console, evidence_badge, print_paragraph, print_table, text
 from mirror.reports import CaseResult, Verification
-from mirror.toolchains import toolchain_change
+from mirror.toolchains import compare_toolchains
 from mirror.values.timing import format_seconds
 
 
@@ -41,7 +41,7 @@ def describe_toolchains(results: Sequence[Verification]) -> list[str]:
     for result in results:
         if (first := firsts.setdefault((result.id, result.device), result)) is result:
             continue
-        change = toolchain_change(first, result)
+        change = compare_toolchains(first, result)
         moves = (f"{name} {old} -> {new}" for name, (old, new) in change.versions.items())
         effect = f"{first.outcome} -> {result.outcome}"
         if change.ratio:

@@ -119,7 +119,7 @@ def verify(
                 )
     if batch:
         _print_batch(batch, len(results))
-    for sentence in describe_toolchains(results):
+    for sentence in describe_toolchains(results) if len(toolchains) > 1 else ():
         click.echo(safe(sentence), err=output_format != "table")
     outcomes = {result.outcome for result in results}
     if outcomes - _NO_FAILURE:

@@ -40,12 +40,14 @@ def source_lines(source: bytes) -> list[str]:
         return [line.removesuffix("\n") for line in text]
 
 
-def listing(source: bytes, cited: Collection[int] = ()) -> Listing:
+def listing(source: bytes, cited: Collection[int] = (), *, is_code: bool = True) -> Listing:
     """The source as far as the bounds allow, and after that only the `cited` lines."""
     lines = source_lines(source)
     shown = _fitting(lines[:MOST_LINES], MOST_CHARACTERS)
     later = sorted({number for number in cited if shown < number <= len(lines)})
-    return Listing(tuple(excerpt(lines, [*range(1, shown + 1), *later])), len(lines))
+    numbers = [*range(1, shown + 1), *later]
+    found = excerpt(lines, numbers) if is_code else [Line(e, plain(lines[e - 1])) for e in numbers]
+    return Listing(tuple(found), len(lines))
 
 
 def excerpt(lines: Sequence[str], numbers: Sequence[int]) -> list[Line]:

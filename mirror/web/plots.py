@@ -1,7 +1,7 @@
 """Where each mark of a plot goes, in percent, so that text keeps its size at any width."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
@@ -12,7 +12,7 @@ from mirror.values.timing import format_seconds
 
 _MOST_DOTS = 300
 _MOST_LABELS = 5
-#: Times further apart than this factor get a logarithmic axis.
+#: Values further apart than this factor get a logarithmic axis.
 _WIDEST_LINEAR = 8
 
 
@@ -36,29 +36,29 @@ class Plot:
     is_logarithmic: bool
 
 
-class _TimeAxis:
-    def __init__(self, times: Sequence[float]) -> None:
-        low, high = min(times), max(times)
+class Axis:
+    def __init__(self, values: Sequence[float], label: Callable[[float], str]) -> None:
+        low, high = min(values), max(values)
         self.is_logarithmic = low > 0 and high / low > _WIDEST_LINEAR
         low, high = self._scaled(low), self._scaled(high)
         # Without a least range, noise of a thousandth would fill the plot and look like a trend.
         margin = max((high - low) * 0.1, 0 if self.is_logarithmic else high * 0.02) or 1e-6
-        self._low, self._high = low - margin, high + margin
+        self._low, self._high, self._label = low - margin, high + margin, label
 
-    def y(self, seconds: float) -> float:
-        share = (self._high - self._scaled(seconds)) / (self._high - self._low)
+    def y(self, value: float) -> float:
+        share = (self._high - self._scaled(value)) / (self._high - self._low)
         return round(100 * min(max(share, 0), 1), 2)
 
     def ticks(self) -> list[Mark]:
-        return [Mark(y=self.y(time), label=_tick_label(time)) for time in self._round_times()]
+        return [Mark(y=self.y(value), label=self._label(value)) for value in self._round_values()]
 
-    def _round_times(self) -> list[float]:
+    def _round_values(self) -> list[float]:
         if self.is_logarithmic:
             # The upper bound keeps a forged time of 1e308 from overflowing.
             decades = range(math.floor(self._low), min(math.ceil(self._high), 300))
             digits = (1, 2, 5) if self._high - self._low < 2.2 else (1,)
-            times = [digit * 10.0**decade for decade in decades for digit in digits]
-            inside = [time for time in times if time and 0 < self.y(time) < 100]
+            values = [digit * 10.0**decade for decade in decades for digit in digits]
+            inside = [value for value in values if value and 0 < self.y(value) < 100]
             return inside[:: math.ceil(len(inside) / 7) or 1]
         rough = (self._high - self._low) / 5
         if not 1e-300 < rough < 1e300:
@@ -68,8 +68,8 @@ class _TimeAxis:
         first, last = math.ceil(max(self._low, 0) / step), math.floor(self._high / step)
         return [count * step for count in range(first, last + 1)]
 
-    def _scaled(self, seconds: float) -> float:
-        return math.log10(seconds) if self.is_logarithmic else seconds
+    def _scaled(self, value: float) -> float:
+        return math.log10(value) if self.is_logarithmic else value
 
 
 def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
@@ -79,10 +79,10 @@ def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
     if reported is not None:
         rules.append((reported, "reported", "claim"))
     kept = [seconds for place, seconds in enumerate(samples) if place not in stalls]
-    axis = _TimeAxis([*kept, *(seconds for seconds, _, _ in rules)])
+    axis = Axis([*kept, *(seconds for seconds, _, _ in rules)], _tick_label)
     dots = [
         Mark(
-            _x(place, len(samples)),
+            spread(place, len(samples)),
             axis.y(samples[place]) if samples[place] > 0 else 100,
             f"Call {place + 1}: {format_seconds(samples[place])}",
             "hollow" if place in stalls else "",
@@ -97,7 +97,7 @@ def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
             for seconds, name, style in rules
         ],
         labels=[
-            Mark(_x(place, len(samples)), label=f"call {place + 1}")
+            Mark(spread(place, len(samples)), label=f"call {place + 1}")
             for place in sorted({0, len(samples) - 1})
         ],
         steps=(),
@@ -112,10 +112,10 @@ def months_plot(months: Sequence[tuple[str, float]]) -> Plot:
     places = [(day.year - first.year) * 12 + day.month - first.month for day, _ in ordered]
     count = places[-1] + 1
     times = [seconds for _, seconds in ordered]
-    axis, records = _TimeAxis(times), list(accumulate(times, min))
+    axis, records = Axis(times, _tick_label), list(accumulate(times, min))
     dots = [
         Mark(
-            _x(place, count),
+            spread(place, count),
             axis.y(seconds),
             f"{day:%B %Y}: {format_seconds(seconds)}",
             "large" if seconds == record else "large hollow",
@@ -125,12 +125,12 @@ def months_plot(months: Sequence[tuple[str, float]]) -> Plot:
     labels = []
     for place in range(0, count, math.ceil(count / _MOST_LABELS)):
         years, month = divmod(first.month - 1 + place, 12)
-        labels.append(Mark(_x(place, count), label=f"{first.year + years}-{month + 1:02}"))
+        labels.append(Mark(spread(place, count), label=f"{first.year + years}-{month + 1:02}"))
     steps = [Mark(dot.x, axis.y(record)) for dot, record in zip(dots, records, strict=True)]
     return Plot(dots, axis.ticks(), (), labels, steps, axis.is_logarithmic)
 
 
-def _x(place: int, count: int) -> float:
+def spread(place: int, count: int) -> float:
     return round(4 + 92 * place / (count - 1), 2) if count > 1 else 50
 
 

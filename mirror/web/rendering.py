@@ -58,6 +58,7 @@ _ENVIRONMENT.filters.update(
     seconds=format_seconds,
     number="{:,}".format,
     percent="{:.0%}".format,
+    ratio=lambda ratio: "" if ratio is None else f"{ratio:.3f}",
     day=lambda moment: moment.date().isoformat(),
     counted=_counted,
     change=_change,

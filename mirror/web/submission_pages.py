@@ -17,6 +17,7 @@ from mirror.reports import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
 from mirror.web.access import opened
+from mirror.web.benchmark_pages import change_plots, section_page
 from mirror.web.errors import looking_up
 from mirror.web.grounds import grounds, is_current
 from mirror.web.highlighting import listing
@@ -32,6 +33,8 @@ _POLICIES = [replace(Policy.load("permissive"), use=(use,)) for use in USES]
 def submission_page(request: Request) -> Response:
     with opened(request) as (mirror, browser):
         report = _report(mirror, request.path_params["reference"])
+        if report.benchmark:
+            return section_page(mirror, report, report.benchmark)
         source = mirror.source(report.id) if report.source else None
         previous = mirror.show(report.previous) if report.previous else None
         cited = _cited_lines(report)
@@ -78,7 +81,9 @@ def diff_page(request: Request) -> Response:
         if against is None:
             return render("diff.html", new=new, old=None, comparison=None)
         old = _still_there(_report(mirror, against))
-        return render("diff.html", new=new, old=old, comparison=mirror.diff(old.id, new.id))
+        comparison = mirror.diff(old.id, new.id)
+        plots = comparison.benchmark and change_plots(comparison.benchmark)
+        return render("diff.html", new=new, old=old, comparison=comparison, plots=plots)
 
 
 def _report(mirror: Mirror, reference: str) -> SubmissionReport:
