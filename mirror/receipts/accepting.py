@@ -17,8 +17,9 @@ from mirror.values.runs import Run
 def accept(store: Store, receipt: Receipt) -> bool:
     """Keep it whoever signed it, and return whether it was new. Raises BadRow with the cause."""
     run = receipt.run
-    check_plausible(run, datetime.now(UTC))
+    # The subject comes first, since what is plausible depends on the board.
     _check_subject(store, receipt)
+    check_plausible(run, datetime.now(UTC))
     new = []
     for key in receipt.signers:
         said = store.receipts.account(receipt.submission_id, run.started, key.id)
