@@ -89,8 +89,8 @@ def worker(
 ) -> None:
     """Lend this machine's GPUs and cores to the scheduler at ADDRESS, until interrupted.
 
-    It needs no store, and runs kernels in the sandbox as `verify` does. Without torch it only
-    analyses. The exit code is 3 if it loses its scheduler or a device.
+    It needs no store, and runs kernels as `verify` does, but refuses --unsafe-no-sandbox. Without
+    torch it only analyses. The exit code is 3 if it loses its scheduler or a device.
 
     \b
     Examples:

@@ -32,6 +32,11 @@ def run_worker(
     say: Callable[[str], None],
 ) -> None:
     """Until Ctrl-C or SIGTERM. It raises if it loses its judge or its scheduler."""
+    if options.unsafe_no_sandbox:
+        raise MirrorError(
+            "A worker runs kernels only in a sandbox. Without one, a kernel could read the "
+            "certificate, and with it run any code on every member of the fleet."
+        )
     scheduler, security = tls_address(fleet.scheduler), load_security(fleet.certificate)
 
     async def serve(pool: Pool | None) -> None:

@@ -278,6 +278,7 @@ def test_bad_input_is_explained(empty, cli, tmp_path):
         (["worker", empty.address], "--certificate"),
         (["worker", empty.address, "--certificate", half], "not a certificate with its key"),
         (["worker", empty.address, *ours, "--analysis-only", "--device", "cpu"], "no kernels"),
+        (["worker", empty.address, *ours, "--unsafe-no-sandbox"], "only in a sandbox"),
         (["scheduler", "--certificate", tmp_path / "none.pem"], "Cannot read"),
         (["scheduler", "--port", port, *ours], "already in use"),
     ):
