@@ -104,6 +104,9 @@ class Store:
         row = run_to_row(run)
         with self._connection.transaction():
             self._connection.insert("runs", [{"submission_id": e, **row} for e in submission_ids])
+            # Its source may have been taken down while it ran.
+            if run.content_digest and self.takedowns.tombstone(run.content_digest):
+                self.takedowns.scrub_runs()
 
     def runs(self, submission_id: str) -> list[Run]:
         """Those that count, oldest first. A run that two trusted keys signed is here twice."""

@@ -11,11 +11,6 @@ from mirror.values.errors import MirrorError
 from mirror.values.provenance import Remains, Sketch
 
 _GONE = "submission_id IN (SELECT id FROM submissions WHERE taken_down IS NOT NULL)"
-# The reason and the caveats of a run may quote the source, in a traceback or a compiler's message.
-_SCRUB_RUNS = (
-    "UPDATE runs SET details = json_set(details, '$.reason', 'the source was taken down',"
-    f" '$.caveats', json('[]')) WHERE {_GONE}"
-)
 _SAME_SOURCE = "FROM submissions WHERE source_id = (SELECT id FROM sources WHERE digest = ?1)"
 
 
@@ -89,7 +84,14 @@ class Takedowns:
             # An envelope holds those quotations too, and a stranger may have put some anywhere.
             execute(f"DELETE FROM receipts WHERE run_id IN (SELECT id FROM runs WHERE {_GONE})")
             execute(f"DELETE FROM runs WHERE {_GONE} AND id NOT IN (SELECT id FROM counted_runs)")
-            execute(_SCRUB_RUNS)
+            self.scrub_runs()
+
+    def scrub_runs(self) -> None:
+        """Within a transaction. A traceback or a compiler's message may quote the source."""
+        self._connection.execute(
+            "UPDATE runs SET details = json_set(details, '$.reason', 'the source was taken down',"
+            f" '$.caveats', json('[]')) WHERE {_GONE}"
+        )
 
     def unfinished(self) -> dict[str, str]:
         """The digests that await `purge`, with their git objects."""
@@ -101,7 +103,6 @@ class Takedowns:
         if not (unfinished := self.unfinished()):
             return
         with self._connection.transaction():
-            self._connection.execute(_SCRUB_RUNS)  # One may have ended since.
             # A killed import leaves sources that no ref will hold, and git is about to drop them.
             self._delete_sources(
                 "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"

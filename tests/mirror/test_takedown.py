@@ -68,6 +68,17 @@ def test_nothing_is_left_and_the_rest_is_whole(mirror, home, load, rows, h100_ru
     assert mirror.take_down(2) == report
 
 
+def test_a_run_that_ends_after_the_takedown_quotes_nothing(mirror, home, load, rows, h100_run):
+    load(*rows)
+    quoting = {"reason": f"NameError: {MARK}", "caveats": (MARK,)}
+    late = replace(h100_run, content_digest=mirror.show(1).source.digest, **quoting)
+    mirror.take_down(1)
+    with Store.writing(home) as store:
+        store.add_run("kernelbot-matmul-v2-1", late)
+    assert [run.caveats for run in mirror.show(1).runs] == [()]
+    assert traces(home) == []
+
+
 def test_no_import_restores_it(mirror, home, load, flat, rows):
     load(*rows)
     mirror.take_down(1)
