@@ -1,6 +1,6 @@
 """Evidence levels, as pure functions of a submission's claims and runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from mirror.kernels.floor import claim_floor, is_impossible
@@ -33,10 +33,7 @@ def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
 
 def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
     """The standing of one claim, given the runs that count, from oldest to newest."""
-    # Each runner's newest run decides, but one on the claim's GPU outranks any made elsewhere.
-    current = sorted(decisive_runs(runs), key=lambda run: is_on_device(claim, run.device))
-    deciding = {run.key: run for run in current}
-    standings = [(run, _evidence_from(run, claim)) for run in deciding.values()]
+    standings = _standings(claim, runs)
     best = _best([standing for _, standing in standings])
     reproducing = [run for run, standing in standings if standing.level is Level.REPRODUCED]
     if any(_are_independent(*pair, runs) for pair in combinations(reproducing, 2)):
@@ -54,12 +51,28 @@ def decisive_runs(runs: Sequence[Run]) -> list[Run]:
     return [run for run in decisive if run.problem_version == version]
 
 
+def is_current(run: Run, decisive: Sequence[Run] = ()) -> bool:
+    """Whether its problem version is the one that counts. `decisive` is from `decisive_runs`."""
+    last = decisive[-1] if decisive else run
+    return run.problem_version in (None, VERSIONS.get(run.board, last.problem_version))
+
+
 def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
     """The best level among the claims, disputed if any of them is."""
     if not runs:
         return Evidence()
-    scores = [claim for claim in claims if claim.is_score]
-    return _best([claim_evidence(claim, runs) for claim in scores or claims or [_NO_CLAIM]])
+    return _best([claim_evidence(claim, runs) for claim in _judged(claims)])
+
+
+def contributions(claims: Sequence[Claim], runs: Sequence[Run]) -> Callable[[Run], Evidence | None]:
+    """What each run gives its submission. None if it decides no claim for its runner."""
+    standings = [each for claim in _judged(claims) for each in _standings(claim, runs)]
+
+    def given_by(run: Run) -> Evidence | None:
+        given = [standing for deciding, standing in standings if deciding.facts == run.facts]
+        return _best(given) if given else None
+
+    return given_by
 
 
 def is_on_device(claim: Claim, device: str) -> bool:
@@ -68,6 +81,17 @@ def is_on_device(claim: Claim, device: str) -> bool:
         return False
     gpu = find_gpu(claim.gpu)
     return device in (gpu.devices if gpu else (claim.gpu,))
+
+
+def _judged(claims: Sequence[Claim]) -> Sequence[Claim]:
+    return [claim for claim in claims if claim.is_score] or claims or [_NO_CLAIM]
+
+
+def _standings(claim: Claim, runs: Sequence[Run]) -> list[tuple[Run, Evidence]]:
+    """Each runner's newest run decides, but one on the claim's GPU outranks any made elsewhere."""
+    current = sorted(decisive_runs(runs), key=lambda run: is_on_device(claim, run.device))
+    deciding = {run.key: run for run in current}
+    return [(run, _evidence_from(run, claim)) for run in deciding.values()]
 
 
 def _are_independent(one: Run, other: Run, runs: Sequence[Run]) -> bool:

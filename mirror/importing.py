@@ -11,6 +11,7 @@ from typing import IO
 from mirror.analyzers.provenance.text import text_hash
 from mirror.analyzing import analyze_pending
 from mirror.db.store import Store
+from mirror.evidence import is_current
 from mirror.joining import join_sources
 from mirror.merging import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
@@ -75,6 +76,7 @@ def import_files(
         sources_joined=joined,
         receipts=tally.receipts,
         untrusted_keys=dict(tally.untrusted_keys),
+        other_versions=tally.other_versions,
     )
 
 
@@ -98,6 +100,7 @@ class _Tally:
     taken_down: int = 0
     digests_confirmed: int = 0
     receipts: int = 0
+    other_versions: int = 0
     untrusted_keys: Counter[str] = field(default_factory=Counter)
     rejected: list[Rejection] = field(default_factory=list)
 
@@ -128,6 +131,7 @@ class _Receipts:
 
         self._tally.count(is_new=accept(self._store, receipt))
         self._tally.receipts += 1
+        self._tally.other_versions += not is_current(receipt.run)
         signers = [key.id for key in receipt.signers]
         if all(self._store.keys.voucher(each).trust is not Trust.TRUSTED for each in signers):
             self._tally.untrusted_keys.update(signers)

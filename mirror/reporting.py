@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from mirror import licensing
 from mirror.analyzers import licenses, techniques
 from mirror.db.store import Store
-from mirror.evidence import assess, submission_evidence
+from mirror.evidence import assess, contributions, decisive_runs, is_current, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.measurements import measured, reported
 from mirror.provenance import NOT_ANALYZED, Tracer
@@ -18,6 +18,7 @@ from mirror.reports import (
     SubmissionReport,
 )
 from mirror.values.claims import Claim
+from mirror.values.evidence import Evidence
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
@@ -52,7 +53,13 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     claims, vouched = known.claims, vouched_runs(store, submission.id)
     runs = [each.run for each in vouched if each.counts]
     revisions = store.submissions.revisions(submission.id)
-    evidence = submission_evidence(claims, store.runs(submission.id))
+    counted = store.runs(submission.id)
+    evidence = submission_evidence(claims, counted)
+    given_by, decisive = contributions(claims, counted), decisive_runs(counted)
+
+    def run_report(each: Vouched) -> RunReport:
+        return _run_report(each, claims, is_current(each.run, decisive), given_by(each.run))
+
     source = submission.source
     found = TechniqueReport()
     if source:
@@ -85,8 +92,8 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         analysis_problem=_problem(store, source.digest, found, provenance) if source else None,
         measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
-        runs=tuple(_run_report(each, claims) for each in vouched if each.counts),
-        uncounted_runs=tuple(_run_report(each, claims) for each in vouched if not each.counts),
+        runs=tuple(run_report(each) for each in vouched if each.counts),
+        uncounted_runs=tuple(run_report(each) for each in vouched if not each.counts),
         copies=tuple(known.copies),
         listings=tuple(known.listings),
         origins=provenance.origins,
@@ -112,7 +119,9 @@ def _problem(
     )
 
 
-def _run_report(vouched: Vouched, claims: Sequence[Claim]) -> RunReport:
+def _run_report(
+    vouched: Vouched, claims: Sequence[Claim], current: bool, gives: Evidence | None
+) -> RunReport:
     run = vouched.run
     assessment = assess(run, claims)
     return RunReport(
@@ -131,5 +140,7 @@ def _run_report(vouched: Vouched, claims: Sequence[Claim]) -> RunReport:
         marks=run.marks,
         clock_ratio=run.clock_ratio,
         timings=run.timings,
+        is_current=current,
+        gives=gives,
         vouchers=tuple(vouched.vouchers),
     )

@@ -7,7 +7,7 @@ from datetime import datetime
 from mirror.readers.records import Rejection
 from mirror.values.claims import Claim
 from mirror.values.curation import Curation, Tombstone
-from mirror.values.evidence import Level, Outcome
+from mirror.values.evidence import Evidence, Level, Outcome
 from mirror.values.licenses import LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.receipts import Voucher
@@ -40,6 +40,8 @@ class ImportReport:
     receipts: int = 0
     #: How many of those count for nothing, by the id of the key that is not trusted.
     untrusted_keys: Mapping[str, int] = field(default_factory=dict)
+    #: How many of those bear on no level, being for another version of their board's problem.
+    other_versions: int = 0
 
 
 @dataclass(frozen=True)
@@ -201,6 +203,10 @@ class RunReport:
     marks: Marks
     clock_ratio: float | None
     timings: tuple[CaseTiming, ...]
+    #: False under another version of the problem than this store's. It then bears on no level.
+    is_current: bool
+    #: What it gives the submission, if it decides a claim for a runner that counts.
+    gives: Evidence | None
     #: This store, or each key that signed it. It counts if any of them is trusted.
     vouchers: tuple[Voucher, ...] = ()
 

@@ -9,6 +9,7 @@ from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirr
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import count, print_table, text
 from mirror.reports import ImportReport
+from mirror.values.receipts import Trust
 
 _MOST_REJECTIONS_SHOWN = 100
 _MOST_KEYS_SHOWN = 10
@@ -119,13 +120,21 @@ def _summary(report: ImportReport) -> str:
 def _on_receipts(report: ImportReport) -> Iterator[str]:
     if report.receipts:
         yield f"{count(report.receipts, 'receipt')} had a valid signature."
+    if report.other_versions:
+        yield (
+            f"Kept but not counted: {count(report.other_versions, 'receipt')} under another "
+            "version of the problem than ours. Install the same mirror on both machines."
+        )
     untrusted = list(report.untrusted_keys.items())
+    known = open_mirror().keys() if untrusted else []
+    revoked = {key.id for key in known if key.trust is Trust.REVOKED}
     for key, number in untrusted[:_MOST_KEYS_SHOWN]:
         receipts = count(number, "receipt")
-        yield f"Kept but not counted: {receipts} of key {key}, which is not trusted."
+        standing = "revoked" if key in revoked else "not trusted"
+        yield f"Kept but not counted: {receipts} of key {key}, which is {standing}."
     if hidden := len(untrusted[_MOST_KEYS_SHOWN:]):
         yield f"… and those of {count(hidden, 'more key')}, which `mirror key list` names."
-    if untrusted:
+    if report.untrusted_keys.keys() - revoked:
         yield (
             "If you trust its owner, get the output of their `mirror key show`, "
             "and run `mirror key trust FILE --name NAME`."

@@ -59,7 +59,8 @@ def show(reference: str, output_format: str) -> None:
     if report.runs:
         print_heading("Runs")
     for run in report.runs:
-        _print_run(run, badge(run.outcome))
+        apart = f"not counted ({run.outcome} under another version of the problem)"
+        _print_run(run, badge(run.outcome) if run.is_current else text(apart, "yellow"))
     if report.uncounted_runs:
         print_heading("Receipts that no trusted key signed")
     for run in report.uncounted_runs:

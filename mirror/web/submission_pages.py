@@ -18,7 +18,7 @@ from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
 from mirror.web.access import opened
 from mirror.web.errors import looking_up
-from mirror.web.grounds import grounds, is_current
+from mirror.web.grounds import grounds
 from mirror.web.highlighting import listing
 from mirror.web.matches import matches
 from mirror.web.places import headline, places
@@ -46,10 +46,7 @@ def submission_page(request: Request) -> Response:
             can_verify=source is not None and report.board in VERSIONS,
             places=times,
             headline=headline(browser, report.id, times),
-            runs=[
-                (run, is_current(report.board, run), list(_plots(report, run)))
-                for run in reversed(report.runs[-_MOST_RUNS:])
-            ],
+            runs=[(run, list(_plots(report, run))) for run in reversed(report.runs[-_MOST_RUNS:])],
             uncounted_runs=report.uncounted_runs[-_MOST_RUNS:][::-1],
             gpus=gpus,
             architectures=sorted({gpu.architecture for gpu in map(find_gpu, gpus) if gpu}),

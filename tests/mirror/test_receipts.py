@@ -26,6 +26,7 @@ from mirror.cli import main
 from mirror.db.store import Store
 from mirror.kernels.samples import Sample, counted_times, find_stalls
 from mirror.values.runs import CaseTiming, Marks, Result, Run
+from mirror.web.grounds import grounds
 
 FIRST = "kernelbot-matmul-v2-1"
 RANKED_CASE = "k: 4096; m: 4096; n: 5120"
@@ -434,6 +435,45 @@ def test_the_run_that_decides_is_signed_beside_a_later_one(runner, believe, late
     away = runner().ran(**WRONG).ran(day=1).ran(day=2, **WRONG | later).ran(day=3, **WRONG | later)
     assert away.mirror.write_receipts(away.file) == 2
     assert believe(away) == standing(away.mirror) == "reproduced"
+
+
+def test_the_reasons_given_are_those_of_the_runs_that_decide(mirror, runner, believe):
+    slow = {"seconds": 0.001, "timings": (CaseTiming(RANKED_CASE, 0.001, (0.001,)),)}
+    accuser = runner("accuser").ran(reason="it is off by one", **WRONG)
+    assert believe(accuser, runner().ran(day=1, confirmed=False, **slow)) == "checked, disputed"
+    level, dispute = grounds(mirror.show(1))
+    assert ("over the limit" in level, dispute) == (True, "It is off by one.")
+
+    recanter = runner("recanter").ran(day=2, reason="a mistake", **WRONG)
+    believe(recanter)
+    assert believe(recanter.ran(day=3)) == "reproduced, disputed"
+    assert grounds(mirror.show(1))[1:] == ["It is off by one."]
+    given = [run.gives and run.gives.level for run in mirror.show(1).runs]
+    assert given == ["reported", "checked", None, "reproduced"]
+
+
+def test_a_receipt_for_another_problem_version_is_said_not_to_count(cli, mirror, runner, believe):
+    newer = runner().ran(problem_version="999")
+    assert believe(newer) == "reported"
+    assert "1 receipt under another version" in cli("import", newer.file, "--no-analyze").stderr
+    assert "not counted (reproduced under another version" in cli("show", 1).stdout
+    assert "another version" in grounds(mirror.show(1))[0]
+
+
+def test_a_checkouts_last_version_is_the_current_one(mirror, runner, believe, dataset, flat):
+    rows = dataset(flat(3, problem_name="their_board"))
+    mirror.import_files(rows, analyze=False)
+    for day, version in enumerate(("old", "new")):
+        believe(runner(version, rows).ran(3, day, board="their_board", problem_version=version))
+    assert [run.is_current for run in mirror.show(3).runs] == [False, True]
+
+
+def test_an_import_does_not_suggest_trusting_a_revoked_key(cli, mirror, take, runner):
+    away = runner().ran()
+    assert "mirror key trust" in cli("import", away.receipts(), "--no-analyze").stderr
+    mirror.revoke_key(away.public)
+    said = cli("import", away.file, "--no-analyze").stderr
+    assert ("which is revoked" in said, "mirror key trust" in said) == (True, False)
 
 
 def test_a_takedown_erases_what_receipts_quote(mirror, home, take, runner, believe):

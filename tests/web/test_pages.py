@@ -54,7 +54,7 @@ def test_the_reason_is_that_of_the_run_that_decides(page):
     expect(page.locator(".grounds")).to_contain_text("reported disputed An answer was wrong.")
     expect(page.locator("#licence")).to_contain_text("MIT, by <u>reviewer</u>")
     page.goto(links.submission(FASTEST))
-    expect(page.locator(".grounds")).to_contain_text("older version of the problem")
+    expect(page.locator(".grounds")).to_contain_text("another version of the problem")
     expect(page.locator(".run .reproduced")).to_have_count(0)
 
 
