@@ -230,10 +230,10 @@ def test_a_terminated_verify_leaves_no_folder(tmp_path, monkeypatch):
     )
     arguments = ("verify", "--file", tmp_path / "kernel.py", "--board", "vectoradd_v2")
     with subprocess.Popen([sys.executable, "-m", "mirror", *arguments]) as process:
-        while process.poll() is None and not any(tmp_path.glob("mirror-run-*/scratch/up")):
+        while process.poll() is None and not any(tmp_path.glob("mirror-*/*/scratch/up")):
             time.sleep(0.1)
         process.terminate()
-    assert (process.returncode, list(tmp_path.glob("mirror-run-*"))) == (143, [])
+    assert (process.returncode, list(tmp_path.glob("mirror-*"))) == (143, [])
 
 
 def test_analyze_reads_a_file_as_show_does_and_makes_no_store(cli, home, load, flat, tmp_path):
