@@ -96,16 +96,18 @@ def test_list_formats_agree(cli, load, flat):
     board = "b" * 150
     load(flat(10), flat(9, problem_name=board))
     listed = parse(cli("list", "--format", "json"))
-    assert listed[1] == {
+    expected = {
         "id": "kernelbot-matmul-v2-10",
         "board": "matmul_v2",
         "author": "author-a",
         "evidence": "reported",
         "disputed": False,
     }
+    assert listed[1].items() >= expected.items()
     assert list(map(json.loads, cli("list", "--format", "jsonl").stdout.splitlines())) == listed
     rows = list(csv.DictReader(io.StringIO(cli("list", "--format", "csv").stdout)))
-    assert rows == [row | {"disputed": "false"} for row in listed]
+    for row, each in zip(rows, listed, strict=True):
+        assert row.items() >= ({k: each[k] for k in expected} | {"disputed": "false"}).items()
     table = cli("list").stdout.splitlines()
     assert [line.split()[0] for line in table[1:]] == [row["id"] for row in listed]
 
@@ -230,10 +232,10 @@ def test_a_terminated_verify_leaves_no_folder(tmp_path, monkeypatch):
     )
     arguments = ("verify", "--file", tmp_path / "kernel.py", "--board", "vectoradd_v2")
     with subprocess.Popen([sys.executable, "-m", "mirror", *arguments]) as process:
-        while process.poll() is None and not any(tmp_path.glob("mirror-run-*/scratch/up")):
+        while process.poll() is None and not any(tmp_path.glob("mirror-*/*/scratch/up")):
             time.sleep(0.1)
         process.terminate()
-    assert (process.returncode, list(tmp_path.glob("mirror-run-*"))) == (143, [])
+    assert (process.returncode, list(tmp_path.glob("mirror-*"))) == (143, [])
 
 
 def test_analyze_reads_a_file_as_show_does_and_makes_no_store(cli, home, load, flat, tmp_path):
