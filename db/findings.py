@@ -22,9 +22,16 @@ _DETAILS: dict[str, Callable[[TechniqueReport], Iterable[tuple[object, ...]]]] =
     "import_effects": lambda report: map(astuple, report.import_effects),
     "configs": lambda report: ((e.kernel, json.dumps(e.settings), e.line) for e in report.configs),
 }
+# A benchmark report has words and may state a licence, but it is no code.
+_APPLIES = (
+    f"(?1 IN ('{Analyzer.WORDS}', '{Analyzer.LICENSES}') OR sources.id NOT IN"
+    " (SELECT source_id FROM submissions AS report WHERE section NOT NULL AND source_id NOT NULL"
+    "  AND NOT EXISTS (SELECT 1 FROM submissions"
+    "   WHERE source_id = report.source_id AND section IS NULL)))"
+)
 _PENDING = (
     "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
-    " WHERE source_id = sources.id AND analyzer = ? AND rules_version = ?)"
+    f" WHERE source_id = sources.id AND analyzer = ?1 AND rules_version = ?2) AND {_APPLIES}"
 )
 _PAGE = 1000
 
@@ -67,13 +74,14 @@ class Findings:
 
     def is_behind(self, analyzer: Analyzer, rules_version: int) -> bool:
         """Sources are analysed in order, so the newest one tells."""
-        sql = f"SELECT 1 {_PENDING} AND id = (SELECT max(id) FROM sources)"
+        newest = f"SELECT id FROM sources WHERE {_APPLIES} ORDER BY id DESC LIMIT 1"
+        sql = f"SELECT 1 {_PENDING} AND id = ({newest})"
         return self._connection.first(sql, analyzer, rules_version) is not None
 
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
         """The digests of the sources that these rules have not seen, revisions together."""
         # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.
-        sql = f"SELECT id, digest {_PENDING} AND id > ? ORDER BY id LIMIT {_PAGE}"
+        sql = f"SELECT id, digest {_PENDING} AND id > ?3 ORDER BY id LIMIT {_PAGE}"
         after = 0
         while page := list(self._connection.query(sql, analyzer, rules_version, after)):
             yield from (row["digest"] for row in page)

@@ -3,7 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 #: Kept in `PRAGMA user_version`. Raise it in any migration that an older `mirror` would misread.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 migrations = Migrations("mirror")
 
@@ -345,3 +345,19 @@ def m009_receipts(db: Database) -> None:
     )
     # An older mirror would count every run, whoever signed it.
     db.execute("PRAGMA user_version = 2")
+
+
+@migrations()
+def m010_reports(db: Database) -> None:
+    for column, kind in (("section", int), ("given_gpu", str), ("given_unit", str)):
+        db.table("submissions").add_column(column, kind)
+    db.execute(
+        "CREATE INDEX idx_submissions_sections ON submissions (source_id) WHERE section NOT NULL"
+    )
+    db.table("attachments").create(
+        {"source_id": int, "name": str, "digest": str, "batch": int, "content": bytes},
+        pk=("source_id", "name", "digest"),
+        foreign_keys=[("source_id", "sources", "id")],
+    )
+    # An older mirror would take a report for a kernel, and run it.
+    db.execute("PRAGMA user_version = 3")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from mirror.db.attachments import Attachments
 from mirror.db.connection import Connection
 from mirror.db.curations import Curations
 from mirror.db.findings import Findings
@@ -42,6 +43,7 @@ class Store:
         self._connection = connection
         self.sources = Sources(connection, home / REPOSITORY)
         self.submissions = Submissions(connection, self.sources)
+        self.attachments = Attachments(connection, self.sources)
         self.listings, self.boards = Listings(connection), Boards(connection)
         self.ranks, self.rankings = Ranks(connection), Rankings(connection)
         self.search, self.words = Search(connection), Words(connection, self.sources)

@@ -42,6 +42,11 @@ class Submissions:
         sql = f"{_SELECT} ORDER BY origin, board, number"
         return map(submission_from_row, self._connection.query(sql))
 
+    def sections(self) -> Iterator[Submission]:
+        """Those that are tables of benchmark reports."""
+        sql = f"{_SELECT} WHERE section NOT NULL ORDER BY source_id"
+        return map(submission_from_row, self._connection.query(sql))
+
     def get(self, submission_id: str) -> Submission | None:
         row = self._connection.first(f"{_SELECT} WHERE submissions.id = ?", submission_id)
         return submission_from_row(row) if row else None
@@ -156,6 +161,11 @@ class Submissions:
             "DELETE FROM revisions WHERE submission_id = ?",
             ([entry.submission.id] for entry in entries if entry.stored),
         )
+        # A section that has changed brings all its claims again.
+        self._connection.execute_many(
+            "DELETE FROM claims WHERE submission_id = ?",
+            ([e.submission.id] for e in entries if e.submission.section and e.new_claims),
+        )
         revisions: list[Row] = []
         claims: list[Row] = []
         listings: list[Row] = []
@@ -253,6 +263,9 @@ def submission_from_row(row: Row) -> Submission:
         base64_text=_content(row["base64_digest"], row["base64_size"]),
         taken_down=row["taken_down"],
         is_second_hand=bool(row["is_second_hand"]),
+        section=row["section"],
+        given_gpu=row["given_gpu"],
+        given_unit=row["given_unit"],
     )
 
 

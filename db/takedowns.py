@@ -78,6 +78,9 @@ class Takedowns:
             execute(
                 f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest
             )
+            # A report's claims are its text, row by row.
+            sections = f"SELECT id {_SAME_SOURCE} AND section NOT NULL"
+            execute(f"DELETE FROM claims WHERE submission_id IN ({sections})", digest)
             execute(
                 "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
                 f" base64_size = NULL WHERE id IN (SELECT id {_SAME_SOURCE})",

@@ -1,8 +1,10 @@
 """The Python API. Each command is a thin shell round one of these methods."""
 
+import datetime
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -71,15 +73,25 @@ class Mirror:
         terms: str | None = None,
         board: str | None = None,
         columns: Mapping[str, str] | None = None,
+        gpu: str | None = None,
+        unit: str | None = None,
+        date: str | datetime.date | None = None,
+        attach: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
         analyze: bool = True,
         progress: Callable[[Progress], None] | None = None,
     ) -> ImportReport:
-        """Take in datasets, catalogs, files and receipts. Bad rows are reported, not raised."""
+        """Take in datasets, catalogs, files, receipts and benchmark reports.
+
+        Bad rows are reported, not raised. `gpu`, `unit`, `date` and `attach` are for reports.
+        """
         from mirror.identity import Attribution
         from mirror.importing import import_files
+        from mirror.readers.reports.flags import read_given
         from mirror.readers.rows import read_settings
 
         settings = read_settings(Attribution(origin, terms), columns or {}, board)
+        attached = [attach] if isinstance(attach, str | os.PathLike) else attach
+        settings = replace(settings, given=read_given(gpu, unit, date, [*map(os.fspath, attached)]))
         names = [os.fspath(path) for path in paths]
         return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
 
@@ -168,9 +180,14 @@ class Mirror:
         return map(Tracer(self._store).trace, self._select(references))
 
     def audit_claims(self, *references: Chosen) -> Iterator[ClaimAudit]:
-        """The reported times of these submissions, or of all of them, that cannot be true."""
+        """The claims of these submissions, or of all, that cannot be true or lack their file."""
         store, chosen = self._store, self._select(references)
         return (problem for each in chosen for problem in reporting.claim_problems(store, each))
+
+    def count_figures(self, *references: Chosen) -> dict[str, int]:
+        """How many numbers in these benchmark reports, or in all, have each status."""
+        chosen = self._select(references) if references else self._store.submissions.sections()
+        return reporting.count_figures(self._store, chosen)
 
     def audit_integrity(self, *references: Chosen) -> Iterator[IntegrityAudit]:
         """The damage to these submissions' sources, or to anything in the store."""
@@ -261,7 +278,7 @@ class Mirror:
             (on_result or _silent)(result)
 
         with self._pool(options, fleet, every_gpu=len(chosen) > 1) as pool:
-            for submission in (each for each in chosen.values() if each.source is None):
+            for submission in (each for each in chosen.values() if not each.has_kernel):
                 keep(verifying.without_source(self._store, submission, next(iter(pool.devices))))
             verifying.verify_batch(
                 *(self._store, pool, chosen.values()),

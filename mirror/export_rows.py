@@ -35,7 +35,7 @@ def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
     submission, source = known.submission, known.submission.source
     code = store.sources.read(source.digest) if source else None
     found = TechniqueReport()
-    if source:
+    if source and submission.has_kernel:
         stored = store.findings.techniques(source.digest, RULES_VERSION)
         found = stored or TechniqueReport(problem=NOT_ANALYZED)
     traced = tracer.trace(submission, own_work=False)
@@ -60,7 +60,7 @@ def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
         "taken_down": bool(submission.taken_down),
         "languages": list(found.languages),
         "techniques": [_technique(each) for each in found.techniques],
-        "analysis_problem": found.problem or (traced.problem if source else None),
+        "analysis_problem": found.problem or (traced.problem if submission.has_kernel else None),
         "evidence": str(evidence.level),
         "disputed": evidence.disputed,
         "claims": [
@@ -83,6 +83,15 @@ def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
             for each in ([] if submission.taken_down else known.copies)
         ],
         "is_second_hand": submission.is_second_hand,
+        "section": submission.section,
+        "given_gpu": submission.given_gpu,
+        "given_unit": submission.given_unit,
+        "attachments": [
+            vars(each.attachment) | {"content_base64": pybase64.b64encode(each.content).decode()}
+            for each in (
+                store.attachments.of(source.digest) if source and submission.section else ()
+            )
+        ],
     }
 
 

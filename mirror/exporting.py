@@ -95,7 +95,8 @@ def _first_of_its_kind(store: Store) -> Callable[[Submission], bool]:
     duplicates = Duplicates(sketch_of)
 
     def is_first(submission: Submission) -> bool:
-        if submission.source is None:
+        # The sections of a report share their source, and are no duplicates.
+        if submission.source is None or submission.section:
             return True
         # A source that is not analysed has no sketch, and can only be identical to another.
         sketch = sketch_of(submission.id) or Sketch(

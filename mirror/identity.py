@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from mirror.boards import operation
+from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.gpus import Gpu, find_gpu
@@ -54,10 +55,17 @@ def submission_id(origin: str, board: str, number: int | str) -> str:
     return f"{origin}-{slug}-{number}"
 
 
+def section_id(origin: str, digest: str, section: int, *, is_alone: bool) -> str:
+    name = submission_id(origin, REPORT_BOARD, digest.removeprefix("sha256:")[:12])
+    return name if is_alone else f"{name}-{section}"
+
+
 def revisions(
     submission: Submission, claims: Iterable[Claim], listings: Collection[Listing] = ()
 ) -> tuple[Revision, ...]:
     """One digest for each known GPU that the claims name, the aliases, and any listed one."""
+    if submission.section:
+        return ()
     known = {gpu for claim in claims if claim.gpu and (gpu := find_gpu(claim.gpu))}
     gpus: list[Gpu | None] = [*sorted(known, key=lambda gpu: gpu.product)] or [None]
     # Another origin's manifest has fields that only its own record gives.

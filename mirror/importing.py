@@ -19,6 +19,7 @@ from mirror.readers.inputs import find_inputs
 from mirror.readers.receipts import read_receipt
 from mirror.readers.records import BadRow, Input, Record, Rejection, Settings
 from mirror.reports import ImportReport
+from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import Receipt, Trust
@@ -75,6 +76,7 @@ def import_files(
         sources_joined=joined,
         receipts=tally.receipts,
         untrusted_keys=dict(tally.untrusted_keys),
+        sections=tuple(tally.sections),
     )
 
 
@@ -100,10 +102,11 @@ class _Tally:
     receipts: int = 0
     untrusted_keys: Counter[str] = field(default_factory=Counter)
     rejected: list[Rejection] = field(default_factory=list)
+    sections: dict[str, None] = field(default_factory=dict)
 
-    def count(self, *, is_new: bool) -> None:
-        self.added += is_new
-        self.unchanged += not is_new
+    def count(self, *, is_new: bool, rows: int = 1) -> None:
+        self.added += rows * is_new
+        self.unchanged += rows * (not is_new)
 
 
 class _Receipts:
@@ -187,6 +190,7 @@ class _Import:
         submissions.flush()
         known = submissions.known({record.submission.id for _, _, record in batch})
         drafts: dict[str, Draft] = {}
+        attached: dict[str, list[AttachedFile]] = {}
         tombstones = self._store.takedowns.text_hashes()
         for name, line, record in self._with_export(batch):
             key = record.submission.id
@@ -196,14 +200,24 @@ class _Import:
             if tombstones and not drafts[key].has_source:
                 record = self._unless_taken_down(record, tombstones)
             try:
-                tally.count(is_new=drafts[key].absorb(record))
+                is_new = drafts[key].absorb(record)
             except BadRow as conflict:
                 self._rejected.append(Rejection(name, line, str(conflict)))
                 continue
+            if record.attached and (source := record.submission.source):
+                if source.digest not in attached:
+                    news = self._store.attachments.news(source.digest, record.attached)
+                    attached[source.digest] = news
+                is_new |= bool(attached[source.digest])
+            tally.count(is_new=is_new, rows=record.rows)
+            tally.sections |= {key: None} if record.submission.section else {}
             tally.digests_confirmed += record.is_confirmed
-            tally.taken_down += bool(record.submission.taken_down)
+            tally.taken_down += record.rows * bool(record.submission.taken_down)
             tally.without_source += record.code is None and not record.submission.taken_down
         submissions.begin_save([entry for each in drafts.values() if (entry := each.entry())])
+        for digest, files in attached.items():
+            submissions.flush()
+            self._store.attachments.add(digest, files)
 
     def _unless_taken_down(self, record: Record, tombstones: Mapping[int, str]) -> Record:
         source = record.submission.source

@@ -37,7 +37,9 @@ class Draft:
         self._submission = _merge(known, record.submission) if known else record.submission
         if known is None or known.source is None:
             self._code = record.code
-        for claim in record.claims:
+        if self._submission.section and self._submission != known and record.code:
+            self._claim_anew(self._submission, record.code)
+        for claim in () if self._submission.section else record.claims:
             if (identity := _identity(claim)) not in self._claims:
                 self._claims[identity] = claim
                 self._new_claims.append(claim)
@@ -69,6 +71,12 @@ class Draft:
             code=self._code,
         )
 
+    def _claim_anew(self, section: Submission, report: bytes) -> None:
+        """A section's claims follow from its bytes and its flags, which may come one by one."""
+        from mirror.benchmarking import section_claims
+
+        self._new_claims = section_claims(section, report)
+
     def _news(self) -> int:
         return len(self._new_claims) + len(self._new_listings) + len(self._new_copies)
 
@@ -95,7 +103,7 @@ def _merge(known: Submission, new: Submission) -> Submission:
     if known == new:
         return known
     is_file = known.number is None and not known.is_second_hand and known.source == new.source
-    if is_file and known.source and new.number is None:
+    if is_file and known.source and new.number is None and not (known.section or new.section):
         # The same bytes were found again. The earliest copy speaks for them.
         return min(known, new, key=lambda each: each.submitted or _NEVER)
     _refuse_conflicts(known, new)
@@ -115,6 +123,8 @@ def _merge(known: Submission, new: Submission) -> Submission:
         source=known.source or new.source,
         base64_text=known.base64_text or new.base64_text,
         taken_down=known.taken_down or new.taken_down,
+        given_gpu=known.given_gpu or new.given_gpu,
+        given_unit=known.given_unit or new.given_unit,
     )
 
 
@@ -123,6 +133,8 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
         raise BadRow(
             f"the id {known.id} is taken by the board {quote(known.board)} of {known.origin}"
         )
+    if known.section != new.section:
+        raise BadRow(f"the id {known.id} is taken, by a {'report' if known.section else 'kernel'}")
     if known.source and new.source and known.source != new.source:
         raise BadRow(
             f"{known.id} is already mirrored with other bytes ({known.source.digest[:19]}…, "
@@ -133,9 +145,16 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
     for fact, old, other in (
         ("the declared licence", known.declared_license, new.declared_license),
         ("the dataset terms", known.terms, new.terms),
+        ("the GPU", known.given_gpu, new.given_gpu),
+        ("the unit", known.given_unit, new.given_unit),
+        ("the date", _report_date(known), _report_date(new)),
     ):
         if old and other and old != other:
             raise BadRow(f"{known.id} already has {fact} {quote(old)}, not {quote(other)}. {_KEPT}")
+
+
+def _report_date(submission: Submission) -> str | None:
+    return str(submission.submitted.date()) if submission.section and submission.submitted else None
 
 
 def _place(copy: Copy) -> Hashable:

@@ -37,7 +37,7 @@ def plan(
 ) -> Plan:
     found = Plan()
     for submission in submissions:
-        if submission.source is None:
+        if submission.source is None or submission.section:
             found.without_source += 1
             continue
         claims = store.submissions.claims(submission.id)

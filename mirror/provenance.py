@@ -30,7 +30,7 @@ class Tracer:
 
     def trace(self, submission: Submission, *, own_work: bool = True) -> ProvenanceAudit:
         """Without `own_work`, revisions by the same author are not sought, which is far quicker."""
-        if submission.source is None:
+        if submission.source is None or submission.section:
             return ProvenanceAudit(submission.id, (), problem=submission.why_no_source)
         digest, findings = submission.source.digest, self._store.findings
         statements = licensing.statements(self._store, submission) or ()

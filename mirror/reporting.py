@@ -1,5 +1,6 @@
 """Reports on stored submissions. Verdicts are worked out here, from facts, each time."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from mirror import licensing
@@ -17,6 +18,7 @@ from mirror.reports import (
     SourceFile,
     SubmissionReport,
 )
+from mirror.values.benchmarks import Benchmark
 from mirror.values.claims import Claim
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
@@ -25,6 +27,10 @@ from mirror.vouching import Vouched, vouched_runs
 
 
 def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
+    if benchmark := _benchmark(store, submission):
+        from mirror.benchmarking import findings
+
+        yield from findings(submission.id, benchmark)
     for claim in store.submissions.claims(submission.id):
         subject = f"case ({claim.case})" if claim.case else "the score"
         subject += f" on {claim.gpu}" if claim.gpu else ""
@@ -35,16 +41,28 @@ def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]
             yield ClaimAudit(submission.id, f"{time} for {subject} is under the floor of {floor}")
 
 
+def count_figures(store: Store, chosen: Iterable[Submission]) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for submission in chosen:
+        if benchmark := _benchmark(store, submission):
+            counts.update(benchmark.counts)
+    return dict(counts)
+
+
 def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[IntegrityAudit]:
     if chosen is None:
         from mirror.receipts.accepting import damaged_receipts
 
         yield from (IntegrityAudit(*found) for found in store.integrity.of_store())
+        yield from (IntegrityAudit(*found) for found in store.attachments.damage())
         yield from damaged_receipts(store)
     for submission in chosen or ():
         source = submission.source
         if source and (problem := store.integrity.of_source(source.digest, source.size)):
             yield IntegrityAudit(submission.id, problem)
+        if source and submission.section:
+            found = store.attachments.damage(source.digest)
+            yield from (IntegrityAudit(*each) for each in found if each[0] == submission.id)
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
@@ -55,7 +73,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     evidence = submission_evidence(claims, store.runs(submission.id))
     source = submission.source
     found = TechniqueReport()
-    if source:
+    if source and submission.has_kernel:
         stored = store.findings.techniques(source.digest, techniques.RULES_VERSION)
         found = stored or TechniqueReport(problem=NOT_ANALYZED)
     provenance = Tracer(store).trace(submission)
@@ -82,7 +100,11 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         languages=found.languages,
         import_effects=found.import_effects,
         configs=found.configs,
-        analysis_problem=_problem(store, source.digest, found, provenance) if source else None,
+        analysis_problem=(
+            _problem(store, source.digest, found, provenance)
+            if source and submission.has_kernel
+            else None
+        ),
         measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(_run_report(each, claims) for each in vouched if each.counts),
@@ -95,7 +117,17 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         tombstone=store.takedowns.tombstone(submission.taken_down)
         if submission.taken_down
         else None,
+        benchmark=_benchmark(store, submission),
     )
+
+
+def _benchmark(store: Store, submission: Submission) -> Benchmark | None:
+    if submission.section is None:
+        return None
+    # Only a store with reports pays for loading their readers.
+    from mirror.benchmarking import benchmark_of
+
+    return benchmark_of(store, submission)
 
 
 def _problem(

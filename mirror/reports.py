@@ -41,6 +41,8 @@ class ImportReport:
     receipts: int = 0
     #: How many of those count for nothing, by the id of the key that is not trusted.
     untrusted_keys: Mapping[str, int] = field(default_factory=dict)
+    #: The ids of the sections of benchmark reports. Each counts as the rows of its table.
+    sections: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mirror.cli.audit_licenses import Row, write_licenses
+from mirror.cli.benchmarks import tally
 from mirror.cli.filters import chosen, filter_options
 from mirror.cli.formats import write_list
 from mirror.cli.options import (
@@ -67,7 +68,9 @@ def audit(
     it cites.
 
     --claims lists the reported times that cannot be true, such as one that is faster than the
-    GPU's memory. The exit code is 1 if there are any.
+    GPU's memory. In a benchmark report it works out each ratio and average again, and traces each
+    time to the profiler file that it cites. The exit code is 1 if anything is contradicted or
+    lacks its file.
 
     --integrity hashes each source again, and checks git and SQLite against each other. The exit
     code is 1 if anything is damaged.
@@ -97,8 +100,11 @@ def audit(
     elif provenance:
         write_provenance(mirror.audit_provenance(*taken), output_format, len(references))
     elif claims:
-        problems = mirror.audit_claims(*taken)
-        failures = _report(problems, output_format, "reported time", "cannot be true")
+        counts = mirror.count_figures(*taken)
+        said = ("problem", "found") if counts else ("reported time", "cannot be true")
+        failures = _report(mirror.audit_claims(*taken), output_format, *said)
+        if counts:
+            click.echo(f"Benchmark reports have {tally(counts)}.", err=True)
     else:
         failures = _report(mirror.audit_integrity(*taken), output_format, "problem", "found")
     if (policy or provenance) and not mirror.upstreams():

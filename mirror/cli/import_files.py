@@ -12,6 +12,7 @@ from mirror.reports import ImportReport
 
 _MOST_REJECTIONS_SHOWN = 100
 _MOST_KEYS_SHOWN = 10
+_MOST_SECTIONS_SHOWN = 10
 
 
 @click.command("import")
@@ -28,6 +29,16 @@ _MOST_KEYS_SHOWN = 10
     multiple=True,
     help="Read a column under another name, as in code=source_b64.",
 )
+@click.option("--gpu", metavar="NAME", help="The GPU of a benchmark report that does not say.")
+@click.option("--unit", metavar="UNIT", help="Its unit, such as ms or TFLOPS, if it does not say.")
+@click.option("--date", metavar="DATE", help="Its date, if it does not say.")
+@click.option(
+    "--attach",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(),
+    help="A raw file that it cites, or a folder that holds them.",
+)
 @click.option("--no-analyze", is_flag=True, help="Leave the analysis to `mirror analyze`.")
 @format_option
 @home_option
@@ -37,6 +48,10 @@ def import_files(
     terms: str | None,
     board: str | None,
     mappings: tuple[str, ...],
+    gpu: str | None,
+    unit: str | None,
+    date: str | None,
+    attach: tuple[str, ...],
     no_analyze: bool,
     output_format: str,
 ) -> None:
@@ -47,12 +62,16 @@ def import_files(
     for standard input. A row of your own needs only submission_id, problem_name and code.
     Importing again changes nothing. A bad row is reported, the others land, and the exit code is 1.
 
+    A file that you name may also be a benchmark report: tables in Markdown or plain text, or the
+    statistics CSV of rocprof or Nsight Systems. Each table becomes a submission.
+
     \b
     Examples:
       mirror import hf://datasets/GPUMODE/kernelbot-data --no-analyze
       mirror import ours.csv --origin my-team --terms Apache-2.0 --column code=source
       mirror import https://github.com/gpu-mode/reference-kernels
       mirror import receipts.jsonl
+      mirror import results.md --attach profiles --gpu H100
     """
     if not all("=" in each for each in mappings):
         raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
@@ -63,6 +82,10 @@ def import_files(
             terms=terms,
             board=board,
             columns=dict(each.split("=", 1) for each in mappings),
+            gpu=gpu,
+            unit=unit,
+            date=date,
+            attach=attach,
             analyze=not no_analyze,
             progress=progress,
         )
@@ -71,6 +94,8 @@ def import_files(
     else:
         _print_rejections(report)
     click.echo(_summary(report), err=True)
+    if (gpu or unit or date or attach) and not report.sections:
+        click.echo("No benchmark report was taken, so the flags for one did nothing.", err=True)
     if no_analyze:
         click.echo("`mirror analyze` will find the licences, origins and techniques.", err=True)
     if report.rejected:
@@ -104,6 +129,11 @@ def _summary(report: ImportReport) -> str:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
         if report.without_source == report.rows and not report.digests_confirmed:
             lines.append("If it is in a column other than code, add --column code=NAME.")
+    if report.sections:
+        named = ", ".join(report.sections[:_MOST_SECTIONS_SHOWN])
+        more = " and more" * (len(report.sections) > _MOST_SECTIONS_SHOWN)
+        lines.append(f"{count(len(report.sections), 'report section')}: {named}{more}.")
+        lines.append("`mirror audit --claims` checks the numbers.")
     if report.digests_confirmed:
         lines.append(f"{count(report.digests_confirmed, 'digest')} of KernelIndex's confirmed.")
     if report.sources_joined:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import click
 from rich.text import Text
 
+from mirror.cli.benchmarks import print_benchmark
 from mirror.cli.curate import print_curations
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
@@ -52,6 +53,9 @@ def show(reference: str, output_format: str) -> None:
     _print_copies(report.copies)
     _print_license(report.license)
     print_curations(report.curations)
+    if report.benchmark:
+        print_benchmark(report.benchmark)
+        return
     _print_origins(report)
     if report.source:
         print_techniques(report, report.analysis_problem)

@@ -16,6 +16,7 @@ from mirror.readers.json_values import as_row
 from mirror.readers.receipts import is_receipt, read_receipt
 from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
 from mirror.readers.replies import is_reply, read_reply
+from mirror.readers.reports.tables import BadReport
 from mirror.readers.rows import COLUMNS, read_record
 from mirror.readers.streams import Counted, unpacked
 from mirror.values.boards import Board
@@ -35,9 +36,11 @@ _OTHER_FORMATS = {
 
 
 class Dataset:
-    def __init__(self, path: Path, name: str | None = None, copy: Copy | None = None) -> None:
-        """`copy` says where the file was published, if that is known."""
-        self._path, self._copy = path, copy
+    def __init__(
+        self, path: Path, name: str | None = None, copy: Copy | None = None, *, chosen: bool = False
+    ) -> None:
+        """`copy` says where it was published. One that the user has `chosen` may be a report."""
+        self._path, self._copy, self._chosen = path, copy, chosen
         self._is_piped = str(path) == STANDARD_INPUT
         self.name = name or ("standard input" if self._is_piped else str(path))
         self.size = 0 if self._is_piped else path.stat().st_size
@@ -55,7 +58,11 @@ class Dataset:
         try:
             with self._open() as file:
                 self._counted = Counted(file)
-                for line, row in self._rows(unpacked(self._counted), settings):
+                stream = unpacked(self._counted)
+                if self._may_be_report(stream.peek(), settings):
+                    yield from self._report(stream, settings)
+                    return
+                for line, row in self._rows(stream, settings):
                     self._line = line
                     for found in self._meanings(row, settings, catalog):
                         yield self.name, self._line, found
@@ -68,6 +75,38 @@ class Dataset:
         if self._is_piped:
             return nullcontext(cast(BufferedIOBase, sys.stdin.buffer))
         return self._path.open("rb")
+
+    def _may_be_report(self, start: bytes, settings: Settings) -> bool:
+        """Whether it is text that no format of datasets takes."""
+        text = start.removeprefix(codecs.BOM_UTF8).lstrip()
+        signatures = (b"PAR1", b"{", *(each for group in _OTHER_FORMATS for each in group))
+        if not (self._chosen and text) or settings.columns or text.startswith(signatures):
+            return False
+        names = delimited.find_header(start, "submission_id").names
+        is_dataset = {"submission_id", "code"}.intersection(names) or leaderboards.is_leaderboard(
+            names
+        )
+        return not (is_dataset or _JSON_DOCUMENT.match(text) or self._has_json_lines(text))
+
+    def _has_json_lines(self, text: bytes) -> bool:
+        is_markdown = self.name.lower().endswith((".md", ".markdown"))
+        return not is_markdown and (".json" in self.name or bool(re.search(rb'\n\{\s*"', text)))
+
+    def _report(self, file: BufferedReader, settings: Settings) -> list[Item]:
+        from mirror.readers.reports.documents import MAX_BYTES
+        from mirror.readers.reports.sources import read_report
+
+        names = delimited.find_header(file.peek(), "submission_id").names
+        refusal = f"{self.name} has no submission_id column, only {quote(names, 300)}"
+        try:
+            if found := list(read_report(self.name, file.read(MAX_BYTES + 1), settings)):
+                return found
+            cause = "it has no table of times, rates or speed-ups"
+        except BadReport as problem:
+            cause = f"at line {problem.line}, {problem}" if problem.line else str(problem)
+        if self.name.lower().endswith((".md", ".markdown", ".txt")):
+            raise MirrorError(f"{self.name} cannot be read as a benchmark report: {cause}.")
+        raise MirrorError(f"{refusal}. --column maps other names. Nor is it a report: {cause}.")
 
     def _rows(self, file: BufferedReader, settings: Settings) -> Rows:
         start = file.peek()
@@ -85,7 +124,7 @@ class Dataset:
             return jsonl.read_rows(file)
         key, code = (settings.columns.get(name, name) for name in ("submission_id", "code"))
         header = delimited.find_header(start, key)
-        if key not in header.names and (".json" in self.name or re.search(rb'\n\{\s*"', text)):
+        if key not in header.names and self._has_json_lines(text):
             return jsonl.read_rows(file)  # Its first line is a bad row.
         self._check_columns(header.names, settings)
         return delimited.read_rows(file, header, code)

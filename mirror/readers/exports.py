@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 
 import pybase64
 
-from mirror.identity import KERNELBOT, Attribution, submission_id
-from mirror.readers.cells import Cells
+from mirror.identity import KERNELBOT, Attribution, section_id, submission_id
+from mirror.readers.cells import MAX_INTEGER, Cells
 from mirror.readers.claims import product
 from mirror.readers.code import MAX_SOURCE_BYTES
 from mirror.readers.kernelindex import checked_digest, origin_of
 from mirror.readers.records import BadRow, Record, Settings, quote
 from mirror.readers.rows import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
+from mirror.values.benchmarks import AttachedFile
+from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import KERNELBOT_TERMS
@@ -29,7 +31,7 @@ COLUMNS = (
     *(MARKER, "id", "origin", "board", "number", "submitted", "file_name", "is_second_hand"),
     *("author", "author_key", "author_scope", "declared_license", "dataset_terms"),
     *("source", "source_base64", "digest", "size", "undecoded_digest"),
-    *("claims", "listings", "copies"),
+    *("claims", "listings", "copies", "section", "given_gpu", "given_unit", "attachments"),
 )
 
 _MAX_TEXT_LENGTH = 5000
@@ -57,6 +59,8 @@ def read_export_row(columns: Mapping[str, object], settings: Settings) -> Record
     listings = tuple(map(_listing, row.each("listings")))
     copies = tuple(map(_copy, row.each("copies")))
     _check_id(submission, is_listed=bool(listings))
+    if submission.section is not None:
+        return _section(row, submission, code)
     return Record(submission, claims, code, more_listings=listings, more_copies=copies)
 
 
@@ -93,13 +97,43 @@ def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submissio
         source=_source(row, code),
         base64_text=_undecoded(row, code),
         is_second_hand=bool(row.truth("is_second_hand")),
+        section=row.integer("section"),
+        given_gpu=product(_exact(row, "given_gpu")),
+        given_unit=_exact(row, "given_unit"),
     )
+
+
+def _section(row: Cells, submission: Submission, code: bytes | None) -> Record:
+    """A table of a benchmark report. Its claims are read from the report again."""
+    from mirror.readers.reports.documents import read_document
+
+    count = MAX_INTEGER if code is None else len(read_document(code).sections)
+    if not 0 < (submission.section or 0) <= count:
+        raise BadRow(f"the source has no section {submission.section}")
+    return Record(submission, code=code, attached=tuple(map(_attached, row.each("attachments"))))
+
+
+def _attached(row: Cells) -> AttachedFile:
+    encoded = _exact(row, "content_base64", 2 * MAX_SOURCE_BYTES) or ""
+    try:
+        content = pybase64.b64decode(encoded, validate=True)
+    except ValueError:
+        raise BadRow("content_base64 is not base64") from None
+    file = AttachedFile(_needed(row, "name"), content, min(row.integer("batch") or 1, 2**31))
+    if file.attachment.digest != _needed(row, "digest"):
+        raise BadRow(f"the attached file {quote(file.name)} was altered")
+    return file
 
 
 def _check_id(submission: Submission, *, is_listed: bool) -> None:
     """An id ends in the submission's number, or a file's digest, or else is a catalog's slug."""
     origin, board, number = submission.origin, submission.board, submission.number
-    if number is not None:
+    if submission.section is not None:
+        name = submission.id.removesuffix(f"-{submission.section}")
+        digest = submission.source.digest if submission.source else name[-12:]
+        fits = name == section_id(origin, digest, 1, is_alone=True) and board == REPORT_BOARD
+        fits = fits and number is None and bool(_FILE_NUMBER.fullmatch(name[-12:]))
+    elif number is not None:
         fits = submission.id == submission_id(origin, board, number)
     elif is_listed and origin != KERNELBOT:
         fits = origin_of(submission.id) == origin

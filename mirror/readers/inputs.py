@@ -19,7 +19,7 @@ _SNIFFED_BYTES = 2**20
 
 def find_inputs(argument: str, settings: Settings) -> list[Input]:
     if argument == STANDARD_INPUT:
-        return [Dataset(Path(argument))]
+        return [Dataset(Path(argument), chosen=True)]
     if argument.startswith("hf://"):
         from mirror.readers.hub import hub_files
 
@@ -35,8 +35,9 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         if not argument or not path.is_dir():
             if not stat.S_ISFIFO(os.stat(argument).st_mode):  # noqa: PTH116 ("" is no path)
                 path.open("rb").close()
-            is_source = argument.endswith(SOURCE_SUFFIXES)
-            return [Files(path.parent, [path], chosen=True) if is_source else Dataset(path)]
+            if argument.endswith(SOURCE_SUFFIXES):
+                return [Files(path.parent, [path], chosen=True)]
+            return [Dataset(path, chosen=True)]
         files, clones = _contents(path)
         key = settings.columns.get("submission_id", "submission_id")
         inputs: list[Input] = [Dataset(each) for each in files if _is_dataset(each, key)]
@@ -57,7 +58,10 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         if sources:
             inputs.append(Files(path, sources))
     if not inputs:
-        raise MirrorError(f"{path} holds no dataset with a {key} column, and no .py or .cu file.")
+        raise MirrorError(
+            f"{path} holds no dataset with a {key} column, and no .py or .cu file. "
+            "A benchmark report is read only if you name its file."
+        )
     return inputs
 
 

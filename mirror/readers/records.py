@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from mirror.identity import Attribution
+from mirror.values.benchmarks import AttachedFile, Given
 from mirror.values.boards import Board
 from mirror.values.claims import Claim
 from mirror.values.receipts import Receipt
@@ -31,6 +32,7 @@ class Settings:
     board: str | None = None
     #: Names for board numbers. It grows as leaderboards are imported.
     board_names: dict[int, str] = field(default_factory=dict)
+    given: Given = field(default_factory=Given)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Record:
     #: Only a row of an export has several.
     more_listings: tuple[Listing, ...] = ()
     more_copies: tuple[Copy, ...] = ()
+    #: A section of a report counts as the rows of its table, and may come with files.
+    rows: int = 1
+    attached: tuple[AttachedFile, ...] = ()
 
 
 #: What an input yields: a file's name, a line in it (0 for all of it), and what was there.

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
+
+from mirror.values.submissions import Content
 
 
 class Support(StrEnum):
@@ -51,12 +54,25 @@ class Attachment:
 
 
 @dataclass(frozen=True)
+class AttachedFile:
+    name: str
+    content: bytes
+    #: As in `Attachment`. Zero for one that is not attached to a stored report.
+    batch: int = 0
+
+    @property
+    def attachment(self) -> Attachment:
+        return Attachment(self.name, Content.of(self.content).digest, self.batch)
+
+
+@dataclass(frozen=True)
 class Given:
-    """What flags say of a report, or the report of itself."""
+    """What flags say of a report."""
 
     gpu: str | None = None
     unit: str | None = None
     date: datetime | None = None
+    attach: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from datetime import datetime
 
 #: The board of a file that names none.
 UNKNOWN_BOARD = "unknown"
+#: The board of every section of a benchmark report.
+REPORT_BOARD = "report"
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,21 @@ class Submission:
     taken_down: str | None = None
     #: Whether only a catalog has told of it. Its author and time then yield to its own row's.
     is_second_hand: bool = False
+    #: Which table of a benchmark report it is, from 1. None for a kernel.
+    section: int | None = None
+    #: What flags said of that report.
+    given_gpu: str | None = None
+    given_unit: str | None = None
+
+    @property
+    def has_kernel(self) -> bool:
+        return self.source is not None and self.section is None
 
     @property
     def why_no_source(self) -> str:
+        """Why there is no kernel to run or to compare."""
+        if self.section and not self.taken_down:
+            return "it is a benchmark report, which holds no kernel"
         return "its source was taken down" if self.taken_down else "no source is mirrored for it"
 
 

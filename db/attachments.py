@@ -1,0 +1,72 @@
+"""The raw files that were attached to benchmark reports."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from mirror.db.connection import SOURCE_ID, Connection
+from mirror.db.sources import Sources
+from mirror.values.benchmarks import AttachedFile
+from mirror.values.errors import MirrorError
+from mirror.values.submissions import Content
+
+_DAMAGED = "The attached file {name} is damaged: its bytes for {digest} have changed."
+
+
+class Attachments:
+    """They belong to a report's bytes, so all its sections share them."""
+
+    def __init__(self, connection: Connection, sources: Sources) -> None:
+        self._connection, self._sources = connection, sources
+
+    def of(self, report: str) -> list[AttachedFile]:
+        """Checked against their digests, oldest first."""
+        sql = f"SELECT * FROM attachments WHERE source_id = {SOURCE_ID} ORDER BY batch, name"
+        found = []
+        for row in self._connection.query(sql, report):
+            if Content.of(row["content"]).digest != row["digest"]:
+                raise MirrorError(_DAMAGED.format_map(row))
+            found.append(AttachedFile(row["name"], row["content"], row["batch"]))
+        return found
+
+    def news(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
+        """Those that are not yet the newest under their name, each with its batch."""
+        stored = self.of(report) if files else []
+        newest = {each.name: each.batch for each in stored}
+        current = {(each.name, each.content) for each in stored if each.batch == newest[each.name]}
+        last = max(newest.values(), default=0)
+        return [
+            AttachedFile(each.name, each.content, last + (each.batch or 1))
+            for each in files
+            if (each.name, each.content) not in current
+            # An export carries the older copies too.
+            and not (each.batch and any(each.content == old.content for old in stored))
+        ]
+
+    def add(self, report: str, files: Sequence[AttachedFile]) -> None:
+        with self._connection.transaction():
+            self._connection.execute_many(
+                f"INSERT OR REPLACE INTO attachments VALUES ({SOURCE_ID}, ?, ?, ?, ?)",
+                ((report, e.name, e.attachment.digest, e.batch, e.content) for e in files),
+            )
+
+    def imported_apart(self, origin: str, names: Collection[str]) -> list[AttachedFile]:
+        """The files with these names, in lower case, that were imported as reports of their own."""
+        rows = self._connection.query(
+            "SELECT file_name, digest FROM submissions INDEXED BY idx_submissions_sections"
+            " JOIN sources ON sources.id = source_id"
+            " WHERE section NOT NULL AND section = 1 AND origin = ? ORDER BY digest",
+            origin,
+        )
+        return [
+            AttachedFile(row["file_name"], self._sources.read(row["digest"]))
+            for row in (list(rows) if names else ())
+            if (row["file_name"] or "").casefold() in names
+        ]
+
+    def damage(self, report: str | None = None) -> Iterator[tuple[str, str]]:
+        """For one report's bytes or for all: each section's id, and what is wrong."""
+        sql = "SELECT * FROM attachments WHERE ?1 IS NULL OR source_id = " + SOURCE_ID
+        for row in self._connection.query(sql.replace("= ?)", "= ?1)"), report):
+            if Content.of(row["content"]).digest != row["digest"]:
+                sections = "SELECT id FROM submissions WHERE source_id = ? ORDER BY id"
+                for each in self._connection.query(sections, row["source_id"]):
+                    yield each["id"], _DAMAGED.format_map(row)

@@ -1,0 +1,58 @@
+"""Stored benchmark reports. Their verdicts are worked out from their bytes, on each read."""
+
+from collections.abc import Iterator
+
+from mirror.crosscheck.judging import judge
+from mirror.crosscheck.verdicts import short
+from mirror.db.store import Store
+from mirror.kernels.floor import SHORTEST
+from mirror.kernels.problems.cases import describe_case
+from mirror.readers.reports.attachments import base_name
+from mirror.readers.reports.documents import read_document
+from mirror.reports import ClaimAudit
+from mirror.values.benchmarks import Benchmark, Support
+from mirror.values.claims import Claim
+from mirror.values.errors import MirrorError
+from mirror.values.submissions import Submission
+
+
+def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:
+    """None for a kernel, and for a report that was taken down."""
+    if submission.section is None or submission.source is None:
+        return None
+    content = store.sources.read(submission.source.digest)
+    document = read_document(content)
+    if submission.section > len(document.sections):
+        raise MirrorError(f"This version of mirror finds no table for {submission.id}.")
+    files = store.attachments.of(submission.source.digest)
+    lacking = set(map(base_name, document.cites)) - {base_name(each.name) for each in files}
+    files += store.attachments.imported_apart(submission.origin, lacking)
+    return judge(submission, content, files)
+
+
+def section_claims(submission: Submission, content: bytes) -> list[Claim]:
+    """Their mode keeps them out of every ranking: nothing says how they were timed."""
+    benchmark = judge(submission, content, ())
+    # A profiler times the host's calls too, which can be shorter than any kernel.
+    least = SHORTEST if read_document(content).is_profile else 0
+    return [
+        Claim(
+            gpu=benchmark.gpu,
+            seconds=row.seconds,
+            case=describe_case(row.shape) if row.label.startswith("(") and row.shape else row.label,
+            mode="benchmark",
+        )
+        for row in benchmark.rows
+        if row.seconds and row.seconds >= least
+    ]
+
+
+def findings(name: str, benchmark: Benchmark) -> Iterator[ClaimAudit]:
+    for row in (*benchmark.rows, *benchmark.supporting):
+        place, label = f"{row.file}, line {row.line}", short(row.label)
+        if row.problem:
+            yield ClaimAudit(name, f"{place}: {label} {row.problem}")
+        for each in row.figures:
+            if each.status is Support.CONTRADICTED:
+                subject = f"{short(each.column)} {each.printed} of {label}"
+                yield ClaimAudit(name, f"{place}: {subject} is contradicted: {each.reason}")

@@ -1,0 +1,98 @@
+"""A section of a benchmark report, for the terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.text import Text
+
+from mirror.cli.terminal import (
+    count,
+    print_facts,
+    print_heading,
+    print_paragraph,
+    print_table,
+    text,
+)
+from mirror.values.benchmarks import Benchmark, BenchmarkRow, Figure, Support
+
+_STYLES = {
+    Support.TRACED: "green",
+    Support.CONFIRMED: "cyan",
+    Support.NOT_TRACED: "yellow",
+    Support.CONTRADICTED: "red",
+}
+_LONGEST_LABEL = 58
+#: Up to this many numbers, each gets a line with its reason.
+_FEW = 40
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    parts = ", ".join(f"{counts.get(status, 0):,} {status}" for status in Support)
+    return f"{count(sum(counts.values()), 'number')}: {parts}"
+
+
+def print_benchmark(benchmark: Benchmark) -> None:
+    print_heading("Benchmark")
+    print_facts(_summary(benchmark))
+    for note in benchmark.notes:
+        print_paragraph(text(note, "yellow"), indent=2)
+    _print_rows("Rows", benchmark.rows, in_file=False)
+    _print_rows("In the text and the cited files", benchmark.supporting, in_file=True)
+    if benchmark.attachments:
+        print_heading("Attached")
+        print_table(("", ""), ((text(e.digest), text(e.name)) for e in benchmark.attachments), 2)
+
+
+def _summary(benchmark: Benchmark) -> Iterator[tuple[str, Text]]:
+    yield "Title", text(benchmark.title)
+    yield "Toolchain", text(benchmark.toolchain)
+    yield "GPU", text(benchmark.gpu or "unknown")
+    yield "Kernel", text(benchmark.kernel)
+    yield "Baseline", text(benchmark.baseline)
+    yield "Rows", text(f"{len(benchmark.rows):,}, from line {benchmark.line:,}")
+    if benchmark.mean_ratio:
+        mean = f"{benchmark.mean_ratio:.3f} times the baseline's speed (geometric mean)"
+        yield "Ratio", text(f"{mean}; {benchmark.ahead:,} of {benchmark.compared:,} ahead")
+    yield "Checked", text(tally(benchmark.counts))
+
+
+def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> None:
+    if not rows:
+        return
+    print_heading(title)
+    is_short = sum(len(row.figures) for row in rows) <= _FEW
+    if not (is_short or in_file):
+        _print_grid(rows)
+    lines = [
+        (
+            text(f"{row.file}:{row.line}" if in_file else row.line, "dim"),
+            *(_label(row), text(each.column), text(each.printed), _status(each), text(each.reason)),
+        )
+        for row in rows
+        for each in row.figures
+        if is_short or each.status is Support.CONTRADICTED or (in_file and row.value is None)
+    ]
+    print_table(("Line", "Row", "Column", "Number", "Status", "Because"), lines, indent=2)
+    for row in (each for each in rows if each.problem):
+        print_paragraph(text(f"Line {row.line}: {row.label} {row.problem}.", "red"), indent=2)
+
+
+def _print_grid(rows: Sequence[BenchmarkRow]) -> None:
+    columns = list(dict.fromkeys(each.column for row in rows for each in row.figures))
+
+    def cells(row: BenchmarkRow) -> Iterator[Text]:
+        yield from (text(row.line, "dim"), _label(row))
+        for column in columns:
+            found = [each for each in row.figures if each.column == column]
+            yield Text(", ").join(text(f"{e.printed} ") + _status(e) for e in found) or text(None)
+
+    headers = ("Line", "Row", *(text(each).plain for each in columns))
+    print_table(headers, (list(cells(row)) for row in rows), indent=2)
+
+
+def _label(row: BenchmarkRow) -> Text:
+    is_long = len(row.label) > _LONGEST_LABEL
+    return text(f"{row.label[:_LONGEST_LABEL]}…" if is_long else row.label)
+
+
+def _status(figure: Figure) -> Text:
+    return text(figure.status, _STYLES[figure.status])

@@ -1,0 +1,105 @@
+"""Numbers in the lines of a report that quote a kernel from the profiler file named above them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from mirror.crosscheck.cells import compare
+from mirror.crosscheck.files import Files, Kernel
+from mirror.crosscheck.verdicts import Verdict, like
+from mirror.readers.reports.columns import Statistic, statistic_of
+from mirror.readers.reports.documents import Document
+from mirror.readers.reports.numbers import Number, read_number
+from mirror.readers.reports.statements import QUANTITY
+from mirror.readers.reports.units import RATES, Kind
+from mirror.values.benchmarks import BenchmarkRow, Figure, Support
+
+_FIRST_NAME = re.compile(r"[-*+ ]{0,3}(\w+)")
+_MOST_FILES = 8
+
+#: The rates that the tables print for each kernel, by its file and name, with their lines.
+TableRates = Mapping[tuple[str, str], Sequence[tuple[int, Number]]]
+
+
+def check_prose(
+    document: Document,
+    file_name: str,
+    files: Files,
+    rates: TableRates,
+    check_rate: Callable[[Number], Verdict],
+) -> Iterator[BenchmarkRow]:
+    by_name: dict[str, list[Kernel]] = {}
+    for line in document.prose:
+        if line.is_heading or line.text.cites:
+            by_name = {}
+            cited = {(each := files.cited(e)).name: each for e in line.text.cites[:_MOST_FILES]}
+            for kernel in (each for file in cited.values() for each in file.kernels):
+                by_name.setdefault(kernel.name, []).append(kernel)
+        first = _FIRST_NAME.match(line.text.plain)
+        if line.is_code or not (first and (kernels := by_name.get(first[1]))):
+            continue
+        quoted = list(_quoted(line.text.plain, document.decimal_comma))
+        others = [k for name, each in by_name.items() if name != first[1] for k in each]
+        # A line that also speaks of another kernel may give that one's numbers.
+        is_sure = by_name.keys().isdisjoint(set(re.findall(r"\w+", line.text.plain)) - {first[1]})
+        figures = []
+        for text, number, statistic in quoted:
+            kind = number.unit.kind if number.unit else Kind.CALLS
+            if kind in RATES:
+                verdict = _rate(number, rates.get((kernels[0].file, first[1]), ()), check_rate)
+            elif kind is Kind.RATIO:
+                verdict = _speedup(number, kernels, others)
+            else:
+                verdict, _ = compare(number, [statistic or Statistic.AVERAGE], kernels)
+            is_doubtful = not is_sure or (kind is Kind.TIME and statistic is None)
+            if is_doubtful and verdict.status is Support.CONTRADICTED:
+                reason = f"{verdict.reason}, but this may be something else"
+                verdict = Verdict(Support.NOT_TRACED, reason)
+            figures.append(Figure(str(statistic or kind), text, verdict.status, verdict.reason))
+        if figures:
+            yield BenchmarkRow(first[1], {}, None, file_name, line.number, tuple(figures))
+
+
+def _quoted(text: str, decimal_comma: bool) -> Iterator[tuple[str, Number, Statistic | None]]:
+    end, statistic = 0, None
+    for found in QUANTITY.finditer(text):
+        before, after = text[end : found.start()], text[found.end() :]
+        end = found.end()
+        digits, _, word = found[0].partition(" ")
+        if statistic_of(word) is Statistic.CALLS and (calls := read_number(digits, decimal_comma)):
+            yield found[0], replace(calls, step=0), Statistic.CALLS
+        elif (number := read_number(found[0], decimal_comma)) and number.unit:
+            if number.unit.kind is Kind.TIME:
+                # A time in brackets says the one before it again.
+                if before.strip() != "(":
+                    statistic = statistic_of(" ".join(re.split("[,;]", before)[-1].split()[-2:]))
+                yield found[0], number, statistic
+            elif number.unit.kind in RATES or (
+                number.unit.kind is Kind.RATIO and after.lstrip().startswith(("speed", "faster"))
+            ):
+                yield found[0], number, None
+
+
+def _rate(
+    number: Number, in_tables: Sequence[tuple[int, Number]], check: Callable[[Number], Verdict]
+) -> Verdict:
+    kind = number.unit and number.unit.kind
+    alike = [(line, each) for line, each in in_tables if each.unit and each.unit.kind is kind]
+    if len(alike) == 1 and not number.interval.meets(alike[0][1].interval):
+        line, other = alike[0]
+        return Verdict(Support.CONTRADICTED, f"line {line} gives {like(other.amount, number)}")
+    return check(number)
+
+
+def _speedup(number: Number, kernels: Sequence[Kernel], others: Sequence[Kernel]) -> Verdict:
+    ours = kernels[0].amounts.get(Statistic.AVERAGE)
+    rivals = [each for each in others if not each.is_internal and Statistic.AVERAGE in each.amounts]
+    for rival in rivals if ours and ours.low > 0 and len(kernels) == 1 else ():
+        assert ours is not None
+        quotient = rival.amounts[Statistic.AVERAGE].over(ours)
+        reason = f"{rival.name} against {kernels[0].name} gives {like(quotient.middle, number)}"
+        if number.interval.meets(quotient):
+            return Verdict(Support.TRACED, f"{reason} in {rival.file}")
+        if len(rivals) == 1:
+            return Verdict(Support.CONTRADICTED, f"{reason} in {rival.file}")
+    return Verdict(Support.NOT_TRACED, "no two kernels in the file give it")

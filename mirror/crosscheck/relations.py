@@ -1,0 +1,150 @@
+"""What a column of ratios is the ratio of. Headers seldom say, so the numbers are asked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, permutations
+
+from mirror.readers.reports.columns import BASELINES, LIBRARIES, Column, Statistic
+from mirror.readers.reports.numbers import Interval, Number
+from mirror.readers.reports.sections import Row, Section
+from mirror.readers.reports.units import MEASURES, RATES, Kind
+
+_MOST_COLUMNS = 10
+_SAMPLE = 24
+#: How a quotient is printed: times the first, plus the second.
+_AS_RATIO = ((1, 0),)
+_AS_PERCENT = ((100, 0), (100, -100), (-100, 100))
+
+_Place = tuple[Row, Column]
+
+
+@dataclass(frozen=True)
+class Relation:
+    above: Column
+    below: Column
+    form: tuple[int, int]
+    #: Where the ratio is within one column: the row that each line is set against.
+    against: Mapping[int, Row] | None = None
+    #: Whether that row is below the line, and not above it.
+    is_against_below: bool = False
+
+    def places(self, row: Row, printed: Number) -> tuple[_Place, _Place] | None:
+        """The dividend and the divisor, if the table has both."""
+        other = row if self.against is None else self.against.get(row.line)
+        if other is None:
+            return None
+        first, second = (row, other) if self.is_against_below else (other, row)
+        places = (first, self.above), (second, self.below)
+        numbers = [each.numbers.get(column.index) for each, column in places]
+        if not all(each and each.value > 0 for each in numbers):
+            return None
+        # "3x slower" is never under 1, whichever way the other rows are divided.
+        is_turned = printed.is_inverse and self.form == (1, 0) and _quotient(places).middle < 1
+        return places[::-1] if is_turned else places
+
+    def result(self, quotient: Interval) -> Interval:
+        return quotient.scaled(*self.form)
+
+    def agrees(self, row: Row, printed: Number) -> bool | None:
+        places = self.places(row, printed)
+        return printed.interval.meets(self.result(_quotient(places))) if places else None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    relation: Relation
+    #: Whether a row that disagrees is wrong, and not just worked out in some other way.
+    is_sure: bool
+
+
+def explain(section: Section, column: Column) -> Explanation | None:
+    rows = [row for row in section.rows if column.index in row.numbers and not row.is_summary]
+    sample = rows[:: len(rows) // _SAMPLE + 1]
+    measures = measures_of(section)[:_MOST_COLUMNS]
+    best: tuple[int, int, Relation] | None = None
+    for relation in _candidates(section, column, measures):
+        results = [
+            relation.agrees(row, row.numbers[column.index])
+            for row in sample
+            if relation.against is None or relation.against.get(row.line) is not row
+        ]
+        if results.count(True) > (best[0] if best else 0):
+            best = results.count(True), results.count(False), relation
+    expected = _expected(column, measures)
+    if best and best[0] >= best[1]:
+        agreeing, others, relation = best
+        is_only_pair = relation.against is None and len(_like(relation.above, measures)) == 2
+        is_sure = agreeing >= max(2, 2 * others) or (is_only_pair and column.kind is Kind.RATIO)
+        return Explanation(relation, is_sure)
+    return Explanation(expected, is_sure=True) if expected else None
+
+
+def measures_of(section: Section) -> list[Column]:
+    return [
+        e for e in section.columns if e.kind in MEASURES and e.statistic is not Statistic.SPREAD
+    ]
+
+
+def is_speedup(column: Column) -> bool:
+    """Whether its header says that more is faster."""
+    header = column.header.lower()
+    return "speed" in header or ("higher" in header and "lower" not in header)
+
+
+def _like(column: Column, measures: Sequence[Column]) -> list[Column]:
+    return [each for each in measures if each.kind is column.kind]
+
+
+def _quotient(places: tuple[_Place, _Place]) -> Interval:
+    above, below = (row.numbers[column.index].interval for row, column in places)
+    return above.over(below)
+
+
+def _expected(column: Column, measures: Sequence[Column]) -> Relation | None:
+    """What a plain `Speedup` must be, in a table of one baseline and one kernel."""
+    if column.kind is not Kind.RATIO or column.words - {"x", "speedup", "speed", "up"}:
+        return None
+    pair = [each for each in measures if each.kind is Kind.TIME] or list(measures)
+    pair.sort(key=lambda each: not each.words & (BASELINES | LIBRARIES))
+    if len(pair) != 2 or pair[0].kind is not pair[1].kind or pair[0].kind is Kind.UNKNOWN:
+        return None
+    if [bool(each.words & (BASELINES | LIBRARIES)) for each in pair] != [True, False]:
+        return None
+    above, below = pair[::-1] if pair[0].kind in RATES else pair
+    return Relation(above, below, (1, 0))
+
+
+def _candidates(section: Section, column: Column, measures: Sequence[Column]) -> Iterator[Relation]:
+    """The likeliest first, since the first of equals is taken."""
+    forms = _AS_PERCENT if column.kind is Kind.PERCENT else _AS_RATIO
+    expected = _expected(column, measures)
+    pairs = [pair for pair in permutations(measures, 2) if pair[0].kind is pair[1].kind]
+    if expected and (expected.above.words | expected.below.words) & BASELINES:
+        pairs = [pair for pair in pairs if pair != (expected.below, expected.above)]
+    pairs.sort(key=lambda pair: -len((pair[0].words | pair[1].words) & column.words))
+    yield from (Relation(*pair, form) for pair in pairs for form in forms)
+    for against in _references(section, column):
+        for each in measures:
+            for form in forms:
+                yield Relation(each, each, form, against)
+                yield Relation(each, each, form, against, is_against_below=True)
+
+
+def _references(section: Section, column: Column) -> Iterator[dict[int, Row]]:
+    """The nearest row above or below whose own ratio is 1, the first, the last, the previous."""
+    rows = [row for row in section.rows if not row.is_summary]
+    if not rows:
+        return
+    unity = 100 if column.kind is Kind.PERCENT else 1
+    for ordered in (rows, rows[::-1]):
+        nearest: dict[int, Row] = {}
+        reference = None
+        for row in ordered:
+            number = row.numbers.get(column.index)
+            reference = row if number is None or number.value == unity else reference
+            nearest |= {row.line: reference} if reference else {}
+        if nearest:
+            yield dict.fromkeys((row.line for row in rows), next(iter(nearest.values())))
+            yield nearest
+    yield dict.fromkeys((row.line for row in rows), rows[0])
+    yield {row.line: before for before, row in pairwise(rows)}

@@ -1,0 +1,33 @@
+"""What the checks hand each other: a verdict on one number, and the words for it."""
+
+import math
+from dataclasses import dataclass
+
+from mirror.readers.reports.numbers import Interval, Number
+from mirror.values.benchmarks import Support
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Support
+    reason: str
+    #: What a profiler file gives for it, which is finer than what is printed.
+    exact: Interval | None = None
+
+
+#: By a row's line and a column's index.
+Verdicts = dict[tuple[int, int], Verdict]
+
+
+def like(amount: float, printed: Number) -> str:
+    """`amount` in the unit of `printed`, with enough digits to tell the two apart."""
+    shown = amount / printed.scale
+    has = math.log10(abs(printed.value) / printed.step) if printed.value and printed.step else 0
+    needs = math.log10(abs(shown)) if 1 < abs(shown) < math.inf else 0
+    text = f"{shown:,.{min(int(max(has, needs, 2)) + 3, 15)}g}"
+    gap = " " * (printed.unit is not None and printed.unit.name not in ("x", "%"))
+    return f"{text}{gap}{printed.unit.name if printed.unit else ''}"
+
+
+def short(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"

@@ -1,0 +1,151 @@
+"""A report's bytes, read whole."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import lru_cache
+
+from mirror.readers.records import quote
+from mirror.readers.reports import statements
+from mirror.readers.reports.markdown import read_markdown
+from mirror.readers.reports.numbers import Number, has_decimal_comma
+from mirror.readers.reports.plain import read_plain
+from mirror.readers.reports.profiles import read_profiles
+from mirror.readers.reports.sections import Section, read_section
+from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Line, Table, Text
+from mirror.readers.reports.units import Kind
+
+MAX_BYTES = 4 * 2**20
+#: Of anything but a profiler's file, whose kernel names run to kilobytes.
+MAX_TEXT_BYTES = 2**20
+MAX_LINES = 20_000
+MAX_SECTIONS = 200
+
+_LONGEST_STATEMENT = 1000
+_GROUP_OR_FRACTION = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}(?![0-9,.])")
+
+
+@dataclass(frozen=True)
+class Document:
+    sections: Sequence[Section]
+    #: Why each of these lines, which stand in a table of results, is no row.
+    bad_lines: Mapping[int, str]
+    #: The lines outside those tables.
+    prose: Sequence[Line] = ()
+    decimal_comma: bool = False
+    gpu: str | None = None
+    #: Whether it names several models, so that no one peak holds for all its rows.
+    has_several_gpus: bool = False
+    date: datetime | None = None
+    peaks: Mapping[Kind, Number] = field(default_factory=dict)
+
+    @property
+    def is_profile(self) -> bool:
+        return any(each.is_profile for each in self.sections)
+
+    @property
+    def cites(self) -> set[str]:
+        in_rows = {name for each in self.sections for row in each.rows for name in row.cites}
+        return in_rows | {name for line in self.prose for name in line.text.cites}
+
+
+@lru_cache(maxsize=16)
+def read_document(content: bytes, *, only_profiles: bool = False) -> Document:
+    """It has no sections if it is no report. Raises BadReport."""
+    lines = _lines(content)
+    tables = read_profiles(lines)
+    others: list[Line] = []
+    if not (tables or only_profiles):
+        if len(content) > MAX_TEXT_BYTES:
+            raise BadReport(0, f"a report of text is limited to {MAX_TEXT_BYTES >> 20} MiB")
+        tables, others = read_markdown(lines)
+        tables += read_plain(others)
+    tables = [each for each in tables if len(each.headers) <= MAX_COLUMNS]
+    decimal_comma = _decimal_comma(tables, lines)
+    read = [section for table in tables if (section := read_section(table, decimal_comma))]
+    sections = sorted((each for each in read if each.rows), key=lambda each: each.line)
+    if len(sections) > MAX_SECTIONS:
+        raise BadReport(sections[MAX_SECTIONS].line, f"there are over {MAX_SECTIONS} tables")
+    bad_lines = {line: why for each in read for line, why in each.bad_lines.items()}
+    document = Document(sections, bad_lines, decimal_comma=decimal_comma)
+    return _with_statements(document, tables, others) if others else document
+
+
+def _lines(content: bytes) -> list[str]:
+    if len(content) > MAX_BYTES:
+        raise BadReport(0, f"a report is limited to {MAX_BYTES >> 20} MiB")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadReport(line, "the text is not UTF-8. Save it as UTF-8") from None
+    lines = re.split(
+        r"\r*\n|\r", re.sub("[\u00a0\u2007\u2009\u202f]", " ", text), maxsplit=MAX_LINES
+    )
+    if len(lines) > MAX_LINES:
+        raise BadReport(MAX_LINES, f"a report is limited to {MAX_LINES:,} lines")
+    return lines
+
+
+def _decimal_comma(tables: Sequence[Table], lines: Sequence[str]) -> bool:
+    cells = [(n, e.plain) for table in tables for n, row in table.rows.items() for e in row]
+    if (found := has_decimal_comma(text for _, text in cells)) is not None:
+        return found
+    if not any(re.search(r"[0-9]\.[0-9]", line) for line in lines):
+        for line, text in cells:
+            if _GROUP_OR_FRACTION.match(text):
+                cause = "Use a decimal point and no thousands separator"
+                raise BadReport(line, f"{quote(text)} is ambiguous. {cause}")
+    return False
+
+
+def _with_statements(
+    document: Document, tables: Sequence[Table], others: Sequence[Line]
+) -> Document:
+    taken = {row.line for section in document.sections for row in section.rows}
+    # A table of the setup states things too.
+    setup = [_joined(n, row) for e in tables for n, row in e.rows.items() if n not in taken]
+    lines = [each for each in others if each.number not in taken]
+    lines = [each for each in lines if len(each.text.plain) <= _LONGEST_STATEMENT]
+    stating = sorted([*lines, *setup], key=lambda each: each.number)
+    texts = [each.text.plain for each in stating]
+    everything = [*texts, *_table_texts(tables)]
+    has_several = len(statements.gpu_models(everything)) > 1
+    toolchain = statements.stated_toolchain(texts)
+    sections = [
+        replace(
+            section.with_unit(statements.stated_unit(e.text.plain for e in above)),
+            toolchain=section.toolchain
+            or statements.stated_toolchain([section.title or ""])
+            or toolchain,
+        )
+        for section, above in zip(document.sections, _above(document, lines), strict=True)
+    ]
+    return replace(
+        document,
+        sections=sections,
+        prose=lines,
+        gpu=None if has_several else statements.stated_gpu(stating),
+        has_several_gpus=has_several,
+        date=statements.stated_date(stating),
+        peaks={} if has_several else statements.stated_peaks(texts, document.decimal_comma),
+    )
+
+
+def _joined(number: int, cells: Sequence[Text]) -> Line:
+    return Line(number, Text(" | ".join(each.plain for each in cells)[:_LONGEST_STATEMENT]))
+
+
+def _table_texts(tables: Sequence[Table]) -> Iterator[str]:
+    for table in tables:
+        yield from table.headers
+        yield from (cell.plain for row in table.rows.values() for cell in row)
+
+
+def _above(document: Document, lines: Sequence[Line]) -> Iterator[list[Line]]:
+    """For each section, the prose since its heading."""
+    for section in document.sections:
+        before = [each for each in lines if each.number < section.line]
+        start = max((index for index, each in enumerate(before) if each.is_heading), default=0)
+        yield before[start:]

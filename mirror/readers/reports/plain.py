@@ -1,0 +1,158 @@
+"""Tables of plain text, as a benchmark script or pandas prints them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mirror.readers.reports.numbers import is_number
+from mirror.readers.reports.tables import MAX_COLUMNS, Line, Table, Text
+from mirror.readers.reports.units import find_unit, header_unit
+
+_LONGEST_LINE = 2000
+_MOST_TITLE_LINES = 3
+_TOKEN = re.compile(r"\([^()]{0,80}\)(?!\S)|\[[^\[\]]{0,80}\](?!\S)|\S+")
+_GAP = re.compile(r"\s*[\t|│]\s*|\s{2,}")
+_TUPLE = re.compile(r"[(\[] ?[0-9]{1,12}(?: ?, ?[0-9]{1,12})+,? ?[)\]]")
+_RULE = re.compile(r"[-=+_~|\s─-╿]+")
+_FILE_NAME = re.compile(r"[\w.-]+\.[A-Za-z]{1,4}")
+_GAPS = frozenset({"nan", "inf", "n/a", "na", "oom", "none", "-", "--", "\N{EM DASH}"})
+
+
+def read_plain(lines: Sequence[Line]) -> list[Table]:
+    """Rows under a title of their own are a new table, with the header of the last if they fit."""
+    tables: list[Table] = []
+    table: Table | None = None
+    above: list[Line] = []
+    heading = None
+    for line in lines:
+        text = line.text.plain
+        if len(text) > _LONGEST_LINE or _RULE.fullmatch(text) or text.startswith(("```", "~~~")):
+            continue
+        if line.is_heading:
+            heading = text
+        elif _has_numbers(text):
+            continues = table and 0 < len(above) <= _MOST_TITLE_LINES and _continues(table, text)
+            found = _under_header(above[-1], text) if above else None
+            # A title may happen to have a word for each column.
+            if found and not (table and continues and _is_title(above[-1], found, table)):
+                # A long table may repeat its header.
+                if not (table and len(above) == 1 and found.headers == table.headers):
+                    titles = [each for each in above[:-1] if each.is_code == line.is_code]
+                    tables.append(table := _titled(found, titles, heading))
+                above = []
+            elif table and continues:
+                tables.append(table := _titled(Table(table.headers), above, heading))
+                above = []
+        if table and not above and not line.is_heading and _take(table, line):
+            continue
+        above.append(line)
+    return tables
+
+
+def _take(table: Table, line: Line) -> bool:
+    """Whether the line belongs to the table, as a row or as a bad one."""
+    text = line.text.plain
+    cells = _fitted(text, len(table.headers))
+    if cells and (not table.rows or _is_like(cells, next(iter(table.rows.values())))):
+        table.add(line.number, [Text(cell) for cell in cells])
+    elif _TUPLE.match(text) or _mostly_numbers(_tokens(text)):
+        table.bad_lines[line.number] = f"the row does not fit the {len(table.headers)} columns"
+    else:
+        return False
+    return True
+
+
+def _under_header(header: Line, row: str) -> Table | None:
+    text = header.text.plain.lstrip("# ")
+    for names in () if header.is_heading else (_wide(text), _names(text)):
+        is_header = 1 < len(names) <= MAX_COLUMNS and not any(map(is_number, names))
+        if is_header and not text.endswith((".", ":")) and _fitted(row, len(names)):
+            return Table(names)
+    return None
+
+
+def _is_title(line: Line, as_header: Table, last: Table) -> bool:
+    names = as_header.headers
+    is_like_last = 2 * sum(name in last.headers for name in names) >= len(names)
+    has_units = sum(bool(header_unit(name)) for name in names) > 1
+    return not (is_like_last or has_units or _wide(line.text.plain) == names)
+
+
+def _titled(table: Table, above: Sequence[Line], heading: str | None) -> Table:
+    titles = [each.text.plain.strip("#=-*[]: ") for each in above[-_MOST_TITLE_LINES:]]
+    named = [each for each in titles if each and not _FILE_NAME.fullmatch(each)]
+    table.title = named[-1] if named else heading
+    # A gist puts its file's name here, below the title of the whole.
+    table.toolchain = table.title if titles and titles[-1] == table.title else None
+    return table
+
+
+def _continues(table: Table, text: str) -> bool:
+    cells, first = _fitted(text, len(table.headers)), next(iter(table.rows.values()), None)
+    if not (cells and first):
+        return False
+    return [*map(_is_value, cells)] == [_is_value(each.plain) for each in first]
+
+
+def _is_like(cells: Sequence[str], first: Sequence[Text]) -> bool:
+    pairs = [cell for cell, old in zip(cells, first, strict=True) if _is_value(old.plain)]
+    return 2 * sum(map(_is_value, pairs)) > len(pairs)
+
+
+def _fitted(text: str, width: int) -> list[str] | None:
+    return next((cells for cells in _readings(text, width) if len(cells) == width), None)
+
+
+def _readings(text: str, width: int) -> Iterator[list[str]]:
+    tokens = _tokens(text)
+    if len(wide := _wide(text)) > 1 and any(map(is_number, wide)):
+        yield wide
+    if not any(map(is_number, tokens)):
+        return
+    yield tokens
+    yield [part for each in tokens for part in _parts(each)]
+    if tokens[0].isdecimal():
+        yield tokens[1:]  # pandas numbers its rows.
+    label = tokens[: 1 - width]
+    if label and not any(map(is_number, label)) and all(map(_is_value, tokens[1 - width :])):
+        yield [" ".join(label), *tokens[1 - width :]]
+
+
+def _parts(token: str) -> list[str]:
+    return re.findall("[0-9]+", token) if _TUPLE.fullmatch(token) else [token]
+
+
+def _wide(text: str) -> list[str]:
+    return _GAP.split(text.strip("|│ "))
+
+
+def _tokens(text: str) -> list[str]:
+    found: list[str] = []
+    for token in _TOKEN.findall(text.replace("|", " ")):
+        if found and find_unit(token) and is_number(found[-1]):
+            found[-1] += f" {token}"
+        else:
+            found.append(token.rstrip(",") or token)
+    return found
+
+
+def _names(text: str) -> list[str]:
+    """A remark in brackets belongs to the name before it."""
+    found: list[str] = []
+    for token in _tokens(text):
+        if found and token.startswith(("(", "[")):
+            found[-1] += f" {token}"
+        else:
+            found.append(token)
+    return found
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in _GAPS
+
+
+def _has_numbers(text: str) -> bool:
+    return any(map(is_number, _tokens(text)))
+
+
+def _mostly_numbers(tokens: Sequence[str]) -> bool:
+    return len(tokens) > 1 and 2 * sum(map(is_number, tokens)) > len(tokens)

@@ -1,0 +1,57 @@
+"""The statistics CSVs of rocprof, rocprofv3 and Nsight Systems, also from a spreadsheet."""
+
+import csv
+from collections.abc import Sequence
+
+from mirror.readers.reports.columns import NAMES, Statistic, statistic_of
+from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Table, Text, words
+from mirror.readers.reports.units import Kind, header_unit
+
+_DELIMITERS = ",;\t"
+_MOST_TITLE_LINES = 30
+
+
+def read_profiles(lines: Sequence[str]) -> list[Table]:
+    """Empty unless this is such a file. `nsys stats` may write several tables to one."""
+    found = (
+        (skip, delimiter)
+        for skip, line in enumerate(lines[:_MOST_TITLE_LINES])
+        for delimiter in _DELIMITERS
+        if _is_header([cell.strip('" ') for cell in line.strip(delimiter).split(delimiter)])
+    )
+    skip, delimiter = next(found, (None, ""))
+    if skip is None or any(line.startswith(("```", "|")) for line in lines[:skip]):
+        return []
+    reader = csv.reader(lines[skip:], delimiter=delimiter, strict=True, skipinitialspace=True)
+    tables: list[Table] = []
+    table: Table | None = None
+    kept: list[int] = []
+    try:
+        for row in reader:
+            cells = [" ".join(cell.split()) for cell in row]
+            filled = [index for index, cell in enumerate(cells) if cell]
+            names = [cells[index] for index in filled]
+            if _is_header(names):
+                if not (table and table.headers == names):
+                    tables.append(table := Table(names, is_profile=True))
+                kept = filled
+            elif len(filled) < 2 and not (names and names[0][0].isdigit()):
+                continue  # A blank line, or one of the profiler's messages.
+            elif len(names) > 2 and not any(each.isdigit() for cell in names for each in cell):
+                table = None  # The header of a table of something else, such as sizes.
+            elif table:
+                fits = len(cells) > kept[-1] and filled[-1] <= kept[-1]
+                taken = [cells[index] for index in kept] if fits else cells
+                table.add(skip + reader.line_num, [Text(cell) for cell in taken])
+    except csv.Error as error:
+        raise BadReport(skip + reader.line_num, f"not valid CSV: {error}") from None
+    return tables
+
+
+def _is_header(names: Sequence[str]) -> bool:
+    if len(names) > MAX_COLUMNS or not any(" ".join(words(e[:80])) in NAMES for e in names):
+        return False
+    units = (header_unit(name[:80]) for name in names)
+    found = {statistic_of(name[:80]) for name in names}
+    is_of_sizes = any(unit and unit.kind is Kind.SIZE for unit in units)
+    return {Statistic.CALLS, Statistic.AVERAGE} <= found and not is_of_sizes

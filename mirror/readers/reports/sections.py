@@ -1,0 +1,191 @@
+"""A table of results, with its rows read by what each column holds."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mirror.readers.records import quote
+from mirror.readers.reports.columns import (
+    NAMES,
+    Column,
+    Statistic,
+    is_named_measure,
+    names_a_dimension,
+    read_columns,
+)
+from mirror.readers.reports.numbers import Number, read_number
+from mirror.readers.reports.tables import Table, Text, words
+from mirror.readers.reports.units import MEASURES, NANOSECONDS, Kind, Unit
+
+_LONGEST_LABEL = 1000
+_SUMMARY = re.compile(
+    r"(?:geo(?:metric)?[-. ]?mean|mean|average|avg|total|overall|speed-?up|ratio)"
+    r"(?: speed-?up| ratio)?(?: ?\(.*\))?:?",
+    re.IGNORECASE,
+)
+_ASSIGNED = re.compile(r"\b([A-Za-z]\w{0,19}) ?= ?([0-9]{1,12})(?![\w.]|,[0-9]{3}\b)")
+_LISTED_NAMES = re.compile(r"(?<!\w)[A-Za-z](?: ?[,x\N{MULTIPLICATION SIGN}] ?[A-Za-z]){1,7}(?!\w)")
+_LISTED_SIZES = re.compile(
+    r"[(\[]?[0-9]{1,12}(?: ?[,x\N{MULTIPLICATION SIGN}] ?[0-9]{1,12}){1,7}[)\]]?"
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    label: str
+    shape: Mapping[str, int]
+    cells: Sequence[Text]
+    #: By column, each with its unit where that is known. Only results are here.
+    numbers: Mapping[int, Number]
+    #: Whether it sums up the others, as `Geomean` does.
+    is_summary: bool
+
+    @property
+    def cites(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for cell in self.cells for name in cell.cites))
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str | None
+    toolchain: str | None
+    is_profile: bool
+    #: Those that hold results.
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    bad_lines: Mapping[int, str]
+
+    @property
+    def line(self) -> int:
+        return self.rows[0].line
+
+    def column(self, statistic: Statistic) -> Column | None:
+        found = [each for each in self.columns if each.statistic is statistic]
+        return found[0] if len(found) == 1 else None
+
+    def with_unit(self, unit: Unit | None) -> "Section":
+        """For measurements that have no unit, in a table where none has."""
+        unknown = {each.index for each in self.columns if each.kind is Kind.UNKNOWN}
+        if unit is None or not unknown or any(each.kind is unit.kind for each in self.columns):
+            return self
+        columns = [
+            replace(each, kind=unit.kind, unit=unit) if each.index in unknown else each
+            for each in self.columns
+        ]
+        rows = [
+            replace(
+                row,
+                numbers={
+                    index: replace(each, unit=unit) if index in unknown and not each.unit else each
+                    for index, each in row.numbers.items()
+                },
+            )
+            for row in self.rows
+        ]
+        return replace(self, columns=columns, rows=rows)
+
+
+def read_section(table: Table, decimal_comma: bool) -> Section | None:
+    """None for a table of something other than speed."""
+    read = {
+        line: [read_number(cell.plain, decimal_comma) for cell in cells]
+        for line, cells in table.rows.items()
+    }
+    by_column = [
+        [read[line][index] for line, cells in table.rows.items() if cells[index].plain]
+        for index in range(len(table.headers))
+    ]
+    columns = read_columns(table.headers, by_column, is_profile=table.is_profile)
+    if not (table.is_profile or _is_about_speed(columns)):
+        return None
+    results = [each for each in columns if each.kind]
+    naming = _naming(columns, table.is_profile)
+    rows, bad_lines = [], dict(table.bad_lines)
+    for line, cells in table.rows.items():
+        numbers = {
+            each.index: number
+            for each in results
+            if (number := _fit(read[line][each.index], each, table.is_profile))
+        }
+        if table.is_profile and (problem := _profile_problem(cells, results, numbers)):
+            bad_lines[line] = problem
+        elif any(re.search("[0-9]", cells[each.index].plain) for each in results):
+            shape = {} if table.is_profile else _shape(naming, cells, read[line])
+            label = _label(naming, cells, shape) or f"line {line}"
+            is_summary = not table.is_profile and bool(_SUMMARY.fullmatch(label))
+            rows.append(Row(line, label, shape, cells, numbers, is_summary))
+    return Section(table.title, table.toolchain, table.is_profile, results, rows, bad_lines)
+
+
+def _is_about_speed(columns: Sequence[Column]) -> bool:
+    kinds = {each.kind for each in columns}
+    unknown = [each for each in columns if each.kind is Kind.UNKNOWN]
+    return (
+        bool(kinds.intersection(MEASURES) - {Kind.UNKNOWN})
+        or any(each.kind is Kind.RATIO and "speed" in each.header.lower() for each in columns)
+        or any(map(is_named_measure, unknown))
+        or (len(unknown) > 1 and (Kind.RATIO in kinds or any(map(names_a_dimension, columns))))
+    )
+
+
+def _fit(number: Number | None, column: Column, is_profile: bool) -> Number | None:
+    if number is None or (number.unit and column.kind not in (number.unit.kind, Kind.UNKNOWN)):
+        return None
+    number = replace(number, unit=number.unit or column.unit)
+    if number.unit is None and column.kind in MEASURES and column.kind is not Kind.UNKNOWN:
+        return None
+    if is_profile:
+        number = number.loosened()
+    # Profilers count whole nanoseconds, so only an average of them is rounded.
+    is_ticks = is_profile and number.unit == NANOSECONDS and column.statistic is Statistic.TOTAL
+    is_count = number.step <= 1 and (is_ticks or column.kind is Kind.CALLS)
+    return replace(number, step=0) if is_count else number
+
+
+def _profile_problem(
+    cells: Sequence[Text], columns: Sequence[Column], numbers: Mapping[int, Number]
+) -> str | None:
+    for column in columns:
+        number = numbers.get(column.index)
+        is_needed = column.statistic in (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE)
+        if is_needed and (number is None or number.value < 0):
+            return (
+                f"{column.header} {quote(cells[column.index].plain)} is not a number from zero up"
+            )
+    return None
+
+
+def _naming(columns: Sequence[Column], is_profile: bool) -> list[Column]:
+    """The columns that say what a row is about."""
+    named = [each for each in columns if " ".join(words(each.header)) in NAMES and not each.kind]
+    if is_profile:
+        return named[-1:]
+    first = min(each.index for each in columns if each.kind)
+    leading = [each for each in columns[:first] if each.header != "#"]
+    # pandas numbers its rows in a column with no header.
+    return [each for each in leading if each.header or not each.is_dimension] or named
+
+
+def _shape(
+    naming: Sequence[Column], cells: Sequence[Text], numbers: Sequence[Number | None]
+) -> dict[str, int]:
+    shape: dict[str, int] = {}
+    for column in naming:
+        text, number = cells[column.index].plain[:_LONGEST_LABEL], numbers[column.index]
+        listed = _LISTED_NAMES.search(column.header)
+        if listed and _LISTED_SIZES.fullmatch(text):
+            names = re.split(r" ?[,x\N{MULTIPLICATION SIGN}] ?", listed[0])
+            if len(names) == len(sizes := re.findall("[0-9]+", text)):
+                shape |= {name.lower(): int(size) for name, size in zip(names, sizes, strict=True)}
+        elif column.is_dimension and number and not number.unit and abs(number.value) < 2**53:
+            shape["_".join(words(column.header))] = int(number.value)
+        else:
+            shape |= {name.lower(): int(size) for name, size in _ASSIGNED.findall(text)}
+    return shape
+
+
+def _label(naming: Sequence[Column], cells: Sequence[Text], shape: Mapping[str, int]) -> str:
+    if len(naming) == len(shape) > 1 and all(each.is_dimension for each in naming):
+        return f"({', '.join(map(str, shape.values()))})"
+    return ", ".join(filter(None, (cells[each.index].plain for each in naming)))[:_LONGEST_LABEL]
