@@ -91,7 +91,9 @@ class Mirror:
 
         settings = read_settings(Attribution(origin, terms), columns or {}, board)
         attached = [attach] if isinstance(attach, str | os.PathLike) else attach
-        settings = replace(settings, given=read_given(gpu, unit, date, [*map(os.fspath, attached)]))
+        settings = replace(
+            settings, given=read_given(gpu, unit, date, [os.fspath(e) for e in attached])
+        )
         names = [os.fspath(path) for path in paths]
         return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
 

@@ -89,6 +89,7 @@ def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
     for row in rows:
         group.append(row)
         entries = len(row["claims"]) + len(row["techniques"])
+        weight += sum(len(each["content_base64"]) for each in row["attachments"])
         weight += (row["size"] or 0) + _ROW_BYTES + _ENTRY_BYTES * entries
         if weight >= _GROUP_BYTES:
             yield group
@@ -147,5 +148,8 @@ def schema() -> Any:
             "listings": entries(**texts("revision_digest", "gpu", "digest"), size=whole),
             "copies": entries(**texts("location", "path", "commit", "author", "date", "terms")),
             "is_second_hand": truth,
+            "section": whole,
+            **texts("given_gpu", "given_unit"),
+            "attachments": entries(name=text, digest=text, batch=whole, content_base64=text),
         }
     )

@@ -101,8 +101,8 @@ def audit(
         write_provenance(mirror.audit_provenance(*taken), output_format, len(references))
     elif claims:
         counts = mirror.count_figures(*taken)
-        said = ("problem", "found") if counts else ("reported time", "cannot be true")
-        failures = _report(mirror.audit_claims(*taken), output_format, *said)
+        noun, verb = ("problem", "found") if counts else ("reported time", "cannot be true")
+        failures = _report(mirror.audit_claims(*taken), output_format, noun, verb)
         if counts:
             click.echo(f"Benchmark reports have {tally(counts)}.", err=True)
     else:

@@ -118,7 +118,7 @@ class _Report:
 
     @cached_property
     def _prose(self) -> list[BenchmarkRow]:
-        rates = defaultdict(set)
+        rates: dict[tuple[str, str], set[tuple[int, Number]]] = defaultdict(set)
         for section, tracing in zip(self._sections, self._tracings, strict=True):
             for row in section.rows:
                 found = [k for e in row.numbers if (k := tracing.kernels.get((row.line, e)))]

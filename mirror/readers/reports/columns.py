@@ -46,6 +46,10 @@ _STATISTICS = {
     Statistic.AVERAGE: _set("avg average mean"),
     Statistic.TOTAL: _set("total sum"),
 }
+_COUNTED: dict[Statistic | None, Kind] = {
+    Statistic.CALLS: Kind.CALLS,
+    Statistic.SHARE: Kind.PERCENT,
+}
 _RATIOS = _set("speedup speedups ratio slowdown acceleration")
 _COMPARISONS = _set("vs relative rel improvement gain change faster delta reduction of")
 _TIMINGS = _set("time latency duration runtime elapsed throughput bandwidth perf")
@@ -151,11 +155,9 @@ def _of_profile(columns: Sequence[Column]) -> list[Column]:
     found = []
     for column in columns:
         statistic = column.statistic or (Statistic.TOTAL if "duration" in column.words else None)
-        unit = None
-        if statistic in (None, Statistic.CALLS, Statistic.SHARE):
-            kind = statistic and (Kind.CALLS if statistic is Statistic.CALLS else Kind.PERCENT)
-        else:
+        kind, unit = _COUNTED.get(statistic), None
+        if statistic and not kind:
             unit = column.unit or shared
             kind = unit.kind if unit else Kind.UNKNOWN
-        found.append(Column(column.index, column.header, kind or None, unit, statistic))
+        found.append(Column(column.index, column.header, kind, unit, statistic))
     return found
