@@ -43,6 +43,8 @@ class ImportReport:
     untrusted_keys: Mapping[str, int] = field(default_factory=dict)
     #: How many of those bear on no level, being for another version of their board's problem.
     other_versions: int = 0
+    #: The ids of the sections of benchmark reports. Each counts as the rows of its table.
+    sections: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
