@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from mirror.db.connection import Connection, Row, timestamp
+from mirror.db.connection import SOURCE_ID, Connection, Row, timestamp
 from mirror.db.sources import HISTORY_ORDER, Sources, author_of, history_of
 from mirror.values.claims import Claim
 from mirror.values.errors import UnknownReferenceError
@@ -68,7 +68,17 @@ class Submissions:
         return found[0]
 
     def previous(self, submission: Submission) -> str | None:
-        """The id of what the same author last submitted to the same board before this."""
+        """The id of what the same author last submitted to the same board before this.
+
+        For a section of a report, it is the section above it.
+        """
+        if submission.section and submission.source:
+            row = self._connection.first(
+                f"SELECT id FROM submissions WHERE source_id = {SOURCE_ID}"
+                " AND section = ? AND origin = ?",
+                *(submission.source.digest, submission.section - 1, submission.origin),
+            )
+            return row["id"] if row else None
         if submission.author_key is None:
             return None
         row = self._connection.first(

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from mirror.analyzers.techniques import RULES_VERSION
 from mirror.cohorts import cohort
+from mirror.comparing_reports import compare_sections
 from mirror.db.store import Store
 from mirror.evidence import submission_evidence
 from mirror.hunks import DiffLine, Hunk, find_hunks
 from mirror.kernels.floor import is_impossible
 from mirror.provenance import NOT_ANALYZED
+from mirror.values.benchmarks import BenchmarkChange
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.runs import NO_SANDBOX, Result, Run
@@ -17,6 +19,11 @@ from mirror.values.submissions import Submission
 from mirror.values.techniques import Technique, TechniqueReport
 
 __all__ = ["Comparison", "DiffLine", "Hunk", "TechniqueChange", "TimeChange", "compare"]
+
+_KERNEL_AND_REPORT = (
+    "A kernel and a report have nothing to compare. `mirror verify REPORT --file KERNEL` runs the "
+    "one over the other's shapes."
+)
 
 
 @dataclass(frozen=True)
@@ -52,11 +59,15 @@ class Comparison:
     times: tuple[TimeChange, ...]
     #: What could not be compared, and why.
     notes: tuple[str, ...]
+    #: Set for two sections of benchmark reports, which have none of the first three.
+    benchmark: BenchmarkChange | None = None
 
 
 def compare(store: Store, new: Submission, old: Submission | None) -> Comparison:
     """Without `old`, against the author's previous submission to the board."""
     old = old or _previous(store, new)
+    if old.section or new.section:
+        return _compare_sections(store, old, new)
     hunks: tuple[Hunk, ...] = ()
     techniques: tuple[TechniqueChange, ...] = ()
     if old.source and new.source:
@@ -84,9 +95,23 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
     return Comparison(old.id, new.id, hunks, techniques, times, tuple(dict.fromkeys(notes)))
 
 
+def _compare_sections(store: Store, old: Submission, new: Submission) -> Comparison:
+    from mirror.benchmarking import benchmark_of
+
+    before, after = (benchmark_of(store, each) for each in (old, new))
+    if before and after:
+        change, notes = compare_sections(before, after)
+        return Comparison(old.id, new.id, (), (), (), tuple(notes), change)
+    gone = [each.id for each in (old, new) if each.section and each.taken_down]
+    said = f"{gone[0]} was taken down." if gone else _KERNEL_AND_REPORT
+    return Comparison(old.id, new.id, (), (), (), (said,))
+
+
 def _previous(store: Store, submission: Submission) -> Submission:
     if previous := store.submissions.previous(submission):
         return store.submissions.resolve(previous)
+    if submission.section:
+        raise MirrorError(f"{submission.id} has no section above it. Give two ids to compare.")
     reason = (
         f"is the first that the store has from its author on {submission.board}"
         if submission.author_key

@@ -15,7 +15,7 @@ from mirror.reports import SubmissionReport, Verification
 from mirror.values.benchmarks import Benchmark
 from mirror.values.errors import MirrorError
 from mirror.values.orders import Order, Pool
-from mirror.values.runs import CPU, Run
+from mirror.values.runs import CPU
 from mirror.values.submissions import Submission
 from mirror.verifying import record, verification_of
 
@@ -68,26 +68,25 @@ def remeasure(
     order = Order(device, board, source, profile_for(board, (), device), cases=cases)
     run = replace(pool.submit(order).result(), report=report.id)
     [result] = record(store, [kernel.id], run)
-    return _beside_report(result, report, board)
+    return _beside_report(result, report.benchmark, board)
 
 
-def remeasurements(store: Store, report: SubmissionReport) -> tuple[Verification, ...]:
-    """Each stored run over this report's shapes, oldest first."""
+def remeasurements(store: Store, report_id: str, section: Benchmark) -> tuple[Verification, ...]:
+    """Each stored run over this section's shapes, oldest first."""
+    return tuple(
+        _beside_report(verification_of(store, name, run), section, run.board)
+        for name, run in store.runs_over(report_id)
+    )
 
-    def result(name: str, run: Run) -> Verification:
-        return _beside_report(verification_of(store, name, run), report, run.board)
 
-    return tuple(result(*each) for each in store.runs_over(report.id))
-
-
-def _beside_report(result: Verification, report: SubmissionReport, board: str) -> Verification:
-    reported = {name: ratio for name, (_, ratio) in _cases(report.benchmark, board).items()}
+def _beside_report(result: Verification, section: Benchmark | None, board: str) -> Verification:
+    reported = {name: ratio for name, (_, ratio) in _cases(section, board).items()}
     cases = tuple(replace(each, reported_ratio=reported.get(each.case)) for each in result.cases)
     ratios = [each.reported_ratio for each in cases if each.reported_ratio]
     is_whole = cases and len(ratios) == len(cases)
     caveats = [
-        f"This is evidence about the job, and reproduces nothing in {report.id}: its kernel, its "
-        "baseline and its machine may all differ from ours."
+        f"This is evidence about the job, and reproduces nothing in {result.report}: its kernel, "
+        "its baseline and its machine may all differ from ours."
     ]
     if result.device == CPU:
         caveats.append("A CPU runs only the board's small tests, and none of the report's shapes.")

@@ -10,6 +10,7 @@ from mirror.evidence import assess, contributions, decisive_runs, is_current, su
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.measurements import measured, reported
 from mirror.provenance import NOT_ANALYZED, Tracer
+from mirror.remeasuring import remeasurements
 from mirror.reports import (
     ClaimAudit,
     IntegrityAudit,
@@ -84,6 +85,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         stored = store.findings.techniques(source.digest, techniques.RULES_VERSION)
         found = stored or TechniqueReport(problem=NOT_ANALYZED)
     provenance = Tracer(store).trace(submission)
+    benchmark = _benchmark(store, submission)
     return SubmissionReport(
         id=submission.id,
         origin=submission.origin,
@@ -124,7 +126,8 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         tombstone=store.takedowns.tombstone(submission.taken_down)
         if submission.taken_down
         else None,
-        benchmark=_benchmark(store, submission),
+        benchmark=benchmark,
+        remeasurements=remeasurements(store, submission.id, benchmark) if benchmark else (),
     )
 
 

@@ -46,15 +46,7 @@ def verify_batch(
 
 
 def without_source(store: Store, submission: Submission, device: str) -> Verification:
-    run = Run(
-        *(Result.NOT_RUN, submission.why_no_source, datetime.now(UTC)),
-        content_digest=None,
-        board=submission.board,
-        problem_version=None,
-        device=device,
-        sandbox=NO_SANDBOX,
-        versions={},
-    )
+    run = _not_run(submission.why_no_source, submission.board, device)
     return record(store, [submission.id], run)[0]
 
 
@@ -89,6 +81,9 @@ def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Nee
         for device, queue in queues.items():
             for _ in range(min(len(queue), pool.devices.get(device, 1) - busy[device])):
                 need = queue.popleft()
+                if store.takedowns.tombstone(need.digest):
+                    yield need, _not_run("its source was taken down", need.board, device)
+                    continue
                 source = store.sources.read(need.digest)
                 order = Order(device, need.board, source, need.profile, need.reported_on_amd)
                 under_way[pool.submit(order)] = need
@@ -96,6 +91,18 @@ def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Nee
         # What has ended well is stored before a lost device stops the batch.
         for future in sorted(ended, key=lambda each: each.exception() is not None):
             yield under_way.pop(future), future.result()
+
+
+def _not_run(reason: str, board: str, device: str) -> Run:
+    return Run(
+        *(Result.NOT_RUN, reason, datetime.now(UTC)),
+        content_digest=None,
+        board=board,
+        problem_version=None,
+        device=device,
+        sandbox=NO_SANDBOX,
+        versions={},
+    )
 
 
 def record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:

@@ -89,6 +89,8 @@ def fleet_options(command: _Command) -> _Command:
     @certificate_option
     @wraps(command)
     def with_fleet(scheduler: str | None, certificate: str | None, **arguments: Any) -> Any:
+        if scheduler == "":
+            raise click.UsageError("--scheduler was given an empty address.")
         if scheduler and not certificate:
             raise click.UsageError("--scheduler needs the fleet's --certificate.")
         fleet = Fleet(scheduler, certificate) if scheduler and certificate else None

@@ -21,6 +21,7 @@ from mirror.cli.terminal import (
     print_table,
     text,
 )
+from mirror.cli.verifications import print_remeasurements
 from mirror.reports import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
@@ -55,6 +56,7 @@ def show(reference: str, output_format: str) -> None:
     print_curations(report.curations)
     if report.benchmark:
         print_benchmark(report.benchmark)
+        print_remeasurements(report.remeasurements)
         return
     _print_origins(report)
     if report.source:

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from mirror.cli.terminal import badge, console, evidence_badge, print_paragraph, print_table, text
+from mirror.cli.terminal import (
+    badge,
+    console,
+    evidence_badge,
+    print_heading,
+    print_paragraph,
+    print_table,
+    text,
+)
 from mirror.reports import CaseResult, Verification
 from mirror.toolchains import compare_toolchains
 from mirror.values.timing import format_seconds
@@ -32,6 +40,19 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
         print_paragraph(text(said), indent=2)
     for caveat in result.caveats:
         print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=2)
+
+
+def print_remeasurements(results: Sequence[Verification]) -> None:
+    if results:
+        print_heading("Measured again")
+    rows = (
+        (
+            *(text(each.id), text(each.device), badge(each.outcome), text(len(each.cases))),
+            *(text(ratio and f"{ratio:.3f}") for ratio in (each.ratio, each.reported_ratio)),
+        )
+        for each in results
+    )
+    print_table(("Kernel", "On", "Outcome", "Shapes", "Ratio", "Reported ratio"), rows, indent=2)
 
 
 def describe_toolchains(results: Sequence[Verification]) -> list[str]:

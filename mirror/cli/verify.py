@@ -166,14 +166,19 @@ def _reporting(
             write_list([result], output_format, _CSV_COLUMNS)
             sys.stdout.flush()
 
-    # Unwind as for Ctrl-C.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Unwind as for Ctrl-C, unless the signal is ignored, as under nohup.
+    before = {
+        each: signal.signal(each, lambda number, _: sys.exit(128 + number))
+        for each in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(each) != signal.SIG_IGN
+    }
     has_ended = False
     try:
         yield keep
         has_ended = True
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for each, handler in before.items():
+            signal.signal(each, handler)
         if output_format in ("json", "csv") and (results or has_ended):
             write_list(results, output_format, _CSV_COLUMNS)
         if results:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from mirror import CannotRunError, RunOptions, Selection
+from mirror import CannotRunError, Mirror, RunOptions, Selection
 from mirror.db.store import Store
 from mirror.kernels.pool import LocalPool
 from mirror.planning import plan
@@ -38,6 +38,18 @@ def test_equal_sources_run_once_and_a_second_batch_does_only_what_is_new(mirror,
     second = mirror.verify_all(options=RunOptions(device="cpu"))
     assert (second.runs, second.outcomes, second.already_run) == (1, {"checked": 1}, 2)
     assert [len(mirror.show(number).runs) for number in (1, 2, 3, 4)] == [1, 1, 0, 1]
+
+
+def test_a_source_that_is_taken_down_in_the_queue_is_passed_over(mirror, home, load, add):
+    load(*(add(number, RIGHT + f"ONLY_IN = {number}\n") for number in (1, 2, 3)))
+
+    def take_down(result):
+        if result.id.endswith("-1"):
+            with Mirror(home) as other:
+                other.take_down(2)
+
+    batch = mirror.verify_all(options=RunOptions(device="cpu", jobs=1), on_result=take_down)
+    assert batch.outcomes == {"checked": 2, "not-run": 1}
 
 
 def test_each_claim_is_planned_for_its_own_gpu(load, flat, home, h100_run):
@@ -107,7 +119,10 @@ def test_a_judge_that_dies_fails_its_orders_and_leaves_nothing():
     assert not Path(station._folder).exists()
 
 
-@pytest.mark.parametrize("words", [[], ["1", "--all"], ["1", "--gpu", "H100"], ["1", "--again"]])
+@pytest.mark.parametrize(
+    "words",
+    [[], ["1", "--all"], ["1", "--gpu", "H100"], ["1", "--again"], ["1", "--scheduler", ""]],
+)
 def test_it_is_never_unclear_what_will_run(cli, words):
     assert cli("verify", *words).exit_code == 2
 

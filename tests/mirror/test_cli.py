@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -225,17 +226,20 @@ def test_ctrl_c_ends_quietly(command, home, dataset, flat):
         assert (process.stderr.read(), process.wait()) == ("Interrupted.\n", 130)
 
 
-def test_a_terminated_verify_leaves_no_folder(tmp_path, monkeypatch):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_verify_leaves_no_folder(tmp_path, monkeypatch, number):
+    # The tests themselves may run under nohup.
+    heed = partial(signal.signal, number, signal.SIG_DFL)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     (tmp_path / "kernel.py").write_text(
         "open(__import__('os').environ['HOME'] + '/up', 'w')\nwhile 1: pass"
     )
     arguments = ("verify", "--file", tmp_path / "kernel.py", "--board", "vectoradd_v2")
-    with subprocess.Popen([sys.executable, "-m", "mirror", *arguments]) as process:
+    with subprocess.Popen([sys.executable, "-m", "mirror", *arguments], preexec_fn=heed) as process:
         while process.poll() is None and not any(tmp_path.glob("mirror-*/*/scratch/up")):
             time.sleep(0.1)
-        process.terminate()
-    assert (process.returncode, list(tmp_path.glob("mirror-*"))) == (143, [])
+        process.send_signal(number)
+    assert (process.returncode, list(tmp_path.glob("mirror-*"))) == (128 + number, [])
 
 
 def test_analyze_reads_a_file_as_show_does_and_makes_no_store(cli, home, load, flat, tmp_path):
