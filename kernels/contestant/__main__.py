@@ -40,6 +40,7 @@ class Contestant:
             case "detach" if self._arena:
                 self._arena.close()
                 self._arena = None
+                self._caller.release()
             case "idle":
                 # A kernel that does no work: what the judge then times is the hand-over alone.
                 blank = map_tensors(torch.zeros_like, slots[0].result)

@@ -72,6 +72,12 @@ class Caller:
         self.synchronize()
         return {}
 
+    def release(self) -> None:
+        """What torch keeps cached from case to case would crowd the judge out of the GPU."""
+        self._previous = None
+        if self._device.type == "cuda":
+            torch.cuda.empty_cache()
+
     def synchronize(self) -> None:
         if self._device.type == "cuda":
             torch.cuda.synchronize(self._device)

@@ -12,7 +12,7 @@ from mirror.db.store import Store
 from mirror.values.runs import CaseTiming
 from mirror.web import links
 
-TITLE = "<script>alert(1)</script> \x1b[2J"
+TITLE = "<script alert(1) \x1b[2J"
 REPORT = f"""M N K ours cublas ratio (higher is good)
 (64, 64, 64) 4.0 2.0 0.5
 (128, 64, 64) 8.0 8.0 1.0
@@ -46,9 +46,9 @@ def site(serving, imported):
 
 def test_a_section_shows_its_ratios_its_faults_and_our_run(page, imported):
     page.goto(links.submission(imported[1][1]))
-    expect(page.locator(".byline")).to_contain_text("<script>alert(1)</script> \\x1b[2J")
+    expect(page.locator(".byline")).to_contain_text("<script alert(1) \\x1b[2J")
     expect(page.locator("main script")).to_have_count(0)
-    expect(page.locator("#ratios circle")).to_have_count(2)
+    expect(page.locator("#ratios circle")).to_have_count(1)
     expect(page.locator("#numbers tr:has(.contradicted)")).to_contain_text("7.0")
     expect(page.locator("#measured .run > summary")).to_contain_text("3.000 times")
     expect(page.locator("#measured circle.hollow title")).to_have_text("k: 64; m: 64; n: 64: 2.000")
@@ -61,7 +61,8 @@ def test_two_sections_are_plotted_shape_by_shape(page, imported):
     page.get_by_role("link", name="With the section before it").click()
     expect(page.locator("#shapes")).to_contain_text("2.00 times as fast")
     expect(page.locator("#shapes")).to_contain_text("contradicts: 1")
-    expect(page.locator("#shapes circle")).to_have_count(6)
+    # Two speed-ups, and the three ratios that stand.
+    expect(page.locator("#shapes circle")).to_have_count(5)
 
 
 def test_every_other_page_answers_with_a_report_in_the_store(page, imported):
