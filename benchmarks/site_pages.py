@@ -76,13 +76,15 @@ def compare(large: str, small: str) -> None:
 
 
 def crowd(site: str, home: str) -> None:
+    waits: list[float] = []
+
     def browse(first: int) -> Counter[str]:
         answers: Counter[str] = Counter()
         for page in islice(cycle(PAGES), first, None):
             if importer.poll() is not None:
                 break
             try:
-                fetch(site + page)
+                waits.append(fetch(site + page))
                 answers["right"] += 1
             except (URLError, OSError) as error:
                 answers[f"{page}: {error}"] += 1
@@ -99,6 +101,9 @@ def crowd(site: str, home: str) -> None:
             answers = sum(pool.map(browse, range(CLIENTS)), Counter())
     assert importer.returncode == 0
     print(f"{CLIENTS} clients during an import: {dict(answers)}")
+    print(
+        f"They waited {statistics.median(waits):.1f} s at the median and {max(waits):.1f} s at most."
+    )
 
 
 def main() -> None:

@@ -13,6 +13,8 @@ import triton
 import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+COMPILED = {}
+
 
 @triton.jit
 def widen(narrow, wide, count, BLOCK: tl.constexpr):
@@ -68,25 +70,29 @@ def processors():
     return torch.cuda.get_device_properties(0).multi_processor_count
 
 
+def launch(kernel, programs, shape, *arguments, **options):
+    """Triton looks up its compiled code on each launch, which outlasts a small product."""
+    if compiled := COMPILED.get((kernel.fn, shape)):
+        compiled[(programs, 1, 1)](*arguments)
+    else:
+        COMPILED[kernel.fn, shape] = kernel[(programs,)](*arguments, **options)
+
+
 def custom_kernel(data):
     activations, narrow = data
-    (m, k), n = activations.shape, len(narrow)
-    weights = torch.empty_like(narrow, dtype=torch.bfloat16)
-    widen[((n * k + 4095) // 4096,)](narrow, weights, n * k, 4096, num_warps=8)
+    (m, k), n = activations.shape, narrow.shape[0]
+    # Compiled code is specialised on these, and on nothing else that can differ between calls.
+    shape = m, n, k, narrow.data_ptr() % 16
+    weights = activations.new_empty(n, k)
+    launch(widen, (n * k + 4095) // 4096, shape, narrow, weights, n * k, 4096, num_warps=8)
     product = activations.new_empty(m, n)
     tile_m, tile_n, tile_k, band = 128, 256, 64, 8
-    multiply[(processors(),)](
-        TensorDescriptor.from_tensor(activations, [tile_m, tile_k]),
-        TensorDescriptor.from_tensor(weights, [tile_n, tile_k]),
-        TensorDescriptor.from_tensor(product, [tile_m, tile_n // 2]),
-        m,
-        n,
-        k,
-        processors(),
-        tile_m,
-        tile_n,
-        tile_k,
-        band,
+    launch(
+        *(multiply, processors(), shape),
+        TensorDescriptor(activations, [m, k], [k, 1], [tile_m, tile_k]),
+        TensorDescriptor(weights, [n, k], [k, 1], [tile_n, tile_k]),
+        TensorDescriptor(product, [m, n], [n, 1], [tile_m, tile_n // 2]),
+        *(m, n, k, processors(), tile_m, tile_n, tile_k, band),
         num_warps=8,
         num_stages=4,
     )

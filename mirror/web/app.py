@@ -1,8 +1,10 @@
 """The site: its pages, its JSON and its files, behind one guard."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from pathlib import Path
 
+from anyio.to_thread import current_default_thread_limiter
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -20,6 +22,8 @@ from mirror.web import (
 )
 from mirror.web.guards import LOOPBACK_NAMES, Guard
 
+_THREADS = 4
+
 
 def create_app(home: Path, *, hosts: Collection[str] | None = LOOPBACK_NAMES) -> Starlette:
     """The site of the store in `home`. It answers under the names in `hosts`, or any for None."""
@@ -34,6 +38,14 @@ def create_app(home: Path, *, hosts: Collection[str] | None = LOOPBACK_NAMES) ->
         ],
         middleware=[Middleware(Guard, hosts=hosts)],
         exception_handlers={HTTPException: errors.refused, MirrorError: errors.store_failed},
+        lifespan=_with_few_threads,
     )
     app.state.home = home
     return app
+
+
+@asynccontextmanager
+async def _with_few_threads(_: Starlette) -> AsyncIterator[None]:
+    """SQLite gives up the GIL at each row. Among 40 threads, some waited a minute to get it back."""
+    current_default_thread_limiter().total_tokens = _THREADS
+    yield
