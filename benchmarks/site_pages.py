@@ -102,7 +102,7 @@ def crowd(site: str, home: str) -> None:
     assert importer.returncode == 0
     print(f"{CLIENTS} clients during an import: {dict(answers)}")
     print(
-        f"They waited {statistics.median(waits):.1f} s at the median and {max(waits):.1f} s at most."
+        f"Their median wait was {statistics.median(waits):.1f} s, the longest {max(waits):.1f} s."
     )
 
 

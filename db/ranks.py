@@ -1,5 +1,8 @@
 """A time's place among those that it may be compared with."""
 
+import json
+from bisect import bisect_left
+
 from mirror.db.connection import Connection
 from mirror.values.runs import NO_SANDBOX, Result, Run
 
@@ -8,48 +11,60 @@ _TIE = 1 - 1e-11
 
 
 class Ranks:
-    """Each gives a rank and the number of submissions. Ties share the better rank."""
+    """Each gives a rank and the number of submissions, which count once, by their best time.
+
+    Ties share the better rank.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._counted: dict[tuple[int, float], tuple[int, list[float]]] = {}
 
     def reported(
         self, submission_id: str, cohort: int, seconds: float, floor: float
     ) -> tuple[int, int]:
-        """From the standings. While those are out of date, from the claims, which takes longer."""
-        row = self._connection.first(
+        """From the standings, or from the claims while an import has left those out of date."""
+        limit = seconds * _TIE
+        if row := self._connection.first(
             "SELECT size, ifnull((SELECT place FROM standings WHERE cohort = ?1 AND seconds < ?3"
-            "  ORDER BY seconds DESC, place DESC LIMIT 1), 0) - EXISTS (SELECT 1 FROM claims"
-            "  WHERE cohort = ?1 AND submission_id = ?4 AND seconds >= ?2 AND seconds < ?3)"
-            " AS faster FROM rankings"
+            "  ORDER BY seconds DESC, place DESC LIMIT 1), 0) AS faster FROM rankings"
             " WHERE cohort = ?1 AND floor = ?2 AND cohort NOT IN stale_cohorts",
-            *(cohort, floor, seconds * _TIE, submission_id),
+            *(cohort, floor, limit),
+        ):
+            faster, size = row["faster"], row["size"]
+        else:
+            times = self._best_times(cohort, floor)
+            faster, size = bisect_left(times, limit), len(times)
+        beats_itself = self._connection.first(
+            "SELECT 1 FROM claims WHERE cohort = ? AND submission_id = ?"
+            " AND seconds >= ? AND seconds < ?",
+            *(cohort, submission_id, floor, limit),
         )
-        if row:
-            return row["faster"] + 1, row["size"]
-        return self._place(
-            "claims WHERE cohort = ? AND seconds >= ?", (cohort, floor), submission_id, seconds
-        )
+        return faster + (not beats_itself), size
 
     def measured(self, submission_id: str, run: Run, seconds: float) -> tuple[int, int]:
-        return self._place(
-            "counted_runs WHERE board = ? AND device = ? AND profile IS ? AND problem_version IS ?"
-            " AND result = ? AND sandbox != ? AND seconds NOT NULL",
-            (run.board, run.device, run.profile, run.problem_version, Result.RIGHT, NO_SANDBOX),
-            submission_id,
-            seconds,
-        )
-
-    def _place(
-        self, cohort: str, parameters: tuple[object, ...], submission_id: str, seconds: float
-    ) -> tuple[int, int]:
-        """Every other submission counts once, by its best time."""
-        row = next(
-            self._connection.query(
-                "SELECT count(*) FILTER (WHERE best < ?) AS faster, count(*) AS others FROM"
-                f" (SELECT min(seconds) AS best FROM {cohort} AND submission_id != ?"
-                " GROUP BY submission_id)",
-                *(seconds * _TIE, *parameters, submission_id),
-            )
+        [row] = self._connection.query(
+            "SELECT count(*) FILTER (WHERE best < ?) AS faster, count(*) AS others FROM"
+            " (SELECT min(seconds) AS best FROM counted_runs WHERE board = ? AND device = ?"
+            "  AND profile IS ? AND problem_version IS ? AND result = ? AND sandbox != ?"
+            "  AND seconds NOT NULL AND submission_id != ? GROUP BY submission_id)",
+            *(seconds * _TIE, run.board, run.device, run.profile, run.problem_version),
+            *(Result.RIGHT, NO_SANDBOX, submission_id),
         )
         return row["faster"] + 1, row["others"] + 1
+
+    def _best_times(self, cohort: int, floor: float) -> list[float]:
+        """In order. Kept until a claim is added, or a list would read them for each row."""
+        [last] = self._connection.query("SELECT max(id) AS id FROM claims")
+        until, times = self._counted.get((cohort, floor), (None, []))
+        if until != last["id"]:
+            # As one value, since SQLite gives up the GIL at each row. Plain JSON keeps 15 digits.
+            [row] = self._connection.query(
+                "SELECT '[' || ifnull(group_concat(quote(best)), '') || ']' AS times FROM"
+                " (SELECT min(seconds) AS best FROM claims WHERE cohort = ? AND seconds >= ?"
+                "  GROUP BY submission_id)",
+                *(cohort, floor),
+            )
+            times = sorted(json.loads(row["times"]))
+            self._counted[cohort, floor] = last["id"], times
+        return times

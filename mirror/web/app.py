@@ -46,6 +46,6 @@ def create_app(home: Path, *, hosts: Collection[str] | None = LOOPBACK_NAMES) ->
 
 @asynccontextmanager
 async def _with_few_threads(_: Starlette) -> AsyncIterator[None]:
-    """SQLite gives up the GIL at each row. Among 40 threads, some waited a minute to get it back."""
+    """Pages are made in Python, so more threads would only take the GIL from each other."""
     current_default_thread_limiter().total_tokens = _THREADS
     yield
