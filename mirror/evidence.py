@@ -184,6 +184,8 @@ def _right(run: Run) -> str:
 
 
 def _why_incomparable(run: Run, claim: Claim) -> str:
+    if run.report:
+        return "a run for a report's shapes confirms no time"
     if not claim.is_score:
         return "there is no reported time to confirm"
     if claim.gpu is None:

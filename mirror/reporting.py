@@ -178,4 +178,5 @@ def _run_report(
         is_current=current,
         gives=gives,
         vouchers=tuple(vouched.vouchers),
+        report=run.report,
     )

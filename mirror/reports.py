@@ -212,6 +212,8 @@ class RunReport:
     gives: Evidence | None
     #: This store, or each key that signed it. It counts if any of them is trusted.
     vouchers: tuple[Voucher, ...] = ()
+    #: The benchmark report whose shapes were timed in place of the ranked cases.
+    report: str | None = None
 
 
 @dataclass(frozen=True)

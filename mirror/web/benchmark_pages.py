@@ -18,7 +18,7 @@ _MOST_RUNS = 5
 
 
 def section_page(mirror: Mirror, report: SubmissionReport, section: Benchmark) -> Response:
-    rows = sorted(section.rows, key=lambda row: _work(row.shape))
+    rows = sorted((row for row in section.rows if row.ratio), key=lambda row: _work(row.shape))
     cited = {row.line for row in section.rows}
     return render(
         "benchmark.html",

@@ -7,14 +7,14 @@ from mirror.web.plots import Axis, Mark, Plot, spread
 
 
 def ratios_plot(shapes: Sequence[str], series: Mapping[str, Sequence[float | None]]) -> Plot | None:
-    """Each series has its style as a key, and a ratio for each shape. None if all are missing."""
+    """Each series has its style as a key, and a ratio for each shape. One dot makes no plot."""
     drawn = [
         (style, place, ratio)
         for style, ratios in series.items()
         for place, ratio in enumerate(ratios)
         if ratio and 0 < ratio < math.inf
     ]
-    if not drawn:
+    if len(drawn) < 2:
         return None
     axis = Axis([1, *(ratio for _, _, ratio in drawn)], "{:,.6g}".format)
     size = "large " if len(shapes) < 20 else ""

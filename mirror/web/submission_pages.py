@@ -116,7 +116,7 @@ def _plots(report: SubmissionReport, run: RunReport) -> Iterator[tuple[CaseTimin
         for each in report.measurements
     )
     for timing in run.timings:
-        if timing.samples:
+        if timing.samples and not run.report:
             yield timing, samples_plot(timing, run.reported_seconds if is_comparable else None)
 
 

@@ -48,7 +48,7 @@ def test_a_section_shows_its_ratios_its_faults_and_our_run(page, imported):
     page.goto(links.submission(imported[1][1]))
     expect(page.locator(".byline")).to_contain_text("<script alert(1) \\x1b[2J")
     expect(page.locator("main script")).to_have_count(0)
-    expect(page.locator("#ratios circle")).to_have_count(1)
+    expect(page.locator(".cards .traced")).to_have_count(0)
     expect(page.locator("#numbers tr:has(.contradicted)")).to_contain_text("7.0")
     expect(page.locator("#measured .run > summary")).to_contain_text("3.000 times")
     expect(page.locator("#measured circle.hollow title")).to_have_text("k: 64; m: 64; n: 64: 2.000")
@@ -57,6 +57,8 @@ def test_a_section_shows_its_ratios_its_faults_and_our_run(page, imported):
 
 
 def test_two_sections_are_plotted_shape_by_shape(page, imported):
+    page.goto(links.submission(imported[1][0]))
+    expect(page.locator("#ratios circle")).to_have_count(2)
     page.goto(links.submission(imported[1][1]))
     page.get_by_role("link", name="With the section before it").click()
     expect(page.locator("#shapes")).to_contain_text("2.00 times as fast")
