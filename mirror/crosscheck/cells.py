@@ -53,10 +53,15 @@ def compare(
     return Verdict(Support.CONTRADICTED, reason), None
 
 
+def name_words(row: Row) -> frozenset[str]:
+    """Without its sizes and remarks."""
+    name = re.split(r"[(,<\[]", row.label.removeprefix("void "))[0].rpartition("::")[2]
+    return frozenset(word for word in words(name) if not word[0].isdigit()) - _TELL_NOTHING
+
+
 def named_by(row: Row, kernels: Sequence[Kernel]) -> list[Kernel]:
     """Those whose name has every word of the row's name."""
-    name = re.split(r"[(,<\[]", row.label.removeprefix("void "))[0].rpartition("::")[2]
-    said = {word for word in words(name) if not word[0].isdigit()} - _TELL_NOTHING
+    said = name_words(row)
     return [each for each in kernels if said and said <= each.words]
 
 

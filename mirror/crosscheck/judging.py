@@ -4,6 +4,7 @@ import statistics
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from mirror.crosscheck.files import Files, is_profilers_name
@@ -13,7 +14,7 @@ from mirror.crosscheck.ratios import check_ratios
 from mirror.crosscheck.relations import explain
 from mirror.crosscheck.roles import Roles, find_roles
 from mirror.crosscheck.statistics import check_statistics
-from mirror.crosscheck.tracing import Tracing, trace_section, unnamed_statistics
+from mirror.crosscheck.tracing import Tracing, trace_sections
 from mirror.crosscheck.verdicts import Verdict, Verdicts, short
 from mirror.readers.reports.attachments import base_name
 from mirror.readers.reports.documents import read_document
@@ -47,6 +48,7 @@ class _Report:
         self._given_gpu, self._gpu = gpu, document.gpu or gpu
         self._sections = [each.with_unit(find_unit(unit or "")) for each in document.sections]
         self._files = Files(stored, document.cites)
+        self._tracings = trace_sections(document, self._sections, self._files)
 
     def section(self, index: int) -> Benchmark:
         section, tracing = self._sections[index], self._tracings[index]
@@ -59,7 +61,11 @@ class _Report:
         supporting = (
             *(judged for row, judged in every if row.is_summary),
             *(each for each in self._prose if self._section_at(each.line) == index),
-            *(row for cited in tracing.files for row in _file_rows(cited.name, cited.sections)),
+            *(
+                row
+                for cited in tracing.files.values()
+                for row in _file_rows(cited.name, cited.sections)
+            ),
         )
         counts = Counter(figure.status for row in (*rows, *supporting) for figure in row.figures)
         ratios = [row.ratio for row in rows if row.ratio]
@@ -105,18 +111,6 @@ class _Report:
         return check_rate(number, self._document.peaks, self._gpu if is_one_gpu else None)
 
     @cached_property
-    def _tracings(self) -> list[Tracing]:
-        headings = [line.number for line in self._document.prose if line.is_heading]
-        nearby: dict[int, dict[str, None]] = defaultdict(dict)
-        for line in self._document.prose:
-            nearby[bisect(headings, line.number)] |= dict.fromkeys(line.text.cites)
-        unnamed = unnamed_statistics(self._document)
-        return [
-            trace_section(each, [*nearby[bisect(headings, each.line)]][:20], self._files, unnamed)
-            for each in self._sections
-        ]
-
-    @cached_property
     def _prose(self) -> list[BenchmarkRow]:
         rates: dict[tuple[str, str], set[tuple[int, Number]]] = defaultdict(set)
         for section, tracing in zip(self._sections, self._tracings, strict=True):
@@ -132,14 +126,17 @@ class _Report:
     def _lacking(self) -> Iterator[BenchmarkRow]:
         """Profiler files that only the prose cites, and that are not there."""
         named = {base_name(e) for each in self._sections for row in each.rows for e in row.cites}
+        headings = [line.number for line in self._document.prose if line.is_heading]
+        with_tables = {bisect(headings, each.line) for each in self._sections}
         for line in self._document.prose:
-            for path in filter(is_profilers_name, line.text.cites):
-                if base_name(path) not in named and (cited := self._files.cited(path)).lack:
-                    named.add(base_name(path))
-                    problem = f"cites {cited.name}, which {cited.lack}" if cited.is_fault else None
-                    yield BenchmarkRow(
-                        "the text", {}, None, self._name, line.number, (), problem=problem
-                    )
+            # A tutorial names the files that a reader will get, and those are no evidence.
+            if line.text.is_linked or self._stored or bisect(headings, line.number) in with_tables:
+                for path in filter(is_profilers_name, line.text.cites):
+                    cited = self._files.cited(path)
+                    if base_name(path) not in named and cited.lack and cited.is_fault:
+                        named.add(base_name(path))
+                        row = BenchmarkRow("the text", {}, None, self._name, line.number, ())
+                        yield replace(row, problem=f"cites {cited.name}, which {cited.lack}")
 
     def _section_at(self, line: int) -> int:
         return max(bisect([each.line for each in self._sections], line) - 1, 0)

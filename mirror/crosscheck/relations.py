@@ -75,8 +75,8 @@ def explain(section: Section, column: Column) -> Explanation | None:
         agreeing, others, relation = best
         is_only_pair = relation.against is None and len(_like(relation.above, measures)) == 2
         is_sure = agreeing >= max(2, 2 * others) or (is_only_pair and column.kind is Kind.RATIO)
-        return Explanation(relation, is_sure)
-    return Explanation(expected, is_sure=True) if expected else None
+        return Explanation(relation, is_sure and not section.is_by_metric)
+    return Explanation(expected, not section.is_by_metric) if expected else None
 
 
 def measures_of(section: Section) -> list[Column]:

@@ -33,6 +33,8 @@ class Roles:
 def find_roles(section: Section, explained: Mapping[Column, Explanation | None]) -> Roles:
     if section.is_profile:
         return Roles(section.column(Statistic.AVERAGE), lower_is_better=True)
+    if section.is_by_metric and any(each.kind is Kind.UNKNOWN for each in section.columns):
+        return Roles()
     ratios = {column: each for column, each in explained.items() if column.kind is Kind.RATIO}
     named = _by_name(measures_of(section))
     offers = [

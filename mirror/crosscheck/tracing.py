@@ -1,10 +1,12 @@
-"""One table's rows, traced to the files that they cite."""
+"""Each table's rows, traced to the files that they cite."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mirror.crosscheck.cells import named_by, trace_cell
+from mirror.crosscheck.cells import name_words, named_by, trace_cell
 from mirror.crosscheck.files import Cited, Files, Kernel
 from mirror.crosscheck.verdicts import Verdict, Verdicts
 from mirror.readers.reports.columns import Column, Statistic
@@ -13,9 +15,11 @@ from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import Support
 
-#: Cells times kernels, for one table.
-MAX_COMPARISONS = 2_000_000
+#: Cells times columns times kernels.
+MAX_COMPARISONS = 10_000_000
 
+_MOST_SHARED = 20
+_TRACEABLE = (Kind.TIME, Kind.CALLS, Kind.UNKNOWN)
 _SAID_OF_TIMES = {
     Statistic.MEDIAN: re.compile(r"\bmedians?\b", re.IGNORECASE),
     Statistic.LEAST: re.compile(r"\b(?:minimum|best of|fastest of|min of)\b", re.IGNORECASE),
@@ -29,68 +33,76 @@ class Tracing:
     #: What is wrong with each line's citation.
     problems: dict[int, str] = field(default_factory=dict)
     #: The files that were found, and the kernel of each cell where it is certain.
-    files: list[Cited] = field(default_factory=list)
+    files: dict[str, Cited] = field(default_factory=dict)
     kernels: dict[tuple[int, int], Kernel] = field(default_factory=dict)
 
 
-def unnamed_statistics(document: Document) -> list[Statistic]:
-    """A time is an average, unless its header or the prose says otherwise."""
-    said = [
-        statistic
-        for statistic, pattern in _SAID_OF_TIMES.items()
-        if any(pattern.search(line.text.plain) for line in document.prose)
-    ]
-    return [Statistic.AVERAGE, *said]
+def trace_sections(document: Document, sections: Sequence[Section], files: Files) -> list[Tracing]:
+    tracer = _Tracer(document, files)
+    return [tracer.trace(each) for each in sections]
 
 
-def trace_section(
-    section: Section, nearby: Sequence[str], files: Files, unnamed: Sequence[Statistic]
-) -> Tracing:
-    """`nearby` has the files that the prose under the table's heading names."""
-    tracing, budget = Tracing(), MAX_COMPARISONS
-    is_cited = any(row.cites for row in section.rows)
-    seen: dict[str, Cited] = {}
-    for row in section.rows:
-        if is_cited and not (row.cites or row.is_summary):
-            tracing.problems[row.line] = "cites no profiler file, though other rows of its table do"
-        cited = [files.cited(each) for each in (row.cites if is_cited else nearby)]
-        seen |= {each.name: each for each in cited}
-        if is_cited and (faults := [each for each in cited if each.lack and each.is_fault]):
-            tracing.problems[row.line] = f"cites {faults[0].name}, which {faults[0].lack}"
-        for column in () if row.is_summary else _traceable(section, row):
-            own = [files.cited(each) for each in row.cells[column.index].cites] or cited
-            place = row.line, column.index
-            if (budget := budget - sum(len(each.kernels) for each in own)) < 0:
-                tracing.verdicts[place] = Verdict(
-                    Support.NOT_TRACED, "there is too much to compare"
-                )
-            elif own:
-                verdict, kernel = _trace(section, row, column, own, unnamed)
-                tracing.verdicts[place] = verdict
-                tracing.kernels |= {place: kernel} if kernel else {}
-    tracing.files = [each for each in seen.values() if each.sections]
-    return tracing
+class _Tracer:
+    def __init__(self, document: Document, files: Files) -> None:
+        self._files, self._budget = files, MAX_COMPARISONS
+        self._is_alone = len(document.sections) == 1
+        self._headings = [line.number for line in document.prose if line.is_heading]
+        #: The files that the prose under each heading names.
+        self._named: dict[int, dict[str, None]] = defaultdict(dict)
+        for line in document.prose:
+            self._named[bisect(self._headings, line.number)] |= dict.fromkeys(line.text.cites)
+        everywhere = {path: None for each in self._named.values() for path in each}
+        self._anywhere = [path for path in everywhere if files.cited(path).kernels]
+        # A time is an average, unless its header or the prose says otherwise.
+        self._statistics = [Statistic.AVERAGE] + [
+            statistic
+            for statistic, pattern in _SAID_OF_TIMES.items()
+            if any(pattern.search(line.text.plain) for line in document.prose)
+        ]
 
+    def trace(self, section: Section) -> Tracing:
+        tracing = Tracing()
+        is_cited = any(row.cites for row in section.rows)
+        nearby = list(self._named[bisect(self._headings, section.line)])
+        shared = (nearby or self._anywhere)[:_MOST_SHARED]
+        names = Counter(map(name_words, section.rows))
+        for row in section.rows:
+            cited = [self._files.cited(each) for each in (row.cites if is_cited else shared)]
+            tracing.files |= {each.name: each for each in cited if each.sections}
+            if is_cited and (problem := _problem(row, cited)):
+                tracing.problems[row.line] = problem
+            # Rows of one name, such as its sizes, cannot all be in a file that they share.
+            is_unique = names[name_words(row)] == 1 and (bool(nearby) or self._is_alone)
+            for column in section.columns if cited and not row.is_summary else ():
+                if column.kind in _TRACEABLE and column.index in row.numbers:
+                    own = [self._files.cited(each) for each in row.cells[column.index].cites]
+                    verdict, kernel = self._cell(section, row, column, own or cited, is_unique)
+                    tracing.verdicts[row.line, column.index] = verdict
+                    tracing.kernels |= {(row.line, column.index): kernel} if kernel else {}
+        return tracing
 
-def _traceable(section: Section, row: Row) -> Iterator[Column]:
-    kinds = (Kind.TIME, Kind.CALLS, Kind.UNKNOWN)
-    return (each for each in section.columns if each.kind in kinds and each.index in row.numbers)
-
-
-def _trace(
-    section: Section, row: Row, column: Column, cited: Sequence[Cited], unnamed: Sequence[Statistic]
-) -> tuple[Verdict, Kernel | None]:
-    if column.kind is Kind.UNKNOWN:
-        return Verdict(Support.NOT_TRACED, "its unit is unknown. Give --unit"), None
-    kernels = [kernel for each in cited for kernel in each.kernels]
-    lacking = next((each for each in cited if each.lack), None)
-    # A file that is only named near the table need not be about every row.
-    if not row.cites and not named_by(row, kernels) and not lacking:
-        verdict, kernel = trace_cell(row, column, section.columns, kernels, unnamed)
-        if verdict.status is Support.TRACED:
+    def _cell(
+        self, section: Section, row: Row, column: Column, cited: Sequence[Cited], is_unique: bool
+    ) -> tuple[Verdict, Kernel | None]:
+        self._budget -= len(section.columns) * sum(len(each.kernels) for each in cited)
+        if self._budget < 0:
+            return Verdict(Support.NOT_TRACED, "the report is past the limit on comparisons"), None
+        if column.kind is Kind.UNKNOWN:
+            return Verdict(Support.NOT_TRACED, "its unit is unknown. Give --unit"), None
+        kernels = [kernel for each in cited for kernel in each.kernels]
+        verdict, kernel = trace_cell(row, column, section.columns, kernels, self._statistics)
+        named = named_by(row, kernels)
+        if verdict.status is Support.TRACED and (row.cites or named or len(cited) == 1):
             return verdict, kernel
-        return Verdict(Support.NOT_TRACED, "no file that is named near the table gives it"), None
-    verdict, kernel = trace_cell(row, column, section.columns, kernels, unnamed)
-    if lacking and verdict.status is not Support.TRACED:
-        return Verdict(Support.NOT_TRACED, f"{lacking.name} {lacking.lack}"), None
-    return verdict, kernel
+        if lacking := next((each for each in cited if each.lack), None):
+            return Verdict(Support.NOT_TRACED, f"{lacking.name} {lacking.lack}"), None
+        if row.cites or (is_unique and named):
+            return verdict, kernel
+        return Verdict(Support.NOT_TRACED, "no file that the text names is known to give it"), None
+
+
+def _problem(row: Row, cited: Sequence[Cited]) -> str | None:
+    if not (cited or row.is_summary):
+        return "cites no profiler file, though other rows of its table do"
+    faults = (each for each in cited if each.lack and each.is_fault)
+    return next((f"cites {each.name}, which {each.lack}" for each in faults), None)

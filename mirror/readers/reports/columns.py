@@ -1,6 +1,5 @@
 """What each column of a table holds, by its header and its cells."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +35,7 @@ LIBRARIES = _set(
 )
 OWN = _set("ours our optimized optimised opt tuned after new custom fused triton kernel mine")
 
+_SIDES = BASELINES | LIBRARIES | OWN - {"kernel"}
 _STATISTICS = {
     Statistic.CALLS: _set("calls instances count launches invocations operations"),
     Statistic.SHARE: _set("percentage percent pct"),
@@ -55,7 +55,7 @@ _COMPARISONS = _set("vs relative rel improvement gain change faster delta reduct
 _TIMINGS = _set("time latency duration runtime elapsed throughput bandwidth perf")
 _OTHER = _set(
     "error err diff accuracy acc loss memory mem vram cosine sim tolerance atol rtol ppl"
-    " perplexity sparsity score version compression price cost bytes params"
+    " perplexity sparsity score version compression price cost bytes params samples"
 )
 _DIMENSIONS = _set(
     "batch bs size seq seqlen len length dim heads head hidden ctx tokens rows cols elements"
@@ -94,11 +94,13 @@ def read_columns(
     ]
     if is_profile:
         return _of_profile(columns)
-    # Beside a column with a unit, one without is no measurement unless its header says so.
-    has_units = any(each.kind in MEASURES and each.unit for each in columns)
+    if {Statistic.CALLS, Statistic.AVERAGE} <= {each.statistic for each in columns}:
+        columns = [replace(each, statistic=_of_calls(each)) for each in columns]
+    # Ahead of the first column with a unit, one without is a setting, unless its header says more.
+    first = next((each.index for each in columns if each.kind in MEASURES and each.unit), 0)
     return [
         replace(each, kind=None)
-        if has_units and each.kind is Kind.UNKNOWN and not is_named_measure(each)
+        if each.index < first and each.kind is Kind.UNKNOWN and not is_named_measure(each)
         else each
         for each in columns
     ]
@@ -125,9 +127,10 @@ def _column(index: int, header: str, cells: Sequence[Number | None]) -> Column:
         return replace(column, kind=_result(column, column.unit.kind))
     is_whole = all(each.value.is_integer() for each in numbers)
     said = column.words
-    if said & _OTHER:
+    if said & _OTHER or column.statistic is Statistic.SHARE:
         return column
-    if said & _RATIOS or re.search(r"\bspeed[- ]up\b|\bvs\b|\w ?/ ?\w.", header.lower()):
+    is_quotient = "vs" in said or ("/" in header and len(said & _SIDES) > 0)
+    if said & _RATIOS or {"speed", "up"} <= said or is_quotient:
         return replace(column, kind=Kind.RATIO)
     if is_whole and column.statistic is Statistic.CALLS:
         return replace(column, kind=Kind.CALLS)
@@ -148,13 +151,18 @@ def names_a_dimension(column: Column) -> bool:
     return is_letter or (column.kind is None and bool(column.words & _DIMENSIONS))
 
 
+def _of_calls(column: Column) -> Statistic | None:
+    """Beside calls and their average, a duration is their total."""
+    return column.statistic or (Statistic.TOTAL if "duration" in column.words else None)
+
+
 def _of_profile(columns: Sequence[Column]) -> list[Column]:
     """Older versions of Nsight Systems give the unit only in the total's header."""
     times = [each.unit for each in columns if each.unit and each.unit.kind is Kind.TIME]
     shared = times[0] if len(set(times)) == 1 else None
     found = []
     for column in columns:
-        statistic = column.statistic or (Statistic.TOTAL if "duration" in column.words else None)
+        statistic = _of_calls(column)
         kind, unit = _COUNTED.get(statistic), None
         if statistic and not kind:
             unit = column.unit or shared

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
+from mirror.readers.reports.numbers import is_number
 from mirror.readers.reports.tables import Line, Table, Text
 
 _LONGEST_LINE = 10_000
@@ -28,7 +29,7 @@ def read_markdown(lines: Sequence[str]) -> tuple[list[Table], list[Line]]:
     tables: list[Table] = []
     others: list[Line] = []
     table: Table | None = None
-    heading, is_code, after_gap = None, False, False
+    heading, is_code = None, False
     shown = list(_without_comments(_unwrapped(lines)))
     filled = [(number, line) for number, line in enumerate(shown, start=1) if line]
     for index, (number, line) in enumerate(filled):
@@ -36,7 +37,9 @@ def read_markdown(lines: Sequence[str]) -> tuple[list[Table], list[Line]]:
         after_gap = number > 1 and not shown[number - 2]
         if "|" in line and _is_rule(line):
             continue
-        if "|" in line and "|" in following and _is_rule(following):
+        # A rule may also set the last rows apart.
+        is_row = table and not after_gap and any(is_number(e.strip("*")) for e in _cells(line))
+        if "|" in line and "|" in following and _is_rule(following) and not is_row:
             table = Table([_inline(cell).plain for cell in _cells(line)], heading)
             tables.append(table)
         elif table and "|" in line and (line.startswith("|") or not after_gap):
@@ -76,9 +79,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _is_rule(line: str) -> bool:
-    cells = _cells(line.replace("+", "|"))
-    # A row of single dashes among spaces would be a rule too, and holds no number either way.
-    return all(_DASHES.fullmatch(cell) for cell in cells)
+    return all(map(_DASHES.fullmatch, _cells(line.replace("+", "|"))))
 
 
 def _row(line: str, width: int) -> list[Text]:
@@ -108,8 +109,8 @@ def _inline(source: str) -> Text:
     linked = [unquote(re.split("[?#]", link)[0]) for link in links]
     named = [word.rstrip(".") for word in _PATH.findall(plain)]
     # A link's own text is only its label.
-    cites = _csv_files(linked) or _csv_files(named)
-    return Text(plain.strip(), cites)
+    cites = _csv_files(linked)
+    return Text(plain.strip(), cites or _csv_files(named), is_linked=bool(cites))
 
 
 def _csv_files(paths: Sequence[str]) -> tuple[str, ...]:

@@ -14,6 +14,9 @@ _GAP = re.compile(r"\s*[\t|│]\s*|\s{2,}")
 _TUPLE = re.compile(r"[(\[] ?[0-9]{1,12}(?: ?, ?[0-9]{1,12})+,? ?[)\]]")
 _RULE = re.compile(r"[-=+_~|\s─-╿]+")
 _FILE_NAME = re.compile(r"[\w.-]+\.[A-Za-z]{1,4}")
+# Code, commands and sentences have numbers too, and may by chance line up with the line above.
+_NO_HEADER = re.compile(r"""[=;{}"'\\$!?]|#(?! of)|: |[.:,]\Z|\A[-*] |\w\(\)""")
+_NO_ROW = re.compile(r"""[;{}"\\$#]| = |\A[-*] \D""")
 _GAPS = frozenset({"nan", "inf", "n/a", "na", "oom", "none", "-", "--", "\N{EM DASH}"})
 
 
@@ -45,7 +48,7 @@ def read_plain(lines: Sequence[Line]) -> list[Table]:
         if table and not above and not line.is_heading and _take(table, line):
             continue
         above.append(line)
-    return tables
+    return [each for each in tables if _value_count(each) > 1]
 
 
 def _take(table: Table, line: Line) -> bool:
@@ -65,7 +68,7 @@ def _under_header(header: Line, row: str) -> Table | None:
     text = header.text.plain.lstrip("# ")
     for names in () if header.is_heading else (_wide(text), _names(text)):
         is_header = 1 < len(names) <= MAX_COLUMNS and not any(map(is_number, names))
-        if is_header and not text.endswith((".", ":")) and _fitted(row, len(names)):
+        if is_header and not _NO_HEADER.search(text) and _fitted(row, len(names)):
             return Table(names)
     return None
 
@@ -99,7 +102,8 @@ def _is_like(cells: Sequence[str], first: Sequence[Text]) -> bool:
 
 
 def _fitted(text: str, width: int) -> list[str] | None:
-    return next((cells for cells in _readings(text, width) if len(cells) == width), None)
+    readings = () if _NO_ROW.search(text) else _readings(text, width)
+    return next((cells for cells in readings if len(cells) == width), None)
 
 
 def _readings(text: str, width: int) -> Iterator[list[str]]:
@@ -108,10 +112,11 @@ def _readings(text: str, width: int) -> Iterator[list[str]]:
         yield wide
     if not any(map(is_number, tokens)):
         return
-    yield tokens
-    yield [part for each in tokens for part in _parts(each)]
-    if tokens[0].isdecimal():
-        yield tokens[1:]  # pandas numbers its rows.
+    parts = [part for each in tokens for part in _parts(each)]
+    if 2 * sum(map(_is_value, parts)) >= len(parts):
+        yield from (tokens, parts)
+        if tokens[0].isdecimal():
+            yield tokens[1:]  # pandas numbers its rows.
     label = tokens[: 1 - width]
     if label and not any(map(is_number, label)) and all(map(_is_value, tokens[1 - width :])):
         yield [" ".join(label), *tokens[1 - width :]]
@@ -148,6 +153,10 @@ def _names(text: str) -> list[str]:
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or cell.lower() in _GAPS
+
+
+def _value_count(table: Table) -> int:
+    return sum(is_number(cell.plain) for row in table.rows.values() for cell in row)
 
 
 def _has_numbers(text: str) -> bool:

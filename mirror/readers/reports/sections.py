@@ -55,6 +55,8 @@ class Section:
     columns: Sequence[Column]
     rows: Sequence[Row]
     bad_lines: Mapping[int, str]
+    #: Whether each row is another metric, so that more may be better in one and worse in the next.
+    is_by_metric: bool
 
     @property
     def line(self) -> int:
@@ -66,8 +68,13 @@ class Section:
 
     def with_unit(self, unit: Unit | None) -> "Section":
         """For measurements that have no unit, in a table where none has."""
-        unknown = {each.index for each in self.columns if each.kind is Kind.UNKNOWN}
-        if unit is None or not unknown or any(each.kind is unit.kind for each in self.columns):
+        kinds = {each.kind for each in self.columns if each.kind in MEASURES}
+        unknown = {
+            each.index
+            for each in self.columns
+            if each.kind is Kind.UNKNOWN and (len(kinds) == 1 or is_named_measure(each))
+        }
+        if unit is None or not unknown or unit.kind in kinds or self.is_by_metric:
             return self
         columns = [
             replace(each, kind=unit.kind, unit=unit) if each.index in unknown else each
@@ -115,7 +122,10 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
             label = _label(naming, cells, shape) or f"line {line}"
             is_summary = not table.is_profile and bool(_SUMMARY.fullmatch(label))
             rows.append(Row(line, label, shape, cells, numbers, is_summary))
-    return Section(table.title, table.toolchain, table.is_profile, results, rows, bad_lines)
+    is_by_metric = table.headers[0].lower() in ("metric", "metrics", "measure")
+    return Section(
+        table.title, table.toolchain, table.is_profile, results, rows, bad_lines, is_by_metric
+    )
 
 
 def _is_about_speed(columns: Sequence[Column]) -> bool:
@@ -162,7 +172,7 @@ def _naming(columns: Sequence[Column], is_profile: bool) -> list[Column]:
     if is_profile:
         return named[-1:]
     first = min(each.index for each in columns if each.kind)
-    leading = [each for each in columns[:first] if each.header != "#"]
+    leading = [e for e in columns[:first] if e.header != "#" and e.statistic is not Statistic.SHARE]
     # pandas numbers its rows in a column with no header.
     return [each for each in leading if each.header or not each.is_dimension] or named
 

@@ -8,6 +8,9 @@ from mirror.readers.records import BadRow
 MAX_ROWS = 10_000
 MAX_COLUMNS = 40
 
+# PyTorch and NumPy stay whole, and MinNs does not.
+_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])|(?<=[a-z])(?=Ns\b)")
+
 
 class BadReport(BadRow):
     """Nothing of the file can be taken."""
@@ -24,6 +27,7 @@ class Text:
     plain: str
     #: The CSV files that it names or links to.
     cites: tuple[str, ...] = ()
+    is_linked: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,4 +62,4 @@ class Table:
 
 def words(text: str) -> list[str]:
     """In lower case, with `snake_case` and `CamelCase` taken apart."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])", " ", text).lower())
+    return re.findall(r"[^\W_]+", _HUMP.sub(" ", text).lower())
