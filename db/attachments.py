@@ -8,6 +8,7 @@ from mirror.values.benchmarks import AttachedFile
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content
 
+_TOMBSTONE = "SELECT 1 FROM tombstones WHERE digest = ?"
 _DAMAGED = "The attached file {name} is damaged: its bytes for {digest} have changed."
 
 
@@ -28,7 +29,7 @@ class Attachments:
         return found
 
     def news(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
-        """Those that are not yet the newest under their name, each with its batch."""
+        """Those that are not yet the newest under their name, nor taken down, with their batch."""
         stored = self.of(report) if files else []
         newest = {each.name: each.batch for each in stored}
         current = {(each.name, each.content) for each in stored if each.batch == newest[each.name]}
@@ -37,6 +38,7 @@ class Attachments:
             AttachedFile(each.name, each.content, last + (each.batch or 1))
             for each in files
             if (each.name, each.content) not in current
+            and not self._connection.first(_TOMBSTONE, each.attachment.digest)
             # An export carries the older copies too.
             and not (each.batch and any(each.content == old.content for old in stored))
         ]
@@ -64,8 +66,8 @@ class Attachments:
 
     def damage(self, report: str | None = None) -> Iterator[tuple[str, str]]:
         """For one report's bytes or for all: each section's id, and what is wrong."""
-        sql = "SELECT * FROM attachments WHERE ?1 IS NULL OR source_id = " + SOURCE_ID
-        for row in self._connection.query(sql.replace("= ?)", "= ?1)"), report):
+        sql = f"SELECT * FROM attachments WHERE ? IS NULL OR source_id = {SOURCE_ID}"
+        for row in self._connection.query(sql, report, report):
             if Content.of(row["content"]).digest != row["digest"]:
                 sections = "SELECT id FROM submissions WHERE source_id = ? ORDER BY id"
                 for each in self._connection.query(sections, row["source_id"]):

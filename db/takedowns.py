@@ -81,6 +81,7 @@ class Takedowns:
             # A report's claims are its text, row by row.
             sections = f"SELECT id {_SAME_SOURCE} AND section NOT NULL"
             execute(f"DELETE FROM claims WHERE submission_id IN ({sections})", digest)
+            execute("DELETE FROM attachments WHERE digest = ?", digest)
             execute(
                 "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
                 f" base64_size = NULL WHERE id IN (SELECT id {_SAME_SOURCE})",

@@ -1,6 +1,16 @@
-"""Made-up code for the provenance tests."""
+"""Made-up code for the provenance tests, and real reports that cannot be in this repository."""
 
 import random
+from pathlib import Path
+
+import pytest
+
+
+def real(pattern):
+    """The first match in the folder of real data beside the checkout. Skips without one."""
+    if not (found := sorted((Path(__file__).parents[2] / "shared").glob(pattern))):
+        pytest.skip("no real data beside the checkout")
+    return found[0]
 
 
 def code(seed, lines=60):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import takewhile
 
 from mirror.crosscheck.verdicts import short
@@ -17,6 +18,7 @@ from mirror.values.benchmarks import AttachedFile
 
 _AS_PROFILERS_NAME = re.compile(r"stats|sum(?:mary)?\.|rocprof|nsys", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[\w:]+")
+_MOST_ALIKE = 200
 _OF_THE_RUNTIME = ("__amd_rocclr_", "[CUDA mem")
 
 
@@ -44,9 +46,13 @@ class Cited:
 
 class Files:
     def __init__(self, stored: Sequence[AttachedFile], cites: Collection[str]) -> None:
-        self._stored, self._read = stored, dict[str, Cited]()
+        self._read: dict[str, Cited] = {}
+        self._stored: dict[str, list[AttachedFile]] = {}
+        for file in stored:
+            self._stored.setdefault(base_name(file.name), []).append(file)
+        self._parsed = cache(_read)
         self._alike: dict[str, list[str]] = {}
-        for each in cites:
+        for each in sorted(cites):
             self._alike.setdefault(base_name(each), []).append(each)
 
     def cited(self, path: str) -> Cited:
@@ -58,8 +64,8 @@ class Files:
         name = short(path.rpartition("/")[2])
         fitting = [
             ((each.batch, _shared(path, each.name)), each)
-            for each in self._stored
-            if base_name(each.name) == base_name(path) and not self._is_anothers(path, each.name)
+            for each in self._stored.get(base_name(path), ())
+            if not self._is_anothers(path, each.name)
         ]
         if not fitting:
             return Cited(name, lack="is missing. Add it with --attach")
@@ -68,14 +74,16 @@ class Files:
         if len(chosen) > 1:
             return Cited(name, lack=f"could be any of {len(chosen)} files. Attach the right one")
         [file] = chosen.values()
-        return _read(name if file.batch else f"{name} (imported apart, and matched by name)", file)
+        return self._parsed(
+            name if file.batch else f"{name} (imported apart, and matched by name)", file
+        )
 
     def _is_anothers(self, path: str, name: str) -> bool:
         """Whether the report cites another file of this name, which fits at least as well."""
         return any(
             _shared(other, path) < min(len(_parts(other)), len(_parts(path)))
             and _shared(other, name) >= _shared(path, name)
-            for other in self._alike.get(base_name(path), ())[:100]
+            for other in self._alike.get(base_name(path), ())[:_MOST_ALIKE]
         )
 
 

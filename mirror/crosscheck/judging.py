@@ -103,12 +103,14 @@ class _Report:
                 verdicts |= check_ratios(section, column, explained[column], tracing.verdicts)
             elif column.kind in RATES:
                 for row in (each for each in section.rows if column.index in each.numbers):
-                    verdicts[row.line, column.index] = self._check_rate(row.numbers[column.index])
+                    about = f"{short(section.title or '')} {short(column.header)} {row.label}"
+                    rate = row.numbers[column.index]
+                    verdicts[row.line, column.index] = self._check_rate(rate, about)
         return verdicts, find_roles(section, explained)
 
-    def _check_rate(self, number: Number) -> Verdict:
+    def _check_rate(self, number: Number, about: str = "") -> Verdict:
         is_one_gpu = not self._document.has_several_gpus
-        return check_rate(number, self._document.peaks, self._gpu if is_one_gpu else None)
+        return check_rate(number, about, self._document.peaks, self._gpu if is_one_gpu else None)
 
     @cached_property
     def _prose(self) -> list[BenchmarkRow]:

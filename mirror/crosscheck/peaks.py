@@ -1,36 +1,47 @@
 """Rates, set against the peak that the report states and the one that is known for its GPU."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from mirror.crosscheck.verdicts import Verdict, like
 from mirror.readers.reports.numbers import Number
 from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import Support
-from mirror.values.gpus import find_gpu, short_name
+from mirror.values.gpus import Gpu, find_gpu, short_name
 
 _NO_FILE = "no file gives it"
+#: A cache, or several GPUs together, may well beat the memory of one.
+_ELSEWHERE = re.compile(
+    r"\b(?:l[12]|smem|shared|lds|cached?|aggregate|[2-9] ?x ?(?:gpus?|[a-z]+[0-9]+x?)|gpus)\b",
+    re.IGNORECASE,
+)
 
 
-def check_rate(number: Number, stated: Mapping[Kind, Number], gpu: str | None) -> Verdict:
-    kind = number.unit.kind if number.unit else Kind.UNKNOWN
-    peaks: list[tuple[float, str]] = []
-    if peak := stated.get(kind):
-        name = f"the stated peak of {peak.value:,g} {peak.unit.name if peak.unit else ''}"
-        peaks.append((peak.interval.high, name))
-    # An H100 PCIe is another GPU, but of the same family.
-    models = (
-        (find_gpu(name) for name in (gpu, *re.split("[ -]", gpu)) if name != "NVIDIA")
-        if gpu
-        else ()
-    )
-    if kind is Kind.BANDWIDTH and (model := next(filter(None, models), None)):
-        most = model.family.bytes_per_second
-        name = f"{like(most, number)}, the peak of the {short_name(model.product)}'s family"
-        peaks.append((most, name))
+def check_rate(
+    number: Number, about: str, stated: Mapping[Kind, Number], gpu: str | None
+) -> Verdict:
+    """`about` is the words around it: its title, header and label."""
+    peaks = [] if _ELSEWHERE.search(about) else list(_peaks(number, stated, gpu))
     for most, name in peaks:
         if number.interval.low > most:
             return Verdict(Support.CONTRADICTED, f"it exceeds {name}")
-    return Verdict(
-        Support.NOT_TRACED, f"{_NO_FILE}. It is under {peaks[0][1]}" if peaks else _NO_FILE
-    )
+    under = f". It is under {peaks[0][1]}" if peaks else ""
+    return Verdict(Support.NOT_TRACED, _NO_FILE + under)
+
+
+def _peaks(
+    number: Number, stated: Mapping[Kind, Number], gpu: str | None
+) -> Iterator[tuple[float, str]]:
+    kind = number.unit.kind if number.unit else Kind.UNKNOWN
+    if (peak := stated.get(kind)) and peak.unit:
+        yield peak.interval.high, f"the stated peak of {peak.value:,g} {peak.unit.name}"
+    if kind is Kind.BANDWIDTH and gpu and (model := _relative(gpu)):
+        most, name = model.family.bytes_per_second, short_name(model.product)
+        yield most, f"{like(most, number)}, the peak of the {name}'s family"
+
+
+def _relative(gpu: str) -> Gpu | None:
+    """An H100 PCIe is another GPU than the H100, but of the same family."""
+    names = (gpu, *re.split("[ -]", gpu))
+    # KernelBot has a fleet that is called just NVIDIA.
+    return next(filter(None, (find_gpu(each) for each in names if each.upper() != "NVIDIA")), None)

@@ -15,7 +15,9 @@ from mirror.readers.reports.units import RATES, Kind
 from mirror.values.benchmarks import BenchmarkRow, Figure, Support
 
 _FIRST_NAME = re.compile(r"[-*+ ]{0,3}(\w+)")
+_NO_PAIR = Verdict(Support.NOT_TRACED, "no two kernels in the file give it")
 _MOST_FILES = 8
+_MOST_COMPARISONS = 1_000_000
 
 #: The rates that the tables print for each kernel, by its file and name, with their lines.
 TableRates = Mapping[tuple[str, str], Sequence[tuple[int, Number]]]
@@ -29,17 +31,24 @@ def check_prose(
     check_rate: Callable[[Number], Verdict],
 ) -> Iterator[BenchmarkRow]:
     by_name: dict[str, list[Kernel]] = {}
+    budget = _MOST_COMPARISONS
     for line in document.prose:
+        if budget < 0:
+            figure = Figure("text", "from here on", Support.NOT_TRACED, "it is past the limit")
+            yield BenchmarkRow("the text", {}, None, file_name, line.number, (figure,))
+            return
         if line.is_heading or line.text.cites:
             by_name = {}
             cited = {(each := files.cited(e)).name: each for e in line.text.cites[:_MOST_FILES]}
             for kernel in (each for file in cited.values() for each in file.kernels):
                 by_name.setdefault(kernel.name, []).append(kernel)
+                budget -= 1
         first = _FIRST_NAME.match(line.text.plain)
         if line.is_code or not (first and (kernels := by_name.get(first[1]))):
             continue
         quoted = list(_quoted(line.text.plain, document.decimal_comma))
         others = [k for name, each in by_name.items() if name != first[1] for k in each]
+        budget -= (1 + len(quoted)) * (len(others) + len(kernels))
         # A line that also speaks of another kernel may give that one's numbers.
         is_sure = by_name.keys().isdisjoint(set(re.findall(r"\w+", line.text.plain)) - {first[1]})
         figures = []
@@ -94,12 +103,13 @@ def _rate(
 def _speedup(number: Number, kernels: Sequence[Kernel], others: Sequence[Kernel]) -> Verdict:
     ours = kernels[0].amounts.get(Statistic.AVERAGE)
     rivals = [each for each in others if not each.is_internal and Statistic.AVERAGE in each.amounts]
-    for rival in rivals if ours and ours.low > 0 and len(kernels) == 1 else ():
-        assert ours is not None
+    if ours is None or ours.low <= 0 or len(kernels) > 1:
+        return _NO_PAIR
+    for rival in rivals:
         quotient = rival.amounts[Statistic.AVERAGE].over(ours)
         reason = f"{rival.name} against {kernels[0].name} gives {like(quotient.middle, number)}"
         if number.interval.meets(quotient):
             return Verdict(Support.TRACED, f"{reason} in {rival.file}")
         if len(rivals) == 1:
             return Verdict(Support.CONTRADICTED, f"{reason} in {rival.file}")
-    return Verdict(Support.NOT_TRACED, "no two kernels in the file give it")
+    return _NO_PAIR

@@ -11,6 +11,7 @@ from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import Support
 
+_MOST_SUMMARIES = 5
 _UNEXPLAINED = Verdict(Support.NOT_TRACED, "it follows from no two numbers in the table")
 
 
@@ -19,12 +20,19 @@ def check_ratios(
 ) -> Verdicts:
     rows = [row for row in section.rows if column.index in row.numbers]
     ratios = [row.numbers[column.index] for row in rows if not row.is_summary]
+    summaries = [row.line for row in rows if row.is_summary][-_MOST_SUMMARIES:]
     verdicts = {}
     for row in rows:
         printed = row.numbers[column.index]
         verdict = _check(row, printed, explanation, traced) if explanation else _UNEXPLAINED
-        if row.is_summary and verdict.status is not Support.CONFIRMED:
-            verdict = _check_mean(row, printed, ratios if column.kind is Kind.RATIO else [])
+        if row.line in summaries and verdict.status not in (Support.CONFIRMED, Support.TRACED):
+            # Among several, a mean may be of its own group of rows.
+            is_sure = sum(each.label == row.label for each in rows) == 1
+            verdict = _check_mean(
+                row, printed, ratios if column.kind is Kind.RATIO else [], is_sure
+            )
+        elif row.is_summary and verdict.status is Support.CONTRADICTED:
+            verdict = _UNEXPLAINED
         verdicts[row.line, column.index] = verdict
     return verdicts
 
@@ -53,7 +61,7 @@ def _check(row: Row, printed: Number, explanation: Explanation, traced: Verdicts
     return Verdict(Support.NOT_TRACED, f"{reason}, but it may be the ratio of something else")
 
 
-def _check_mean(row: Row, printed: Number, ratios: Sequence[Number]) -> Verdict:
+def _check_mean(row: Row, printed: Number, ratios: Sequence[Number], is_sure: bool) -> Verdict:
     if not ratios or any(each.interval.low <= 0 or each.is_inverse for each in ratios):
         return _UNEXPLAINED
     is_geometric = row.label.lower().startswith("geo")
@@ -63,6 +71,6 @@ def _check_mean(row: Row, printed: Number, ratios: Sequence[Number]) -> Verdict:
         reason = f"the rows' {name} mean is {like(mean([e.value for e in ratios]), printed)}"
         if printed.interval.meets(Interval(*ends)):
             return Verdict(Support.CONFIRMED, reason)
-        if is_geometric:
+        if is_geometric and is_sure:
             return Verdict(Support.CONTRADICTED, reason)
     return Verdict(Support.NOT_TRACED, "it is no mean of the rows above")

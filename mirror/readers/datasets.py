@@ -27,6 +27,9 @@ from mirror.values.submissions import Copy
 STANDARD_INPUT = "-"
 
 _JSON_DOCUMENT = re.compile(rb"\[\s*+[{\]]|\{\s*?\n")
+_OF_TEXT = (".md", ".markdown", ".txt")
+_NO_TABLE = "it has no table of times, rates or speed-ups"
+_NO_PROFILE = "it has no profiler's rows, under a header with a name, calls and an average"
 _OTHER_FORMATS = {
     (b"PK\x03\x04",): "is a zip archive or a workbook. Unpack it, or save it as CSV",
     (b"BZh", b"\xfd7zXZ"): "is packed with bzip2 or xz. Unpack it",
@@ -80,7 +83,8 @@ class Dataset:
         """Whether it is text that no format of datasets takes."""
         text = start.removeprefix(codecs.BOM_UTF8).lstrip()
         signatures = (b"PAR1", b"{", *(each for group in _OTHER_FORMATS for each in group))
-        if not (self._chosen and text) or settings.columns or text.startswith(signatures):
+        is_empty = not (text or self.name.lower().endswith(_OF_TEXT))
+        if is_empty or not self._chosen or settings.columns or text.startswith(signatures):
             return False
         names = delimited.find_header(start, "submission_id").names
         is_dataset = {"submission_id", "code"}.intersection(names) or leaderboards.is_leaderboard(
@@ -94,17 +98,17 @@ class Dataset:
 
     def _report(self, file: BufferedReader, settings: Settings) -> list[Item]:
         from mirror.readers.reports.documents import MAX_BYTES
-        from mirror.readers.reports.sources import read_report
+        from mirror.readers.reports.sources import OF_DATA, read_report
 
         names = delimited.find_header(file.peek(), "submission_id").names
         refusal = f"{self.name} has no submission_id column, only {quote(names, 300)}"
         try:
             if found := list(read_report(self.name, file.read(MAX_BYTES + 1), settings)):
                 return found
-            cause = "it has no table of times, rates or speed-ups"
+            cause = _NO_PROFILE if self.name.lower().endswith(OF_DATA) else _NO_TABLE
         except BadReport as problem:
             cause = f"at line {problem.line}, {problem}" if problem.line else str(problem)
-        if self.name.lower().endswith((".md", ".markdown", ".txt")):
+        if self.name.lower().endswith(_OF_TEXT):
             raise MirrorError(f"{self.name} cannot be read as a benchmark report: {cause}.")
         raise MirrorError(f"{refusal}. --column maps other names. Nor is it a report: {cause}.")
 

@@ -106,7 +106,12 @@ def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submissio
 def _section(row: Cells, submission: Submission, code: bytes | None) -> Record:
     """A table of a benchmark report. Its claims are read from the report again."""
     from mirror.readers.reports.documents import read_document
+    from mirror.readers.reports.flags import read_given
 
+    try:
+        read_given(submission.given_gpu, submission.given_unit, None, ())
+    except MirrorError as error:
+        raise BadRow(str(error).rstrip(".")) from None
     count = MAX_INTEGER if code is None else len(read_document(code).sections)
     if not 0 < (submission.section or 0) <= count:
         raise BadRow(f"the source has no section {submission.section}")

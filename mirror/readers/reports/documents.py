@@ -1,6 +1,7 @@
 """A report's bytes, read whole."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,7 +15,7 @@ from mirror.readers.reports.plain import read_plain
 from mirror.readers.reports.profiles import read_profiles
 from mirror.readers.reports.sections import Section, read_section
 from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Line, Table, Text
-from mirror.readers.reports.units import Kind
+from mirror.readers.reports.units import Kind, Unit
 
 MAX_BYTES = 4 * 2**20
 #: Of anything but a profiler's file, whose kernel names run to kilobytes.
@@ -115,12 +116,12 @@ def _with_statements(
     toolchain = statements.stated_toolchain(texts)
     sections = [
         replace(
-            section.with_unit(statements.stated_unit(e.text.plain for e in above)),
+            section.with_unit(unit),
             toolchain=section.toolchain
             or statements.stated_toolchain([section.title or ""])
             or toolchain,
         )
-        for section, above in zip(document.sections, _above(document, lines), strict=True)
+        for section, unit in zip(document.sections, _units(document.sections, lines), strict=True)
     ]
     return replace(
         document,
@@ -143,9 +144,10 @@ def _table_texts(tables: Sequence[Table]) -> Iterator[str]:
         yield from (cell.plain for row in table.rows.values() for cell in row)
 
 
-def _above(document: Document, lines: Sequence[Line]) -> Iterator[list[Line]]:
-    """For each section, the prose since its heading."""
-    for section in document.sections:
-        before = [each for each in lines if each.number < section.line]
-        start = max((index for index, each in enumerate(before) if each.is_heading), default=0)
-        yield before[start:]
+def _units(sections: Sequence[Section], lines: Sequence[Line]) -> Iterator[Unit | None]:
+    """For each section, the last that the prose has stated since its heading."""
+    stated = [(e.number, statements.stated_unit(e.text.plain), e.is_heading) for e in lines]
+    changes: dict[int, Unit | None] = {0: None}
+    changes |= {number: unit for number, unit, is_heading in stated if unit or is_heading}
+    numbers = list(changes)
+    return (changes[numbers[bisect(numbers, each.line) - 1]] for each in sections)

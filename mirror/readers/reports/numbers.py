@@ -21,6 +21,7 @@ _HARMLESS = re.compile(r"(?:faster|speed-?up|slower)? ?(?:(?:±|\+/?-|\().*|\W*)
 _SPACED_GROUP = re.compile(r"(?<=[0-9]) (?=[0-9]{3}(?![0-9]))")
 _WITH_POINT = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[,'][0-9]{3})+)(?:\.[0-9]+)?(?:[eE].*)?")
 _SWAPPED = str.maketrans(".,", ",.")
+_PLAIN = {ord("\N{MINUS SIGN}"): "-", **{0xFEE0 + ord(each): each for each in "0123456789.,"}}
 _LONGEST_CELL = 120
 # A few steps of double precision, in which reports are worked out.
 _SLACK = 2e-15
@@ -114,4 +115,4 @@ def has_decimal_comma(cells: Iterable[str]) -> bool | None:
 def _match(text: str) -> re.Match[str] | None:
     if len(text) > _LONGEST_CELL:
         return None
-    return _CELL.fullmatch(_SPACED_GROUP.sub("'", text.replace("\N{MINUS SIGN}", "-")))
+    return _CELL.fullmatch(_SPACED_GROUP.sub("'", text.translate(_PLAIN)))

@@ -1,6 +1,7 @@
 """The statistics CSVs of rocprof, rocprofv3 and Nsight Systems, also from a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Sequence
 
 from mirror.readers.reports.columns import NAMES, Statistic, statistic_of
@@ -8,6 +9,7 @@ from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Table, Text, w
 from mirror.readers.reports.units import Kind, header_unit
 
 _DELIMITERS = ",;\t"
+_TOTAL = re.compile("(?:grand )?totals?:?", re.IGNORECASE)
 _MOST_TITLE_LINES = 30
 
 
@@ -22,13 +24,14 @@ def read_profiles(lines: Sequence[str]) -> list[Table]:
     skip, delimiter = next(found, (None, ""))
     if skip is None or any(line.startswith(("```", "|")) for line in lines[:skip]):
         return []
-    reader = csv.reader(lines[skip:], delimiter=delimiter, strict=True, skipinitialspace=True)
+    ended = (f"{line}\n" for line in lines[skip:])
+    reader = csv.reader(ended, delimiter=delimiter, strict=True, skipinitialspace=True)
     tables: list[Table] = []
     table: Table | None = None
     kept: list[int] = []
     try:
         for row in reader:
-            cells = [" ".join(cell.split()) for cell in row]
+            cells = [" ".join(cell.rstrip("\0").split()) for cell in row]
             filled = [index for index, cell in enumerate(cells) if cell]
             names = [cells[index] for index in filled]
             if _is_header(names):
@@ -37,8 +40,10 @@ def read_profiles(lines: Sequence[str]) -> list[Table]:
                 kept = filled
             elif len(filled) < 2 and not (names and names[0][0].isdigit()):
                 continue  # A blank line, or one of the profiler's messages.
-            elif len(names) > 2 and not any(each.isdigit() for cell in names for each in cell):
-                table = None  # The header of a table of something else, such as sizes.
+            elif _is_any_header(names):
+                table = None  # It is of something else, such as sizes.
+            elif _TOTAL.fullmatch(names[0]):
+                continue  # Someone's sum of the rows above.
             elif table:
                 fits = len(cells) > kept[-1] and filled[-1] <= kept[-1]
                 taken = [cells[index] for index in kept] if fits else cells
@@ -48,8 +53,13 @@ def read_profiles(lines: Sequence[str]) -> list[Table]:
     return tables
 
 
+def _is_any_header(names: Sequence[str]) -> bool:
+    has_name = any(" ".join(words(each[:80])) in NAMES for each in names)
+    return has_name and not any(each[:1].isdigit() for each in names)
+
+
 def _is_header(names: Sequence[str]) -> bool:
-    if len(names) > MAX_COLUMNS or not any(" ".join(words(e[:80])) in NAMES for e in names):
+    if len(names) > MAX_COLUMNS or not _is_any_header(names):
         return False
     units = (header_unit(name[:80]) for name in names)
     found = {statistic_of(name[:80]) for name in names}

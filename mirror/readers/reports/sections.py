@@ -17,6 +17,7 @@ from mirror.readers.reports.numbers import Number, read_number
 from mirror.readers.reports.tables import Table, Text, words
 from mirror.readers.reports.units import MEASURES, NANOSECONDS, Kind, Unit
 
+_NEEDED = (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE, Statistic.SHARE)
 _LONGEST_LABEL = 1000
 _SUMMARY = re.compile(
     r"(?:geo(?:metric)?[-. ]?mean|mean|average|avg|total|overall|speed-?up|ratio)"
@@ -158,7 +159,7 @@ def _profile_problem(
 ) -> str | None:
     for column in columns:
         number = numbers.get(column.index)
-        is_needed = column.statistic in (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE)
+        is_needed = column.statistic in _NEEDED
         if is_needed and (number is None or number.value < 0):
             return (
                 f"{column.header} {quote(cells[column.index].plain)} is not a number from zero up"

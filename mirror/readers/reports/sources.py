@@ -11,12 +11,12 @@ from mirror.values.boards import REPORT_BOARD
 from mirror.values.submissions import Content, Submission
 from mirror.wording import storable
 
-_OF_DATA = (".csv", ".tsv")
+OF_DATA = (".csv", ".tsv")
 
 
 def read_report(name: str, content: bytes, settings: Settings) -> Iterator[Item]:
     """Yields nothing for a file that holds no table of results. Raises BadReport."""
-    document = read_document(content, only_profiles=name.lower().endswith(_OF_DATA))
+    document = read_document(content, only_profiles=name.lower().endswith(OF_DATA))
     yield from ((name, line, BadRow(why)) for line, why in document.bad_lines.items())
     source, given = Content.of(content), settings.given
     origin, terms = settings.attribution.of_row(looks_like_kernelbot=False)

@@ -94,8 +94,8 @@ def stated_toolchain(texts: Iterable[str]) -> str | None:
     return ", ".join(name for each in versions.values() for name in each.values()) or None
 
 
-def stated_unit(texts: Iterable[str]) -> Unit | None:
-    units = {find_unit(word) for text in texts for word in _IN_UNIT.findall(text)} - {None}
+def stated_unit(text: str) -> Unit | None:
+    units = {find_unit(word) for word in _IN_UNIT.findall(text)} - {None}
     unit = units.pop() if len(units) == 1 else None
     return unit if unit and unit.kind in (Kind.TIME, Kind.BANDWIDTH, Kind.FLOPS) else None
 

@@ -8,8 +8,9 @@ from mirror.readers.records import BadRow
 MAX_ROWS = 10_000
 MAX_COLUMNS = 40
 
-# PyTorch and NumPy stay whole, and MinNs does not.
-_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])|(?<=[a-z])(?=Ns\b)")
+# PyTorch stays whole.
+_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
+_ROCPROF = re.compile(r"\A(total|duration|average|min|max)(?:duration)?ns\Z", re.IGNORECASE)
 
 
 class BadReport(BadRow):
@@ -62,4 +63,9 @@ class Table:
 
 def words(text: str) -> list[str]:
     """In lower case, with `snake_case` and `CamelCase` taken apart."""
-    return re.findall(r"[^\W_]+", _HUMP.sub(" ", text).lower())
+    return re.findall(r"[^\W_]+", _HUMP.sub(" ", spaced(text)).lower())
+
+
+def spaced(header: str) -> str:
+    """rocprof's headers, such as `MinNs`, with their words apart in whatever case they are."""
+    return _ROCPROF.sub(lambda found: f"{found[1]} ns", header)

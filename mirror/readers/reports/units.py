@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mirror.readers.reports.tables import spaced
+
 
 class Kind(StrEnum):
     TIME = "time"
@@ -67,7 +69,7 @@ def find_unit(word: str) -> Unit | None:
 
 def header_unit(header: str) -> Unit | None:
     """As in `Time (ms)`, `time_us` and `AverageNs`. A bare `S` or `X` is a dimension."""
-    header = re.sub(r"(?<=[a-z])Ns\Z", " ns", header[:_LONGEST_HEADER])
+    header = spaced(header[:_LONGEST_HEADER])
     header = re.sub(r"(?i)[_ ]per[_ ]s(?:ec|econd)?\b|(?<=[gtm]b)_s\b|(?<=flop)_s\b", "/s", header)
     found = [
         unit
