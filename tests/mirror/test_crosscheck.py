@@ -152,13 +152,37 @@ def test_a_file_that_only_the_text_names():
 @pytest.mark.parametrize(
     "rows",
     [
-        ("Op | Torch (ms) | Triton (us) | Speedup", "a | 2.00 | 500 | 4.00x", "b | 3.00 | 600 | 5.00x"),
-        ("N | cuBLAS TFLOPS | Ours TFLOPS | Ratio", "64 | 10.0 | 8.00 | 0.80", "99 | 10.0 | 50.0 | 5.00"),
-        ("Step | ms | vs naive", "naive | 10.0 | 1.00x", "a | 4.00 | 2.50x", "b | 2.50 | 4.00x", "c | 2.00 | 5.00x"),
-        ("Step | GFLOPs/s | % of cuBLAS", "a | 10.0 | 2.50%", "b | 40.0 | 10.0%", "c | 20.0 | 5.00%", "cuBLAS | 400 | 100%"),
-        ("Op | Before (ms) | After (ms) | Speedup", "a | 1,00 | 2,00 | 2,00x slower", "b | 5,00 | 1,00 | 5,00x"),
+        (
+            "Op | Torch (ms) | Triton (us) | Speedup",
+            "a | 2.00 | 500 | 4.00x",
+            "b | 3.00 | 600 | 5.00x",
+        ),
+        (
+            "N | cuBLAS TFLOPS | Ours TFLOPS | Ratio",
+            "64 | 10.0 | 8.00 | 0.80",
+            "99 | 10.0 | 50.0 | 5.00",
+        ),
+        (
+            "Step | ms | vs naive",
+            "naive | 10.0 | 1.00x",
+            "a | 4.00 | 2.50x",
+            "b | 2.50 | 4.00x",
+            "c | 2.00 | 5.00x",
+        ),
+        (
+            "Step | GFLOPs/s | % of cuBLAS",
+            "a | 10.0 | 2.50%",
+            "b | 40.0 | 10.0%",
+            "c | 20.0 | 5.00%",
+            "cuBLAS | 400 | 100%",
+        ),
+        (
+            "Op | Before (ms) | After (ms) | Speedup",
+            "a | 1,00 | 2,00 | 2,00x slower",
+            "b | 5,00 | 1,00 | 5,00x",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_ratio_is_found_by_its_numbers(rows):
     assert set(last_statuses(table(*rows))) == {"confirmed"}
     head, _, tail = table(*rows).replace("5,00x", "5.00x").rpartition("5.00")
@@ -217,7 +241,8 @@ def test_a_table_as_pandas_prints_it():
 
 
 def test_code_and_prose_hold_no_table():
-    text = "x = f(a)  # Kernel 1\ny = g(x)  # 2.5\nz = h(y)  # 3.5\nThe time was low\nIt took 3 ms or so\n"
+    text = "x = f(a)  # Kernel 1\ny = g(x)  # 2.5\nz = h(y)  # 3.5\n"
+    text += "The time was low\nIt took 3 ms or so\n"
     assert not read_document(text.encode()).sections
 
 

@@ -133,7 +133,8 @@ def test_a_report_is_neither_analysed_as_code_nor_run_nor_ranked(mirror, home, t
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
 def test_an_export_gives_the_same_sections(mirror, take, tmp_path, suffix):
     names = take(RESULTS, SHAPES, attach=PROFILES, unit="ms").sections
-    assert mirror.export(path := tmp_path / f"all.{suffix}", drop_duplicates=True).rows == 3
+    path = tmp_path / f"all.{suffix}"
+    assert mirror.export(path, drop_duplicates=True).rows == 3
     assert take(path).unchanged == 3
     with Mirror(tmp_path / "other") as other:
         other.import_files(path, analyze=False)
@@ -192,6 +193,7 @@ def test_hostile_text_stays_text(cli, tmp_path):
         (b"# Notes\n\xd7\n", "line 2, the text is not UTF-8"),
         (b"| k | Time (ms) |\n|-|-|\n| a | 1,234 |\n", "line 3, '1,234' is ambiguous"),
         (b"a\n" * 30_000, "20,000 lines"),
+        (b"a [" * 60_000, "square brackets"),
         (b"a" * 5_000_000, "4 MiB"),
         (b"| k | Time (ms) |\n|-|-|\n| a | 1 |\n\n" * 201, "over 200 tables"),
     ],

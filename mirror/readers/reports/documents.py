@@ -15,13 +15,17 @@ from mirror.readers.reports.plain import read_plain
 from mirror.readers.reports.profiles import read_profiles
 from mirror.readers.reports.sections import Section, read_section
 from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Line, Table, Text
-from mirror.readers.reports.units import Kind, Unit
+from mirror.readers.reports.units import MEASURES, Kind, Unit
 
 MAX_BYTES = 4 * 2**20
 #: Of anything but a profiler's file, whose kernel names run to kilobytes.
 MAX_TEXT_BYTES = 2**20
 MAX_LINES = 20_000
 MAX_SECTIONS = 200
+#: Each may open a link, and is slow to parse.
+MAX_BRACKETS = 50_000
+#: Each column of ratios is tried against each pair of measured columns.
+MAX_PAIRINGS = 12_000
 
 _LONGEST_STATEMENT = 1000
 _GROUP_OR_FRACTION = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}(?![0-9,.])")
@@ -60,6 +64,8 @@ def read_document(content: bytes, *, only_profiles: bool = False) -> Document:
     if not (tables or only_profiles):
         if len(content) > MAX_TEXT_BYTES:
             raise BadReport(0, f"a report of text is limited to {MAX_TEXT_BYTES >> 20} MiB")
+        if content.count(b"[") > MAX_BRACKETS:
+            raise BadReport(0, f"a report is limited to {MAX_BRACKETS:,} square brackets")
         tables, others = read_markdown(lines)
         tables += read_plain(others)
     tables = [each for each in tables if len(each.headers) <= MAX_COLUMNS]
@@ -68,6 +74,8 @@ def read_document(content: bytes, *, only_profiles: bool = False) -> Document:
     sections = sorted((each for each in read if each.rows), key=lambda each: each.line)
     if len(sections) > MAX_SECTIONS:
         raise BadReport(sections[MAX_SECTIONS].line, f"there are over {MAX_SECTIONS} tables")
+    if sum(map(_pairings, sections)) > MAX_PAIRINGS:
+        raise BadReport(0, "its tables have too many columns of ratios to check. Split it")
     bad_lines = {line: why for each in read for line, why in each.bad_lines.items()}
     document = Document(sections, bad_lines, decimal_comma=decimal_comma)
     return _with_statements(document, tables, others) if others else document
@@ -87,6 +95,12 @@ def _lines(content: bytes) -> list[str]:
     if len(lines) > MAX_LINES:
         raise BadReport(MAX_LINES, f"a report is limited to {MAX_LINES:,} lines")
     return lines
+
+
+def _pairings(section: Section) -> int:
+    kinds = [each.kind for each in section.columns]
+    measures = sum(kind in MEASURES for kind in kinds)
+    return (kinds.count(Kind.RATIO) + kinds.count(Kind.PERCENT)) * measures**2
 
 
 def _decimal_comma(tables: Sequence[Table], lines: Sequence[str]) -> bool:

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from mirror.readers.reports.numbers import is_number
 from mirror.readers.reports.tables import Line, Table, Text
 
-_LONGEST_LINE = 10_000
+_LONGEST_LINE, _LONGEST_TITLE = 10_000, 200
 _PARSER = MarkdownIt("commonmark")
 _MARKUP = re.compile(r"[*_`\[<&\\]")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -51,7 +51,7 @@ def read_markdown(lines: Sequence[str]) -> tuple[list[Table], list[Line]]:
                 line = line.strip("# ")
             # Runs of spaces may still be the columns of a plain table.
             text = Text(line) if is_code else _inline(line)
-            heading = text.plain if is_heading else heading
+            heading = text.plain[:_LONGEST_TITLE] if is_heading else heading
             others.append(Line(number, text, is_heading, is_code))
     return tables, others
 

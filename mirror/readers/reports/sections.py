@@ -18,7 +18,7 @@ from mirror.readers.reports.tables import Table, Text, words
 from mirror.readers.reports.units import MEASURES, NANOSECONDS, Kind, Unit
 
 _NEEDED = (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE, Statistic.SHARE)
-_LONGEST_LABEL = 1000
+_LONGEST_LABEL, _LONGEST_HEADER = 1000, 200
 _SUMMARY = re.compile(
     r"(?:geo(?:metric)?[-. ]?mean|mean|average|avg|total|overall|speed-?up|ratio)"
     r"(?: speed-?up| ratio)?(?: ?\(.*\))?:?",
@@ -104,7 +104,8 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
         [read[line][index] for line, cells in table.rows.items() if cells[index].plain]
         for index in range(len(table.headers))
     ]
-    columns = read_columns(table.headers, by_column, is_profile=table.is_profile)
+    headers = [each[:_LONGEST_HEADER] for each in table.headers]
+    columns = read_columns(headers, by_column, is_profile=table.is_profile)
     if not (table.is_profile or _is_about_speed(columns)):
         return None
     results = [each for each in columns if each.kind]

@@ -34,7 +34,6 @@ class Unit:
 
 
 NANOSECONDS = Unit("ns", Kind.TIME, 1e-9)
-_LONGEST_HEADER = 200
 _PREFIXES = {"K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 _SPELLINGS = {
     NANOSECONDS: "ns nsec nanoseconds",
@@ -69,7 +68,7 @@ def find_unit(word: str) -> Unit | None:
 
 def header_unit(header: str) -> Unit | None:
     """As in `Time (ms)`, `time_us` and `AverageNs`. A bare `S` or `X` is a dimension."""
-    header = spaced(header[:_LONGEST_HEADER])
+    header = spaced(header)
     header = re.sub(r"(?i)[_ ]per[_ ]s(?:ec|econd)?\b|(?<=[gtm]b)_s\b|(?<=flop)_s\b", "/s", header)
     found = [
         unit
