@@ -1,6 +1,7 @@
 """A report's bytes, read whole."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,13 +15,17 @@ from mirror.readers.reports.plain import read_plain
 from mirror.readers.reports.profiles import read_profiles
 from mirror.readers.reports.sections import Section, read_section
 from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Line, Table, Text
-from mirror.readers.reports.units import Kind
+from mirror.readers.reports.units import MEASURES, Kind, Unit
 
 MAX_BYTES = 4 * 2**20
 #: Of anything but a profiler's file, whose kernel names run to kilobytes.
 MAX_TEXT_BYTES = 2**20
 MAX_LINES = 20_000
 MAX_SECTIONS = 200
+#: Each may open a link, and is slow to parse.
+MAX_BRACKETS = 50_000
+#: Each column of ratios is tried against each pair of measured columns.
+MAX_PAIRINGS = 12_000
 
 _LONGEST_STATEMENT = 1000
 _GROUP_OR_FRACTION = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}(?![0-9,.])")
@@ -59,6 +64,8 @@ def read_document(content: bytes, *, only_profiles: bool = False) -> Document:
     if not (tables or only_profiles):
         if len(content) > MAX_TEXT_BYTES:
             raise BadReport(0, f"a report of text is limited to {MAX_TEXT_BYTES >> 20} MiB")
+        if content.count(b"[") > MAX_BRACKETS:
+            raise BadReport(0, f"a report is limited to {MAX_BRACKETS:,} square brackets")
         tables, others = read_markdown(lines)
         tables += read_plain(others)
     tables = [each for each in tables if len(each.headers) <= MAX_COLUMNS]
@@ -67,6 +74,8 @@ def read_document(content: bytes, *, only_profiles: bool = False) -> Document:
     sections = sorted((each for each in read if each.rows), key=lambda each: each.line)
     if len(sections) > MAX_SECTIONS:
         raise BadReport(sections[MAX_SECTIONS].line, f"there are over {MAX_SECTIONS} tables")
+    if sum(map(_pairings, sections)) > MAX_PAIRINGS:
+        raise BadReport(0, "its tables have too many columns of ratios to check. Split it")
     bad_lines = {line: why for each in read for line, why in each.bad_lines.items()}
     document = Document(sections, bad_lines, decimal_comma=decimal_comma)
     return _with_statements(document, tables, others) if others else document
@@ -86,6 +95,12 @@ def _lines(content: bytes) -> list[str]:
     if len(lines) > MAX_LINES:
         raise BadReport(MAX_LINES, f"a report is limited to {MAX_LINES:,} lines")
     return lines
+
+
+def _pairings(section: Section) -> int:
+    kinds = [each.kind for each in section.columns]
+    measures = sum(kind in MEASURES for kind in kinds)
+    return (kinds.count(Kind.RATIO) + kinds.count(Kind.PERCENT)) * measures**2
 
 
 def _decimal_comma(tables: Sequence[Table], lines: Sequence[str]) -> bool:
@@ -115,12 +130,12 @@ def _with_statements(
     toolchain = statements.stated_toolchain(texts)
     sections = [
         replace(
-            section.with_unit(statements.stated_unit(e.text.plain for e in above)),
+            section.with_unit(unit),
             toolchain=section.toolchain
             or statements.stated_toolchain([section.title or ""])
             or toolchain,
         )
-        for section, above in zip(document.sections, _above(document, lines), strict=True)
+        for section, unit in zip(document.sections, _units(document.sections, lines), strict=True)
     ]
     return replace(
         document,
@@ -143,9 +158,10 @@ def _table_texts(tables: Sequence[Table]) -> Iterator[str]:
         yield from (cell.plain for row in table.rows.values() for cell in row)
 
 
-def _above(document: Document, lines: Sequence[Line]) -> Iterator[list[Line]]:
-    """For each section, the prose since its heading."""
-    for section in document.sections:
-        before = [each for each in lines if each.number < section.line]
-        start = max((index for index, each in enumerate(before) if each.is_heading), default=0)
-        yield before[start:]
+def _units(sections: Sequence[Section], lines: Sequence[Line]) -> Iterator[Unit | None]:
+    """For each section, the last that the prose has stated since its heading."""
+    stated = [(e.number, statements.stated_unit(e.text.plain), e.is_heading) for e in lines]
+    changes: dict[int, Unit | None] = {0: None}
+    changes |= {number: unit for number, unit, is_heading in stated if unit or is_heading}
+    numbers = list(changes)
+    return (changes[numbers[bisect(numbers, each.line) - 1]] for each in sections)

@@ -17,7 +17,8 @@ from mirror.readers.reports.numbers import Number, read_number
 from mirror.readers.reports.tables import Table, Text, words
 from mirror.readers.reports.units import MEASURES, NANOSECONDS, Kind, Unit
 
-_LONGEST_LABEL = 1000
+_NEEDED = (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE, Statistic.SHARE)
+_LONGEST_LABEL, _LONGEST_HEADER = 1000, 200
 _SUMMARY = re.compile(
     r"(?:geo(?:metric)?[-. ]?mean|mean|average|avg|total|overall|speed-?up|ratio)"
     r"(?: speed-?up| ratio)?(?: ?\(.*\))?:?",
@@ -55,6 +56,8 @@ class Section:
     columns: Sequence[Column]
     rows: Sequence[Row]
     bad_lines: Mapping[int, str]
+    #: Whether each row is another metric, so that more may be better in one and worse in the next.
+    is_by_metric: bool
 
     @property
     def line(self) -> int:
@@ -66,8 +69,13 @@ class Section:
 
     def with_unit(self, unit: Unit | None) -> "Section":
         """For measurements that have no unit, in a table where none has."""
-        unknown = {each.index for each in self.columns if each.kind is Kind.UNKNOWN}
-        if unit is None or not unknown or any(each.kind is unit.kind for each in self.columns):
+        kinds = {each.kind for each in self.columns if each.kind in MEASURES}
+        unknown = {
+            each.index
+            for each in self.columns
+            if each.kind is Kind.UNKNOWN and (len(kinds) == 1 or is_named_measure(each))
+        }
+        if unit is None or not unknown or unit.kind in kinds or self.is_by_metric:
             return self
         columns = [
             replace(each, kind=unit.kind, unit=unit) if each.index in unknown else each
@@ -96,7 +104,8 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
         [read[line][index] for line, cells in table.rows.items() if cells[index].plain]
         for index in range(len(table.headers))
     ]
-    columns = read_columns(table.headers, by_column, is_profile=table.is_profile)
+    headers = [each[:_LONGEST_HEADER] for each in table.headers]
+    columns = read_columns(headers, by_column, is_profile=table.is_profile)
     if not (table.is_profile or _is_about_speed(columns)):
         return None
     results = [each for each in columns if each.kind]
@@ -115,7 +124,10 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
             label = _label(naming, cells, shape) or f"line {line}"
             is_summary = not table.is_profile and bool(_SUMMARY.fullmatch(label))
             rows.append(Row(line, label, shape, cells, numbers, is_summary))
-    return Section(table.title, table.toolchain, table.is_profile, results, rows, bad_lines)
+    is_by_metric = table.headers[0].lower() in ("metric", "metrics", "measure")
+    return Section(
+        table.title, table.toolchain, table.is_profile, results, rows, bad_lines, is_by_metric
+    )
 
 
 def _is_about_speed(columns: Sequence[Column]) -> bool:
@@ -148,7 +160,7 @@ def _profile_problem(
 ) -> str | None:
     for column in columns:
         number = numbers.get(column.index)
-        is_needed = column.statistic in (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE)
+        is_needed = column.statistic in _NEEDED
         if is_needed and (number is None or number.value < 0):
             return (
                 f"{column.header} {quote(cells[column.index].plain)} is not a number from zero up"
@@ -162,7 +174,7 @@ def _naming(columns: Sequence[Column], is_profile: bool) -> list[Column]:
     if is_profile:
         return named[-1:]
     first = min(each.index for each in columns if each.kind)
-    leading = [each for each in columns[:first] if each.header != "#"]
+    leading = [e for e in columns[:first] if e.header != "#" and e.statistic is not Statistic.SHARE]
     # pandas numbers its rows in a column with no header.
     return [each for each in leading if each.header or not each.is_dimension] or named
 

@@ -8,6 +8,10 @@ from mirror.readers.records import BadRow
 MAX_ROWS = 10_000
 MAX_COLUMNS = 40
 
+# PyTorch stays whole.
+_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
+_ROCPROF = re.compile(r"\A(total|duration|average|min|max)(?:duration)?ns\Z", re.IGNORECASE)
+
 
 class BadReport(BadRow):
     """Nothing of the file can be taken."""
@@ -24,6 +28,7 @@ class Text:
     plain: str
     #: The CSV files that it names or links to.
     cites: tuple[str, ...] = ()
+    is_linked: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,4 +63,9 @@ class Table:
 
 def words(text: str) -> list[str]:
     """In lower case, with `snake_case` and `CamelCase` taken apart."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z])", " ", text).lower())
+    return re.findall(r"[^\W_]+", _HUMP.sub(" ", spaced(text)).lower())
+
+
+def spaced(header: str) -> str:
+    """rocprof's headers, such as `MinNs`, with their words apart in whatever case they are."""
+    return _ROCPROF.sub(lambda found: f"{found[1]} ns", header)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mirror.readers.reports.tables import spaced
+
 
 class Kind(StrEnum):
     TIME = "time"
@@ -66,7 +68,8 @@ def find_unit(word: str) -> Unit | None:
 
 def header_unit(header: str) -> Unit | None:
     """As in `Time (ms)`, `time_us` and `AverageNs`. A bare `S` or `X` is a dimension."""
-    header = re.sub(r"(?<=[a-z])Ns\Z", " ns", header)
+    header = spaced(header)
+    header = re.sub(r"(?i)[_ ]per[_ ]s(?:ec|econd)?\b|(?<=[gtm]b)_s\b|(?<=flop)_s\b", "/s", header)
     found = [
         unit
         for word in _WORD.finditer(header)
