@@ -45,7 +45,7 @@ class _Report:
     ) -> None:
         self._document = document = read_document(content)
         self._name, self._digest, self._stored = name, Content.of(content).digest, stored
-        self._given_gpu, self._gpu = gpu, document.gpu or gpu
+        self._given_gpu = gpu
         self._sections = [each.with_unit(find_unit(unit or "")) for each in document.sections]
         self._files = Files(stored, document.cites)
         self._tracings = trace_sections(document, self._sections, self._files)
@@ -71,7 +71,7 @@ class _Report:
         ratios = [row.ratio for row in rows if row.ratio]
         return Benchmark(
             toolchain=section.toolchain,
-            gpu=self._gpu,
+            gpu=section.gpu or self._given_gpu,
             rows=rows,
             title=section.title,
             file=self._name,
@@ -105,12 +105,13 @@ class _Report:
                 for row in (each for each in section.rows if column.index in each.numbers):
                     about = f"{short(section.title or '')} {short(column.header)} {row.label}"
                     rate = row.numbers[column.index]
-                    verdicts[row.line, column.index] = self._check_rate(rate, about)
+                    verdicts[row.line, column.index] = self._check_rate(rate, about, section.gpu)
         return verdicts, find_roles(section, explained)
 
-    def _check_rate(self, number: Number, about: str = "") -> Verdict:
-        is_one_gpu = not self._document.has_several_gpus
-        return check_rate(number, about, self._document.peaks, self._gpu if is_one_gpu else None)
+    def _check_rate(self, number: Number, about: str = "", gpu: str | None = None) -> Verdict:
+        # The flag cannot be right for every row of a report that names several models.
+        given = None if self._document.has_several_gpus else self._given_gpu
+        return check_rate(number, about, self._document.peaks, gpu or given)
 
     @cached_property
     def _prose(self) -> list[BenchmarkRow]:
@@ -144,10 +145,10 @@ class _Report:
         return max(bisect([each.line for each in self._sections], line) - 1, 0)
 
     def _notes(self, section: Section, roles: Roles) -> Iterator[str]:
-        if self._gpu is None:
+        if not (section.gpu or self._given_gpu):
             says = "names several" if self._document.has_several_gpus else "does not state it"
             yield f"The GPU is unknown: the report {says}. --gpu gives it."
-        elif self._given_gpu not in (None, self._gpu):
+        elif section.gpu and self._given_gpu not in (None, section.gpu):
             yield f"The report states its GPU, so --gpu {self._given_gpu} does not count."
         if roles.kernel is None:
             yield "The headers do not tell which column is the kernel's, so no time is a claim."

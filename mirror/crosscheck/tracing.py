@@ -79,6 +79,7 @@ class _Tracer:
                     verdict, kernel = self._cell(section, row, column, own or cited, is_unique)
                     tracing.verdicts[row.line, column.index] = verdict
                     tracing.kernels |= {(row.line, column.index): kernel} if kernel else {}
+        _refuse_borrowed(section, tracing)
         return tracing
 
     def _cell(
@@ -99,6 +100,24 @@ class _Tracer:
         if row.cites or (is_unique and named):
             return verdict, kernel
         return Verdict(Support.NOT_TRACED, "no file that the text names is known to give it"), None
+
+
+def _refuse_borrowed(section: Section, tracing: Tracing) -> None:
+    """A kernel that one row is named after does not back another row with an unlike name."""
+    rows = {row.line: row for row in section.rows}
+    owners = {
+        (column, kernel): line
+        for (line, column), kernel in tracing.kernels.items()
+        if named_by(rows[line], [kernel])
+    }
+    for (line, column), kernel in list(tracing.kernels.items()):
+        owner = owners.get((column, kernel))
+        is_traced = tracing.verdicts[line, column].status is Support.TRACED
+        if owner and is_traced and name_words(rows[line]).isdisjoint(kernel.words):
+            reason = f"it is the figure of {kernel.name}, which is the row at line {owner}"
+            status = Support.CONTRADICTED if rows[line].cites else Support.NOT_TRACED
+            tracing.verdicts[line, column] = Verdict(status, reason)
+            del tracing.kernels[line, column]
 
 
 def _problem(row: Row, cited: Sequence[Cited]) -> str | None:

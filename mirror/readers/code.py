@@ -56,14 +56,14 @@ def decode_code(cell: object) -> Code:
     return Code(source, stored)
 
 
-def read_source_file(path: Path) -> bytes:
+def read_source_file(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            source = file.read(MAX_SOURCE_BYTES + 1)
+            source = file.read(limit + 1)
     except OSError as error:
         raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(source) > MAX_SOURCE_BYTES:
-        raise MirrorError(f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MiB for a source.")
+    if len(source) > limit:
+        raise MirrorError(f"{path} is over the limit of {limit >> 20} MiB for such a file.")
     return source
 
 

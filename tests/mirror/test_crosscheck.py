@@ -16,7 +16,9 @@ from mirror.values.submissions import Submission
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "reports"
 PAGE = (EXAMPLES / "results.md").read_text(encoding="utf-8")
+SHAPES = (EXAMPLES / "shapes.txt").read_text()
 FILES = {path.name: path.read_text() for path in (EXAMPLES / "profiles").iterdir()}
+LAYER_NORM = "layer_norm_cuda_gpu_kern_sum.csv"
 ROCPROF = """\
 "Name","Calls","TotalDurationNs","AverageNs","Percentage"
 "scan_naive(int*, int) [clone .kd]",4,900007,225001,74.99995833368055
@@ -73,6 +75,7 @@ def test_what_is_not_one_exact_number(text):
         ("61,532 ns", "61,533 ns", "as the average of"),
         ("a 2.99x", "a 2.89x", "softmax_naive against softmax_fused"),
         ("\nFrom", "| gelu | - | 9.1 | - | - | - |\n\nFrom", "gelu cites no profiler file"),
+        ("\nFrom", f"| gelu | - | 72.9 | - | - | {LAYER_NORM} |\n\nFrom", "the row at line 15"),
         ("(profiles/layer_", "(profiles/other_", "which is missing"),
     ],
 )
@@ -234,6 +237,27 @@ def test_a_gpu_is_taken_only_where_it_is_stated(said, gpu):
     assert judged(f"Notes\n\n{said}\n\n" + table("Op | ms", "a | 1.0")).gpu == gpu
 
 
+def test_what_is_said_of_one_table_does_not_hold_for_another():
+    rows = table("Op | ms", "a | 1.0")
+    text = f"# Results\n## Before\n{rows}\n## A100\nTriton 3.6\n{rows}\n## T4\n{rows}"
+    found = [(each.gpu, each.toolchain) for each in read_document(text.encode()).sections]
+    assert found == [(None, None), ("NVIDIA A100", "Triton 3.6"), ("NVIDIA T4", None)]
+    assert judged(SHAPES.replace("triton 3.5", "times.txt")).toolchain is None
+
+
+@pytest.mark.parametrize("old", [" 0.599", " 0.830"])
+def test_a_bad_first_row_does_not_hide_its_table(old):
+    document = read_document(SHAPES.replace(old, "").encode())
+    assert [each.toolchain for each in document.sections] == ["triton 3.5", "triton 3.6"]
+    assert (sum(len(each.rows) for each in document.sections), len(document.bad_lines)) == (5, 1)
+
+
+@pytest.mark.parametrize("cell", ["`s.csv`", "[raw][1]", '<a href="raw/s.csv">raw</a>'])
+def test_ways_to_cite(cell):
+    page = table("Kernel | Time (µs) | File", f"scan_warp | 75.0 | {cell}") + "\n[1]: raw/s.csv\n"
+    assert read_document(page.encode()).sections[0].rows[0].cites[0].endswith("s.csv")
+
+
 def test_a_table_as_pandas_prints_it():
     text = "gemm:\n       M      N  cuBLAS  Triton\n0  256.0  512.0    4.00    5.00\n"
     assert judged(text).rows[0].shape == {"m": 256, "n": 512}
@@ -249,7 +273,7 @@ def test_code_and_prose_hold_no_table():
 PIECES = [
     *PAGE.splitlines(),
     *ROCPROF.splitlines(),
-    *(EXAMPLES / "shapes.txt").read_text().splitlines(),
+    *SHAPES.splitlines(),
 ]
 NUMBERS = st.sampled_from(["0", "-1", "1e99", "1e-99", "0.0", "", "9" * 40, "1,5", "0x", "|", '"'])
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from mirror.db.projects import path_text
+from mirror.readers.code import read_source_file
 from mirror.readers.reports.documents import MAX_BYTES
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.errors import MirrorError
@@ -23,13 +24,7 @@ def read_attachments(paths: Sequence[Path], cites: Collection[str]) -> tuple[Att
     files: dict[AttachedFile, None] = {}
     total = 0
     for name, path in (each for given in paths for each in _listed(given, wanted)):
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise MirrorError(f"Cannot attach {path}: {error.strerror}.") from error
-        if len(content) > MAX_BYTES:
-            raise MirrorError(f"Cannot attach {path}: it is over {MAX_BYTES >> 20} MiB.")
+        content = read_source_file(path, MAX_BYTES)
         files[AttachedFile(name, content)] = None
         if (total := total + len(content)) > MAX_TOTAL_BYTES or len(files) > MAX_FILES:
             limits = f"{MAX_FILES} files and {MAX_TOTAL_BYTES >> 20} MiB"

@@ -39,7 +39,6 @@ class Document:
     #: The lines outside those tables.
     prose: Sequence[Line] = ()
     decimal_comma: bool = False
-    gpu: str | None = None
     #: Whether it names several models, so that no one peak holds for all its rows.
     has_several_gpus: bool = False
     date: datetime | None = None
@@ -127,25 +126,42 @@ def _with_statements(
     texts = [each.text.plain for each in stating]
     everything = [*texts, *_table_texts(tables)]
     has_several = len(statements.gpu_models(everything)) > 1
-    toolchain = statements.stated_toolchain(texts)
     sections = [
-        replace(
-            section.with_unit(unit),
-            toolchain=section.toolchain
-            or statements.stated_toolchain([section.title or ""])
-            or toolchain,
-        )
+        section.with_unit(unit)
         for section, unit in zip(document.sections, _units(document.sections, lines), strict=True)
     ]
     return replace(
         document,
-        sections=sections,
+        sections=list(_with_setup(sections, stating, has_several_gpus=has_several)),
         prose=lines,
-        gpu=None if has_several else statements.stated_gpu(stating),
         has_several_gpus=has_several,
         date=statements.stated_date(stating),
         peaks={} if has_several else statements.stated_peaks(texts, document.decimal_comma),
     )
+
+
+def _with_setup(
+    sections: Sequence[Section], lines: Sequence[Line], *, has_several_gpus: bool
+) -> Iterator[Section]:
+    """What is said under the heading of one table does not hold for the tables under others."""
+    headings = [each.number for each in lines if each.is_heading]
+    blocks: dict[int, list[Line]] = {bisect(headings, each.line): [] for each in sections}
+    has_titles = len(sections) > 1 and any(each.toolchain for each in sections)
+    general: list[Line] = []
+    for line in lines:
+        blocks.get(bisect(headings, line.number), general).append(line)
+    general_gpu = None if has_several_gpus else statements.stated_gpu([*lines[:1], *general])
+    general_tools = statements.stated_toolchain(each.text.plain for each in general)
+    for block, own in blocks.items():
+        texts = [each.text.plain for each in own]
+        # Where several models are named, a sentence may be about the one that was beaten.
+        stating = [each for each in own if each.is_heading or not has_several_gpus]
+        gpu = statements.stated_gpu(stating) if len(statements.gpu_models(texts)) == 1 else None
+        tools = statements.stated_toolchain(texts) or general_tools
+        for section in (each for each in sections if bisect(headings, each.line) == block):
+            # Where titles name the toolchains, a table with no title has none.
+            toolchain = section.toolchain or (None if has_titles else tools)
+            yield replace(section, gpu=gpu or general_gpu, toolchain=toolchain)
 
 
 def _joined(number: int, cells: Sequence[Text]) -> Line:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.utils import EnvType
 
 from mirror.readers.reports.numbers import is_number
 from mirror.readers.reports.tables import Line, Table, Text
@@ -20,6 +21,8 @@ _BAR = re.compile(r"(?<!\\)\|")
 _DASHES = re.compile(r":?[-=\N{EN DASH}\N{EM DASH}]+:?")
 _WRAPPED_RULE = re.compile(r"\| \| ?:?-[-:| ]*")
 _HEADING = re.compile(r"#{1,6} ")
+_DEFINITION = re.compile(r"\[[^\[\]]{1,200}\]: .{1,1000}")
+_HREF = re.compile(r"""<a href=["']([^"'<>]{1,1000})""")
 _PATH = re.compile(r"[\w./\\+-]+")
 _CSV = (".csv", ".tsv")
 
@@ -32,6 +35,8 @@ def read_markdown(lines: Sequence[str]) -> tuple[list[Table], list[Line]]:
     heading, is_code = None, False
     shown = list(_without_comments(_unwrapped(lines)))
     filled = [(number, line) for number, line in enumerate(shown, start=1) if line]
+    links: EnvType = {}
+    _PARSER.parse("\n\n".join(filter(_DEFINITION.fullmatch, shown)), links)
     for index, (number, line) in enumerate(filled):
         following = filled[index + 1][1] if index + 1 < len(filled) else ""
         after_gap = number > 1 and not shown[number - 2]
@@ -40,17 +45,17 @@ def read_markdown(lines: Sequence[str]) -> tuple[list[Table], list[Line]]:
         # A rule may also set the last rows apart.
         is_row = table and not after_gap and any(is_number(e.strip("*")) for e in _cells(line))
         if "|" in line and "|" in following and _is_rule(following) and not is_row:
-            table = Table([_inline(cell).plain for cell in _cells(line)], heading)
+            table = Table([_inline(cell, links).plain for cell in _cells(line)], heading)
             tables.append(table)
         elif table and "|" in line and (line.startswith("|") or not after_gap):
-            table.add(number, _row(line, len(table.headers)))
+            table.add(number, _row(line, len(table.headers), links))
         else:
             table = None
             is_code ^= line.startswith(("```", "~~~"))
             if is_heading := not is_code and bool(_HEADING.match(line)):
                 line = line.strip("# ")
             # Runs of spaces may still be the columns of a plain table.
-            text = Text(line) if is_code else _inline(line)
+            text = Text(line) if is_code else _inline(line, links)
             heading = text.plain[:_LONGEST_TITLE] if is_heading else heading
             others.append(Line(number, text, is_heading, is_code))
     return tables, others
@@ -82,31 +87,35 @@ def _is_rule(line: str) -> bool:
     return all(map(_DASHES.fullmatch, _cells(line.replace("+", "|"))))
 
 
-def _row(line: str, width: int) -> list[Text]:
+def _row(line: str, width: int, links: EnvType) -> list[Text]:
     cells = _cells(line)
     while len(cells) > width and not cells[-1]:
         cells.pop()
     if len(cells) > width:
         return [Text(cell) for cell in cells]
-    found = [Text(" ".join(each.plain.split()), each.cites) for each in map(_inline, cells)]
+    found = [
+        Text(" ".join(each.plain.split()), each.cites)
+        for each in (_inline(e, links) for e in cells)
+    ]
     # Markdown shows the missing cells as empty, unless the file was cut off in this row.
     is_cut = line.startswith("|") and not line.endswith("|")
     return found if is_cut else found + [Text("")] * (width - len(found))
 
 
-def _inline(source: str) -> Text:
+def _inline(source: str, links: EnvType) -> Text:
     if len(source) > _LONGEST_LINE:
         return Text(source)
-    plain, links = source, []
+    plain, targets = source, []
     if _MARKUP.search(source):
-        tokens = _PARSER.parseInline(source)[0].children or []
-        links = [str(token.attrGet("href")) for token in tokens if token.type == "link_open"]
+        tokens = _PARSER.parseInline(source, links)[0].children or []
+        targets = [str(token.attrGet("href")) for token in tokens if token.type == "link_open"]
+        targets += _HREF.findall(source)
         plain = "".join(
             " " if token.content.startswith("<br") else token.content
             for token in tokens
             if token.type in ("text", "code_inline") or token.content.startswith("<br")
         )
-    linked = [unquote(re.split("[?#]", link)[0]) for link in links]
+    linked = [unquote(re.split("[?#]", each)[0]) for each in targets]
     named = [word.rstrip(".") for word in _PATH.findall(plain)]
     # A link's own text is only its label.
     cites = _csv_files(linked)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from mirror.readers.records import quote
 from mirror.readers.reports.numbers import is_number
 from mirror.readers.reports.tables import MAX_COLUMNS, Line, Table, Text
 from mirror.readers.reports.units import find_unit, header_unit
@@ -23,32 +24,40 @@ _GAPS = frozenset({"nan", "inf", "n/a", "na", "oom", "none", "-", "--", "\N{EM D
 def read_plain(lines: Sequence[Line]) -> list[Table]:
     """Rows under a title of their own are a new table, with the header of the last if they fit."""
     tables: list[Table] = []
-    table: Table | None = None
     above: list[Line] = []
     heading = None
     for line in lines:
         text = line.text.plain
         if len(text) > _LONGEST_LINE or _RULE.fullmatch(text) or text.startswith(("```", "~~~")):
             continue
+        last = tables[-1] if tables else None
         if line.is_heading:
             heading = text
-        elif _has_numbers(text):
-            continues = table and 0 < len(above) <= _MOST_TITLE_LINES and _continues(table, text)
-            found = _under_header(above[-1], text) if above else None
-            # A title may happen to have a word for each column.
-            if found and not (table and continues and _is_title(above[-1], found, table)):
-                # A long table may repeat its header.
-                if not (table and len(above) == 1 and found.headers == table.headers):
-                    titles = [each for each in above[:-1] if each.is_code == line.is_code]
-                    tables.append(table := _titled(found, titles, heading))
-                above = []
-            elif table and continues:
-                tables.append(table := _titled(Table(table.headers), above, heading))
-                above = []
-        if table and not above and not line.is_heading and _take(table, line):
-            continue
-        above.append(line)
-    return [each for each in tables if _value_count(each) > 1]
+        elif above and _has_numbers(text):
+            # The first row may be a bad one, with the header above that.
+            end = len(above) - (len(above) > 1 and _looks_like_a_row(above[-1].text.plain))
+            if table := _begun(line, above[:end][-_MOST_TITLE_LINES - 1 :], last, heading):
+                tables += [table] * (table is not last)
+                for each in above[end:]:
+                    _take(table, each)
+                last, above = table, []
+        if above or line.is_heading or not (last and _take(last, line)):
+            above.append(line)
+    return [_without_garbled(each) for each in tables if _value_count(each) > 1]
+
+
+def _begun(
+    row: Line, above: Sequence[Line], last: Table | None, heading: str | None
+) -> Table | None:
+    """The table that `row` is in, if the lines above it are its header or its title."""
+    found = _under_header(above[-1], row.text.plain)
+    is_continued = last and len(above) <= _MOST_TITLE_LINES and _continues(last, row.text.plain)
+    # A title may happen to have a word for each column.
+    if last and is_continued and (found is None or _is_title(above[-1], found, last)):
+        return _titled(Table(last.headers), above, heading)
+    if found and last and len(above) == 1 and found.headers == last.headers:
+        return last  # A long table may repeat its header.
+    return found and _titled(found, [e for e in above[:-1] if e.is_code == row.is_code], heading)
 
 
 def _take(table: Table, line: Line) -> bool:
@@ -57,7 +66,7 @@ def _take(table: Table, line: Line) -> bool:
     cells = _fitted(text, len(table.headers))
     if cells and (not table.rows or _is_like(cells, next(iter(table.rows.values())))):
         table.add(line.number, [Text(cell) for cell in cells])
-    elif _TUPLE.match(text) or _mostly_numbers(_tokens(text)):
+    elif _looks_like_a_row(text):
         table.bad_lines[line.number] = f"the row does not fit the {len(table.headers)} columns"
     else:
         return False
@@ -93,7 +102,24 @@ def _continues(table: Table, text: str) -> bool:
     cells, first = _fitted(text, len(table.headers)), next(iter(table.rows.values()), None)
     if not (cells and first):
         return False
-    return [*map(_is_value, cells)] == [_is_value(each.plain) for each in first]
+    unlike = sum(
+        _is_value(new) != _is_value(old.plain) for new, old in zip(cells, first, strict=True)
+    )
+    return unlike <= len(cells) // 4
+
+
+def _without_garbled(table: Table) -> Table:
+    """A script prints a number in every row of a column, or a word for none."""
+    for index, header in enumerate(table.headers):
+        odd = {
+            line: row[index].plain
+            for line, row in table.rows.items()
+            if not _is_value(row[index].plain)
+        }
+        for line, text in odd.items() if index and 4 * len(odd) < len(table.rows) else ():
+            table.bad_lines[line] = f"{quote(header)} has {quote(text)}, which is not a number"
+            del table.rows[line]
+    return table
 
 
 def _is_like(cells: Sequence[str], first: Sequence[Text]) -> bool:
@@ -163,5 +189,6 @@ def _has_numbers(text: str) -> bool:
     return any(map(is_number, _tokens(text)))
 
 
-def _mostly_numbers(tokens: Sequence[str]) -> bool:
-    return len(tokens) > 1 and 2 * sum(map(is_number, tokens)) > len(tokens)
+def _looks_like_a_row(text: str) -> bool:
+    tokens = _tokens(text[:_LONGEST_LINE])
+    return bool(_TUPLE.match(text)) or 2 * sum(map(is_number, tokens)) > len(tokens) > 1

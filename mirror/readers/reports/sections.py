@@ -58,6 +58,7 @@ class Section:
     bad_lines: Mapping[int, str]
     #: Whether each row is another metric, so that more may be better in one and worse in the next.
     is_by_metric: bool
+    gpu: str | None = None
 
     @property
     def line(self) -> int:

@@ -58,11 +58,11 @@ def gpu_models(texts: Iterable[str]) -> set[str]:
 
 
 def stated_gpu(lines: Sequence[Line]) -> str | None:
-    """For a report that names one model only. A mention in passing says nothing."""
+    """For lines that name one model only. A mention in passing says nothing."""
     named = [
         found[0]
         for line in lines
-        if line.is_heading or line is lines[0] or _ON_HARDWARE.search(line.text.plain)
+        if line.is_heading or _is_title(line) or _ON_HARDWARE.search(line.text.plain)
         if not _NOT_MEASURED.search(line.text.plain)
         for found in _GPU.finditer(line.text.plain)
         if _is_name(found)
@@ -112,6 +112,10 @@ def _peaks(texts: Iterable[str], decimal_comma: bool) -> Iterator[Number]:
     for text in texts:
         if _PEAK.search(text) and not _OTHER_PEAK.search(text):
             yield from filter(None, (read_number(e, decimal_comma) for e in QUANTITY.findall(text)))
+
+
+def _is_title(line: Line) -> bool:
+    return line.number == 1 and not line.text.plain.endswith(".")
 
 
 def _is_name(found: re.Match[str]) -> bool:
