@@ -33,7 +33,7 @@ class Kernel:
     amounts: Mapping[Statistic, Interval]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cited:
     name: str
     sections: Sequence[Section] = ()

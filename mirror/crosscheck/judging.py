@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from mirror.crosscheck.files import Files, is_profilers_name
+from mirror.crosscheck.files import Cited, Files, is_profilers_name
 from mirror.crosscheck.peaks import check_rate
 from mirror.crosscheck.prose import check_prose
 from mirror.crosscheck.ratios import check_ratios
@@ -48,6 +48,7 @@ class _Report:
         self._given_gpu = gpu
         self._sections = [each.with_unit(find_unit(unit or "")) for each in document.sections]
         self._files = Files(stored, document.cites)
+        self._file_rows: dict[Cited, list[BenchmarkRow]] = {}
         self._tracings = trace_sections(document, self._sections, self._files)
 
     def section(self, index: int) -> Benchmark:
@@ -61,11 +62,7 @@ class _Report:
         supporting = (
             *(judged for row, judged in every if row.is_summary),
             *(each for each in self._prose if self._section_at(each.line) == index),
-            *(
-                row
-                for cited in tracing.files.values()
-                for row in _file_rows(cited.name, cited.sections)
-            ),
+            *(row for cited in tracing.files.values() for row in self._rows_of(cited)),
         )
         counts = Counter(figure.status for row in (*rows, *supporting) for figure in row.figures)
         ratios = [row.ratio for row in rows if row.ratio]
@@ -88,6 +85,12 @@ class _Report:
             counts={str(status): counts[status] for status in Support},
             notes=tuple(self._notes(section, roles)),
         )
+
+    def _rows_of(self, cited: Cited) -> list[BenchmarkRow]:
+        """Many sections may cite one file."""
+        if cited not in self._file_rows:
+            self._file_rows[cited] = list(_file_rows(cited.name, cited.sections))
+        return self._file_rows[cited]
 
     def _check(self, section: Section, tracing: Tracing) -> tuple[Verdicts, Roles]:
         verdicts = tracing.verdicts | {

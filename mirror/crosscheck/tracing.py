@@ -16,7 +16,7 @@ from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import Support
 
 #: Cells times columns times kernels.
-MAX_COMPARISONS = 10_000_000
+MAX_COMPARISONS = 2_000_000
 
 _MOST_SHARED = 20
 _TRACEABLE = (Kind.TIME, Kind.CALLS, Kind.UNKNOWN)
