@@ -314,7 +314,7 @@ def m008_rankings_and_search(db: Database) -> None:
     db.execute("INSERT INTO stale_boards SELECT DISTINCT board FROM submissions")
 
     # The text itself stays in git. A row's id is its source's.
-    db.execute("CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0)")
+    db.execute("CREATE VIRTUAL TABLE words USING fts5 (text, content='')")
     db.table("techniques").create_index(["name", "value", "source_id"])
     db.table("languages").create_index(["name", "source_id"])
     db.table("claims").create_index(["gpu"])

@@ -49,6 +49,8 @@ def _check_subject(store: Store, receipt: Receipt) -> None:
         raise BadRow(f"{quote(name, 100)} is not in the store. Import it, and then the receipt")
     if submission.taken_down:
         raise BadRow(f"the source of {name} was taken down")
+    if submission.section:
+        raise BadRow(f"{name} is a benchmark report, which cannot be run")
     if submission.source is None:
         raise BadRow(f"no source is mirrored for {name}. Import it, and then the receipt")
     if run.content_digest != submission.source.digest:

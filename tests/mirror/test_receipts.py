@@ -202,6 +202,7 @@ def test_an_untrusted_run_counts_nowhere(mirror, take, runner, believe, tmp_path
 
 def test_a_receipt_carries_the_whole_run(mirror, runner, believe):
     timing = CaseTiming(RANKED_CASE, 0.00026, (0.00025, 0.009, 0.00027), (1,), 1e-5, 0.0003, 2e-6)
+    timing = replace(timing, baseline_seconds=0.0002)
     marks = Marks(True, False, True, 0.5, 2.0)
     away = runner().ran(timings=(timing,), marks=marks, shared_gpu=True, reason="µ \ud800")
     believe(away)
@@ -213,7 +214,7 @@ def test_a_receipt_carries_the_whole_run(mirror, runner, believe):
     digest = hashlib.sha256(mirror.source(1)).hexdigest()
     assert statement["subject"] == [{"name": FIRST, "digest": {"sha256": digest}}]
     # A new field of a run has to be read from receipts too.
-    assert len(statement["predicate"]) == len(fields(Run)) - 3 == 15
+    assert len(statement["predicate"]) == len(fields(Run)) - 4 == 15
     line = json.loads(away.file.read_text())
     assert away.sign(b64decode(line["payload"])) == line
 
@@ -290,6 +291,16 @@ def paths(value, path=""):
     for name, child in enumerate(value) if isinstance(value, list) else children:
         yield f"{path}{name}"
         yield from paths(child, f"{path}{name}/")
+
+
+def test_a_receipt_for_a_report_is_rejected(mirror, take, runner, dataset, tmp_path):
+    (tmp_path / "report.md").write_text("| Kernel | Time (ms) |\n|---|---|\n| add | 1.5 |\n")
+    [section] = mirror.import_files(tmp_path / "report.md").sections
+    digest = hashlib.sha256(mirror.source(section)).hexdigest()
+    away = runner().ran(board="report", seconds=None, timings=(), confirmed=False)
+    subject = [{"name": section, "digest": {"sha256": digest}}]
+    [rejection] = take(dataset(away.sign(changed(away.statement(), "subject", subject)))).rejected
+    assert "benchmark report" in rejection.reason
 
 
 def test_a_signed_statement_is_rejected_with_its_cause(take, runner, dataset):
