@@ -171,10 +171,9 @@ class Submissions:
             "DELETE FROM revisions WHERE submission_id = ?",
             ([entry.submission.id] for entry in entries if entry.stored),
         )
-        # A section that has changed brings all its claims again.
         self._connection.execute_many(
             "DELETE FROM claims WHERE submission_id = ?",
-            ([e.submission.id] for e in entries if e.submission.section and e.new_claims),
+            ([e.submission.id] for e in entries if e.replaces_claims),
         )
         revisions: list[Row] = []
         claims: list[Row] = []

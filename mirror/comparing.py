@@ -110,6 +110,8 @@ def _compare_sections(store: Store, old: Submission, new: Submission) -> Compari
 def _previous(store: Store, submission: Submission) -> Submission:
     if previous := store.submissions.previous(submission):
         return store.submissions.resolve(previous)
+    if submission.section and submission.taken_down:
+        raise MirrorError(f"{submission.id} was taken down.")
     if submission.section:
         raise MirrorError(f"{submission.id} has no section above it. Give two ids to compare.")
     reason = (

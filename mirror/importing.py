@@ -79,6 +79,7 @@ def import_files(
         untrusted_keys=dict(tally.untrusted_keys),
         other_versions=tally.other_versions,
         sections=tuple(tally.sections),
+        replaced=tuple(dict.fromkeys(tally.replaced)),
     )
 
 
@@ -106,6 +107,7 @@ class _Tally:
     untrusted_keys: Counter[str] = field(default_factory=Counter)
     rejected: list[Rejection] = field(default_factory=list)
     sections: dict[str, None] = field(default_factory=dict)
+    replaced: list[str] = field(default_factory=list)
 
     def count(self, *, is_new: bool, rows: int = 1) -> None:
         self.added += rows * is_new
@@ -218,6 +220,7 @@ class _Import:
             tally.digests_confirmed += record.is_confirmed
             tally.taken_down += record.rows * bool(record.submission.taken_down)
             tally.without_source += record.code is None and not record.submission.taken_down
+        tally.replaced += (said for each in drafts.values() for said in each.replaced)
         submissions.begin_save([entry for each in drafts.values() if (entry := each.entry())])
         for digest, files in attached.items():
             submissions.flush()

@@ -1,6 +1,6 @@
-"""How a row joins what is already known. Facts are added, and never overwritten."""
+"""How a row joins what is already known. Facts are added, and only a flag is overwritten."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -26,6 +26,9 @@ class Draft:
         self._new_listings: list[Listing] = []
         self._new_copies: list[Copy] = []
         self._code: bytes | None = None
+        self._replaces_claims = False
+        #: In words, each flag of a report that a newer one took the place of.
+        self.replaced: list[str] = []
 
     @property
     def has_source(self) -> bool:
@@ -34,7 +37,15 @@ class Draft:
     def absorb(self, record: Record) -> bool:
         """Whether the row said anything new. Raises BadRow, changing nothing, if it conflicts."""
         known, before = self._submission, self._news()
-        self._submission = _merge(known, record.submission) if known else record.submission
+        new = record.submission
+        # An export's row may be older than a correction, so only the user's own flags replace.
+        kept = _with_flags(known, new) if known and record.has_fresh_flags else known
+        self._submission = _merge(kept, new) if kept else new
+        self.replaced += (
+            f"{fact} {quote(old)} with {quote(other)}"
+            for fact, old, other in (_flags(known, self._submission) if known else ())
+            if old and other and old != other
+        )
         if known is None or known.source is None:
             self._code = record.code
         if self._submission.section and self._submission != known and record.code:
@@ -69,13 +80,14 @@ class Draft:
             new_copies=tuple(self._new_copies),
             revisions=revisions(submission, self._claims.values(), self._listings.values()),
             code=self._code,
+            replaces_claims=self._replaces_claims,
         )
 
     def _claim_anew(self, section: Submission, report: bytes) -> None:
         """A section's claims follow from its bytes and its flags, which may come one by one."""
         from mirror.benchmarking import section_claims
 
-        self._new_claims = section_claims(section, report)
+        self._new_claims, self._replaces_claims = section_claims(section, report), True
 
     def _news(self) -> int:
         return len(self._new_claims) + len(self._new_listings) + len(self._new_copies)
@@ -145,12 +157,25 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
     for fact, old, other in (
         ("the declared licence", known.declared_license, new.declared_license),
         ("the dataset terms", known.terms, new.terms),
-        ("the GPU", known.given_gpu, new.given_gpu),
-        ("the unit", known.given_unit, new.given_unit),
-        ("the date", _report_date(known), _report_date(new)),
+        *_flags(known, new),
     ):
         if old and other and old != other:
             raise BadRow(f"{known.id} already has {fact} {quote(old)}, not {quote(other)}. {_KEPT}")
+
+
+def _with_flags(known: Submission, new: Submission) -> Submission:
+    return replace(
+        known,
+        given_gpu=new.given_gpu or known.given_gpu,
+        given_unit=new.given_unit or known.given_unit,
+        submitted=new.submitted or known.submitted,
+    )
+
+
+def _flags(known: Submission, new: Submission) -> Iterator[tuple[str, str | None, str | None]]:
+    yield "the GPU", known.given_gpu, new.given_gpu
+    yield "the unit", known.given_unit, new.given_unit
+    yield "the date", _report_date(known), _report_date(new)
 
 
 def _report_date(submission: Submission) -> str | None:

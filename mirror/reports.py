@@ -45,6 +45,8 @@ class ImportReport:
     other_versions: int = 0
     #: The ids of the sections of benchmark reports. Each counts as the rows of its table.
     sections: tuple[str, ...] = ()
+    #: Each stored flag of those that gave way to a new one, as in "the unit 'us' with 'ms'".
+    replaced: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import count, print_table, text
 from mirror.reports import ImportReport
 from mirror.values.receipts import Trust
+from mirror.wording import safe
 
 _MOST_REJECTIONS_SHOWN = 100
 _MOST_KEYS_SHOWN = 10
@@ -134,6 +135,7 @@ def _summary(report: ImportReport) -> str:
         named = ", ".join(report.sections[:_MOST_SECTIONS_SHOWN])
         more = " and more" * (len(report.sections) > _MOST_SECTIONS_SHOWN)
         lines.append(f"{count(len(report.sections), 'report section')}: {named}{more}.")
+        lines += (f"Replaced {safe(each)}." for each in report.replaced)
         lines.append("`mirror audit --claims` checks the numbers.")
     if report.digests_confirmed:
         lines.append(f"{count(report.digests_confirmed, 'digest')} of KernelIndex's confirmed.")

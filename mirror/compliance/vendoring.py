@@ -26,6 +26,9 @@ class VendorReport:
 def vendor(dossier: Dossier, source: bytes, folder: Path) -> VendorReport:
     from mirror.compliance.spdx import single_document
 
+    if dossier.submission.section:
+        name = dossier.submission.id
+        raise MirrorError(f"{name} is a benchmark report. `mirror source {name}` writes its text.")
     texts = {
         "NOTICE": notice(dossier, _SOURCE),
         **{

@@ -51,6 +51,8 @@ class Record:
     #: Only a row of an export has several.
     more_listings: tuple[Listing, ...] = ()
     more_copies: tuple[Copy, ...] = ()
+    #: Whether its report's GPU, unit and date come from this import, and replace what is stored.
+    has_fresh_flags: bool = False
     #: A section of a report counts as the rows of its table, and may come with files.
     rows: int = 1
     attached: tuple[AttachedFile, ...] = ()

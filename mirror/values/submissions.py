@@ -125,3 +125,5 @@ class Entry:
     revisions: tuple[Revision, ...]
     #: The source's bytes, unless the submission had them already.
     code: bytes | None
+    #: Whether `new_claims` are all that it has, even if they are none.
+    replaces_claims: bool = False

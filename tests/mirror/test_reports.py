@@ -53,7 +53,33 @@ def test_what_a_report_does_not_say_is_unknown_until_a_flag_says_it(mirror, take
     assert [(each.gpu, each.rank) for each in shown.measurements] == [("NVIDIA H100", None)] * 3
     assert shown.measurements[0].seconds == 31.2e-6
     assert take(SHAPES).unchanged == take(SHAPES, unit="msec").unchanged == 6
-    assert "already has the unit 'ms'" in take(SHAPES, unit="us").rejected[0].reason
+
+
+def test_a_newer_flag_replaces_the_older(mirror, take, tmp_path):
+    name = take(SHAPES, gpu="A100", unit="s", date="2025-01-31").sections[0]
+    mirror.export(old := tmp_path / "old.jsonl")
+    assert take(SHAPES, gpu="H100", unit="ms", date="2026-01-31").replaced == (
+        "the GPU 'NVIDIA A100' with 'NVIDIA H100'",
+        "the unit 's' with 'ms'",
+        "the date '2025-01-31' with '2026-01-31'",
+    )
+    assert "already has the GPU 'NVIDIA H100'" in take(old).rejected[0].reason
+    shown = mirror.show(name)
+    first = shown.measurements[0]
+    assert (first.gpu, first.seconds, len(shown.measurements)) == ("NVIDIA H100", 31.2e-6, 3)
+    assert (shown.submitted.year, [*mirror.submissions(Selection(gpu="A100"))]) == (2026, [])
+    # A rate is no claim, so the times must go.
+    assert take(SHAPES, unit="TFLOPS").replaced == ("the unit 'ms' with 'TFLOPS'",)
+    assert (mirror.show(name).measurements, list(mirror.audit_integrity())) == ((), [])
+
+
+def test_a_report_does_not_pass_for_code(mirror, take, tmp_path):
+    [name] = take(RESULTS).sections
+    with pytest.raises(MirrorError, match="is a benchmark report"):
+        mirror.vendor(name, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    [file] = json.loads(mirror.spdx(name))["files"]
+    assert (file["fileName"], file["fileTypes"]) == (f"./{name}/report.txt", ["TEXT"])
 
 
 def test_a_flag_yields_to_what_the_report_says(mirror, take):
@@ -146,6 +172,8 @@ def test_a_takedown_removes_the_text_and_the_files(mirror, home, take):
     mirror.take_down(name)
     assert take(RESULTS, attach=PROFILES).taken_down == 2
     assert mirror.show(name).benchmark is None
+    with pytest.raises(MirrorError, match="was taken down"):
+        mirror.diff(name)
     assert list(mirror.audit_integrity()) == list(mirror.audit_claims()) == []
     mirror.close()
     assert b"softmax" not in b"".join(path.read_bytes() for path in home.glob("mirror.db*"))

@@ -56,7 +56,8 @@ class Builder:
         self._relate(_DOCUMENT, RelationshipType.DESCRIBES, package.spdx_id)
         if source is None:
             return
-        file = self._file(dossier, source, path or f"{dossier.submission.id}/submission.py")
+        name = "report.txt" if dossier.submission.section else "submission.py"
+        file = self._file(dossier, source, path or f"{dossier.submission.id}/{name}")
         self._files.append(file)
         package.files_analyzed = True
         package.checksums = file.checksums
@@ -109,7 +110,9 @@ class Builder:
             license_comment=paragraph(_reasoning(dossier)),
             copyright_text=paragraph(dossier.copyrights) or SpdxNoAssertion(),
             attribution_texts=list(map(line, duties(dossier, dossier.licenses, USES))),
-            primary_package_purpose=PackagePurpose.SOURCE,
+            primary_package_purpose=PackagePurpose.FILE
+            if dossier.submission.section
+            else PackagePurpose.SOURCE,
         )
 
     def _file(self, dossier: Dossier, source: bytes, path: str) -> File:
@@ -124,7 +127,7 @@ class Builder:
                 Checksum(ChecksumAlgorithm.SHA1, hashlib.sha1(source).hexdigest()),
                 Checksum(ChecksumAlgorithm.SHA256, hashlib.sha256(source).hexdigest()),
             ],
-            file_types=[FileType.SOURCE],
+            file_types=[FileType.TEXT if dossier.submission.section else FileType.SOURCE],
             license_concluded=self._licenses.expression(verdict.concluded),
             license_info_in_file=[*dict.fromkeys(found)] or [SpdxNoAssertion()],
             copyright_text=paragraph(dossier.copyrights) or SpdxNoAssertion(),

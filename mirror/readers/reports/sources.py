@@ -35,5 +35,8 @@ def read_report(name: str, content: bytes, settings: Settings) -> Iterator[Item]
             given_gpu=given.gpu,
             given_unit=given.unit,
         )
-        record = Record(submission, code=content, rows=len(section.rows), attached=attached)
+        rows = len(section.rows)
+        record = Record(
+            submission, code=content, rows=rows, attached=attached, has_fresh_flags=True
+        )
         yield name, section.line, record
