@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mirror.crosscheck.files import Kernel
+from mirror.crosscheck.files import Kernel, bare_name
 from mirror.crosscheck.verdicts import Verdict, like
-from mirror.readers.reports.columns import BASELINES, Column, Statistic
+from mirror.readers.reports.columns import BASELINES, LIBRARIES, OWN, Column, Statistic
 from mirror.readers.reports.numbers import Number
 from mirror.readers.reports.sections import Row
 from mirror.readers.reports.tables import words
@@ -14,6 +14,11 @@ from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import Support
 
 _TELL_NOTHING = frozenset({"kernel", "time", "gpu", "ms", "us", "ns", "s"})
+#: Words of a header whose times no profiler gives for one kernel.
+_OF_NO_KERNEL = re.compile(
+    r"wall|host|cpu|numpy|e2e|end|sav(?:ed|ings?)|delta|diff(?:erence)?|overhead|p(?!50)[0-9]+"
+)
+_BESIDE_AVERAGE = (Statistic.TOTAL, Statistic.MEDIAN, Statistic.LEAST)
 
 
 def trace_cell(
@@ -25,7 +30,29 @@ def trace_cell(
 ) -> tuple[Verdict, Kernel | None]:
     """`unnamed` is what a time may be where its header does not say."""
     statistics = [column.statistic] if column.statistic else unnamed
-    return compare(row.numbers[column.index], statistics, _meant(row, column, columns, kernels))
+    meant = _meant(row, column, columns, kernels)
+    verdict, kernel = compare(row.numbers[column.index], statistics, meant)
+    doubt = None
+    if verdict.status is Support.CONTRADICTED:
+        doubt = _why_it_may_be_right(row.numbers[column.index], column, meant)
+    elif kernel and kernel.words & BASELINES and not (column.words | name_words(row)) & BASELINES:
+        doubt = "that is a baseline" if column.words & OWN - {"kernel"} else None
+    if doubt:
+        return Verdict(Support.NOT_TRACED, f"{verdict.reason}, but {doubt}"), None
+    return verdict, kernel
+
+
+def _why_it_may_be_right(number: Number, column: Column, kernels: Sequence[Kernel]) -> str | None:
+    """For a number that the file does not give."""
+    said = column.words.difference(*(each.words for each in kernels))
+    if said & LIBRARIES or any(map(_OF_NO_KERNEL.fullmatch, said)):
+        return "this column may be of something else"
+    if column.statistic in (Statistic.TOTAL, Statistic.CALLS) and len(kernels) > 1:
+        return "it may be the sum of several"
+    for each in () if column.statistic else _BESIDE_AVERAGE:
+        if compare(number, [each], kernels)[0].status is Support.TRACED:
+            return f"it fits the {each}, and the header does not say which it is"
+    return None
 
 
 def compare(
@@ -55,7 +82,7 @@ def compare(
 
 def name_words(row: Row) -> frozenset[str]:
     """Without its sizes and remarks."""
-    name = re.split(r"[(,<\[]", row.label.removeprefix("void "))[0].rpartition("::")[2]
+    name = re.split(r"[(,<\[]", bare_name(row.label))[0].rpartition("::")[2]
     return frozenset(word for word in words(name) if not word[0].isdigit()) - _TELL_NOTHING
 
 

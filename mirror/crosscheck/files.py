@@ -16,8 +16,11 @@ from mirror.readers.reports.tables import BadReport, words
 from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import AttachedFile
 
-_AS_PROFILERS_NAME = re.compile(r"stats|sum(?:mary)?\.|rocprof|nsys", re.IGNORECASE)
+_AS_PROFILERS_NAME = re.compile(r"stats|sum\.|rocprof|nsys", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[\w:]+")
+_NOT_OF_THE_NAME = re.compile(
+    r"\Avoid |\Astd::enable_if<.*?>::type |(?:<unnamed>|\(anonymous namespace\))::"
+)
 _MOST_ALIKE = 200
 _OF_THE_RUNTIME = ("__amd_rocclr_", "[CUDA mem")
 
@@ -91,6 +94,11 @@ def is_profilers_name(path: str) -> bool:
     return bool(_AS_PROFILERS_NAME.search(base_name(path)))
 
 
+def bare_name(label: str) -> str:
+    """Without a return type, or a namespace that has no name."""
+    return _NOT_OF_THE_NAME.sub("", label)
+
+
 def _parts(path: str) -> list[str]:
     return [part for part in reversed(path.casefold().split("/")) if part not in ("", ".", "..")]
 
@@ -129,7 +137,7 @@ def _kernel(file: str, section: Section, row: Row) -> Kernel:
         if quotient.meets(average):
             low, high = max(quotient.low, average.low), min(quotient.high, average.high)
             amounts[Statistic.AVERAGE] = Interval(low, max(low, high))
-    bare = row.label.removeprefix("void ").replace("(anonymous namespace)", "")
+    bare = bare_name(row.label)
     found = _IDENTIFIER.match(bare)
     name = short(found[0].rpartition(":")[2] if found else bare)
     return Kernel(

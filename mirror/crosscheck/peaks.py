@@ -10,9 +10,10 @@ from mirror.values.benchmarks import Support
 from mirror.values.gpus import Gpu, find_gpu, short_name
 
 _NO_FILE = "no file gives it"
-#: A cache, or several GPUs together, may well beat the memory of one.
+#: A cache, the requests that it serves, or several GPUs together may well beat the memory of one.
 _ELSEWHERE = re.compile(
-    r"\b(?:l[12]|smem|shared|lds|cached?|aggregate|[2-9] ?x ?(?:gpus?|[a-z]+[0-9]+x?)|gpus)\b",
+    r"\b(?:l[12]|smem|shared|lds|cached?|req|requested|aggregate"
+    r"|[2-9] ?x ?(?:gpus?|[a-z]+[0-9]+x?)|gpus)\b",
     re.IGNORECASE,
 )
 

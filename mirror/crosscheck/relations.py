@@ -1,7 +1,8 @@
 """What a column of ratios is the ratio of. Headers seldom say, so the numbers are asked."""
 
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, permutations
 
 from mirror.readers.reports.columns import BASELINES, LIBRARIES, Column, Statistic
@@ -75,6 +76,7 @@ def explain(section: Section, column: Column) -> Explanation | None:
         agreeing, others, relation = best
         is_only_pair = relation.against is None and len(_like(relation.above, measures)) == 2
         is_sure = agreeing >= max(2, 2 * others) or (is_only_pair and column.kind is Kind.RATIO)
+        is_sure &= not _is_grouped_otherwise(relation, rows, column)
         return Explanation(relation, is_sure and not section.is_by_metric)
     return Explanation(expected, not section.is_by_metric) if expected else None
 
@@ -89,6 +91,20 @@ def is_speedup(column: Column) -> bool:
     """Whether its header says that more is faster."""
     header = column.header.lower()
     return "speed" in header or ("higher" in header and "lower" not in header)
+
+
+def _is_grouped_otherwise(relation: Relation, rows: Sequence[Row], column: Column) -> bool:
+    """Whether a row that disagrees with its reference fits the one on its other side."""
+    by_line = {each.line: each for each in (relation.against or {}).values()}
+    lines = sorted(by_line)
+    for row in rows if lines else ():
+        printed, at = row.numbers[column.index], bisect(lines, row.line)
+        if relation.agrees(row, printed) is False and any(
+            replace(relation, against={row.line: by_line[line]}).agrees(row, printed)
+            for line in lines[max(at - 1, 0) : at + 1]
+        ):
+            return True
+    return False
 
 
 def _like(column: Column, measures: Sequence[Column]) -> list[Column]:
@@ -131,17 +147,23 @@ def _candidates(section: Section, column: Column, measures: Sequence[Column]) ->
 
 
 def _references(section: Section, column: Column) -> Iterator[dict[int, Row]]:
-    """The nearest row above or below whose own ratio is 1, the first, the last, the previous."""
+    """A row whose own ratio is 1, of the same shape or the nearest; the first; the previous."""
     rows = [row for row in section.rows if not row.is_summary]
     if not rows:
         return
     unity = 100 if column.kind is Kind.PERCENT else 1
+    ones = [
+        e for e in rows if column.index not in e.numbers or e.numbers[column.index].value == unity
+    ]
+    of_shape = {tuple(each.shape.items()): each for each in reversed(ones) if each.shape}
+    if len(of_shape) > 1:
+        yield {e.line: one for e in rows if (one := of_shape.get(tuple(e.shape.items())))}
+    lines = {each.line for each in ones}
     for ordered in (rows, rows[::-1]):
         nearest: dict[int, Row] = {}
         reference = None
         for row in ordered:
-            number = row.numbers.get(column.index)
-            reference = row if number is None or number.value == unity else reference
+            reference = row if row.line in lines else reference
             nearest |= {row.line: reference} if reference else {}
         if nearest:
             yield dict.fromkeys((row.line for row in rows), next(iter(nearest.values())))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from mirror.crosscheck.cells import name_words, named_by, trace_cell
 from mirror.crosscheck.files import Cited, Files, Kernel
 from mirror.crosscheck.verdicts import Verdict, Verdicts
-from mirror.readers.reports.columns import Column, Statistic
+from mirror.readers.reports.columns import BASELINES, LIBRARIES, Column, Statistic
 from mirror.readers.reports.documents import Document
 from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.units import Kind
@@ -103,21 +103,24 @@ class _Tracer:
 
 
 def _refuse_borrowed(section: Section, tracing: Tracing) -> None:
-    """A kernel that one row is named after does not back another row with an unlike name."""
+    """One kernel does not back two rows, unless as the baseline that they share."""
     rows = {row.line: row for row in section.rows}
-    owners = {
-        (column, kernel): line
-        for (line, column), kernel in tracing.kernels.items()
-        if named_by(rows[line], [kernel])
-    }
-    for (line, column), kernel in list(tracing.kernels.items()):
-        owner = owners.get((column, kernel))
-        is_traced = tracing.verdicts[line, column].status is Support.TRACED
-        if owner and is_traced and name_words(rows[line]).isdisjoint(kernel.words):
-            reason = f"it is the figure of {kernel.name}, which is the row at line {owner}"
-            status = Support.CONTRADICTED if rows[line].cites else Support.NOT_TRACED
-            tracing.verdicts[line, column] = Verdict(status, reason)
-            del tracing.kernels[line, column]
+    shared = {each.index for each in section.columns if each.words & (BASELINES | LIBRARIES)}
+    backed: dict[tuple[int, Kernel], list[Row]] = defaultdict(list)
+    for (line, column), kernel in tracing.kernels.items():
+        if column not in shared and tracing.verdicts[line, column].status is Support.TRACED:
+            backed[column, kernel].append(rows[line])
+    for (column, kernel), claimants in backed.items():
+        owners = [row for row in claimants if named_by(row, [kernel])]
+        owner = owners[0] if len(owners) == 1 else None
+        for row in (each for each in claimants if len(claimants) > 1 and each is not owner):
+            whose = f"is the row at line {owner.line}" if owner else f"{len(claimants)} rows claim"
+            is_wrong = owner and row.cites and name_words(row).isdisjoint(kernel.words)
+            tracing.verdicts[row.line, column] = Verdict(
+                Support.CONTRADICTED if is_wrong else Support.NOT_TRACED,
+                f"it is the figure of {kernel.name}, which {whose}",
+            )
+            del tracing.kernels[row.line, column]
 
 
 def _problem(row: Row, cited: Sequence[Cited]) -> str | None:

@@ -192,6 +192,62 @@ def test_a_ratio_is_found_by_its_numbers(rows):
     assert len(problems(f"{head}7{tail}")) == 1
 
 
+@pytest.mark.parametrize(("size", "status"), [("{}", "confirmed"), ("n{}", "not traced")])
+def test_a_reference_in_the_middle_of_each_group(size, status):
+    rows = [
+        f"{name} | {size.format(n)} | {time * n:.1f} | {time / 2:.3f}"
+        for n in (10, 20, 30, 40)
+        for name, time in (("a", 1), ("b", 2), ("c", 3), ("d", 4), ("e", 5))
+    ]
+    text = table("Op | N | ms | vs b", *rows)
+    assert (last_statuses(text)[5], problems(text)) == (status, [])
+    changed = text.replace("b | 10 | 20.0", "b | 10 | 21.0")
+    assert len(problems(changed)) == (4 if status == "confirmed" else 0)
+
+
+@pytest.mark.parametrize(
+    ("rows", "statuses"),
+    [
+        (("Time (µs) | Wall (µs)", "scan_warp | 75.0 | 91.0"), ["traced", "not traced"]),
+        (("Time (µs) | PyTorch (µs)", "scan_warp | 75.0 | 91.0"), ["traced", "not traced"]),
+        (("Avg (µs) | p99 (µs)", "scan_warp | 75.0 | 91.0"), ["traced", "not traced"]),
+        (("Time (µs)", "scan_warp | 300.0"), ["not traced"]),
+        (("Avg (µs)", "scan_warp | 300.0"), ["contradicted"]),
+        (("Total (µs)", "scan | 1200.0"), ["not traced"]),
+        (("Total (µs)", "scan_warp | 1200.0"), ["contradicted"]),
+        (("Thread count | Time (µs)", "scan_warp | 256 | 75.0"), ["traced"]),
+        (("Count | Time (µs)", "scan_warp | 256 | 75.0"), ["contradicted", "traced"]),
+        (("Optimized (µs)", "prefix sum | 225.0"), ["not traced"]),
+        (("Time (µs)", "prefix sum | 75.0", "conv | 75.0"), ["not traced"] * 2),
+        (("Time (µs)", "scan (1M) | 75.0", "scan (2M) | 75.0"), ["not traced"] * 2),
+        (("Baseline (µs)", "scan | 225.0", "shuffled | 225.0"), ["traced"] * 2),
+    ],
+)
+def test_a_file_speaks_only_for_the_cells_that_are_about_it(rows, statuses):
+    page = table(f"Op | {rows[0]} | File", *(f"{row} | s.csv" for row in rows[1:]))
+    found = judged(page, {"s.csv": ROCPROF}).rows
+    assert [each.status for row in found for each in row.figures] == statuses
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "std::enable_if<!T2, void>::type lib::scan_warp<int>(T1)",
+        "void lib::<unnamed>::scan_warp<(int)4>(T1)",
+        "void (anonymous namespace)::scan_warp(int*)",
+    ],
+)
+def test_a_kernels_name_is_found_in_its_signature(name):
+    files = {"s.csv": ROCPROF.replace("scan_warp(int*, int) [clone .kd]", name)}
+    page = table("Kernel | Time (µs) | File", "scan_warp | 225.0 | s.csv")
+    assert problems(page, files)[0].endswith("as the average of scan_warp")
+
+
+def test_a_summary_of_someones_own_is_no_damaged_profile():
+    page = "From [here](summary.csv)\n" + table("Op | ms", "a | 1.0")
+    assert problems(page, {"summary.csv": "op,ms\na,1.0\n"}) == []
+
+
 def test_a_ratio_of_something_else_is_unknown_and_not_wrong():
     text = table(
         "Op | Fwd (ms) | Bwd (ms) | Speedup vs CPU", "a | 1.0 | 2.0 | 31x", "b | 2.0 | 5.0 | 17x"
@@ -216,9 +272,10 @@ def test_a_mean_is_checked_and_is_no_row():
 
 
 def test_the_peak_of_a_known_gpu():
-    text = table("Op | Bandwidth", "copy | 2.5 TB/s", "L2 read | 4.1 TB/s")
+    text = table("Op | Bandwidth", "copy | 2.5 TB/s", "L2 read | 4.1 TB/s", "requested | 9 TB/s")
     assert problems(text) == problems(text, gpu="NVIDIA RTX 4090") == []
     [problem] = problems(text, gpu="A100-SXM4-40GB")
+    assert problems(f"Measured on 8x A100.\n{text}", gpu="A100") == []
     assert "copy" in problem and "exceeds 2.04 TB/s" in problem
 
 
@@ -228,6 +285,9 @@ def test_the_peak_of_a_known_gpu():
         ("Measured on an H100.", "NVIDIA H100"),
         ("GPU: NVIDIA H100 PCIe", "H100 PCIe"),
         ("Hardware: GeForce RTX 3060", "RTX 3060"),
+        ("Results of Triton vs cuBLAS on an H100.", "NVIDIA H100"),
+        ("Results are twice as good compared with an A100.", None),
+        ("Measured on 8x A100.", None),
         ("An H100 has more memory.", None),
         ("Not tested on an H100.", None),
         ("Measured on an A100. An H100 is faster.", None),

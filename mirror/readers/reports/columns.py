@@ -50,6 +50,7 @@ _COUNTED: dict[Statistic | None, Kind] = {
     Statistic.CALLS: Kind.CALLS,
     Statistic.SHARE: Kind.PERCENT,
 }
+_COUNT_OF_CALLS = _set("count call calls launch instance invocation kernel total")
 _RATIOS = _set("speedup speedups ratio slowdown acceleration")
 _COMPARISONS = _set("vs relative rel improvement gain change faster delta reduction of")
 _TIMINGS = _set("time latency duration runtime elapsed throughput bandwidth perf")
@@ -133,7 +134,9 @@ def _column(index: int, header: str, cells: Sequence[Number | None]) -> Column:
     if said & _RATIOS or {"speed", "up"} <= said or is_quotient:
         return replace(column, kind=Kind.RATIO)
     if is_whole and column.statistic is Statistic.CALLS:
-        return replace(column, kind=Kind.CALLS)
+        # A count of elements or of threads is a setting.
+        is_setting = "count" in said and not said <= _COUNT_OF_CALLS
+        return replace(column, kind=None if is_setting else Kind.CALLS, is_dimension=is_setting)
     if is_whole and (said & _DIMENSIONS or not (is_named_measure(column) or column.statistic)):
         return replace(column, is_dimension=True)
     return replace(column, kind=Kind.UNKNOWN)

@@ -29,6 +29,12 @@ _NOT_MEASURED = re.compile(
     r"|to run)\b",
     re.IGNORECASE,
 )
+_BEFORE_A_RIVAL = re.compile(
+    r"\b(?:than|compared (?:with|to)|vs\.?|versus|against)(?: (?!on\b)\w+){0,2} \Z", re.IGNORECASE
+)
+_BEFORE_SEVERAL = re.compile(
+    r"(?<![\w.])(?:[2-9]|[1-9][0-9]) ?[x\N{MULTIPLICATION SIGN}] ?(?:NVIDIA |AMD )?(?:Instinct )?\Z"
+)
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
     rf"\b(?:20[0-9]{{2}}-[0-9]{{2}}-[0-9]{{2}}|{_MONTH} [0-9]{{1,2}},? 20[0-9]{{2}}"
@@ -54,7 +60,10 @@ _PRECISION = re.compile(r"\b(?:fp|bf|tf|int|float)(?:4|8|16|32|64)\b", re.IGNORE
 
 
 def gpu_models(texts: Iterable[str]) -> set[str]:
-    return {_model(found) for text in texts for found in _GPU.finditer(text) if _is_name(found)}
+    """`8x A100` counts as two, since neither the name nor the peak of one GPU holds for it."""
+    named = [found for text in texts for found in _GPU.finditer(text) if _is_name(found)]
+    several = {f"{_model(each)}s" for each in named if _BEFORE_SEVERAL.search(_before(each))}
+    return {*map(_model, named), *several}
 
 
 def stated_gpu(lines: Sequence[Line]) -> str | None:
@@ -65,7 +74,7 @@ def stated_gpu(lines: Sequence[Line]) -> str | None:
         if line.is_heading or _is_title(line) or _ON_HARDWARE.search(line.text.plain)
         if not _NOT_MEASURED.search(line.text.plain)
         for found in _GPU.finditer(line.text.plain)
-        if _is_name(found)
+        if _is_name(found) and not _BEFORE_A_RIVAL.search(_before(found))
     ]
     if not named:
         return None
@@ -120,8 +129,11 @@ def _is_title(line: Line) -> bool:
 
 def _is_name(found: re.Match[str]) -> bool:
     """A bare 4090 is a GPU only in `on a 4090`."""
-    before = found.string[max(found.start() - 6, 0) : found.start()]
-    return not found["model"].isdigit() or before.endswith((" a ", " on ", " my "))
+    return not found["model"].isdigit() or _before(found).endswith((" a ", " on ", " my "))
+
+
+def _before(found: re.Match[str]) -> str:
+    return found.string[max(found.start() - 50, 0) : found.start()]
 
 
 def _model(found: re.Match[str]) -> str:
