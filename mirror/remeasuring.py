@@ -45,7 +45,7 @@ def read_kernel(report: SubmissionReport, path: Path, board: str | None) -> tupl
         raise MirrorError(f"{path} names the board {named}, and not {board}.")
     fitting = [each for each in RANKED if _cases(report.benchmark, each)]
     if (board := board or named) not in fitting:
-        problem = f"No row gives a case of {board}" if board else f"{path} names no board"
+        problem = f"No row gives a case of {board}" if board else f"{path} needs --board"
         remedy = f"has cases of {', '.join(fitting)}" if fitting else "has no case of our boards"
         raise MirrorError(f"{problem}. {report.id} {remedy}.")
     cases = [case for case, _ in _cases(report.benchmark, board).values()]

@@ -15,6 +15,9 @@ from mirror.readers.reports.units import RATES, Kind
 from mirror.values.benchmarks import BenchmarkRow, Figure, Support
 
 _FIRST_NAME = re.compile(r"[-*+ ]{0,3}(\w+)")
+_FILLERS = frozenset(
+    {"a", "an", "and", "at", "call", "faster", "for", "in", "of", "on", "per", "speedup", "time"}
+)
 _NO_PAIR = Verdict(Support.NOT_TRACED, "no two kernels in the file give it")
 _MOST_FILES = 8
 _MOST_COMPARISONS = 1_000_000
@@ -49,8 +52,7 @@ def check_prose(
         quoted = list(_quoted(line.text.plain, document.decimal_comma))
         others = [k for name, each in by_name.items() if name != first[1] for k in each]
         budget -= (1 + len(quoted)) * (len(others) + len(kernels))
-        # A line that also speaks of another kernel may give that one's numbers.
-        is_sure = by_name.keys().isdisjoint(set(re.findall(r"\w+", line.text.plain)) - {first[1]})
+        is_sure = _only_lists_numbers(line.text.plain[first.end() :])
         figures = []
         for text, number, statistic in quoted:
             kind = number.unit.kind if number.unit else Kind.CALLS
@@ -67,6 +69,12 @@ def check_prose(
             figures.append(Figure(str(statistic or kind), text, verdict.status, verdict.reason))
         if figures:
             yield BenchmarkRow(first[1], {}, None, file_name, line.number, tuple(figures))
+
+
+def _only_lists_numbers(text: str) -> bool:
+    """Any other word may bring in another kernel, another run or another baseline."""
+    said = re.findall(r"\w+", QUANTITY.sub(" ", text).lower())
+    return all(word in _FILLERS or (word.isalpha() and statistic_of(word)) for word in said)
 
 
 def _quoted(text: str, decimal_comma: bool) -> Iterator[tuple[str, Number, Statistic | None]]:

@@ -27,7 +27,9 @@ from mirror.values.submissions import Copy
 STANDARD_INPUT = "-"
 
 _JSON_DOCUMENT = re.compile(rb"\[\s*+[{\]]|\{\s*?\n")
-_OF_TEXT = (".md", ".markdown", ".txt")
+_OF_MARKDOWN = (".md", ".markdown")
+_OF_TEXT = (*_OF_MARKDOWN, ".txt")
+_OF_DATASETS = frozenset({"submission_id", "problem_name", "code"})
 _NO_TABLE = "it has no table of times, rates or speed-ups"
 _NO_PROFILE = "it has no profiler's rows, under a header with a name, calls and an average"
 _OTHER_FORMATS = {
@@ -87,25 +89,25 @@ class Dataset:
         if is_empty or not self._chosen or settings.columns or text.startswith(signatures):
             return False
         names = delimited.find_header(start, "submission_id").names
-        is_dataset = {"submission_id", "code"}.intersection(names) or leaderboards.is_leaderboard(
-            names
-        )
+        # A table of results may well have a column that links to the code.
+        telling = {"submission_id"} if self.name.lower().endswith(_OF_MARKDOWN) else _OF_DATASETS
+        is_dataset = telling.intersection(names) or leaderboards.is_leaderboard(names)
         return not (is_dataset or _JSON_DOCUMENT.match(text) or self._has_json_lines(text))
 
     def _has_json_lines(self, text: bytes) -> bool:
-        is_markdown = self.name.lower().endswith((".md", ".markdown"))
+        is_markdown = self.name.lower().endswith(_OF_MARKDOWN)
         return not is_markdown and (".json" in self.name or bool(re.search(rb'\n\{\s*"', text)))
 
     def _report(self, file: BufferedReader, settings: Settings) -> list[Item]:
         from mirror.readers.reports.documents import MAX_BYTES
-        from mirror.readers.reports.sources import OF_DATA, read_report
+        from mirror.readers.reports.sources import is_named_as_data, read_report
 
         names = delimited.find_header(file.peek(), "submission_id").names
         refusal = f"{self.name} has no submission_id column, only {quote(names, 300)}"
         try:
             if found := list(read_report(self.name, file.read(MAX_BYTES + 1), settings)):
                 return found
-            cause = _NO_PROFILE if self.name.lower().endswith(OF_DATA) else _NO_TABLE
+            cause = _NO_PROFILE if is_named_as_data(self.name) else _NO_TABLE
         except BadReport as problem:
             cause = f"at line {problem.line}, {problem}" if problem.line else str(problem)
         if self.name.lower().endswith(_OF_TEXT):

@@ -243,6 +243,20 @@ def test_a_kernels_name_is_found_in_its_signature(name):
     assert problems(page, files)[0].endswith("as the average of scan_warp")
 
 
+@pytest.mark.parametrize(
+    ("said", "count"),
+    [
+        ("avg 75.0 us, down from an average of 91.0 us", 0),
+        ("40x faster than the CPU", 0),
+        ("4 calls after 3 calls of warm-up", 0),
+        ("4 calls, avg 91.0 us, a 40x speedup", 2),
+    ],
+)
+def test_prose_is_contradicted_only_where_it_lists_the_kernels_numbers(said, count):
+    page = table("Kernel | Time (µs)", "scan_warp | 75.0") + f"\nFrom s.csv:\n- scan_warp: {said}\n"
+    assert len(problems(page, {"s.csv": ROCPROF})) == count
+
+
 def test_a_summary_of_someones_own_is_no_damaged_profile():
     page = "From [here](summary.csv)\n" + table("Op | ms", "a | 1.0")
     assert problems(page, {"summary.csv": "op,ms\na,1.0\n"}) == []

@@ -140,7 +140,7 @@ def test_a_run_over_a_report_undoes_no_level(mirror, home, load, flat, h100_run,
 @pytest.mark.parametrize(
     ("rows", "board", "words"),
     [
-        (OLD, None, "names no board.*linear_int8"),
+        (OLD, None, "needs --board.*linear_int8"),
         (OLD, "sort_v2", "No row gives a case of sort_v2"),
         (OLD.replace("(64", f"({2**31}"), "linear_int8", "Sizes go from 1"),
         ("".join(f"({m}, 8, 8) 1.0 1.0 1.0\n" for m in range(1, 300)), "linear_int8", "limit is"),

@@ -1,5 +1,6 @@
 """Benchmark reports in the store: import, flags, attachments, and the commands around them."""
 
+import gzip
 import json
 import re
 import shutil
@@ -232,6 +233,19 @@ def test_bad_input_is_refused_with_its_cause(cli, tmp_path, content, cause):
     refused = cli("import", path)
     assert refused.exit_code == 2
     assert "bad.md" in refused.stderr and cause in refused.stderr
+
+
+@pytest.mark.parametrize(("name", "column"), [("a.tsv.gz", "board"), ("a.gz", "problem_name")])
+def test_a_dataset_that_lacks_its_ids_is_no_report(take, tmp_path, name, column):
+    text = f"id\t{column}\tsource\ttime_ms\n1\ta\tx\t1.5\n2\ta\ty\t2.5\n"
+    (path := tmp_path / name).write_bytes(gzip.compress(text.encode()))
+    with pytest.raises(MirrorError, match="has no submission_id column"):
+        take(path)
+
+
+def test_a_column_of_code_does_not_make_markdown_a_dataset(take, tmp_path):
+    (path := tmp_path / "a.md").write_text("| Op | Code | ms |\n|-|-|-|\n| add | add.cu | 1.5 |\n")
+    assert len(take(path).sections) == 1
 
 
 def test_a_bad_row_is_rejected_and_the_others_land(take, tmp_path):

@@ -11,12 +11,15 @@ from mirror.values.boards import REPORT_BOARD
 from mirror.values.submissions import Content, Submission
 from mirror.wording import storable
 
-OF_DATA = (".csv", ".tsv")
+
+def is_named_as_data(name: str) -> bool:
+    """Packed or not. Such a file is a profiler's or a dataset, and never a table of text."""
+    return not {".csv", ".tsv"}.isdisjoint(PurePath(name.lower()).suffixes[-2:])
 
 
 def read_report(name: str, content: bytes, settings: Settings) -> Iterator[Item]:
     """Yields nothing for a file that holds no table of results. Raises BadReport."""
-    document = read_document(content, only_profiles=name.lower().endswith(OF_DATA))
+    document = read_document(content, only_profiles=is_named_as_data(name))
     yield from ((name, line, BadRow(why)) for line, why in document.bad_lines.items())
     source, given = Content.of(content), settings.given
     origin, terms = settings.attribution.of_row(looks_like_kernelbot=False)
