@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mirror.compliance.vendoring import VendorReport
     from mirror.doctor import diagnose
     from mirror.exporting import ExportReport
-    from mirror.reports import (
+    from mirror.results import (
         AnalysisReport,
         BatchReport,
         ClaimAudit,
@@ -89,5 +89,5 @@ _MODULES = {
 def __getattr__(name: str) -> object:
     # Loaded on first use: workers and the sandbox import this package, and need none of the store.
     if name in __all__:
-        return getattr(import_module(f"mirror.{_MODULES.get(name, 'reports')}"), name)
+        return getattr(import_module(f"mirror.{_MODULES.get(name, 'results')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

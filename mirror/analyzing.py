@@ -11,7 +11,7 @@ from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
 from mirror.progress import Progress, Stage
-from mirror.reports import AnalysisReport, FileAnalysis
+from mirror.results import AnalysisReport, FileAnalysis
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.orders import Fleet
 from mirror.values.provenance import FileTerms, Sketch

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import analyzing, licensing, remeasuring, reporting, takedown, upstreams, verifying
+from mirror import analyzing, describing, licensing, remeasuring, takedown, upstreams, verifying
 from mirror.comparing import Comparison, compare
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
@@ -24,7 +24,7 @@ from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
 from mirror.ranking import update_rankings
 from mirror.readers.code import read_source_file
-from mirror.reports import (
+from mirror.results import (
     AnalysisReport,
     BatchReport,
     ClaimAudit,
@@ -148,7 +148,7 @@ class Mirror:
 
     def show(self, reference: str | int) -> SubmissionReport:
         """All that is known of one submission."""
-        return reporting.describe(self._store, self._resolve(reference))
+        return describing.describe(self._store, self._resolve(reference))
 
     def source(self, reference: str | int) -> bytes:
         """A submission's exact bytes, checked against their digest."""
@@ -183,16 +183,16 @@ class Mirror:
     def audit_claims(self, *references: Chosen) -> Iterator[ClaimAudit]:
         """The claims of these submissions, or of all, that cannot be true or lack their file."""
         store, chosen = self._store, self._select(references)
-        return (problem for each in chosen for problem in reporting.claim_problems(store, each))
+        return (problem for each in chosen for problem in describing.claim_problems(store, each))
 
     def count_figures(self, *references: Chosen) -> dict[str, int]:
         """How many numbers in these benchmark reports, or in all, have each status."""
         chosen = self._select(references) if references else self._store.submissions.sections()
-        return reporting.count_figures(self._store, chosen)
+        return describing.count_figures(self._store, chosen)
 
     def audit_integrity(self, *references: Chosen) -> Iterator[IntegrityAudit]:
         """The damage to these submissions' sources, or to anything in the store."""
-        return reporting.damage(self._store, self._select(references) if references else None)
+        return describing.damage(self._store, self._select(references) if references else None)
 
     def spdx(self, *references: Chosen, format: str = "json") -> str:
         """One valid SPDX 2.3 document, as `json` or `tag-value`, for up to 1,000 submissions."""

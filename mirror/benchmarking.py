@@ -9,7 +9,7 @@ from mirror.kernels.floor import SHORTEST
 from mirror.kernels.problems.cases import describe_case
 from mirror.readers.reports.attachments import base_name
 from mirror.readers.reports.documents import read_document
-from mirror.reports import ClaimAudit
+from mirror.results import ClaimAudit
 from mirror.values.benchmarks import Benchmark, Support
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError

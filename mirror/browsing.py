@@ -9,7 +9,7 @@ from mirror.db.store import Store
 from mirror.evidence import claim_evidence
 from mirror.finding import Finder, gaps
 from mirror.overview import Overview, overview
-from mirror.reports import Measurement, SubmissionReport, Summary
+from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.selection import Selection
 from mirror.technique_shares import TechniqueShares, technique_shares
 from mirror.values.claims import Claim

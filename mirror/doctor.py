@@ -10,7 +10,7 @@ from mirror.kernels.pool import INSTALL_EXTRA
 from mirror.kernels.problems import VERSIONS
 from mirror.kernels.sandbox import SANDBOXES
 from mirror.kernels.toolchain import find_cuda_home
-from mirror.reports import Check, Diagnosis
+from mirror.results import Check, Diagnosis
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
 

@@ -20,7 +20,7 @@ from mirror.db.words import WORDS_VERSION
 from mirror.evidence import claim_evidence, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.provenance import Tracer
-from mirror.reports import Summary
+from mirror.results import Summary
 from mirror.selection import Selection
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim

@@ -19,7 +19,7 @@ from mirror.ranking import update_rankings
 from mirror.readers.inputs import find_inputs
 from mirror.readers.receipts import read_receipt
 from mirror.readers.records import BadRow, Input, Record, Rejection, Settings
-from mirror.reports import ImportReport
+from mirror.results import ImportReport
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError

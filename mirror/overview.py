@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mirror.db.store import Store
+from mirror.describing import claim_problems
 from mirror.evidence import submission_evidence
 from mirror.provenance import Tracer
-from mirror.reporting import claim_problems
-from mirror.reports import ClaimAudit
+from mirror.results import ClaimAudit
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 

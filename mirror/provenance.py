@@ -11,7 +11,7 @@ from mirror.analyzing import upstream_rules
 from mirror.ancestry import Ancestry, Parent
 from mirror.db.sources import author_of
 from mirror.db.store import Store
-from mirror.reports import ProvenanceAudit
+from mirror.results import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict, StatementKind
 from mirror.values.provenance import Fragment, Holder, Origin, OriginKind, Sketch, UpstreamMatch
 from mirror.values.submissions import Submission

@@ -11,7 +11,7 @@ from mirror.kernels.problems.cases import RANKED, describe_case
 from mirror.planning import profile_for
 from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
-from mirror.reports import SubmissionReport, Verification
+from mirror.results import SubmissionReport, Verification
 from mirror.values.benchmarks import Benchmark
 from mirror.values.errors import MirrorError
 from mirror.values.orders import Order, Pool

@@ -1,4 +1,4 @@
-"""Reports as JSON, for the commands and the site alike."""
+"""Results as JSON, for the commands and the site alike."""
 
 import json
 import math

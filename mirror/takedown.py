@@ -11,7 +11,7 @@ from mirror.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking import update_rankings
-from mirror.reports import Relative, TakedownReport
+from mirror.results import Relative, TakedownReport
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import OriginKind, Remains, Sketch

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mirror.reports import Verification
+from mirror.results import Verification
 
 
 @dataclass(frozen=True)

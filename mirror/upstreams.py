@@ -9,7 +9,7 @@ from mirror.analyzing import analyze_pending
 from mirror.db.repository import require_git
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage, on_wait
-from mirror.reports import UpstreamReport
+from mirror.results import UpstreamReport
 from mirror.values.errors import MirrorError
 
 _NAME = re.compile(r"\w[\w.+-]{0,63}")

@@ -14,7 +14,7 @@ from mirror.planning import Need, plan, profile_for
 from mirror.progress import Progress, Stage
 from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
-from mirror.reports import BatchReport, CaseResult, Verification
+from mirror.results import BatchReport, CaseResult, Verification
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Evidence

@@ -20,7 +20,7 @@ from mirror.cli.options import (
 )
 from mirror.cli.origins import write_provenance
 from mirror.cli.terminal import count, print_table, text
-from mirror.reports import ClaimAudit, IntegrityAudit
+from mirror.results import ClaimAudit, IntegrityAudit
 from mirror.selection import Selection
 from mirror.wording import safe
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option
 from mirror.cli.terminal import print_paragraph, print_table, text
-from mirror.reports import Check
+from mirror.results import Check
 
 
 @click.command()

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from mirror.cli.formats import write_list
 from mirror.cli.terminal import console, count, print_heading, print_paragraph, print_table, text
-from mirror.reports import ProvenanceAudit
+from mirror.results import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import Origin, OriginKind
 from mirror.wording import lines, spans

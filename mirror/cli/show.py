@@ -22,7 +22,7 @@ from mirror.cli.terminal import (
     text,
 )
 from mirror.cli.verifications import print_remeasurements
-from mirror.reports import Measurement, RunReport, SubmissionReport
+from mirror.results import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
 from mirror.values.submissions import Copy

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from mirror.cli.terminal import count, print_heading, print_paragraph, print_table, text
-from mirror.reports import FileAnalysis, SubmissionReport
+from mirror.results import FileAnalysis, SubmissionReport
 from mirror.values.techniques import ConfigRow
 from mirror.wording import safe
 

@@ -13,7 +13,7 @@ from mirror.cli.terminal import (
     print_table,
     text,
 )
-from mirror.reports import CaseResult, Verification
+from mirror.results import CaseResult, Verification
 from mirror.toolchains import compare_toolchains
 from mirror.values.timing import format_seconds
 

@@ -22,7 +22,7 @@ from mirror.cli.progress import progress_bar
 from mirror.cli.run_options import fleet_options, run_options
 from mirror.cli.terminal import count
 from mirror.cli.verifications import describe_toolchains, print_verification
-from mirror.reports import BatchReport, Verification
+from mirror.results import BatchReport, Verification
 from mirror.selection import Selection
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Outcome
@@ -190,7 +190,8 @@ def _tally(results: Sequence[Verification]) -> str:
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
     sandboxes = sorted({each.sandbox for each in results if each.outcome is not Outcome.NOT_RUN})
     where = (" with no sandbox" if each == NO_SANDBOX else f" under {each}" for each in sandboxes)
-    return f"{count(len(results), 'kernel')}{' or'.join(where)}: {tally}."
+    noun = "kernel" if len({each.id for each in results}) == len(results) else "run"
+    return f"{count(len(results), noun)}{' or'.join(where)}: {tally}."
 
 
 def _print_batch(batch: BatchReport, results: int) -> None:

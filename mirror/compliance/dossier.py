@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mirror.analyzers.licenses.expressions import normalise, terms
-from mirror.reports import ProvenanceAudit
+from mirror.results import ProvenanceAudit
 from mirror.values.licenses import (
     NOASSERTION,
     LicenseStatement,

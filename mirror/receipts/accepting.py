@@ -8,7 +8,7 @@ from mirror.db.store import Store
 from mirror.readers.records import BadRow, quote
 from mirror.receipts.envelopes import unseal
 from mirror.receipts.plausibility import check_plausible
-from mirror.reports import IntegrityAudit
+from mirror.results import IntegrityAudit
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import SHORT_ID, Receipt
 from mirror.values.runs import Run

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from mirror.api import Mirror
 from mirror.kernels.problems.cases import parse_case
-from mirror.reports import SubmissionReport, Verification
+from mirror.results import SubmissionReport, Verification
 from mirror.values.benchmarks import Benchmark, BenchmarkChange
 from mirror.web.highlighting import listing
 from mirror.web.plots import Plot

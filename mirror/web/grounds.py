@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mirror.reports import RunReport, SubmissionReport
+from mirror.results import RunReport, SubmissionReport
 from mirror.values.evidence import Level
 
 _REPLICATED = "Two runners with different trusted keys each reproduced the same claim."

@@ -7,7 +7,7 @@ from mirror.boards import operation
 from mirror.browsing import Browser
 from mirror.compliance.duties import KERNELBOT_URL, dataset_credit
 from mirror.identity import KERNELBOT
-from mirror.reports import Measurement, SubmissionReport
+from mirror.results import Measurement, SubmissionReport
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION

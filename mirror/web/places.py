@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mirror.browsing import Browser
-from mirror.reports import Measurement, SubmissionReport, Summary
+from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.values.evidence import Evidence, Level
 
 

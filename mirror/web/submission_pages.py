@@ -13,7 +13,7 @@ from mirror.api import Mirror
 from mirror.boards import operation
 from mirror.compliance.policy import USES, Policy
 from mirror.kernels.problems import VERSIONS
-from mirror.reports import RunReport, SubmissionReport
+from mirror.results import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
 from mirror.web.access import opened

@@ -14,7 +14,7 @@ from mirror.analyzers.licenses.expressions import normalise
 from mirror.compliance.choice import choose
 from mirror.compliance.deciding import decide
 from mirror.compliance.dossier import Dossier
-from mirror.reports import ProvenanceAudit
+from mirror.results import ProvenanceAudit
 from mirror.values.licenses import KERNELBOT_TERMS
 from mirror.values.provenance import Origin, OriginKind
 from mirror.values.submissions import Content, Submission

@@ -159,6 +159,7 @@ def test_two_pythons_give_two_results_and_their_difference(cli, kernel):
     result = cli("verify", "--file", kernel, "--board", "linear_int8", "--device", "cpu", *twice)
     assert result.stdout.count("were right") == 2
     assert "the same versions: checked -> checked." in result.stdout
+    assert result.stderr.startswith("2 runs")
 
 
 def test_toolchains_are_compared_case_by_case(mirror, home, load, flat, h100_run, report):

@@ -13,7 +13,7 @@ from mirror import MirrorError
 from mirror.analyzers.licenses import reconcile
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.spdx import single_document, writing
-from mirror.reports import ProvenanceAudit
+from mirror.results import ProvenanceAudit
 from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatement
 from mirror.values.provenance import Origin, OriginKind, UpstreamFile
 from mirror.values.submissions import Content, Submission

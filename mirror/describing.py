@@ -1,4 +1,4 @@
-"""Reports on stored submissions. Verdicts are worked out here, from facts, each time."""
+"""What is said of a stored submission. Verdicts are worked out here, from facts, each time."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.measurements import measured, reported
 from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.remeasuring import remeasurements
-from mirror.reports import (
+from mirror.results import (
     ClaimAudit,
     IntegrityAudit,
     ProvenanceAudit,
