@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 import torch
 
@@ -23,7 +22,6 @@ from mirror.kernels.runner import Runner
 from mirror.kernels.samples import ENOUGH_SAMPLES, MOST_SAMPLES, Sample, counted_times, find_stalls
 from mirror.kernels.workspace import Workspace, open_workspace
 from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.submissions import Content
 from mirror.values.timing import TimingProfile, clock_limit, format_seconds
 
 _CPU_TIMEOUT = 90
@@ -51,17 +49,7 @@ class _ClockDisagrees(Stop):
 
 
 def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) -> Run:
-    return Run(
-        result=Result.NOT_RUN,
-        reason=reason,
-        started=datetime.now(UTC),
-        content_digest=None if source is None else Content.of(source).digest,
-        board=board,
-        problem_version=None,
-        device=runner.device.name,
-        sandbox=runner.sandbox.name,
-        versions={},
-    )
+    return Run.not_made(board, source, reason, runner.device.name, runner.sandbox.name)
 
 
 def judge(runner: Runner, job: Job) -> Run:

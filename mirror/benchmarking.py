@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mirror.crosscheck.judging import judge
-from mirror.crosscheck.verdicts import short
 from mirror.db.store import Store
 from mirror.kernels.floor import SHORTEST
 from mirror.kernels.problems.cases import describe_case
@@ -14,6 +13,7 @@ from mirror.values.benchmarks import Benchmark, Support
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
+from mirror.wording import short
 
 
 def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:

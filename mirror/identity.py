@@ -55,8 +55,13 @@ def submission_id(origin: str, board: str, number: int | str) -> str:
     return f"{origin}-{slug}-{number}"
 
 
+def digest_id(origin: str, board: str, digest: str) -> str:
+    """For a file or a report, which has no number."""
+    return submission_id(origin, board, digest.removeprefix("sha256:")[:12])
+
+
 def section_id(origin: str, digest: str, section: int, *, is_alone: bool) -> str:
-    name = submission_id(origin, REPORT_BOARD, digest.removeprefix("sha256:")[:12])
+    name = digest_id(origin, REPORT_BOARD, digest)
     return name if is_alone else f"{name}-{section}"
 
 

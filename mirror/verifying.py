@@ -4,12 +4,11 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from datetime import UTC, datetime
 from pathlib import Path
 
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
-from mirror.identity import LOCAL, submission_id
+from mirror.identity import LOCAL, digest_id
 from mirror.planning import Need, plan, profile_for
 from mirror.progress import Progress, Stage
 from mirror.readers.code import read_source_file
@@ -19,7 +18,7 @@ from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Evidence
 from mirror.values.orders import Order, Pool
-from mirror.values.runs import NO_SANDBOX, CaseTiming, Result, Run
+from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Content, Submission
 
 
@@ -46,7 +45,7 @@ def verify_batch(
 
 
 def without_source(store: Store, submission: Submission, device: str) -> Verification:
-    run = _not_run(submission.why_no_source, submission.board, device)
+    run = Run.not_made(submission.board, None, submission.why_no_source, device)
     return record(store, [submission.id], run)[0]
 
 
@@ -59,7 +58,7 @@ def verify_source(pool: Pool, board: str, source: bytes) -> Verification:
 
 
 def file_id(board: str, source: bytes) -> str:
-    return submission_id(LOCAL, board, Content.of(source).digest.removeprefix("sha256:")[:12])
+    return digest_id(LOCAL, board, Content.of(source).digest)
 
 
 def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
@@ -82,7 +81,7 @@ def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Nee
             for _ in range(min(len(queue), pool.devices.get(device, 1) - busy[device])):
                 need = queue.popleft()
                 if store.takedowns.tombstone(need.digest):
-                    yield need, _not_run("its source was taken down", need.board, device)
+                    yield need, Run.not_made(need.board, None, "its source was taken down", device)
                     continue
                 source = store.sources.read(need.digest)
                 order = Order(device, need.board, source, need.profile, need.reported_on_amd)
@@ -91,18 +90,6 @@ def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Nee
         # What has ended well is stored before a lost device stops the batch.
         for future in sorted(ended, key=lambda each: each.exception() is not None):
             yield under_way.pop(future), future.result()
-
-
-def _not_run(reason: str, board: str, device: str) -> Run:
-    return Run(
-        *(Result.NOT_RUN, reason, datetime.now(UTC)),
-        content_digest=None,
-        board=board,
-        problem_version=None,
-        device=device,
-        sandbox=NO_SANDBOX,
-        versions={},
-    )
 
 
 def record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:

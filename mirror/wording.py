@@ -18,6 +18,10 @@ def safe(text: str, keep: str = "") -> str:
     )
 
 
+def short(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def storable(text: str) -> str:
     """A command's argument can hold bytes that are not UTF-8, which SQLite refuses."""
     return text.strip().encode(errors="backslashreplace").decode()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.text import Text
 
 from mirror.cli.terminal import (
+    badge,
     count,
     print_facts,
     print_heading,
@@ -12,14 +13,9 @@ from mirror.cli.terminal import (
     print_table,
     text,
 )
-from mirror.values.benchmarks import Benchmark, BenchmarkRow, Figure, Support
+from mirror.values.benchmarks import Benchmark, BenchmarkRow, Support
+from mirror.wording import short
 
-_STYLES = {
-    Support.TRACED: "green",
-    Support.CONFIRMED: "cyan",
-    Support.NOT_TRACED: "yellow",
-    Support.CONTRADICTED: "red",
-}
 _LONGEST_LABEL = 58
 #: Up to this many numbers, each gets a line with its reason.
 _FEW = 40
@@ -65,7 +61,13 @@ def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> N
     lines = [
         (
             text(f"{row.file}:{row.line}" if in_file else row.line, "dim"),
-            *(_label(row), text(each.column), text(each.printed), _status(each), text(each.reason)),
+            *(
+                _label(row),
+                text(each.column),
+                text(each.printed),
+                badge(each.status),
+                text(each.reason),
+            ),
         )
         for row in rows
         for each in row.figures
@@ -83,16 +85,13 @@ def _print_grid(rows: Sequence[BenchmarkRow]) -> None:
         yield from (text(row.line, "dim"), _label(row))
         for column in columns:
             found = [each for each in row.figures if each.column == column]
-            yield Text(", ").join(text(f"{e.printed} ") + _status(e) for e in found) or text(None)
+            yield Text(", ").join(text(f"{e.printed} ") + badge(e.status) for e in found) or text(
+                None
+            )
 
     headers = ("Line", "Row", *(text(each).plain for each in columns))
     print_table(headers, (list(cells(row)) for row in rows), indent=2)
 
 
 def _label(row: BenchmarkRow) -> Text:
-    is_long = len(row.label) > _LONGEST_LABEL
-    return text(f"{row.label[:_LONGEST_LABEL]}…" if is_long else row.label)
-
-
-def _status(figure: Figure) -> Text:
-    return text(figure.status, _STYLES[figure.status])
+    return text(short(row.label, _LONGEST_LABEL))

@@ -4,11 +4,10 @@ import click
 
 from mirror.cli.formats import write_json, write_list
 from mirror.cli.options import format_option, home_option, list_format_option, open_mirror
-from mirror.cli.terminal import count, print_table, text
+from mirror.cli.terminal import badge, count, print_table, text
 from mirror.values.receipts import Key, Trust
 
 _CSV_COLUMNS = ("id", "name", "trust", "is_own", "receipts")
-_STYLES = {Trust.TRUSTED: "green", Trust.UNTRUSTED: "yellow", Trust.REVOKED: "red"}
 
 
 @click.group()
@@ -102,7 +101,7 @@ def list_keys(output_format: str) -> None:
         return
     rows = (
         (
-            text(each.trust, _STYLES[each.trust]),
+            badge(each.trust),
             text(f"{each.receipts:,}"),
             text(each.name or ("this store" if each.is_own else None)),
             text(each.id),

@@ -10,13 +10,16 @@ from rich.text import Text
 
 from mirror.wording import safe
 
-#: Styles for evidence levels, outcomes, licence statuses and decisions.
+#: Styles for evidence levels, outcomes, licence statuses, decisions, numbers and keys.
 _STYLES = {
     **dict.fromkeys(("reproduced", "replicated", "concluded", "curated", "allowed"), "green"),
     "checked": "cyan",
     **dict.fromkeys(("slower", "review", "partial", "restricted", "not-run"), "yellow"),
     **dict.fromkeys(("wrong", "suspect", "crashed", "timeout", "conflict", "disputed"), "red"),
-    "denied": "red",
+    **dict.fromkeys(("traced", "trusted"), "green"),
+    "confirmed": "cyan",
+    **dict.fromkeys(("not traced", "untrusted"), "yellow"),
+    **dict.fromkeys(("denied", "contradicted", "revoked"), "red"),
 }
 _UNWRAPPED = 1_000_000
 _ROWS_AT_ONCE = 500
@@ -42,7 +45,7 @@ def text(value: object, style: str = "") -> Text:
 
 
 def badge(word: str) -> Text:
-    """An evidence level, outcome or licence status, in its colour."""
+    """An evidence level, an outcome or a status, in its colour."""
     return text(word, _STYLES.get(word, ""))
 
 

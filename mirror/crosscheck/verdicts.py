@@ -27,7 +27,3 @@ def like(amount: float, printed: Number) -> str:
     text = f"{shown:,.{min(int(max(has, needs, 2)) + 3, 15)}g}"
     gap = " " * (printed.unit is not None and printed.unit.name not in ("x", "%"))
     return f"{text}{gap}{printed.unit.name if printed.unit else ''}"
-
-
-def short(text: str, limit: int = 80) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"

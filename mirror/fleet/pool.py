@@ -1,7 +1,6 @@
 """A fleet's devices, as a `Pool`."""
 
 from concurrent.futures import Future
-from datetime import UTC, datetime
 
 from distributed import KilledWorker
 
@@ -10,8 +9,7 @@ from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
 from mirror.fleet.tasks import run_order
 from mirror.values.errors import CannotRunError
 from mirror.values.orders import Fleet, Order
-from mirror.values.runs import CPU, NO_SANDBOX, Result, Run
-from mirror.values.submissions import Content
+from mirror.values.runs import CPU, Run
 
 
 class FleetPool:
@@ -46,14 +44,5 @@ class FleetPool:
         try:
             return await self._client.call(order.device, run_order, order)
         except KilledWorker:
-            return Run(
-                result=Result.NOT_RUN,
-                reason=f"{MOST_DEATHS} of the fleet's workers died while they had it",
-                started=datetime.now(UTC),
-                content_digest=Content.of(order.source).digest,
-                board=order.board,
-                problem_version=None,
-                device=order.device,
-                sandbox=NO_SANDBOX,
-                versions={},
-            )
+            reason = f"{MOST_DEATHS} of the fleet's workers died while they had it"
+            return Run.not_made(order.board, order.source, reason, order.device)

@@ -56,12 +56,16 @@ def decode_code(cell: object) -> Code:
     return Code(source, stored)
 
 
-def read_source_file(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
+def read_start(path: Path, size: int) -> bytes:
     try:
         with path.open("rb") as file:
-            source = file.read(limit + 1)
+            return file.read(size)
     except OSError as error:
         raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_source_file(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
+    source = read_start(path, limit + 1)
     if len(source) > limit:
         raise MirrorError(f"{path} is over the limit of {limit >> 20} MiB for such a file.")
     return source

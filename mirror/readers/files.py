@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from mirror.db.history import History
 from mirror.db.projects import open_repository, path_text
-from mirror.identity import submission_id
+from mirror.identity import digest_id
 from mirror.readers.code import MAX_SOURCE_BYTES, read_source_file
 from mirror.readers.directives import named_board
 from mirror.readers.records import BadRow, Item, Record, Settings
@@ -97,7 +97,7 @@ def _record(
     content = Content.of(source)
     origin, terms = settings.attribution.of_row(looks_like_kernelbot=False)
     submission = Submission(
-        id=submission_id(origin, board, content.digest.removeprefix("sha256:")[:12]),
+        id=digest_id(origin, board, content.digest),
         origin=origin,
         board=board,
         number=None,

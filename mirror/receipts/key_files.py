@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_public_key,
 )
 
+from mirror.readers.code import read_start
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import PublicKey
 
@@ -77,11 +78,7 @@ def read_public_key(path: Path) -> PublicKey:
 
 
 def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise MirrorError(f"Cannot read {path}: {error.strerror}.") from error
+    data = read_start(path, _MOST_BYTES + 1)
     if len(data) > _MOST_BYTES:
         raise MirrorError(f"{path} is too large to be a key.")
     return data

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
+from mirror.values.submissions import Content
 from mirror.values.timing import TimingProfile
 
 CPU = "cpu"
@@ -86,6 +87,22 @@ class Run:
     #: The trusted key that it counts as, which the store sets on each read. All of the store's own
     #: runs have the same, or None if it has no key.
     key: str | None = None
+
+    @classmethod
+    def not_made(
+        cls, board: str, source: bytes | None, reason: str, device: str, sandbox: str = NO_SANDBOX
+    ) -> "Run":
+        return cls(
+            result=Result.NOT_RUN,
+            reason=reason,
+            started=datetime.now(UTC),
+            content_digest=None if source is None else Content.of(source).digest,
+            board=board,
+            problem_version=None,
+            device=device,
+            sandbox=sandbox,
+            versions={},
+        )
 
     @property
     def facts(self) -> "Run":

@@ -23,9 +23,10 @@ _PMPP = (
     "vectoradd",
     "vectorsum",
 )
+_PMPP_V2 = tuple(f"{name}_v2" for name in _PMPP)
 _OUR_OWN = ("linear_int8", "matmul_f32", "reduction_f32", "vectoradd_f32")
 _PROFILES = {
-    **{f"{name}_v2": TimingProfile.EVENTS_FLUSHED for name in _PMPP},
+    **dict.fromkeys(_PMPP_V2, TimingProfile.EVENTS_FLUSHED),
     **dict.fromkeys(_PMPP, TimingProfile.HOST_CLOCK),
     # Our own problems, for the jobs of benchmark reports.
     **dict.fromkeys(_OUR_OWN, TimingProfile.EVENTS_FLUSHED),
@@ -41,11 +42,9 @@ _CLOCK_RATIO, _CLOCK_MARGIN = 1.5, 50e-6
 
 def timing_profile(board: str, submitted: datetime | None = None) -> TimingProfile | None:
     """The profile that `board` used on that date (by default today), or None if it is unknown."""
-    profile = _PROFILES.get(board)
-    is_pmpp_v2 = profile is TimingProfile.EVENTS_FLUSHED and board not in _OUR_OWN
-    if is_pmpp_v2 and submitted and submitted < _PMPP_V2_GOT_EVENTS:
+    if board in _PMPP_V2 and submitted and submitted < _PMPP_V2_GOT_EVENTS:
         return TimingProfile.HOST_CLOCK
-    return profile
+    return _PROFILES.get(board)
 
 
 def clock_limit(figure: float) -> float:
