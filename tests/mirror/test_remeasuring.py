@@ -162,6 +162,13 @@ def test_two_pythons_give_two_results_and_their_difference(cli, kernel):
     assert result.stderr.startswith("2 runs")
 
 
+def test_a_bad_second_python_is_named_before_any_run(cli, kernel, tmp_path):
+    pythons = ("--python", sys.executable, "--python", tmp_path / "absent")
+    result = cli("verify", "--file", kernel, "--board", "linear_int8", "--device", "cpu", *pythons)
+    assert (result.exit_code, result.stdout) == (3, "")
+    assert "absent cannot be started" in result.stderr
+
+
 def test_toolchains_are_compared_case_by_case(mirror, home, load, flat, h100_run, report):
     section = report(HEADER + OLD)
     load(flat(1))
