@@ -17,6 +17,7 @@ def compare_sections(old: Benchmark, new: Benchmark) -> tuple[BenchmarkChange, l
     before, after = _by_shape(old.rows), _by_shape(new.rows)
     pairs = [(before[key], row) for key, row in after.items() if key in before]
     basis, notes = _basis(old, new, pairs)
+    notes += dict.fromkeys(filter(None, (old.unit_doubt, new.unit_doubt)))
     shapes = tuple(
         ShapeChange(b.label, a.value, b.value, a.ratio, b.ratio, _speedup(basis, old, new, (a, b)))
         for a, b in pairs

@@ -12,7 +12,7 @@ from mirror.crosscheck.peaks import check_rate
 from mirror.crosscheck.prose import check_prose
 from mirror.crosscheck.ratios import check_ratios
 from mirror.crosscheck.relations import explain
-from mirror.crosscheck.roles import Roles, find_roles
+from mirror.crosscheck.roles import Roles, find_roles, implies_times
 from mirror.crosscheck.statistics import check_statistics
 from mirror.crosscheck.tracing import Tracing, trace_sections
 from mirror.crosscheck.verdicts import Verdict, Verdicts
@@ -46,7 +46,7 @@ class _Report:
     ) -> None:
         self._document = document = read_document(content)
         self._name, self._digest, self._stored = name, Content.of(content).digest, stored
-        self._given_gpu = gpu
+        self._given_gpu, self._given_unit = gpu, unit
         self._sections = [each.with_unit(find_unit(unit or "")) for each in document.sections]
         self._files = Files(stored, document.cites)
         self._file_rows: dict[Cited, list[BenchmarkRow]] = {}
@@ -67,6 +67,7 @@ class _Report:
         )
         counts = Counter(figure.status for row in (*rows, *supporting) for figure in row.figures)
         ratios = [row.ratio for row in rows if row.ratio]
+        unit_doubt = self._doubt_unit(index, roles)
         return Benchmark(
             toolchain=section.toolchain,
             gpu=section.gpu or self._given_gpu,
@@ -84,7 +85,8 @@ class _Report:
             supporting=supporting,
             attachments=tuple(each.attachment for each in self._stored if each.batch),
             counts={str(status): counts[status] for status in Support},
-            notes=tuple(self._notes(section, roles)),
+            notes=tuple(filter(None, (unit_doubt, *self._notes(section, roles)))),
+            unit_doubt=unit_doubt,
         )
 
     def _rows_of(self, cited: Cited) -> list[BenchmarkRow]:
@@ -147,6 +149,19 @@ class _Report:
 
     def _section_at(self, line: int) -> int:
         return max(bisect([each.line for each in self._sections], line) - 1, 0)
+
+    def _doubt_unit(self, index: int, roles: Roles) -> str | None:
+        """The flag still counts, since a report can define its speed-up backwards."""
+        printed = self._document.sections[index]
+        if self._sections[index] is printed or roles.lower_is_better is None:
+            return None
+        if implies_times(printed) in (None, roles.lower_is_better):
+            return None
+        kind = "rates" if roles.lower_is_better else "times"
+        return (
+            f"Check --unit {self._given_unit}: the table itself reads as {kind}. "
+            f"If its numbers are {kind}, faster and slower are swapped here."
+        )
 
     def _notes(self, section: Section, roles: Roles) -> Iterator[str]:
         if not (section.gpu or self._given_gpu):

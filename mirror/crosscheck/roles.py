@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mirror.crosscheck.relations import Explanation, is_speedup, measures_of
+from mirror.crosscheck.relations import Explanation, explain, is_speedup, measures_of
 from mirror.readers.reports.columns import BASELINES, LIBRARIES, OWN, Column, Statistic
 from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.units import RATES, Kind
@@ -51,6 +51,12 @@ def find_roles(section: Section, explained: Mapping[Column, Explanation | None])
     if len(speedups) == 1 and named.baseline is None:
         return Roles(named.kernel, None, named.lower_is_better, speedups[0])
     return named
+
+
+def implies_times(section: Section) -> bool | None:
+    """Whether the headers and speed-ups alone mark the numbers as times, or else as rates."""
+    ratios = (each for each in section.columns if each.kind is Kind.RATIO)
+    return find_roles(section, {each: explain(section, each) for each in ratios}).lower_is_better
 
 
 def _by_ratio(column: Column, explanation: Explanation) -> Roles | None:

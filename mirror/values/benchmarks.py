@@ -101,6 +101,8 @@ class Benchmark:
     counts: Mapping[str, int]
     #: What is unknown, and why.
     notes: tuple[str, ...]
+    #: The one of those notes which says that the given unit does not fit the table.
+    unit_doubt: str | None = None
 
 
 @dataclass(frozen=True)

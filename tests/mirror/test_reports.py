@@ -74,6 +74,31 @@ def test_a_newer_flag_replaces_the_older(mirror, take, tmp_path):
     assert (mirror.show(name).measurements, list(mirror.audit_integrity())) == ((), [])
 
 
+@pytest.mark.parametrize(
+    ("speedup", "fits", "clashes", "reads_as"),
+    [("{:.2f}".format, "ms", "TFLOPS", "times"), (lambda n: f"{1 / n:.2f}", "GB/s", "ms", "rates")],
+)
+def test_a_unit_that_turns_the_reports_speedups_round_is_doubted(
+    mirror, take, tmp_path, speedup, fits, clashes, reads_as
+):
+    rows = (f"| {n * 64} | 10.0 | {n * 10}.0 | {speedup(n)} |\n" for n in (2, 4, 5))
+    path = tmp_path / "table.md"
+    path.write_text(f"| N | ours | baseline | speedup |\n|---|---|---|---|\n{''.join(rows)}")
+
+    def doubts(unit):
+        notes = mirror.show(take(path, unit=unit).sections[0]).benchmark.notes
+        return [each for each in notes if "--unit" in each]
+
+    assert doubts(fits) == []
+    [doubt] = doubts(clashes)
+    assert f"--unit {clashes}: the table itself reads as {reads_as}" in doubt
+
+
+def test_a_diff_repeats_the_doubt_about_a_unit(cli, take):
+    assert "Check --unit" not in cli("diff", take(SHAPES, unit="ms").sections[1]).output
+    assert cli("diff", take(SHAPES, unit="TFLOPS").sections[1]).output.count("Check --unit") == 1
+
+
 def test_a_report_does_not_pass_for_code(mirror, take, tmp_path):
     [name] = take(RESULTS).sections
     with pytest.raises(MirrorError, match="is a benchmark report"):
