@@ -78,6 +78,11 @@ class Findings:
         sql = f"SELECT 1 {_PENDING} AND id = ({newest})"
         return self._connection.first(sql, analyzer, rules_version) is not None
 
+    def count_failed(self, analyzer: Analyzer) -> int:
+        """The sources that were analysed, but not in full."""
+        sql = "SELECT count(*) AS n FROM analyses WHERE analyzer = ? AND problem NOT NULL"
+        return int(next(self._connection.query(sql, analyzer))["n"])
+
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
         """The digests of the sources that these rules have not seen, revisions together."""
         # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.

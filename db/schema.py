@@ -3,7 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 #: Kept in `PRAGMA user_version`. Raise it in any migration that an older `mirror` would misread.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 migrations = Migrations("mirror")
 
@@ -361,3 +361,12 @@ def m010_reports(db: Database) -> None:
     )
     # An older mirror would take a report for a kernel, and run it.
     db.execute("PRAGMA user_version = 3")
+
+
+@migrations()
+def m011_doubts(db: Database) -> None:
+    for column in ("exported_status", "exported_license"):
+        db.table("submissions").add_column(column, str)
+    db.execute("CREATE INDEX idx_analyses_failed ON analyses (analyzer) WHERE problem NOT NULL")
+    # An older mirror would conclude a licence that an export had put in doubt.
+    db.execute("PRAGMA user_version = 4")

@@ -275,6 +275,8 @@ def submission_from_row(row: Row) -> Submission:
         section=row["section"],
         given_gpu=row["given_gpu"],
         given_unit=row["given_unit"],
+        exported_status=row["exported_status"],
+        exported_license=row["exported_license"],
     )
 
 

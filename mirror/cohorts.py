@@ -19,7 +19,10 @@ def cohort(board: str, claim: Claim) -> int | None:
 def fleet(gpu: str, runner: str | None) -> str | None:
     """A row that names only the model is taken to be of its first fleet."""
     model = find_gpu(gpu)
-    return runner or (model.runners[0] if model else None)
+    known = model.runners if model else ()
+    if not runner:
+        return known[0] if known else None
+    return next((each for each in known if each.casefold() == runner.casefold()), runner)
 
 
 @lru_cache(maxsize=4096)

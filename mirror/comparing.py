@@ -139,7 +139,7 @@ class _Times:
     """A submission's times, keyed so that only equal keys may be compared."""
 
     def __init__(self, store: Store, submission: Submission) -> None:
-        self.id, self.board = submission.id, submission.board
+        self.id, self.board, self.origin = submission.id, submission.board, submission.origin
         self.claims, self.runs = store.submissions.claims(self.id), store.runs(self.id)
         #: The best time in each cohort, which is the one that ranks.
         self.reported: dict[int, tuple[float, Claim]] = {}
@@ -186,6 +186,11 @@ def _time_notes(old: _Times, new: _Times) -> Iterator[str]:
         return
     if old.reported and new.reported and not old.reported.keys() & new.reported.keys():
         yield f"Reported times are not compared: {_why_apart(old, new)}."
+    elif old.reported and new.reported and old.origin != new.origin:
+        yield (
+            f"The reported times come from two origins, {old.origin} and {new.origin}, which are "
+            "taken to share a fleet and a way of timing."
+        )
     for ours, theirs in ((old, new), (new, old)):
         yield from _reported_notes(ours, theirs.reported)
         yield from _measured_notes(ours, theirs)

@@ -201,6 +201,13 @@ def gaps(store: Store, selection: Selection) -> list[str]:
     )
     if any(used and store.findings.is_behind(kind, version) for used, kind, version in needs):
         found.append("Some sources are not analysed yet, and may be missed. Run `mirror analyze`.")
+    if (selection.techniques or selection.language) and (
+        failed := store.findings.count_failed(Analyzer.TECHNIQUES)
+    ):
+        found.append(
+            f"The analysis failed for {failed:,} of the store's sources, which this filter may "
+            "miss. A search for words still finds them."
+        )
     gpu, _ = _gpu_and_fleet(store, selection.gpu)
     if gpu is not None and not find_gpu(gpu) and gpu not in (named := store.search.gpus()):
         advice = f" They are: {', '.join(map(short_name, named[:_MOST_NAMED]))}." if named else ""

@@ -15,6 +15,8 @@ from mirror.values.provenance import Origin
 from mirror.values.submissions import Content, Submission
 from mirror.wording import storable
 
+_IN_DOUBT = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
+
 
 def statements(store: Store, submission: Submission) -> tuple[LicenseStatement, ...] | None:
     """None unless the whole source was read by today's rules: others may have missed something."""
@@ -28,6 +30,7 @@ def statements(store: Store, submission: Submission) -> tuple[LicenseStatement, 
 def verdict(store: Store, submission: Submission, origins: Sequence[Origin]) -> LicenseVerdict:
     stated = statements(store, submission)
     found = licenses.reconcile(submission.declared_license, stated, submission.terms, origins)
+    found = _doubted_by_export(found, submission)
     history = curations(store, submission, origins)
     return _curated(found, history[-1]) if history and history[-1].license != NOASSERTION else found
 
@@ -84,6 +87,25 @@ def _evidence(store: Store, submission: Submission, origins: Sequence[Origin]) -
         sorted((e.target, e.license, e.notice_missing) for e in origins if e.license),
     ]
     return Content.of(json.dumps(facts).encode()).digest
+
+
+def _doubted_by_export(found: LicenseVerdict, submission: Submission) -> LicenseVerdict:
+    """The exporting store may have had work that this source copies, and that stayed behind."""
+    status, concluded = submission.exported_status, submission.exported_license or NOASSERTION
+    if status is None or found.status in _IN_DOUBT:
+        return found
+    disagrees = found.concluded not in (NOASSERTION, concluded) and status != LicenseStatus.UNKNOWN
+    if not (status in _IN_DOUBT or disagrees):
+        return found
+    gave = f"the status {status}" if concluded == NOASSERTION else f"the licence {concluded!r}"
+    return replace(
+        found,
+        status=LicenseStatus.REVIEW,
+        concluded=NOASSERTION,
+        reasons=("EXPORT_DISAGREES", *found.reasons),
+        explanation=f"The export that it came in gave {gave}, on evidence that is not in this "
+        f"store. What is here says: {found.explanation}",
+    )
 
 
 def _curated(found: LicenseVerdict, curation: Curation) -> LicenseVerdict:

@@ -40,7 +40,7 @@ class Draft:
         new = record.submission
         # An export's row may be older than a correction, so only the user's own flags replace.
         kept = _with_flags(known, new) if known and record.has_fresh_flags else known
-        self._submission = _merge(kept, new) if kept else new
+        self._submission = _with_exported_verdict(_merge(kept, new), kept, new) if kept else new
         self.replaced += (
             f"{fact} {quote(old)} with {quote(other)}"
             for fact, old, other in (_flags(known, self._submission) if known else ())
@@ -138,6 +138,15 @@ def _merge(known: Submission, new: Submission) -> Submission:
         given_gpu=known.given_gpu or new.given_gpu,
         given_unit=known.given_unit or new.given_unit,
     )
+
+
+def _with_exported_verdict(merged: Submission, known: Submission, new: Submission) -> Submission:
+    """It comes with the source, so a store that already has that keeps its own view."""
+    bearer = known if known.source else new
+    status, license = bearer.exported_status, bearer.exported_license
+    if (merged.exported_status, merged.exported_license) == (status, license):
+        return merged
+    return replace(merged, exported_status=status, exported_license=license)
 
 
 def _refuse_conflicts(known: Submission, new: Submission) -> None:

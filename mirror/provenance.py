@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from mirror import licensing
@@ -157,7 +158,9 @@ class Tracer:
         # Its own origins are traced for the child too. They matter only to a curation's standing.
         if parent.source and self._store.curations.of(parent.id, parent.source.digest):
             return parent, self.license(parent)
-        return parent, licensing.verdict(self._store, parent, ())
+        # An export's verdict on it took those origins in, so it is left out with them.
+        alone = replace(parent, exported_status=None)
+        return parent, licensing.verdict(self._store, alone, ())
 
 
 def _share(fragments: Sequence[Fragment]) -> float:

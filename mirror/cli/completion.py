@@ -4,6 +4,7 @@ import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 _SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+_LOAD_COMPDEF = "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit; }"
 
 
 @click.command()
@@ -19,4 +20,6 @@ def completion(context: click.Context, shell: str) -> None:
       mirror completion fish > ~/.config/fish/completions/mirror.fish
     """
     root = context.find_root().command
-    click.echo(_SHELLS[shell](root, {}, "mirror", "_MIRROR_COMPLETE").source())
+    script = _SHELLS[shell](root, {}, "mirror", "_MIRROR_COMPLETE").source()
+    # The first line has to stay first, for those who keep the script in zsh's fpath.
+    click.echo(script.replace("\n", f"\n{_LOAD_COMPDEF}\n", 1) if shell == "zsh" else script)

@@ -23,6 +23,17 @@ def _option(flag: str, field: str, **settings: Any) -> Callable[[_Command], _Com
     return click.option(flag, _PREFIX + field, **settings)
 
 
+def _one(flag: str, field: str, **settings: Any) -> Callable[[_Command], _Command]:
+    """Other filters repeat, so it would mislead to keep only the last of these, as click does."""
+
+    def only(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> object:
+        if len(set(given)) > 1:
+            raise click.UsageError(f"{flag} takes one value, and was given {len(given)}.")
+        return given[0] if given else None
+
+    return _option(flag, field, multiple=True, callback=only, **settings)
+
+
 def _any_of(flag: str, field: str, choices: list[str], meaning: str) -> Callable[..., _Command]:
     said = f"{meaning}: {', '.join(choices)}. Repeat it to allow several."
     return _option(
@@ -31,10 +42,10 @@ def _any_of(flag: str, field: str, choices: list[str], meaning: str) -> Callable
 
 
 _FILTERS = (
-    _option("--board", "board", metavar="NAME", help="Only this board's."),
-    _option("--gpu", "gpu", metavar="NAME", help="Reported on this model or fleet, such as H100."),
-    _option("--author", "author", metavar="NAME", help="Only this author's."),
-    _option(
+    _one("--board", "board", metavar="NAME", help="Only this board's."),
+    _one("--gpu", "gpu", metavar="NAME", help="Reported on this model or fleet, such as H100."),
+    _one("--author", "author", metavar="NAME", help="Only this author's."),
+    _one(
         "--language",
         "language",
         type=click.Choice(LANGUAGES),
@@ -61,12 +72,12 @@ _FILTERS = (
         "--best-per-author",
         "best_per_author",
         is_flag=True,
-        help="In each ranking, only each author's fastest that passes.",
+        help="Only each author's fastest that passes in each ranking.",
     ),
     _option("--sort", "sort", type=click.Choice(SORTS), help="Fastest or newest first."),
     _option("--limit", "limit", type=int, metavar="N", help="Only the first N."),
 )
-_POLICY = _option("--policy", "policy", metavar="permissive|FILE", help="Allowed by these rules.")
+_POLICY = _one("--policy", "policy", metavar="permissive|FILE", help="Allowed by these rules.")
 _USE = _option(
     "--use",
     "uses",

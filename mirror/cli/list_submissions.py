@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
-from itertools import groupby
 
 import click
 from rich.text import Text
@@ -11,6 +10,7 @@ from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import badge, count, evidence_badge, print_heading, print_table, text
+from mirror.ranking_names import by_ranking, unusual_setting
 from mirror.results import Summary
 from mirror.selection import Selection
 from mirror.values.timing import format_seconds
@@ -43,20 +43,13 @@ def list_submissions(
         write_list(summaries, output_format, [field.name for field in fields(Summary)])
     elif selection.is_by_time:
         total = 0
-        for title, rows in groupby(summaries, key=_ranking_title):
+        for title, rows in by_ranking(summaries):
             print_heading(title)
             total += _print(rows, ("Rank", "Time", "Id", "Author", "Evidence"), details)
         click.echo(f"{count(total, 'row')}.", err=True)
     else:
         columns = ("Id", "Board", "Author", "Evidence", "GPU", "Time", "Rank")
         click.echo(f"{count(_print(summaries, columns, details), 'submission')}.", err=True)
-
-
-def _ranking_title(summary: Summary) -> str:
-    if summary.rank is None:
-        return "With no ranked score"
-    how = [summary.fleet and f"fleet {summary.fleet}", summary.profile]
-    return ", ".join([f"{summary.board} on {summary.gpu}", *filter(None, how)])
 
 
 def _print(summaries: Iterable[Summary], columns: Sequence[str], details: bool) -> int:
@@ -66,12 +59,13 @@ def _print(summaries: Iterable[Summary], columns: Sequence[str], details: bool) 
 
 
 def _cells(summary: Summary) -> dict[str, Text]:
+    setting = unusual_setting(summary)
     return {
         "Id": text(summary.id),
         "Board": text(summary.board),
         "Author": text(summary.author),
         "Evidence": evidence_badge(summary.evidence, summary.disputed),
-        "GPU": text(summary.gpu),
+        "GPU": text(f"{summary.gpu} ({setting})" if setting else summary.gpu),
         "Time": text(summary.seconds and format_seconds(summary.seconds)),
         "Rank": text(summary.rank and f"{summary.rank:,} of {summary.of:,}"),
         "Licence": badge(summary.license_status or ""),

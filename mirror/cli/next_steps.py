@@ -36,6 +36,9 @@ _BY_REASON = {
     "NO_FILE_GRANT": "No grant in the file: have the author confirm it, then `mirror curate ID`.",
     "PROVENANCE_INCOMPLETE": "Incomplete analysis: run `mirror analyze`.",
     "CURATION_STALE": "Stale conclusion: see what changed in `mirror show ID`, and curate again.",
+    "EXPORT_DISAGREES": (
+        "Doubted by its export: read that row's license.explanation, then `mirror curate ID`."
+    ),
     "UPSTREAM_NOTICE_MISSING": (
         "Missing notice: check the match in `mirror show ID`. `mirror vendor ID DIR` writes the "
         "notice that is owed."

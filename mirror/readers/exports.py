@@ -1,4 +1,4 @@
-"""A row of `mirror export`. Only its facts are read: every verdict is worked out again."""
+"""A row of `mirror export`. Every verdict is worked out again, and the row's can only add doubt."""
 
 import binascii
 import math
@@ -19,7 +19,7 @@ from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
-from mirror.values.licenses import KERNELBOT_TERMS
+from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatus
 from mirror.values.submissions import Content, Copy, Listing, Submission
 from mirror.values.timing import TimingProfile, timing_profile
 
@@ -29,7 +29,7 @@ VERSION = 1
 #: Every column that is read.
 COLUMNS = (
     *(MARKER, "id", "origin", "board", "number", "submitted", "file_name", "is_second_hand"),
-    *("author", "author_key", "author_scope", "declared_license", "dataset_terms"),
+    *("author", "author_key", "author_scope", "declared_license", "dataset_terms", "license"),
     *("source", "source_base64", "digest", "size", "undecoded_digest"),
     *("claims", "listings", "copies", "section", "given_gpu", "given_unit", "attachments"),
 )
@@ -82,6 +82,9 @@ def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submissio
         raise BadRow(f"KernelBot's terms are {KERNELBOT_TERMS}, not {quote(terms)}")
     if given.origin not in (None, origin) or given.terms not in (None, terms):
         raise BadRow("an export keeps its own origin and terms. Leave out --origin and --terms")
+    verdict = Cells({}) if code is None else row.nested("license")
+    if (status := _exact(verdict, "status")) not in (None, *LicenseStatus):
+        raise BadRow(f"the licence status {quote(status)} is not one that mirror gives")
     return Submission(
         id=_needed(row, "id"),
         origin=origin,
@@ -100,6 +103,8 @@ def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submissio
         section=row.integer("section"),
         given_gpu=product(_exact(row, "given_gpu")),
         given_unit=_exact(row, "given_unit"),
+        exported_status=status,
+        exported_license=_exact(verdict, "concluded"),
     )
 
 

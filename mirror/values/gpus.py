@@ -43,14 +43,17 @@ GPUS = (
     Gpu("AMD Instinct MI355X", "gfx950", _CDNA4, ("MI355X",), ("AMD Instinct MI355X",)),
 )
 
-_BY_NAME = {
-    name.casefold(): gpu for gpu in GPUS for name in (gpu.product, *gpu.runners, *gpu.devices)
-}
-
 
 def short_name(product: str) -> str:
     """Without its maker, as the site shows it."""
     return product.removeprefix("NVIDIA ").removeprefix("AMD Instinct ")
+
+
+_BY_NAME = {
+    name.casefold(): gpu
+    for gpu in GPUS
+    for name in (gpu.product, short_name(gpu.product), *gpu.runners, *gpu.devices)
+}
 
 
 def find_gpu(name: str) -> Gpu | None:

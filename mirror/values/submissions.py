@@ -53,6 +53,9 @@ class Submission:
     #: What flags said of that report.
     given_gpu: str | None = None
     given_unit: str | None = None
+    #: The licence status and conclusion in the export that brought its source, if one did.
+    exported_status: str | None = None
+    exported_license: str | None = None
 
     @property
     def has_kernel(self) -> bool:

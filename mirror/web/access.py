@@ -10,8 +10,11 @@ from mirror.api import Mirror
 from mirror.browsing import Browser
 from mirror.selection import Selection
 from mirror.values.errors import MirrorError
+from mirror.wording import short
 
 _LAST_START = 10_000_000
+_SINGLE = ("board", "gpu", "author", "language", "disputed", "policy", "best", "sort", "start")
+_PARAMETERS = ("q", "technique", "evidence", "license", *_SINGLE)
 
 
 @contextmanager
@@ -28,6 +31,9 @@ def selection_from(request: Request) -> Selection:
     def several(name: str) -> list[str]:
         return [word for given in query.getlist(name) for word in given.split()]
 
+    for name in _SINGLE:
+        if len(set(query.getlist(name))) > 1:
+            raise HTTPException(400, f"`{name}` takes one value.")
     policy = query.get("policy") or None
     # Any other policy is a file, and a visitor must not choose what this machine opens.
     if policy not in (None, "permissive"):
@@ -49,6 +55,14 @@ def selection_from(request: Request) -> Selection:
         )
     except MirrorError as error:
         raise HTTPException(400, str(error)) from error
+
+
+def refuse_unknown_filters(request: Request) -> None:
+    """A program would take the unfiltered rows for its answer."""
+    for name in request.query_params:
+        if name not in _PARAMETERS:
+            known = ", ".join(_PARAMETERS)
+            raise HTTPException(400, f"There is no parameter {short(name)!r}. They are: {known}.")
 
 
 def start_from(request: Request) -> int:

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from mirror.serializing import to_json
 from mirror.web import kernelindex, links
-from mirror.web.access import opened, selection_from, start_from
+from mirror.web.access import opened, refuse_unknown_filters, selection_from, start_from
 from mirror.web.errors import looking_up
 
 _NO_RANKING = "There is no such ranking."
@@ -53,6 +53,7 @@ def ranking(request: Request) -> object:
 
 
 def _page(request: Request, cohort: int | None) -> object:
+    refuse_unknown_filters(request)
     selection, start = selection_from(request), start_from(request)
     with opened(request) as (_, browser):
         if cohort is not None and not browser.ranking(cohort):

@@ -16,6 +16,7 @@ from mirror.compliance.duties import (
     KERNELBOT_TERMS_URL,
     KERNELBOT_URL,
 )
+from mirror.ranking_names import by_ranking, unusual_setting
 from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.timing import format_seconds
@@ -64,6 +65,8 @@ _ENVIRONMENT.filters.update(
     change=_change,
     code=plain,
     short_name=short_name,
+    by_ranking=by_ranking,
+    unusual_setting=unusual_setting,
     shell=shlex.quote,
     license=lambda expression: "unknown" if expression == NOASSERTION else expression,
 )

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,15 @@ def test_bash_completes_commands_and_choices():
 @pytest.mark.parametrize("shell", ["zsh", "fish"])
 def test_other_shells_get_a_script(cli, shell):
     assert f"_MIRROR_COMPLETE={shell}_complete" in cli("completion", shell).stdout
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_the_zsh_script_works_in_a_bare_shell(cli, tmp_path):
+    script = cli("completion", "zsh").stdout
+    assert script.startswith("#compdef mirror\n")
+    command = ["zsh", "-f", "-c", f"{script}\necho $_comps[mirror]"]
+    said = subprocess.check_output(command, text=True, env={**os.environ, "HOME": str(tmp_path)})
+    assert said == "_mirror_completion\n"
 
 
 def test_help_loads_no_heavy_library():

@@ -99,3 +99,10 @@ def test_measured_times(load, flat, mirror, home, h100_run, changes, pairs):
         for change in changes:
             store.add_run("kernelbot-matmul-v2-2", replace(h100_run, **change))
     assert sum(each.origin == "measured" for each in mirror.diff(2).times) == pairs
+
+
+def test_times_of_two_origins_say_what_is_assumed(mirror, load, flat, dataset):
+    load(flat(1), flat(2), analyze=False)
+    mirror.import_files(dataset(flat(3)), origin="ours", analyze=False)
+    assert not any("two origins" in each for each in mirror.diff(1, 2).notes)
+    assert any("two origins, kernelbot and ours" in each for each in mirror.diff(1, 3).notes)

@@ -5,7 +5,7 @@ import pytest
 from pyarrow import parquet
 from samples import code
 
-from mirror import Mirror
+from mirror import Mirror, Selection
 from mirror.db.store import Store
 from mirror.export_files import schema
 
@@ -52,6 +52,49 @@ def test_no_verdict_is_taken_on_the_files_word(mirror, load, flat, cli, home, h1
     assert (found.evidence, found.license.status, found.runs) == ("reported", "unknown", ())
 
 
+@pytest.mark.parametrize("name", ["out.jsonl", "out.parquet"])
+@pytest.mark.parametrize("original", ["GPL-3.0-only", "BSD-3-Clause", None])
+def test_a_copy_is_not_cleared_by_leaving_its_original_behind(
+    mirror, load, flat, tmp_path, original, name
+):
+    tag = "# SPDX-License-Identifier: {}\n".format
+    copier = {"user_id": "8", "user_name": "author-b", "submission_time": "2026-09-01T00:00:00Z"}
+    load(
+        flat(1, code=(tag(original) if original else "") + code(1, 200)),
+        flat(2, code=tag("MIT") + code(1, 200), **copier),
+        flat(3, code=tag("MIT") + code(2, 200), **copier),
+    )
+    assert mirror.show(2).license.concluded != "MIT"
+    mirror.export(path := tmp_path / name, 2, 3)
+    for store in ("second", "third"):
+        with Mirror(tmp_path / store) as other:
+            other.import_files(path)
+            verdict = other.show(2).license
+            assert (verdict.status, verdict.concluded) == ("review", "NOASSERTION")
+            assert verdict.reasons[0] == "EXPORT_DISAGREES"
+            allowed = other.submissions(Selection(policy="permissive"))
+            assert [each.id for each in allowed] == ["kernelbot-matmul-v2-3"]
+            assert other.import_files(path).unchanged == 2
+            other.export(path)
+            assert other.curate(2, "MIT", reviewer="r", grounds="asked")
+            assert other.show(2).license.status == "curated"
+
+    mirror.export(path)
+    with Mirror(tmp_path / "whole") as other:
+        other.import_files(path)
+        assert [other.show(n).license for n in (1, 2)] == [mirror.show(n).license for n in (1, 2)]
+
+
+def test_a_curators_stricter_terms_leave_a_doubt(mirror, load, flat, tmp_path):
+    load(flat(1, license="MIT"))
+    mirror.curate(1, "GPL-3.0-only", reviewer="r", grounds="asked")
+    mirror.export(path := tmp_path / "out.jsonl")
+    with Mirror(tmp_path / "other") as other:
+        other.import_files(path)
+        verdict = other.show(1).license
+    assert verdict.status == "review" and "'GPL-3.0-only'" in verdict.explanation
+
+
 def test_altered_rows_are_rejected(load, flat, cli):
     load(flat(1), analyze=False)
     [row] = rows(cli("export"))
@@ -65,6 +108,7 @@ def test_altered_rows_are_rejected(load, flat, cli):
         "not a time": {"claims": [{"seconds": -1.0}]},
         "profile": {"claims": [{"profile": "events"}]},
         "Upgrade": {"mirror_export": 2},
+        "licence status": {"license": {"status": "fine"}},
         "not text": {"board": ["a"]},
     }
     report = load(*(row | change for change in changes.values()), analyze=False)

@@ -153,6 +153,38 @@ def test_a_gpu_goes_by_the_name_that_the_site_shows(load, flat, legacy, mirror, 
     ]
 
 
+def test_a_row_with_the_short_name_is_of_the_same_model(load, flat, legacy, find):
+    load(legacy(1), flat(2, runner=None, gpu="MI300X"), analyze=False)
+    assert sorted(find(gpu="MI300X")) == sorted(find(gpu="mi300x")) == [1, 2]
+
+
+def test_a_listed_time_names_an_unusual_fleet_or_profile(load, flat, cli):
+    load(
+        flat(1, runner="B200"),
+        flat(2, runner="b200_nebius"),
+        flat(3, runner="B200_Nebius"),
+        flat(4, runner="B200", submission_time="2025-01-01T00:00:00Z"),
+        analyze=False,
+    )
+    _, *lines = cli("list").stdout.splitlines()
+    assert ["(fleet B200_Nebius)" in each for each in lines] == [False, True, True, False]
+    assert ["(host-clock)" in each for each in lines] == [False, False, False, True]
+    assert cli("list", "--sort", "time").stdout.count("matmul_v2 on NVIDIA B200") == 3
+
+
+def test_a_filter_of_one_value_is_not_given_two(board, cli):
+    result = cli("list", "--gpu", "H100", "--gpu", "A100")
+    assert result.exit_code == 2 and "--gpu takes one value" in result.stderr
+
+
+def test_a_source_that_does_not_parse_is_a_gap(load, flat, mirror):
+    load(flat(1, code=kernel()))
+    assert mirror.gaps(Selection(language="triton")) == []
+    load(flat(2, code=kernel() + "def broken(:\n"))
+    assert "failed for 1 of" in mirror.gaps(Selection(language="triton"))[0]
+    assert mirror.gaps(Selection(words="zeros")) == []
+
+
 def test_a_board_with_only_cases_says_why_it_has_no_best(load, legacy, mirror):
     load(legacy(1, run_score=None), analyze=False)
     selection = Selection(board=mirror.show(1).board, best_per_author=True)

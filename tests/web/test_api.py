@@ -113,3 +113,12 @@ def test_a_taken_down_source_is_gone(get):
 def test_failures_are_json_too(get, path, status):
     answered, problem = get(f"/api/v1/{path}")
     assert answered == problem["status"] == status and problem["detail"]
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [("license_status=concluded", "no parameter 'license_status'"), ("gpu=H100&gpu=L4", "one")],
+)
+def test_no_filter_is_silently_ignored(get, query, cause):
+    status, problem = get(f"/api/v1/implementations?{query}")
+    assert status == 400 and cause in problem["detail"]
