@@ -27,10 +27,14 @@ def statements(store: Store, submission: Submission) -> tuple[LicenseStatement, 
     return None
 
 
-def verdict(store: Store, submission: Submission, origins: Sequence[Origin]) -> LicenseVerdict:
+def reconciled(store: Store, submission: Submission, origins: Sequence[Origin]) -> LicenseVerdict:
+    """What the evidence alone gives, before an export or a curator has a say."""
     stated = statements(store, submission)
-    found = licenses.reconcile(submission.declared_license, stated, submission.terms, origins)
-    found = _doubted_by_export(found, submission)
+    return licenses.reconcile(submission.declared_license, stated, submission.terms, origins)
+
+
+def verdict(store: Store, submission: Submission, origins: Sequence[Origin]) -> LicenseVerdict:
+    found = _doubted_by_export(reconciled(store, submission, origins), submission)
     history = curations(store, submission, origins)
     return _curated(found, history[-1]) if history and history[-1].license != NOASSERTION else found
 

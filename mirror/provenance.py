@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from mirror import licensing
@@ -159,8 +158,7 @@ class Tracer:
         if parent.source and self._store.curations.of(parent.id, parent.source.digest):
             return parent, self.license(parent)
         # An export's verdict on it took those origins in, so it is left out with them.
-        alone = replace(parent, exported_status=None)
-        return parent, licensing.verdict(self._store, alone, ())
+        return parent, licensing.reconciled(self._store, parent, ())
 
 
 def _share(fragments: Sequence[Fragment]) -> float:

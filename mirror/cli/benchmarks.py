@@ -61,13 +61,11 @@ def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> N
     lines = [
         (
             text(f"{row.file}:{row.line}" if in_file else row.line, "dim"),
-            *(
-                _label(row),
-                text(each.column),
-                text(each.printed),
-                badge(each.status),
-                text(each.reason),
-            ),
+            _label(row),
+            text(each.column),
+            text(each.printed),
+            badge(each.status),
+            text(each.reason),
         )
         for row in rows
         for each in row.figures
@@ -85,9 +83,8 @@ def _print_grid(rows: Sequence[BenchmarkRow]) -> None:
         yield from (text(row.line, "dim"), _label(row))
         for column in columns:
             found = [each for each in row.figures if each.column == column]
-            yield Text(", ").join(text(f"{e.printed} ") + badge(e.status) for e in found) or text(
-                None
-            )
+            judged = (text(f"{each.printed} ") + badge(each.status) for each in found)
+            yield Text(", ").join(judged) or text(None)
 
     headers = ("Line", "Row", *(text(each).plain for each in columns))
     print_table(headers, (list(cells(row)) for row in rows), indent=2)

@@ -22,7 +22,6 @@ from mirror.cli.progress import progress_bar
 from mirror.cli.run_options import fleet_options, run_options
 from mirror.cli.terminal import count
 from mirror.cli.verifications import describe_toolchains, print_verification
-from mirror.kernels.toolchain import survey
 from mirror.results import BatchReport, Verification
 from mirror.selection import Selection
 from mirror.values.errors import MirrorError
@@ -90,9 +89,7 @@ def verify(
         raise click.UsageError("A receipt is for a stored submission. Import the file first.")
     if everything and len(toolchains) > 1:
         raise click.UsageError("--all takes one --python. To compare two, give ids or --file.")
-    # A mistyped second Python must not wait for the first one's runs.
-    for later in toolchains[1:]:
-        survey(str(later.python or sys.executable))
+    _check_later_pythons(toolchains)
     mirror, batch, board = open_mirror(), None, selection.board
     results: list[Verification] = []
     with (
@@ -130,6 +127,14 @@ def verify(
         raise SystemExit(EXIT_FOUND)
     if outcomes == {Outcome.NOT_RUN}:
         raise SystemExit(EXIT_CANNOT_RUN)
+
+
+def _check_later_pythons(toolchains: Sequence[RunOptions]) -> None:
+    """A mistyped second Python must not wait for the first one's runs."""
+    from mirror.kernels.toolchain import survey
+
+    for later in toolchains[1:]:
+        survey(str(later.python or sys.executable))
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from mirror.values.boards import Board
 from mirror.values.claims import Claim
 from mirror.values.receipts import Receipt
 from mirror.values.submissions import Copy, Listing, Submission
+from mirror.wording import short
 
 
 class BadRow(Exception):
@@ -89,5 +90,4 @@ def column_name(name: str) -> str:
 
 def quote(value: object, limit: int = 60) -> str:
     """A cell as it can stand in a message: escaped, and short."""
-    text = repr(value[: limit + 1] if isinstance(value, str | bytes) else value)
-    return text if len(text) <= limit else f"{text[:limit]}…"
+    return short(repr(value[: limit + 1] if isinstance(value, str | bytes) else value), limit)
