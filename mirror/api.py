@@ -22,7 +22,7 @@ from mirror.finding import Finder, gaps
 from mirror.kernels.pool import LocalPool
 from mirror.progress import Progress, on_wait
 from mirror.provenance import Tracer
-from mirror.ranking import update_rankings
+from mirror.ranking.update import update_rankings
 from mirror.readers.code import read_source_file
 from mirror.results import (
     AnalysisReport,
@@ -83,7 +83,7 @@ class Mirror:
 
         Bad rows are reported, not raised. `gpu`, `unit`, `date` and `attach` are for reports.
         """
-        from mirror.identity import Attribution
+        from mirror.identity.ids import Attribution
         from mirror.importing import import_files
         from mirror.readers.reports.flags import read_given
         from mirror.readers.rows import read_settings

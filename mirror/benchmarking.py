@@ -6,6 +6,7 @@ from mirror.crosscheck.judging import judge
 from mirror.db.store import Store
 from mirror.kernels.floor import SHORTEST
 from mirror.kernels.problems.cases import describe_case
+from mirror.output.text import short
 from mirror.readers.reports.attachments import base_name
 from mirror.readers.reports.documents import read_document
 from mirror.results import ClaimAudit
@@ -13,7 +14,6 @@ from mirror.values.benchmarks import Benchmark, Support
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
-from mirror.wording import short
 
 
 def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mirror.analyzers.provenance.text import text_hash
-from mirror.cohorts import cohort
 from mirror.db.store import Store
 from mirror.evidence import claim_evidence
 from mirror.finding import Finder, gaps
 from mirror.overview import Overview, overview
+from mirror.ranking.cohorts import cohort
 from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.selection import Selection
 from mirror.technique_shares import TechniqueShares, technique_shares

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mirror.analyzers.techniques import RULES_VERSION
-from mirror.cohorts import cohort
 from mirror.comparing_reports import compare_sections
 from mirror.db.store import Store
 from mirror.evidence import submission_evidence
 from mirror.hunks import DiffLine, Hunk, find_hunks
 from mirror.kernels.floor import is_impossible
 from mirror.provenance import NOT_ANALYZED
+from mirror.ranking.cohorts import cohort
 from mirror.values.benchmarks import BenchmarkChange
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError

@@ -8,8 +8,8 @@ from mirror.analyzers import licenses, techniques
 from mirror.db.store import Store
 from mirror.evidence import assess, contributions, decisive_runs, is_current, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
-from mirror.measurements import measured, reported
 from mirror.provenance import NOT_ANALYZED, Tracer
+from mirror.ranking.measurements import measured, reported
 from mirror.remeasuring import remeasurements
 from mirror.results import (
     ClaimAudit,

@@ -16,6 +16,7 @@ from mirror.compliance.policy import USES
 from mirror.db.store import Store
 from mirror.evidence import submission_evidence
 from mirror.kernels.floor import is_impossible
+from mirror.output.text import lines, safe
 from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.readers.cells import MAX_INTEGER
 from mirror.readers.exports import MARKER, VERSION, undecoded_forms
@@ -23,7 +24,6 @@ from mirror.readers.json_values import MAX_ROW_BYTES
 from mirror.values.licenses import NOASSERTION
 from mirror.values.submissions import Content, Known, Submission
 from mirror.values.techniques import Technique, TechniqueReport
-from mirror.wording import lines, safe
 
 Row = dict[str, Any]
 

@@ -8,7 +8,6 @@ from itertools import islice
 
 from mirror import licensing
 from mirror.analyzers import licenses, techniques
-from mirror.cohorts import cohort, fleet
 from mirror.compliance.choice import Decision
 from mirror.compliance.deciding import decide
 from mirror.compliance.dossier import Dossier
@@ -19,7 +18,9 @@ from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
 from mirror.evidence import claim_evidence, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.output.text import storable
 from mirror.provenance import Tracer
+from mirror.ranking.cohorts import cohort, fleet
 from mirror.results import Summary
 from mirror.selection import Selection
 from mirror.values.analyses import Analyzer
@@ -29,7 +30,6 @@ from mirror.values.gpus import find_gpu, short_name
 from mirror.values.rankings import Hit, Ranking
 from mirror.values.submissions import Submission
 from mirror.values.techniques import label
-from mirror.wording import storable
 
 _MOST_NAMED = 20
 

@@ -15,7 +15,7 @@ from mirror.evidence import is_current
 from mirror.joining import join_sources
 from mirror.merging import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
-from mirror.ranking import update_rankings
+from mirror.ranking.update import update_rankings
 from mirror.readers.inputs import find_inputs
 from mirror.readers.receipts import read_receipt
 from mirror.readers.records import BadRow, Input, Record, Rejection, Settings

@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from mirror.analyzers import licenses
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.db.store import Store
+from mirror.output.text import storable
 from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin
 from mirror.values.submissions import Content, Submission
-from mirror.wording import storable
 
 _IN_DOUBT = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from mirror.cohorts import cohort
-from mirror.identity import revisions
+from mirror.identity.ids import revisions
+from mirror.ranking.cohorts import cohort
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.claims import Claim
 from mirror.values.submissions import Content, Copy, Entry, Known, Listing, Submission

@@ -9,14 +9,14 @@ from mirror.analyzers.provenance.text import text_hash
 from mirror.analyzing import analyze_pending
 from mirror.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
+from mirror.output.text import storable
 from mirror.progress import Progress, Stage, on_wait
-from mirror.ranking import update_rankings
+from mirror.ranking.update import update_rankings
 from mirror.results import Relative, TakedownReport
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import OriginKind, Remains, Sketch
 from mirror.values.submissions import Submission
-from mirror.wording import storable
 
 # Looser than `derived`: a person reads this list, and a missed copy is the worse fault.
 _SHARE_OF_RARE, _LEAST_RARE, _SHARE_OF_ALL = 0.1, 2, 0.8

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mirror.db.store import Store
 from mirror.evidence import assess, submission_evidence
-from mirror.identity import LOCAL, digest_id
+from mirror.identity.ids import LOCAL, digest_id
 from mirror.planning import Need, plan, profile_for
 from mirror.progress import Progress, Stage
 from mirror.readers.code import read_source_file

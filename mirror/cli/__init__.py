@@ -28,8 +28,8 @@ from mirror.cli.takedown import takedown
 from mirror.cli.upstream import upstream
 from mirror.cli.vendor import vendor
 from mirror.cli.verify import verify
+from mirror.output.text import safe
 from mirror.values.errors import CannotRunError, MirrorError
-from mirror.wording import safe
 
 
 class _Commands(click.Group):

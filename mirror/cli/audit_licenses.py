@@ -8,7 +8,6 @@ import click
 from rich.text import Text
 
 from mirror.cli.formats import write_list
-from mirror.cli.next_steps import DECISIONS, STATUSES, next_steps
 from mirror.cli.terminal import (
     badge,
     console,
@@ -18,6 +17,7 @@ from mirror.cli.terminal import (
     print_table,
     text,
 )
+from mirror.output.next_steps import DECISIONS, STATUSES, next_steps
 from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict
 
 if TYPE_CHECKING:

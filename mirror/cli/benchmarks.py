@@ -13,8 +13,8 @@ from mirror.cli.terminal import (
     print_table,
     text,
 )
+from mirror.output.text import short
 from mirror.values.benchmarks import Benchmark, BenchmarkRow, Support
-from mirror.wording import short
 
 _LONGEST_LABEL = 58
 #: Up to this many numbers, each gets a line with its reason.

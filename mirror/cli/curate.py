@@ -7,9 +7,9 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.terminal import print_heading, print_table, text
+from mirror.output.text import safe
 from mirror.values.curation import Curation
 from mirror.values.licenses import NOASSERTION, LicenseStatus
-from mirror.wording import safe
 
 _NOTHING_TO_OVERRULE = (LicenseStatus.UNKNOWN, LicenseStatus.CURATED)
 

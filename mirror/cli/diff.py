@@ -9,10 +9,10 @@ from rich.text import Text
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.terminal import console, print_heading, print_paragraph, print_table, text
+from mirror.output.text import lines, safe
 from mirror.values.benchmarks import BenchmarkChange
 from mirror.values.techniques import Technique
 from mirror.values.timing import format_seconds
-from mirror.wording import lines, safe
 
 if TYPE_CHECKING:
     from mirror.comparing import DiffLine, Hunk, TechniqueChange, TimeChange

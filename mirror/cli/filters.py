@@ -9,11 +9,11 @@ import click
 
 from mirror.cli.options import open_mirror
 from mirror.compliance.policy import USES
+from mirror.output.text import safe
 from mirror.selection import SORTS, Selection
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 from mirror.values.techniques import LANGUAGES
-from mirror.wording import safe
 
 _Command = Callable[..., Any]
 _PREFIX = "select_"

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from mirror.cli.run_options import certificate_option, run_options
+from mirror.output.text import safe
 from mirror.values.orders import Fleet, RunOptions
-from mirror.wording import safe
 
 _PORT = click.IntRange(0, 65535)
 

@@ -5,8 +5,8 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from mirror.serializing import plain, to_json
-from mirror.wording import safe
+from mirror.output.serialization import plain, to_json
+from mirror.output.text import safe
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -8,9 +8,9 @@ from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import count, print_table, text
+from mirror.output.text import safe
 from mirror.results import ImportReport
 from mirror.values.receipts import Trust
-from mirror.wording import safe
 
 _MOST_REJECTIONS_SHOWN = 100
 _MOST_KEYS_SHOWN = 10

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from mirror.cli.formats import write_list
 from mirror.cli.terminal import console, count, print_heading, print_paragraph, print_table, text
+from mirror.output.text import lines, spans
 from mirror.results import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import Origin, OriginKind
-from mirror.wording import lines, spans
 
 _CSV_COLUMNS = ("id", "kind", "target", "lines", "target_lines", "share", "license")
 _CSV_COLUMNS_ON_CREDIT = ("notice_missing", "author", "same_author", "note", "problem")

@@ -7,8 +7,8 @@ from ipaddress import ip_address
 import click
 
 from mirror.cli.options import home_option, open_mirror
+from mirror.output.text import safe
 from mirror.values.errors import MirrorError
-from mirror.wording import safe
 
 
 @click.command()

@@ -5,7 +5,7 @@ import sys
 import click
 
 from mirror.cli.options import home_option, open_mirror
-from mirror.wording import safe
+from mirror.output.text import safe
 
 
 @click.command()

@@ -6,9 +6,9 @@ from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import console, count, print_heading, print_table, text
+from mirror.output.text import safe
 from mirror.results import TakedownReport
 from mirror.values.errors import MirrorError
-from mirror.wording import safe
 
 _MOST_NAMED = 10
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from mirror.cli.terminal import count, print_heading, print_paragraph, print_table, text
+from mirror.output.text import safe
 from mirror.results import FileAnalysis, SubmissionReport
 from mirror.values.techniques import ConfigRow
-from mirror.wording import safe
 
 
 def print_techniques(report: SubmissionReport | FileAnalysis, problem: str | None) -> None:

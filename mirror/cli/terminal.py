@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from mirror.wording import safe
+from mirror.output.text import safe
 
 #: Styles for evidence levels, outcomes, licence statuses, decisions, numbers and keys.
 _STYLES = {

@@ -8,8 +8,8 @@ from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import console, count, print_facts, text
+from mirror.output.text import safe
 from mirror.results import UpstreamReport
-from mirror.wording import safe
 
 
 @click.group()

@@ -6,8 +6,8 @@ import click
 
 from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
+from mirror.output.text import safe
 from mirror.values.licenses import LicenseStatus
-from mirror.wording import safe
 
 
 @click.command()

@@ -22,13 +22,13 @@ from mirror.cli.progress import progress_bar
 from mirror.cli.run_options import fleet_options, run_options
 from mirror.cli.terminal import count
 from mirror.cli.verifications import describe_toolchains, print_verification
+from mirror.output.text import safe
 from mirror.results import BatchReport, Verification
 from mirror.selection import Selection
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Outcome
 from mirror.values.orders import Fleet, RunOptions
 from mirror.values.runs import NO_SANDBOX
-from mirror.wording import safe
 
 _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
 _NESTED = ("marks", "versions", "cases")

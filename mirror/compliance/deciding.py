@@ -9,6 +9,7 @@ from mirror.compliance.choice import Decision, choose
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import KERNELBOT_TERMS_NAME, duties
 from mirror.compliance.policy import Policy
+from mirror.output.text import lines
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
     NOASSERTION,
@@ -16,7 +17,6 @@ from mirror.values.licenses import (
     LicenseVerdict,
     StatementScope,
 )
-from mirror.wording import lines
 
 
 @dataclass(frozen=True)

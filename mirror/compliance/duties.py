@@ -8,8 +8,8 @@ from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import is_custom
 from mirror.analyzers.licenses.notices import NO_CONDITIONS
 from mirror.compliance.dossier import Dossier
+from mirror.output.text import lines
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
-from mirror.wording import lines
 
 KERNELBOT_CREDIT = "GPU Mode and the KernelBot dataset"
 KERNELBOT_TERMS_NAME = "June 9 Researcher Reciprocity License 1.0"

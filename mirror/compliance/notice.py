@@ -12,9 +12,9 @@ from mirror.compliance.duties import (
     standard_text,
 )
 from mirror.compliance.policy import USES
+from mirror.output.text import lines, safe
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION, LicenseStatus
 from mirror.values.provenance import Origin
-from mirror.wording import lines, safe
 
 LICENSE_FOLDER = "LICENSES"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 
+from mirror.output.text import short
 from mirror.readers.reports.attachments import base_name
 from mirror.readers.reports.columns import Statistic
 from mirror.readers.reports.documents import read_document
@@ -14,7 +15,6 @@ from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.tables import BadReport, words
 from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import AttachedFile
-from mirror.wording import short
 
 _AS_PROFILERS_NAME = re.compile(r"stats|sum\.|rocprof|nsys", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[\w:]+")

@@ -16,6 +16,7 @@ from mirror.crosscheck.roles import Roles, find_roles, implies_times
 from mirror.crosscheck.statistics import check_statistics
 from mirror.crosscheck.tracing import Tracing, trace_sections
 from mirror.crosscheck.verdicts import Verdict, Verdicts
+from mirror.output.text import short
 from mirror.readers.reports.attachments import base_name
 from mirror.readers.reports.documents import read_document
 from mirror.readers.reports.numbers import Number
@@ -23,7 +24,6 @@ from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.units import RATES, Kind, find_unit
 from mirror.values.benchmarks import AttachedFile, Benchmark, BenchmarkRow, Figure, Support
 from mirror.values.submissions import Content, Submission
-from mirror.wording import short
 
 _UNCHECKED = Verdict(Support.NOT_TRACED, "it cites no file")
 _INEXACT = Verdict(Support.NOT_TRACED, "it is not one exact number of its column's kind")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from mirror.crosscheck.relations import Explanation
 from mirror.crosscheck.verdicts import Verdict, Verdicts, like
+from mirror.output.text import short
 from mirror.readers.reports.columns import Column
 from mirror.readers.reports.numbers import Interval, Number
 from mirror.readers.reports.sections import Row, Section
 from mirror.readers.reports.units import Kind
 from mirror.values.benchmarks import Support
-from mirror.wording import short
 
 _MOST_SUMMARIES = 5
 _UNEXPLAINED = Verdict(Support.NOT_TRACED, "it follows from no two numbers in the table")

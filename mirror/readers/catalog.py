@@ -8,7 +8,7 @@ from functools import partial
 
 import rfc8785
 
-from mirror.identity import KERNELBOT
+from mirror.identity.ids import KERNELBOT
 from mirror.kernels.problems.cases import describe_case
 from mirror.readers.cells import Cells
 from mirror.readers.claims import duration, product, timed

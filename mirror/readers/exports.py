@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pybase64
 
-from mirror.identity import KERNELBOT, Attribution, section_id, submission_id
+from mirror.identity.ids import KERNELBOT, Attribution, section_id, submission_id
 from mirror.readers.cells import MAX_INTEGER, Cells
 from mirror.readers.claims import product
 from mirror.readers.code import MAX_SOURCE_BYTES

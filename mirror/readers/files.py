@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from mirror.db.history import History
 from mirror.db.projects import open_repository, path_text
-from mirror.identity import digest_id
+from mirror.identity.ids import digest_id
 from mirror.readers.code import MAX_SOURCE_BYTES, read_source_file
 from mirror.readers.directives import named_board
 from mirror.readers.records import BadRow, Item, Record, Settings

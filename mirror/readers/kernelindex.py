@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from mirror.identity import KERNELBOT, submission_id
+from mirror.identity.ids import KERNELBOT, submission_id
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.licenses import KERNELBOT_TERMS
 from mirror.values.submissions import Submission

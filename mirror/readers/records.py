@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from mirror.identity import Attribution
+from mirror.identity.ids import Attribution
+from mirror.output.text import short
 from mirror.values.benchmarks import AttachedFile, Given
 from mirror.values.boards import Board
 from mirror.values.claims import Claim
 from mirror.values.receipts import Receipt
 from mirror.values.submissions import Copy, Listing, Submission
-from mirror.wording import short
 
 
 class BadRow(Exception):

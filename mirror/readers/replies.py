@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from mirror.boards import operations
-from mirror.identity import KERNELBOT, revision_digest, submission_id
+from mirror.identity.boards import operations
+from mirror.identity.ids import KERNELBOT, revision_digest, submission_id
 from mirror.readers.cells import Cells
 from mirror.readers.claims import product, timed
 from mirror.readers.code import decode_code

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import pybase64
 
-from mirror.boards import board_name
-from mirror.identity import KERNELBOT, Attribution, submission_id
+from mirror.identity.boards import board_name
+from mirror.identity.ids import KERNELBOT, Attribution, submission_id
 from mirror.readers.cells import Cells
 from mirror.readers.claims import flat_claims, legacy_claims
 from mirror.readers.code import decode_code

@@ -6,10 +6,10 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from mirror.output.serialization import plain
 from mirror.readers.json_values import parse_object
 from mirror.readers.records import BadRow
 from mirror.receipts.fields import Field
-from mirror.serializing import plain
 from mirror.values.runs import NO_SANDBOX, CaseTiming, Marks, Result, Run
 from mirror.values.timing import TimingProfile
 

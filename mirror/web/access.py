@@ -8,9 +8,9 @@ from starlette.requests import Request
 
 from mirror.api import Mirror
 from mirror.browsing import Browser
+from mirror.output.text import short
 from mirror.selection import Selection
 from mirror.values.errors import MirrorError
-from mirror.wording import short
 
 _LAST_START = 10_000_000
 _SINGLE = ("board", "gpu", "author", "language", "disputed", "policy", "best", "sort", "start")

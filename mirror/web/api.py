@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from mirror.serializing import to_json
+from mirror.output.serialization import to_json
 from mirror.web import kernelindex, links
 from mirror.web.access import opened, refuse_unknown_filters, selection_from, start_from
 from mirror.web.errors import looking_up

@@ -9,10 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mirror.serializing import to_json
+from mirror.output.serialization import to_json
+from mirror.output.text import safe
 from mirror.values.errors import UnknownReferenceError
 from mirror.web.rendering import render
-from mirror.wording import safe
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from mirror.output.text import safe
 from mirror.web.tokens import tokens
-from mirror.wording import safe
 
 MOST_LINES = 10_000
 MOST_CHARACTERS = 1_000_000

@@ -3,10 +3,10 @@
 from typing import Any
 
 from mirror.api import Mirror
-from mirror.boards import operation
 from mirror.browsing import Browser
 from mirror.compliance.duties import KERNELBOT_URL, dataset_credit
-from mirror.identity import KERNELBOT
+from mirror.identity.boards import operation
+from mirror.identity.ids import KERNELBOT
 from mirror.results import Measurement, SubmissionReport
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu

@@ -9,20 +9,20 @@ from starlette.responses import HTMLResponse
 
 from mirror.analyzers.techniques.effects import EFFECTS
 from mirror.analyzers.techniques.rules import RULES
-from mirror.cli.next_steps import STATUSES
 from mirror.compliance.duties import (
     KERNELBOT_CREDIT,
     KERNELBOT_TERMS_NAME,
     KERNELBOT_TERMS_URL,
     KERNELBOT_URL,
 )
-from mirror.ranking_names import by_ranking, unusual_setting
+from mirror.output.next_steps import STATUSES
+from mirror.output.text import safe
+from mirror.ranking.labels import by_ranking, unusual_setting
 from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.timing import format_seconds
 from mirror.web import links
 from mirror.web.highlighting import plain
-from mirror.wording import safe
 
 
 def render(template: str, status: int = HTTPStatus.OK, /, **context: object) -> HTMLResponse:

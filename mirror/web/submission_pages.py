@@ -10,8 +10,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from mirror.api import Mirror
-from mirror.boards import operation
 from mirror.compliance.policy import USES, Policy
+from mirror.identity.boards import operation
 from mirror.kernels.problems import VERSIONS
 from mirror.results import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu

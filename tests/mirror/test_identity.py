@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from mirror import Mirror, MirrorError
-from mirror.identity import revision_digest
+from mirror.identity.ids import revision_digest
 from mirror.values.gpus import find_gpu
 from mirror.values.licenses import KERNELBOT_TERMS
 from mirror.values.submissions import Content, Submission

@@ -1,7 +1,7 @@
 """What a store holds, read through the public API. Verdicts may change, so they are left out."""
 
 from mirror import Mirror
-from mirror.serializing import plain
+from mirror.output.serialization import plain
 
 SUBMISSION = "id origin board author submitted revisions previous source copies listings tombstone"
 LICENSE = "declared dataset_terms"

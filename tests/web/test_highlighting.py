@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mirror.output.text import safe
 from mirror.web.highlighting import LONGEST_LINE, MOST_LINES, listing
 from mirror.web.links import is_web_address
-from mirror.wording import safe
 
 PIECES = [
     '"""',

@@ -15,8 +15,8 @@ from web.rows import (
 )
 
 from mirror import Mirror
+from mirror.output.text import safe
 from mirror.web import links
-from mirror.wording import safe
 
 
 def link(scope, name):

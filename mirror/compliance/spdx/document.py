@@ -28,9 +28,9 @@ from mirror.compliance.duties import duties
 from mirror.compliance.policy import USES
 from mirror.compliance.spdx.licensing import Licenses
 from mirror.compliance.spdx.text import element_id, line, package_name, paragraph
+from mirror.output.text import lines
 from mirror.values.licenses import NOASSERTION, StatementKind
 from mirror.values.provenance import Origin, OriginKind, UpstreamFile
-from mirror.wording import lines
 
 _DOCUMENT = "SPDXRef-DOCUMENT"
 _NOT_TERMS = (StatementKind.COPYRIGHT, StatementKind.OPAQUE)

@@ -8,7 +8,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from mirror.wording import safe
+from mirror.output.text import safe
 
 _TEXT_MARK = re.compile(r"<(/?text)>", re.IGNORECASE)
 _NOT_IN_AN_ID = re.compile(r"[^A-Za-z0-9.-]")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from mirror.identity import section_id
+from mirror.identity.ids import section_id
+from mirror.output.text import storable
 from mirror.readers.records import BadRow, Item, Record, Settings
 from mirror.readers.reports.attachments import read_attachments
 from mirror.readers.reports.documents import read_document
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.submissions import Content, Submission
-from mirror.wording import storable
 
 
 def is_named_as_data(name: str) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from mirror.cohorts import cohort
 from mirror.db.store import Store
 from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.ranking.cohorts import cohort
 from mirror.results import Measurement
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu

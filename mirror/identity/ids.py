@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from mirror.boards import operation
+from mirror.identity.boards import operation
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError

@@ -55,7 +55,7 @@ def operation(board: str) -> Operation:
 
 @cache
 def operations() -> dict[str, Operation]:
-    boards = json.loads(files("mirror").joinpath("boards.json").read_bytes())
+    boards = json.loads(files(__package__).joinpath("boards.json").read_bytes())
     return {
         name: Operation(board["operation_digest"], tuple(board["dtypes"]))
         for name, board in boards.items()

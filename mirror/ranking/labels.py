@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from mirror.cohorts import fleet
+from mirror.ranking.cohorts import fleet
 from mirror.results import Summary
 from mirror.values.timing import timing_profile
 

@@ -1,0 +1,1 @@
+"""How submissions and boards are named."""

@@ -1,0 +1,1 @@
+"""Which times may be compared, and the place of each among them."""
