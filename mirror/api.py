@@ -9,7 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import analyzing, describing, licensing, remeasuring, takedown, upstreams, verifying
+from mirror import describing, licensing, remeasuring, takedown, upstreams, verifying
+from mirror.analysis import pipeline as analyzing
 from mirror.comparing import Comparison, compare
 from mirror.compliance.deciding import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
@@ -84,7 +85,7 @@ class Mirror:
         Bad rows are reported, not raised. `gpu`, `unit`, `date` and `attach` are for reports.
         """
         from mirror.identity.ids import Attribution
-        from mirror.importing import import_files
+        from mirror.ingest.importer import import_files
         from mirror.readers.reports.flags import read_given
         from mirror.readers.rows import read_settings
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
-from mirror.analyzing import analyze_pending
 from mirror.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
 from mirror.output.text import storable

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
-from mirror.analyzing import analyze_pending
+from mirror.analysis.pipeline import analyze_pending
 from mirror.db.repository import require_git
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage, on_wait

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from distributed import get_worker
 
+from mirror.analysis.workers import Limits, Worker
 from mirror.values.orders import Order
 from mirror.values.runs import Run
-from mirror.workers import Limits, Worker
 
 if TYPE_CHECKING:
     from mirror.fleet.worker import FleetWorker

@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from mirror import Mirror, MirrorError, importing
+from mirror import Mirror, MirrorError
 from mirror.analyzers import licenses, techniques
+from mirror.ingest import importer as importing
 from mirror.progress import Stage
 
 TAGGED = "# SPDX-License-Identifier: MIT\nx = 1\n"

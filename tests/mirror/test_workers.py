@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from mirror import CannotRunError
-from mirror.workers import Failure, Limits, map_in_workers
+from mirror.analysis.workers import Failure, Limits, map_in_workers
 
 LIMITS = Limits(cpu_seconds=0.3, memory_bytes=2**29)
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
-from mirror.analyzing import analyze_pending
 from mirror.db.store import Store
 from mirror.evidence import is_current
-from mirror.joining import join_sources
-from mirror.merging import Draft, find_export
+from mirror.ingest.listed_sources import join_sources
+from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.readers.inputs import find_inputs

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from mirror.analysis.workers import Failure, Limits, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
@@ -16,7 +17,6 @@ from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.orders import Fleet
 from mirror.values.provenance import FileTerms, Sketch
 from mirror.values.techniques import TechniqueReport
-from mirror.workers import Failure, Limits, map_in_workers
 
 _SAVE_EVERY = 200
 # Starting a worker costs about as much as analysing this many sources.
@@ -42,7 +42,7 @@ def analyze_pending(
     """Bring all findings up to the current rules, on this machine or on a fleet."""
     if fleet is None:
         return _catch_up(store, progress, None)
-    from mirror.fleet.analysis import FleetAnalysis
+    from mirror.analysis.fleet import FleetAnalysis
 
     with closing(FleetAnalysis(fleet)) as analysis:
         return _catch_up(store, progress, analysis.map)

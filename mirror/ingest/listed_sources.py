@@ -4,7 +4,7 @@ import base64
 from dataclasses import replace
 
 from mirror.db.store import Store
-from mirror.merging import Draft
+from mirror.ingest.merge import Draft
 from mirror.readers.records import Record
 from mirror.values.submissions import Content, Entry
 

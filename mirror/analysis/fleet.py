@@ -8,12 +8,12 @@ from typing import Any
 
 from distributed import KilledWorker
 
+from mirror.analysis.workers import Limits
 from mirror.fleet.client import FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
 from mirror.fleet.tasks import Crew, analyze_batch
 from mirror.values.errors import CannotRunError
 from mirror.values.orders import Fleet
-from mirror.workers import Limits
 
 # A task costs Dask about as much as one source costs the quickest analyzer.
 _BATCH_SOURCES = 32

@@ -106,7 +106,7 @@ class Worker(Generic[Value]):
     def _start(self) -> None:
         self.connection, theirs = Pipe()
         # The same modules as ours, but none from the current folder, which may hold submissions.
-        search_path = [*filter(None, sys.path), str(Path(__file__).parents[1])]
+        search_path = [*filter(None, sys.path), str(Path(__file__).parents[2])]
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
@@ -159,6 +159,6 @@ def _attempt(function: Callable[[bytes], Any], data: bytes, limits: Limits) -> A
 
 if __name__ == "__main__":
     # By its real name, so that a `Failure` made here is the class that the parent knows.
-    from mirror import workers
+    from mirror.analysis import workers
 
     workers.serve(Connection(int(sys.argv[1])))

@@ -1,0 +1,1 @@
+"""Runs the analyzers over the stored sources, in worker processes or on a fleet."""

@@ -1,0 +1,1 @@
+"""Takes what the readers find into the store."""
