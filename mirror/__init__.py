@@ -8,10 +8,9 @@ from mirror.values.errors import CannotRunError, MirrorError
 if TYPE_CHECKING:
     from mirror.api import Mirror
     from mirror.comparing import Comparison
-    from mirror.compliance.deciding import PolicyAudit
+    from mirror.compliance.decision import PolicyAudit
     from mirror.compliance.policy import Policy
-    from mirror.compliance.vendoring import VendorReport
-    from mirror.doctor import diagnose
+    from mirror.compliance.vendor import VendorReport
     from mirror.exporting import ExportReport
     from mirror.results import (
         AnalysisReport,
@@ -30,10 +29,11 @@ if TYPE_CHECKING:
         Verification,
     )
     from mirror.selection import Selection
-    from mirror.toolchains import ToolchainChange, compare_toolchains
     from mirror.values.curation import Curation
     from mirror.values.orders import Fleet, RunOptions
     from mirror.values.receipts import Key
+    from mirror.verify.doctor import diagnose
+    from mirror.verify.toolchains import ToolchainChange, compare_toolchains
 
 __all__ = [
     "AnalysisReport",
@@ -76,13 +76,13 @@ _MODULES = {
     "Key": "values.receipts",
     "Mirror": "api",
     "Policy": "compliance.policy",
-    "PolicyAudit": "compliance.deciding",
+    "PolicyAudit": "compliance.decision",
     "RunOptions": "values.orders",
     "Selection": "selection",
-    "ToolchainChange": "toolchains",
-    "VendorReport": "compliance.vendoring",
-    "compare_toolchains": "toolchains",
-    "diagnose": "doctor",
+    "ToolchainChange": "verify.toolchains",
+    "VendorReport": "compliance.vendor",
+    "compare_toolchains": "verify.toolchains",
+    "diagnose": "verify.doctor",
 }
 
 

@@ -9,20 +9,22 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import describing, licensing, remeasuring, takedown, upstreams, verifying
+from mirror import describing, remeasuring
 from mirror.analysis import pipeline as analyzing
+from mirror.audit import licenses as licensing
+from mirror.audit import takedown, upstreams
+from mirror.audit.provenance import Tracer
 from mirror.comparing import Comparison, compare
-from mirror.compliance.deciding import PolicyAudit, decide
+from mirror.compliance.decision import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
-from mirror.compliance.vendoring import VendorReport, vendor
+from mirror.compliance.vendor import VendorReport, vendor
 from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
 from mirror.exporting import ExportReport, export
 from mirror.finding import Finder, gaps
 from mirror.kernels.pool import LocalPool
 from mirror.progress import Progress, on_wait
-from mirror.provenance import Tracer
 from mirror.ranking.update import update_rankings
 from mirror.readers.code import read_source_file
 from mirror.results import (
@@ -46,6 +48,7 @@ from mirror.values.errors import MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions
 from mirror.values.receipts import Key
 from mirror.values.submissions import Submission
+from mirror.verify import batch as verifying
 
 DEFAULT_HOME = ".mirror"
 
@@ -355,25 +358,25 @@ class Mirror:
 
     def new_key(self) -> Key:
         """Make the key that signs this store's receipts. An existing one is never replaced."""
-        from mirror.receipts import trusting
+        from mirror.receipts import trust as trusting
 
         return trusting.new_key(self.home)
 
     def own_key(self) -> Key:
         """The public half of this store's key."""
-        from mirror.receipts import trusting
+        from mirror.receipts import trust as trusting
 
         return trusting.own_key(self.home)
 
     def trust_key(self, path: str | os.PathLike[str], *, name: str | None = None) -> Key:
         """Count the receipts of the public key in this PEM file."""
-        from mirror.receipts import trusting
+        from mirror.receipts import trust as trusting
 
         return trusting.trust(self.home, Path(path), name)
 
     def revoke_key(self, key: str | os.PathLike[str]) -> Key:
         """Stop counting a key's receipts. Give its name, 12 digits of its id, or its file."""
-        from mirror.receipts import trusting
+        from mirror.receipts import trust as trusting
 
         return trusting.revoke(self._store, os.fspath(key))
 

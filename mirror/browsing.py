@@ -5,7 +5,6 @@ from itertools import islice
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
-from mirror.evidence import claim_evidence
 from mirror.finding import Finder, gaps
 from mirror.overview import Overview, overview
 from mirror.ranking.cohorts import cohort
@@ -16,6 +15,7 @@ from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence
 from mirror.values.provenance import UpstreamFile
 from mirror.values.rankings import BoardTotals, Hit, Ranking
+from mirror.verify.evidence import claim_evidence
 
 PAGE_ROWS = 50
 #: A licence or a level is worked out for each candidate, so a page gives up after this many.

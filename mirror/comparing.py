@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mirror.analyzers.techniques import RULES_VERSION
+from mirror.audit.provenance import NOT_ANALYZED
 from mirror.comparing_reports import compare_sections
 from mirror.db.store import Store
-from mirror.evidence import submission_evidence
 from mirror.hunks import DiffLine, Hunk, find_hunks
 from mirror.kernels.floor import is_impossible
-from mirror.provenance import NOT_ANALYZED
 from mirror.ranking.cohorts import cohort
 from mirror.values.benchmarks import BenchmarkChange
 from mirror.values.claims import Claim
@@ -17,6 +16,7 @@ from mirror.values.errors import MirrorError
 from mirror.values.runs import NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import Technique, TechniqueReport
+from mirror.verify.evidence import submission_evidence
 
 __all__ = ["Comparison", "DiffLine", "Hunk", "TechniqueChange", "TimeChange", "compare"]
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from mirror import licensing
 from mirror.analyzers import licenses, techniques
+from mirror.audit import licenses as licensing
+from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.db.store import Store
-from mirror.evidence import assess, contributions, decisive_runs, is_current, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
-from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.ranking.measurements import measured, reported
+from mirror.receipts.vouchers import Vouched, vouched_runs
 from mirror.remeasuring import remeasurements
 from mirror.results import (
     ClaimAudit,
@@ -25,7 +25,13 @@ from mirror.values.evidence import Evidence
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
-from mirror.vouching import Vouched, vouched_runs
+from mirror.verify.evidence import (
+    assess,
+    contributions,
+    decisive_runs,
+    is_current,
+    submission_evidence,
+)
 
 
 def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
@@ -53,7 +59,7 @@ def count_figures(store: Store, chosen: Iterable[Submission]) -> dict[str, int]:
 
 def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[IntegrityAudit]:
     if chosen is None:
-        from mirror.receipts.accepting import damaged_receipts
+        from mirror.receipts.acceptance import damaged_receipts
 
         yield from (IntegrityAudit(*found) for found in store.integrity.of_store())
         yield from (IntegrityAudit(*found) for found in store.attachments.damage())

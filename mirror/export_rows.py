@@ -7,23 +7,23 @@ from typing import Any
 
 import pybase64
 
-from mirror import licensing
 from mirror.analyzers.techniques import RULES_VERSION
+from mirror.audit import licenses as licensing
+from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import dataset_credit, duties
 from mirror.compliance.notice import warning
 from mirror.compliance.policy import USES
 from mirror.db.store import Store
-from mirror.evidence import submission_evidence
 from mirror.kernels.floor import is_impossible
 from mirror.output.text import lines, safe
-from mirror.provenance import NOT_ANALYZED, Tracer
 from mirror.readers.cells import MAX_INTEGER
 from mirror.readers.exports import MARKER, VERSION, undecoded_forms
 from mirror.readers.json_values import MAX_ROW_BYTES
 from mirror.values.licenses import NOASSERTION
 from mirror.values.submissions import Content, Known, Submission
 from mirror.values.techniques import Technique, TechniqueReport
+from mirror.verify.evidence import submission_evidence
 
 Row = dict[str, Any]
 

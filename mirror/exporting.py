@@ -8,11 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from mirror.analyzers.provenance.text import text_hash
+from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
 from mirror.export_files import STANDARD_OUTPUT, opened, writer
 from mirror.export_rows import Row, export_row
 from mirror.progress import Progress, Stage
-from mirror.provenance import Tracer
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Sketch
 from mirror.values.submissions import Submission

@@ -6,20 +6,19 @@ from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 
-from mirror import licensing
 from mirror.analyzers import licenses, techniques
+from mirror.audit import licenses as licensing
+from mirror.audit.provenance import Tracer
 from mirror.compliance.choice import Decision
-from mirror.compliance.deciding import decide
+from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
 from mirror.db.search import Criteria
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
-from mirror.evidence import claim_evidence, submission_evidence
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.output.text import storable
-from mirror.provenance import Tracer
 from mirror.ranking.cohorts import cohort, fleet
 from mirror.results import Summary
 from mirror.selection import Selection
@@ -30,6 +29,7 @@ from mirror.values.gpus import find_gpu, short_name
 from mirror.values.rankings import Hit, Ranking
 from mirror.values.submissions import Submission
 from mirror.values.techniques import label
+from mirror.verify.evidence import claim_evidence, submission_evidence
 
 _MOST_NAMED = 20
 

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
 from mirror.describing import claim_problems
-from mirror.evidence import submission_evidence
-from mirror.provenance import Tracer
 from mirror.results import ClaimAudit
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
+from mirror.verify.evidence import submission_evidence
 
 #: A licence verdict rests on tracing the source, which is too slow to do for all on a page.
 SAMPLE = 400

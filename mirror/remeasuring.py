@@ -8,7 +8,6 @@ from pathlib import Path
 
 from mirror.db.store import Store
 from mirror.kernels.problems.cases import RANKED, describe_case
-from mirror.planning import profile_for
 from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
 from mirror.results import SubmissionReport, Verification
@@ -17,7 +16,8 @@ from mirror.values.errors import MirrorError
 from mirror.values.orders import Order, Pool
 from mirror.values.runs import CPU
 from mirror.values.submissions import Submission
-from mirror.verifying import record, verification_of
+from mirror.verify.batch import record, verification_of
+from mirror.verify.plan import profile_for
 
 MOST_SHAPES, LONGEST_SIDE = 256, 2**30
 

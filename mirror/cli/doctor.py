@@ -22,7 +22,7 @@ def doctor(output_format: str) -> None:
       mirror doctor
       mirror doctor --format json | jq -r .best_evidence
     """
-    from mirror.doctor import diagnose
+    from mirror.verify.doctor import diagnose
 
     diagnosis = diagnose()
     if output_format == "json":

@@ -14,8 +14,8 @@ from mirror.cli.terminal import (
     text,
 )
 from mirror.results import CaseResult, Verification
-from mirror.toolchains import compare_toolchains
 from mirror.values.timing import format_seconds
+from mirror.verify.toolchains import compare_toolchains
 
 
 def print_verification(result: Verification, *, with_level: bool) -> None:

@@ -11,7 +11,6 @@ from typing import IO
 from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
-from mirror.evidence import is_current
 from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
@@ -24,6 +23,7 @@ from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import Receipt, Trust
+from mirror.verify.evidence import is_current
 
 # A larger batch has more revisions by each author, which git stores as changes.
 BATCH_BYTES = 192 * 2**20
@@ -132,7 +132,7 @@ class _Receipts:
                 self._tally.rejected.append(Rejection(name, line, str(problem)))
 
     def _accept(self, receipt: Receipt) -> None:
-        from mirror.receipts.accepting import accept
+        from mirror.receipts.acceptance import accept
 
         self._tally.count(is_new=accept(self._store, receipt))
         self._tally.receipts += 1

@@ -9,15 +9,15 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from mirror.db.store import Store
-from mirror.evidence import decisive_runs
 from mirror.export_files import STANDARD_OUTPUT, opened
 from mirror.receipts.envelopes import seal
 from mirror.receipts.key_files import read_private_key
-from mirror.receipts.trusting import adopt
+from mirror.receipts.trust import adopt
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import Trust
 from mirror.values.runs import LOCAL_RUNNER, Run
 from mirror.values.submissions import Submission
+from mirror.verify.evidence import decisive_runs
 
 
 def write_receipts(

@@ -11,7 +11,7 @@ from mirror.results import Measurement, SubmissionReport
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
-from mirror.web.grounds import grounds
+from mirror.verify.grounds import grounds
 
 _Json = dict[str, Any]
 

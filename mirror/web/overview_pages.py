@@ -4,9 +4,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from mirror.evidence import ABSOLUTE_MARGIN, RELATIVE_MARGIN
 from mirror.kernels.problems import VERSIONS
 from mirror.values.gpus import GPUS
+from mirror.verify.evidence import ABSOLUTE_MARGIN, RELATIVE_MARGIN
 from mirror.web.access import opened
 from mirror.web.rendering import render
 

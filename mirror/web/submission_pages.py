@@ -16,10 +16,10 @@ from mirror.kernels.problems import VERSIONS
 from mirror.results import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
+from mirror.verify.grounds import grounds
 from mirror.web.access import opened
 from mirror.web.benchmark_pages import change_plots, section_page
 from mirror.web.errors import looking_up
-from mirror.web.grounds import grounds
 from mirror.web.highlighting import listing
 from mirror.web.matches import matches
 from mirror.web.places import headline, places

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from mirror.evidence import assess
 from mirror.kernels.problems import load_problem
 from mirror.values.claims import Claim
 from mirror.values.timing import TimingProfile
+from mirror.verify.evidence import assess
 
 HONEST = """
 import torch

@@ -15,8 +15,8 @@ import pytest
 from mirror import CannotRunError, Mirror, RunOptions, Selection
 from mirror.db.store import Store
 from mirror.kernels.pool import LocalPool
-from mirror.planning import plan
 from mirror.values.orders import Order
+from mirror.verify.plan import plan
 
 RIGHT = "def custom_kernel(data):\n    return data[0] + data[1]\n"
 ENDLESS = "import os, time\nos.fork()\nopen('started', 'w')\ntime.sleep(600)\n"

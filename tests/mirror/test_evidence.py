@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from mirror.evidence import assess, submission_evidence
 from mirror.values.claims import Claim
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
+from mirror.verify.evidence import assess, submission_evidence
 
 CLAIM = Claim("NVIDIA H100", 250e-6, profile=TimingProfile.EVENTS_FLUSHED)
 

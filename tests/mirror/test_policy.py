@@ -12,7 +12,7 @@ from mirror import MirrorError, Policy
 from mirror.analyzers.licenses import find_statements, reconcile
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.compliance.choice import choose
-from mirror.compliance.deciding import decide
+from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
 from mirror.results import ProvenanceAudit
 from mirror.values.licenses import KERNELBOT_TERMS

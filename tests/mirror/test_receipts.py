@@ -26,7 +26,7 @@ from mirror.cli import main
 from mirror.db.store import Store
 from mirror.kernels.samples import Sample, counted_times, find_stalls
 from mirror.values.runs import CaseTiming, Marks, Result, Run
-from mirror.web.grounds import grounds
+from mirror.verify.grounds import grounds
 
 FIRST = "kernelbot-matmul-v2-1"
 RANKED_CASE = "k: 4096; m: 4096; n: 5120"

@@ -13,7 +13,7 @@ from samples import real
 
 from mirror import Mirror, MirrorError, Selection
 from mirror.db.store import Store
-from mirror.planning import plan
+from mirror.verify.plan import plan
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "reports"
 RESULTS, SHAPES, PROFILES = (EXAMPLES / name for name in ("results.md", "shapes.txt", "profiles"))

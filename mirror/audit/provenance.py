@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 
-from mirror import licensing
 from mirror.analysis.pipeline import upstream_rules
 from mirror.analyzers.licenses.notices import lacks_notice
 from mirror.analyzers.provenance import RULES_VERSION
-from mirror.ancestry import Ancestry, Parent
+from mirror.audit import licenses as licensing
+from mirror.audit.ancestry import Ancestry, Parent
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.results import ProvenanceAudit

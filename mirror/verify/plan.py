@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirror.db.store import Store
-from mirror.evidence import is_on_device
 from mirror.kernels.problems import VERSIONS
 from mirror.values.claims import Claim
 from mirror.values.runs import CPU, LOCAL_RUNNER, NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
 from mirror.values.timing import TimingProfile, timing_profile
+from mirror.verify.evidence import is_on_device
 
 
 class Need(NamedTuple):

@@ -7,9 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 
 from mirror.db.store import Store
-from mirror.evidence import assess, submission_evidence
 from mirror.identity.ids import LOCAL, digest_id
-from mirror.planning import Need, plan, profile_for
 from mirror.progress import Progress, Stage
 from mirror.readers.code import read_source_file
 from mirror.readers.directives import named_board
@@ -20,6 +18,8 @@ from mirror.values.evidence import Evidence
 from mirror.values.orders import Order, Pool
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Content, Submission
+from mirror.verify.evidence import assess, submission_evidence
+from mirror.verify.plan import Need, plan, profile_for
 
 
 def verify_batch(

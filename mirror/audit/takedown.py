@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
-from mirror.ancestry import EVERY_AUTHOR, MANY_AUTHORS
+from mirror.audit.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
 from mirror.output.text import storable
 from mirror.progress import Progress, Stage, on_wait

@@ -1,0 +1,1 @@
+"""A submission's licence and origins, the upstream projects behind them, and takedowns."""
