@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import describing, remeasuring
+from mirror import describing
 from mirror.analysis import pipeline as analyzing
 from mirror.audit import licenses as licensing
 from mirror.audit import takedown, upstreams
@@ -27,6 +27,7 @@ from mirror.kernels.pool import LocalPool
 from mirror.progress import Progress, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.readers.code import read_source_file
+from mirror.reports import remeasure as remeasuring
 from mirror.results import (
     AnalysisReport,
     BatchReport,
@@ -89,8 +90,8 @@ class Mirror:
         """
         from mirror.identity.ids import Attribution
         from mirror.ingest.importer import import_files
-        from mirror.readers.reports.flags import read_given
         from mirror.readers.rows import read_settings
+        from mirror.reports.parsing.flags import read_given
 
         settings = read_settings(Attribution(origin, terms), columns or {}, board)
         attached = [attach] if isinstance(attach, str | os.PathLike) else attach

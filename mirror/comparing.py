@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from mirror.analyzers.techniques import RULES_VERSION
 from mirror.audit.provenance import NOT_ANALYZED
-from mirror.comparing_reports import compare_sections
 from mirror.db.store import Store
 from mirror.hunks import DiffLine, Hunk, find_hunks
 from mirror.kernels.floor import is_impossible
 from mirror.ranking.cohorts import cohort
+from mirror.reports.compare import compare_sections
 from mirror.values.benchmarks import BenchmarkChange
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
@@ -96,7 +96,7 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
 
 
 def _compare_sections(store: Store, old: Submission, new: Submission) -> Comparison:
-    from mirror.benchmarking import benchmark_of
+    from mirror.reports.stored import benchmark_of
 
     before, after = (benchmark_of(store, each) for each in (old, new))
     if before and after:

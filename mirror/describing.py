@@ -10,7 +10,7 @@ from mirror.db.store import Store
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.ranking.measurements import measured, reported
 from mirror.receipts.vouchers import Vouched, vouched_runs
-from mirror.remeasuring import remeasurements
+from mirror.reports.remeasure import remeasurements
 from mirror.results import (
     ClaimAudit,
     IntegrityAudit,
@@ -36,7 +36,7 @@ from mirror.verify.evidence import (
 
 def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
     if benchmark := _benchmark(store, submission):
-        from mirror.benchmarking import findings
+        from mirror.reports.stored import findings
 
         yield from findings(submission.id, benchmark)
     for claim in store.submissions.claims(submission.id):
@@ -141,7 +141,7 @@ def _benchmark(store: Store, submission: Submission) -> Benchmark | None:
     if submission.section is None:
         return None
     # Only a store with reports pays for loading their readers.
-    from mirror.benchmarking import benchmark_of
+    from mirror.reports.stored import benchmark_of
 
     return benchmark_of(store, submission)
 

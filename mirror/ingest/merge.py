@@ -85,7 +85,7 @@ class Draft:
 
     def _claim_anew(self, section: Submission, report: bytes) -> None:
         """A section's claims follow from its bytes and its flags, which may come one by one."""
-        from mirror.benchmarking import section_claims
+        from mirror.reports.stored import section_claims
 
         self._new_claims, self._replaces_claims = section_claims(section, report), True
 

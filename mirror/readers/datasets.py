@@ -16,9 +16,9 @@ from mirror.readers.json_values import as_row
 from mirror.readers.receipts import is_receipt, read_receipt
 from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
 from mirror.readers.replies import is_reply, read_reply
-from mirror.readers.reports.tables import BadReport
 from mirror.readers.rows import COLUMNS, read_record
 from mirror.readers.streams import Counted, unpacked
+from mirror.reports.parsing.tables import BadReport
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import Receipt
@@ -99,8 +99,8 @@ class Dataset:
         return not is_markdown and (".json" in self.name or bool(re.search(rb'\n\{\s*"', text)))
 
     def _report(self, file: BufferedReader, settings: Settings) -> list[Item]:
-        from mirror.readers.reports.documents import MAX_BYTES
-        from mirror.readers.reports.sources import is_named_as_data, read_report
+        from mirror.reports.parsing.documents import MAX_BYTES
+        from mirror.reports.parsing.sources import is_named_as_data, read_report
 
         names = delimited.find_header(file.peek(), "submission_id").names
         refusal = f"{self.name} has no submission_id column, only {quote(names, 300)}"

@@ -110,8 +110,8 @@ def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submissio
 
 def _section(row: Cells, submission: Submission, code: bytes | None) -> Record:
     """A table of a benchmark report. Its claims are read from the report again."""
-    from mirror.readers.reports.documents import read_document
-    from mirror.readers.reports.flags import read_given
+    from mirror.reports.parsing.documents import read_document
+    from mirror.reports.parsing.flags import read_given
 
     try:
         read_given(submission.given_gpu, submission.given_unit, None, ())

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mirror.benchmarking import findings
-from mirror.crosscheck.judging import judge
-from mirror.readers.reports.documents import read_document
-from mirror.readers.reports.numbers import Interval, read_number
-from mirror.readers.reports.tables import BadReport
+from mirror.reports.crosscheck.judging import judge
+from mirror.reports.parsing.documents import read_document
+from mirror.reports.parsing.numbers import Interval, read_number
+from mirror.reports.parsing.tables import BadReport
+from mirror.reports.stored import findings
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.submissions import Submission
 

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mirror.crosscheck.cells import name_words, named_by, trace_cell
-from mirror.crosscheck.files import Cited, Files, Kernel
-from mirror.crosscheck.verdicts import Verdict, Verdicts
-from mirror.readers.reports.columns import BASELINES, LIBRARIES, Column, Statistic
-from mirror.readers.reports.documents import Document
-from mirror.readers.reports.sections import Row, Section
-from mirror.readers.reports.units import Kind
+from mirror.reports.crosscheck.cells import name_words, named_by, trace_cell
+from mirror.reports.crosscheck.files import Cited, Files, Kernel
+from mirror.reports.crosscheck.verdicts import Verdict, Verdicts
+from mirror.reports.parsing.columns import BASELINES, LIBRARIES, Column, Statistic
+from mirror.reports.parsing.documents import Document
+from mirror.reports.parsing.sections import Row, Section
+from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import Support
 
 #: Cells times columns times kernels.

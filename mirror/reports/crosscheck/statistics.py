@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from mirror.crosscheck.verdicts import Verdict, Verdicts, like
-from mirror.readers.reports.columns import Statistic
-from mirror.readers.reports.numbers import Interval, Number
-from mirror.readers.reports.sections import Row, Section
+from mirror.reports.crosscheck.verdicts import Verdict, Verdicts, like
+from mirror.reports.parsing.columns import Statistic
+from mirror.reports.parsing.numbers import Interval, Number
+from mirror.reports.parsing.sections import Row, Section
 from mirror.values.benchmarks import Support
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mirror.crosscheck.relations import Explanation, explain, is_speedup, measures_of
-from mirror.readers.reports.columns import BASELINES, LIBRARIES, OWN, Column, Statistic
-from mirror.readers.reports.sections import Row, Section
-from mirror.readers.reports.units import RATES, Kind
+from mirror.reports.crosscheck.relations import Explanation, explain, is_speedup, measures_of
+from mirror.reports.parsing.columns import BASELINES, LIBRARIES, OWN, Column, Statistic
+from mirror.reports.parsing.sections import Row, Section
+from mirror.reports.parsing.units import RATES, Kind
 
 
 @dataclass(frozen=True)

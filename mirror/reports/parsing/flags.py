@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mirror.readers.claims import product
 from mirror.readers.records import quote
-from mirror.readers.reports.units import RATES, Kind, find_unit
 from mirror.readers.times import parse_time
+from mirror.reports.parsing.units import RATES, Kind, find_unit
 from mirror.values.benchmarks import Given
 from mirror.values.errors import MirrorError
 

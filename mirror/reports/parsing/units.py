@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mirror.readers.reports.tables import spaced
+from mirror.reports.parsing.tables import spaced
 
 
 class Kind(StrEnum):

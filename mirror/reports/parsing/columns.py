@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from mirror.readers.reports.numbers import Number
-from mirror.readers.reports.tables import words
-from mirror.readers.reports.units import MEASURES, Kind, Unit, header_unit
+from mirror.reports.parsing.numbers import Number
+from mirror.reports.parsing.tables import words
+from mirror.reports.parsing.units import MEASURES, Kind, Unit, header_unit
 
 
 class Statistic(StrEnum):

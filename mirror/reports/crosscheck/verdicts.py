@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from mirror.readers.reports.numbers import Interval, Number
+from mirror.reports.parsing.numbers import Interval, Number
 from mirror.values.benchmarks import Support
 
 

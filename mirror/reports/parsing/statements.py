@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from mirror.readers.reports.numbers import DIGITS, UNIT, Number, read_number
-from mirror.readers.reports.tables import Line
-from mirror.readers.reports.units import Kind, Unit, find_unit
 from mirror.readers.times import parse_time
+from mirror.reports.parsing.numbers import DIGITS, UNIT, Number, read_number
+from mirror.reports.parsing.tables import Line
+from mirror.reports.parsing.units import Kind, Unit, find_unit
 from mirror.values.gpus import find_gpu
 
 QUANTITY = re.compile(rf"(?<![\w.,~≈<>-])(?:{DIGITS}) ?(?:{UNIT})(?!\w)")

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from mirror.db.projects import path_text
 from mirror.readers.code import read_source_file
-from mirror.readers.reports.documents import MAX_BYTES
+from mirror.reports.parsing.documents import MAX_BYTES
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.errors import MirrorError
 

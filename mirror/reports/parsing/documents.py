@@ -8,14 +8,14 @@ from datetime import datetime
 from functools import lru_cache
 
 from mirror.readers.records import quote
-from mirror.readers.reports import statements
-from mirror.readers.reports.markdown import read_markdown
-from mirror.readers.reports.numbers import Number, has_decimal_comma
-from mirror.readers.reports.plain import read_plain
-from mirror.readers.reports.profiles import read_profiles
-from mirror.readers.reports.sections import Section, read_section
-from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Line, Table, Text
-from mirror.readers.reports.units import MEASURES, Kind, Unit
+from mirror.reports.parsing import statements
+from mirror.reports.parsing.markdown import read_markdown
+from mirror.reports.parsing.numbers import Number, has_decimal_comma
+from mirror.reports.parsing.plain import read_plain
+from mirror.reports.parsing.profiles import read_profiles
+from mirror.reports.parsing.sections import Section, read_section
+from mirror.reports.parsing.tables import MAX_COLUMNS, BadReport, Line, Table, Text
+from mirror.reports.parsing.units import MEASURES, Kind, Unit
 
 MAX_BYTES = 4 * 2**20
 #: Of anything but a profiler's file, whose kernel names run to kilobytes.

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from mirror.crosscheck.verdicts import Verdict, like
-from mirror.readers.reports.numbers import Number
-from mirror.readers.reports.units import Kind
+from mirror.reports.crosscheck.verdicts import Verdict, like
+from mirror.reports.parsing.numbers import Number
+from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import Support
 from mirror.values.gpus import Gpu, find_gpu, short_name
 

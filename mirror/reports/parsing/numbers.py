@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Self
 
-from mirror.readers.reports.units import Unit, find_unit
+from mirror.reports.parsing.units import Unit, find_unit
 
 DIGITS = r"[0-9](?:[0-9.,']{0,38}[0-9])?(?:[eE][+-]?[0-9]{1,2})?"
 UNIT = r"[^\W\d_]{1,12}(?:/[a-z]{1,9})?|[%\N{MULTIPLICATION SIGN}]"

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from mirror.crosscheck.cells import compare
-from mirror.crosscheck.files import Files, Kernel
-from mirror.crosscheck.verdicts import Verdict, like
-from mirror.readers.reports.columns import Statistic, statistic_of
-from mirror.readers.reports.documents import Document
-from mirror.readers.reports.numbers import Number, read_number
-from mirror.readers.reports.statements import QUANTITY
-from mirror.readers.reports.units import RATES, Kind
+from mirror.reports.crosscheck.cells import compare
+from mirror.reports.crosscheck.files import Files, Kernel
+from mirror.reports.crosscheck.verdicts import Verdict, like
+from mirror.reports.parsing.columns import Statistic, statistic_of
+from mirror.reports.parsing.documents import Document
+from mirror.reports.parsing.numbers import Number, read_number
+from mirror.reports.parsing.statements import QUANTITY
+from mirror.reports.parsing.units import RATES, Kind
 from mirror.values.benchmarks import BenchmarkRow, Figure, Support
 
 _FIRST_NAME = re.compile(r"[-*+ ]{0,3}(\w+)")

@@ -7,13 +7,13 @@ from functools import cache
 from itertools import takewhile
 
 from mirror.output.text import short
-from mirror.readers.reports.attachments import base_name
-from mirror.readers.reports.columns import Statistic
-from mirror.readers.reports.documents import read_document
-from mirror.readers.reports.numbers import Interval
-from mirror.readers.reports.sections import Row, Section
-from mirror.readers.reports.tables import BadReport, words
-from mirror.readers.reports.units import Kind
+from mirror.reports.parsing.attachments import base_name
+from mirror.reports.parsing.columns import Statistic
+from mirror.reports.parsing.documents import read_document
+from mirror.reports.parsing.numbers import Interval
+from mirror.reports.parsing.sections import Row, Section
+from mirror.reports.parsing.tables import BadReport, words
+from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import AttachedFile
 
 _AS_PROFILERS_NAME = re.compile(r"stats|sum\.|rocprof|nsys", re.IGNORECASE)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mirror.crosscheck.files import Kernel, bare_name
-from mirror.crosscheck.verdicts import Verdict, like
-from mirror.readers.reports.columns import BASELINES, LIBRARIES, OWN, Column, Statistic
-from mirror.readers.reports.numbers import Number
-from mirror.readers.reports.sections import Row
-from mirror.readers.reports.tables import words
-from mirror.readers.reports.units import Kind
+from mirror.reports.crosscheck.files import Kernel, bare_name
+from mirror.reports.crosscheck.verdicts import Verdict, like
+from mirror.reports.parsing.columns import BASELINES, LIBRARIES, OWN, Column, Statistic
+from mirror.reports.parsing.numbers import Number
+from mirror.reports.parsing.sections import Row
+from mirror.reports.parsing.tables import words
+from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import Support
 
 _TELL_NOTHING = frozenset({"kernel", "time", "gpu", "ms", "us", "ns", "s"})

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from mirror.crosscheck.judging import judge
 from mirror.db.store import Store
 from mirror.kernels.floor import SHORTEST
 from mirror.kernels.problems.cases import describe_case
 from mirror.output.text import short
-from mirror.readers.reports.attachments import base_name
-from mirror.readers.reports.documents import read_document
+from mirror.reports.crosscheck.judging import judge
+from mirror.reports.parsing.attachments import base_name
+from mirror.reports.parsing.documents import read_document
 from mirror.results import ClaimAudit
 from mirror.values.benchmarks import Benchmark, Support
 from mirror.values.claims import Claim

@@ -4,9 +4,9 @@ import csv
 import re
 from collections.abc import Sequence
 
-from mirror.readers.reports.columns import NAMES, Statistic, statistic_of
-from mirror.readers.reports.tables import MAX_COLUMNS, BadReport, Table, Text, words
-from mirror.readers.reports.units import Kind, header_unit
+from mirror.reports.parsing.columns import NAMES, Statistic, statistic_of
+from mirror.reports.parsing.tables import MAX_COLUMNS, BadReport, Table, Text, words
+from mirror.reports.parsing.units import Kind, header_unit
 
 _DELIMITERS = ",;\t"
 _TOTAL = re.compile("(?:grand )?totals?:?", re.IGNORECASE)

@@ -3,13 +3,13 @@
 import statistics
 from collections.abc import Sequence
 
-from mirror.crosscheck.relations import Explanation
-from mirror.crosscheck.verdicts import Verdict, Verdicts, like
 from mirror.output.text import short
-from mirror.readers.reports.columns import Column
-from mirror.readers.reports.numbers import Interval, Number
-from mirror.readers.reports.sections import Row, Section
-from mirror.readers.reports.units import Kind
+from mirror.reports.crosscheck.relations import Explanation
+from mirror.reports.crosscheck.verdicts import Verdict, Verdicts, like
+from mirror.reports.parsing.columns import Column
+from mirror.reports.parsing.numbers import Interval, Number
+from mirror.reports.parsing.sections import Row, Section
+from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import Support
 
 _MOST_SUMMARIES = 5

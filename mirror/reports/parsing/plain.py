@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mirror.readers.records import quote
-from mirror.readers.reports.numbers import is_number
-from mirror.readers.reports.tables import MAX_COLUMNS, Line, Table, Text
-from mirror.readers.reports.units import find_unit, header_unit
+from mirror.reports.parsing.numbers import is_number
+from mirror.reports.parsing.tables import MAX_COLUMNS, Line, Table, Text
+from mirror.reports.parsing.units import find_unit, header_unit
 
 _LONGEST_LINE = 2000
 _MOST_TITLE_LINES = 3

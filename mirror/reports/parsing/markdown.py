@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.utils import EnvType
 
-from mirror.readers.reports.numbers import is_number
-from mirror.readers.reports.tables import Line, Table, Text
+from mirror.reports.parsing.numbers import is_number
+from mirror.reports.parsing.tables import Line, Table, Text
 
 _LONGEST_LINE, _LONGEST_TITLE = 10_000, 200
 _PARSER = MarkdownIt("commonmark")

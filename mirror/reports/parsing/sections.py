@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mirror.readers.records import quote
-from mirror.readers.reports.columns import (
+from mirror.reports.parsing.columns import (
     NAMES,
     Column,
     Statistic,
@@ -13,9 +13,9 @@ from mirror.readers.reports.columns import (
     names_a_dimension,
     read_columns,
 )
-from mirror.readers.reports.numbers import Number, read_number
-from mirror.readers.reports.tables import Table, Text, words
-from mirror.readers.reports.units import MEASURES, NANOSECONDS, Kind, Unit
+from mirror.reports.parsing.numbers import Number, read_number
+from mirror.reports.parsing.tables import Table, Text, words
+from mirror.reports.parsing.units import MEASURES, NANOSECONDS, Kind, Unit
 
 _NEEDED = (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE, Statistic.SHARE)
 _LONGEST_LABEL, _LONGEST_HEADER = 1000, 200

@@ -6,8 +6,8 @@ from pathlib import PurePath
 from mirror.identity.ids import section_id
 from mirror.output.text import storable
 from mirror.readers.records import BadRow, Item, Record, Settings
-from mirror.readers.reports.attachments import read_attachments
-from mirror.readers.reports.documents import read_document
+from mirror.reports.parsing.attachments import read_attachments
+from mirror.reports.parsing.documents import read_document
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.submissions import Content, Submission
 

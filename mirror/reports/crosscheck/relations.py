@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, permutations
 
-from mirror.readers.reports.columns import BASELINES, LIBRARIES, Column, Statistic
-from mirror.readers.reports.numbers import Interval, Number
-from mirror.readers.reports.sections import Row, Section
-from mirror.readers.reports.units import MEASURES, RATES, Kind
+from mirror.reports.parsing.columns import BASELINES, LIBRARIES, Column, Statistic
+from mirror.reports.parsing.numbers import Interval, Number
+from mirror.reports.parsing.sections import Row, Section
+from mirror.reports.parsing.units import MEASURES, RATES, Kind
 
 _MOST_COLUMNS = 10
 _SAMPLE = 24

@@ -7,21 +7,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from mirror.crosscheck.files import Cited, Files, is_profilers_name
-from mirror.crosscheck.peaks import check_rate
-from mirror.crosscheck.prose import check_prose
-from mirror.crosscheck.ratios import check_ratios
-from mirror.crosscheck.relations import explain
-from mirror.crosscheck.roles import Roles, find_roles, implies_times
-from mirror.crosscheck.statistics import check_statistics
-from mirror.crosscheck.tracing import Tracing, trace_sections
-from mirror.crosscheck.verdicts import Verdict, Verdicts
 from mirror.output.text import short
-from mirror.readers.reports.attachments import base_name
-from mirror.readers.reports.documents import read_document
-from mirror.readers.reports.numbers import Number
-from mirror.readers.reports.sections import Row, Section
-from mirror.readers.reports.units import RATES, Kind, find_unit
+from mirror.reports.crosscheck.files import Cited, Files, is_profilers_name
+from mirror.reports.crosscheck.peaks import check_rate
+from mirror.reports.crosscheck.prose import check_prose
+from mirror.reports.crosscheck.ratios import check_ratios
+from mirror.reports.crosscheck.relations import explain
+from mirror.reports.crosscheck.roles import Roles, find_roles, implies_times
+from mirror.reports.crosscheck.statistics import check_statistics
+from mirror.reports.crosscheck.tracing import Tracing, trace_sections
+from mirror.reports.crosscheck.verdicts import Verdict, Verdicts
+from mirror.reports.parsing.attachments import base_name
+from mirror.reports.parsing.documents import read_document
+from mirror.reports.parsing.numbers import Number
+from mirror.reports.parsing.sections import Row, Section
+from mirror.reports.parsing.units import RATES, Kind, find_unit
 from mirror.values.benchmarks import AttachedFile, Benchmark, BenchmarkRow, Figure, Support
 from mirror.values.submissions import Content, Submission
 

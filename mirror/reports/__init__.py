@@ -1,0 +1,1 @@
+"""Benchmark reports: reading them, checking their numbers, and measuring them again."""
