@@ -7,11 +7,12 @@ from mirror.values.errors import CannotRunError, MirrorError
 
 if TYPE_CHECKING:
     from mirror.api import Mirror
-    from mirror.comparing import Comparison
     from mirror.compliance.decision import PolicyAudit
     from mirror.compliance.policy import Policy
     from mirror.compliance.vendor import VendorReport
-    from mirror.exporting import ExportReport
+    from mirror.export.exporter import ExportReport
+    from mirror.query.compare import Comparison
+    from mirror.query.selection import Selection
     from mirror.results import (
         AnalysisReport,
         BatchReport,
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
         UpstreamReport,
         Verification,
     )
-    from mirror.selection import Selection
     from mirror.values.curation import Curation
     from mirror.values.orders import Fleet, RunOptions
     from mirror.values.receipts import Key
@@ -69,16 +69,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Comparison": "comparing",
+    "Comparison": "query.compare",
     "Curation": "values.curation",
-    "ExportReport": "exporting",
+    "ExportReport": "export.exporter",
     "Fleet": "values.orders",
     "Key": "values.receipts",
     "Mirror": "api",
     "Policy": "compliance.policy",
     "PolicyAudit": "compliance.decision",
     "RunOptions": "values.orders",
-    "Selection": "selection",
+    "Selection": "query.selection",
     "ToolchainChange": "verify.toolchains",
     "VendorReport": "compliance.vendor",
     "compare_toolchains": "verify.toolchains",

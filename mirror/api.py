@@ -9,22 +9,23 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror import describing
 from mirror.analysis import pipeline as analyzing
 from mirror.audit import licenses as licensing
 from mirror.audit import takedown, upstreams
 from mirror.audit.provenance import Tracer
-from mirror.comparing import Comparison, compare
 from mirror.compliance.decision import PolicyAudit, decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
 from mirror.compliance.vendor import VendorReport, vendor
 from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
-from mirror.exporting import ExportReport, export
-from mirror.finding import Finder, gaps
+from mirror.export.exporter import ExportReport, export
 from mirror.kernels.pool import LocalPool
 from mirror.progress import Progress, on_wait
+from mirror.query import describe as describing
+from mirror.query.compare import Comparison, compare
+from mirror.query.finder import Finder, gaps
+from mirror.query.selection import Selection
 from mirror.ranking.update import update_rankings
 from mirror.readers.code import read_source_file
 from mirror.reports import remeasure as remeasuring
@@ -43,7 +44,6 @@ from mirror.results import (
     UpstreamReport,
     Verification,
 )
-from mirror.selection import Selection
 from mirror.values.curation import Curation
 from mirror.values.errors import MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions

@@ -21,8 +21,8 @@ from mirror.cli.options import (
 from mirror.cli.origins import write_provenance
 from mirror.cli.terminal import count, print_table, text
 from mirror.output.text import safe
+from mirror.query.selection import Selection
 from mirror.results import ClaimAudit, IntegrityAudit
-from mirror.selection import Selection
 
 if TYPE_CHECKING:
     from mirror.api import Chosen, Mirror

@@ -10,7 +10,7 @@ import click
 from mirror.cli.options import open_mirror
 from mirror.compliance.policy import USES
 from mirror.output.text import safe
-from mirror.selection import SORTS, Selection
+from mirror.query.selection import SORTS, Selection
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 from mirror.values.techniques import LANGUAGES

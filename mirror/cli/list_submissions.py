@@ -10,9 +10,9 @@ from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import badge, count, evidence_badge, print_heading, print_table, text
+from mirror.query.selection import Selection
 from mirror.ranking.labels import by_ranking, unusual_setting
 from mirror.results import Summary
-from mirror.selection import Selection
 from mirror.values.timing import format_seconds
 
 

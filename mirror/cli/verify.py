@@ -23,8 +23,8 @@ from mirror.cli.run_options import fleet_options, run_options
 from mirror.cli.terminal import count
 from mirror.cli.verifications import describe_toolchains, print_verification
 from mirror.output.text import safe
+from mirror.query.selection import Selection
 from mirror.results import BatchReport, Verification
-from mirror.selection import Selection
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Outcome
 from mirror.values.orders import Fleet, RunOptions

@@ -9,7 +9,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from mirror.db.store import Store
-from mirror.export_files import STANDARD_OUTPUT, opened
+from mirror.export.formats import STANDARD_OUTPUT, opened
 from mirror.receipts.envelopes import seal
 from mirror.receipts.key_files import read_private_key
 from mirror.receipts.trust import adopt

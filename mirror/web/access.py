@@ -7,10 +7,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from mirror.api import Mirror
-from mirror.browsing import Browser
 from mirror.output.text import short
-from mirror.selection import Selection
+from mirror.query.selection import Selection
 from mirror.values.errors import MirrorError
+from mirror.web.browser import Browser
 
 _LAST_START = 10_000_000
 _SINGLE = ("board", "gpu", "author", "language", "disputed", "policy", "best", "sort", "start")

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from mirror.selection import Selection
+from mirror.query.selection import Selection
 from mirror.values.evidence import Level
 from mirror.values.rankings import Ranking
 from mirror.web.access import opened, selection_from, start_from

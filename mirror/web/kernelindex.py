@@ -3,7 +3,6 @@
 from typing import Any
 
 from mirror.api import Mirror
-from mirror.browsing import Browser
 from mirror.compliance.duties import KERNELBOT_URL, dataset_credit
 from mirror.identity.boards import operation
 from mirror.identity.ids import KERNELBOT
@@ -12,6 +11,7 @@ from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.verify.grounds import grounds
+from mirror.web.browser import Browser
 
 _Json = dict[str, Any]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mirror.api import Mirror
-from mirror.browsing import Browser
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Origin, OriginKind, Span
+from mirror.web.browser import Browser
 from mirror.web.highlighting import Line, excerpt, source_lines
 
 _MOST_ORIGINS = 4

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mirror.browsing import Browser
 from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.values.evidence import Evidence, Level
+from mirror.web.browser import Browser
 
 
 @dataclass(frozen=True)

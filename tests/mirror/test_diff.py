@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mirror.db.store import Store
-from mirror.hunks import MOST_COMPARED, MOST_SHOWN, find_hunks
+from mirror.query.hunks import MOST_COMPARED, MOST_SHOWN, find_hunks
 from mirror.values.runs import Result
 
 SAMPLE = Path(__file__).parents[3] / "shared/data/kernelbot-sample.jsonl"

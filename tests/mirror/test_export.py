@@ -7,7 +7,7 @@ from samples import code
 
 from mirror import Mirror, Selection
 from mirror.db.store import Store
-from mirror.export_files import schema
+from mirror.export.formats import schema
 
 AWKWARD = [b"pass", b"# caf\xe9\r\n", b"\xef\xbb\xbfx = 1\r", b"\0\x1b[2J", b" \n"]
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from mirror import MirrorError, Selection
-from mirror.browsing import MOST_CANDIDATES, Browser
 from mirror.db.store import Store
+from mirror.web.browser import MOST_CANDIDATES, Browser
 
 MIT = "# SPDX-License-Identifier: MIT\n"
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mirror.export_rows import Row
+from mirror.export.rows import Row
 from mirror.readers.exports import MARKER
 from mirror.values.errors import MirrorError
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from mirror.analyzers.provenance.text import text_hash
 from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
-from mirror.export_files import STANDARD_OUTPUT, opened, writer
-from mirror.export_rows import Row, export_row
+from mirror.export.formats import STANDARD_OUTPUT, opened, writer
+from mirror.export.rows import Row, export_row
 from mirror.progress import Progress, Stage
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Sketch
@@ -85,7 +85,7 @@ def export(
 
 
 def _first_of_its_kind(store: Store) -> Callable[[Submission], bool]:
-    from mirror.duplicates import Duplicates
+    from mirror.export.duplicates import Duplicates
 
     @lru_cache(maxsize=1024)
     def sketch_of(submission_id: str) -> Sketch | None:

@@ -5,17 +5,17 @@ from itertools import islice
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
-from mirror.finding import Finder, gaps
-from mirror.overview import Overview, overview
+from mirror.query.finder import Finder, gaps
+from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort
 from mirror.results import Measurement, SubmissionReport, Summary
-from mirror.selection import Selection
-from mirror.technique_shares import TechniqueShares, technique_shares
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence
 from mirror.values.provenance import UpstreamFile
 from mirror.values.rankings import BoardTotals, Hit, Ranking
 from mirror.verify.evidence import claim_evidence
+from mirror.web.overview import Overview, overview
+from mirror.web.technique_shares import TechniqueShares, technique_shares
 
 PAGE_ROWS = 50
 #: A licence or a level is worked out for each candidate, so a page gives up after this many.

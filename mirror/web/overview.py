@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
-from mirror.describing import claim_problems
+from mirror.query.describe import claim_problems
 from mirror.results import ClaimAudit
 from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus

@@ -19,9 +19,9 @@ from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
 from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.output.text import storable
+from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort, fleet
 from mirror.results import Summary
-from mirror.selection import Selection
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level

@@ -1,0 +1,1 @@
+"""Writes submissions as a dataset, with their terms attached."""
