@@ -27,7 +27,7 @@ from mirror.query.compare import Comparison, compare
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.update import update_rankings
-from mirror.readers.code import read_source_file
+from mirror.readers.cells.code import read_source_file
 from mirror.reports import remeasure as remeasuring
 from mirror.results import (
     AnalysisReport,
@@ -90,7 +90,7 @@ class Mirror:
         """
         from mirror.identity.ids import Attribution
         from mirror.ingest.importer import import_files
-        from mirror.readers.rows import read_settings
+        from mirror.readers.schemas.kernelbot import read_settings
         from mirror.reports.parsing.flags import read_given
 
         settings = read_settings(Attribution(origin, terms), columns or {}, board)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mirror.export.rows import Row
-from mirror.readers.exports import MARKER
+from mirror.readers.schemas.exports import MARKER
 from mirror.values.errors import MirrorError
 
 STANDARD_OUTPUT = "-"

@@ -17,9 +17,9 @@ from mirror.compliance.policy import USES
 from mirror.db.store import Store
 from mirror.kernels.floor import is_impossible
 from mirror.output.text import lines, safe
-from mirror.readers.cells import MAX_INTEGER
-from mirror.readers.exports import MARKER, VERSION, undecoded_forms
-from mirror.readers.json_values import MAX_ROW_BYTES
+from mirror.readers.cells.typed import MAX_INTEGER
+from mirror.readers.formats.json_values import MAX_ROW_BYTES
+from mirror.readers.schemas.exports import MARKER, VERSION, undecoded_forms
 from mirror.values.licenses import NOASSERTION
 from mirror.values.submissions import Content, Known, Submission
 from mirror.values.techniques import Technique, TechniqueReport

@@ -15,9 +15,9 @@ from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
-from mirror.readers.inputs import find_inputs
-from mirror.readers.receipts import read_receipt
+from mirror.readers.locations.inputs import find_inputs
 from mirror.readers.records import BadRow, Input, Record, Rejection, Settings
+from mirror.readers.schemas.receipts import read_receipt
 from mirror.results import ImportReport
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board

@@ -10,14 +10,15 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
 
-from mirror.readers import delimited, exports, json_documents, jsonl, leaderboards
-from mirror.readers.catalog import Catalog, is_catalog_row
-from mirror.readers.json_values import as_row
-from mirror.readers.receipts import is_receipt, read_receipt
+from mirror.readers.formats import delimited, json_documents, jsonl
+from mirror.readers.formats.json_values import as_row
+from mirror.readers.formats.streams import Counted, unpacked
 from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
-from mirror.readers.replies import is_reply, read_reply
-from mirror.readers.rows import COLUMNS, read_record
-from mirror.readers.streams import Counted, unpacked
+from mirror.readers.schemas import exports, leaderboards
+from mirror.readers.schemas.catalog import Catalog, is_catalog_row
+from mirror.readers.schemas.kernelbot import COLUMNS, read_record
+from mirror.readers.schemas.receipts import is_receipt, read_receipt
+from mirror.readers.schemas.replies import is_reply, read_reply
 from mirror.reports.parsing.tables import BadReport
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError
@@ -136,7 +137,7 @@ class Dataset:
         return delimited.read_rows(file, header, code)
 
     def _parquet_rows(self, settings: Settings) -> Rows:
-        from mirror.readers.parquet import ParquetRows
+        from mirror.readers.formats.parquet import ParquetRows
 
         if self._is_piped or not self._path.is_file():
             raise MirrorError(f"{self.name} is Parquet, which cannot be read from a pipe.")

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_public_key,
 )
 
-from mirror.readers.code import read_start
+from mirror.readers.cells.code import read_start
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import PublicKey
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from mirror.output.serialization import plain
-from mirror.readers.json_values import parse_object
+from mirror.readers.formats.json_values import parse_object
 from mirror.readers.records import BadRow
 from mirror.receipts.fields import Field
 from mirror.values.runs import NO_SANDBOX, CaseTiming, Marks, Result, Run

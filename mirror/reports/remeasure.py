@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mirror.db.store import Store
 from mirror.kernels.problems.cases import RANKED, describe_case
-from mirror.readers.code import read_source_file
+from mirror.readers.cells.code import read_source_file
 from mirror.readers.directives import named_board
 from mirror.results import SubmissionReport, Verification
 from mirror.values.benchmarks import Benchmark

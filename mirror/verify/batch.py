@@ -9,7 +9,7 @@ from pathlib import Path
 from mirror.db.store import Store
 from mirror.identity.ids import LOCAL, digest_id
 from mirror.progress import Progress, Stage
-from mirror.readers.code import read_source_file
+from mirror.readers.cells.code import read_source_file
 from mirror.readers.directives import named_board
 from mirror.results import BatchReport, CaseResult, Verification
 from mirror.values.claims import Claim

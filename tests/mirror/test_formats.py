@@ -16,10 +16,10 @@ import pytest
 from pyarrow import parquet
 
 from mirror import Mirror, MirrorError
-from mirror.readers import streams
 from mirror.readers.datasets import Dataset
+from mirror.readers.formats import streams
+from mirror.readers.formats.streams import zstd
 from mirror.readers.records import Record, Settings
-from mirror.readers.streams import zstd
 
 CODE = 'x = "é, 1"\r\n\r\ny = 2\n'
 COMMIT = "c0ffee" + "0" * 34

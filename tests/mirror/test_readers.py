@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mirror.readers.code import MAX_SOURCE_BYTES, decode_code
-from mirror.readers.json_values import MAX_ROW_BYTES
-from mirror.readers.jsonl import read_rows
+from mirror.readers.cells.code import MAX_SOURCE_BYTES, decode_code
+from mirror.readers.formats.json_values import MAX_ROW_BYTES
+from mirror.readers.formats.jsonl import read_rows
 from mirror.readers.records import BadRow, Settings
-from mirror.readers.rows import read_record
+from mirror.readers.schemas.kernelbot import read_record
 
 
 def read(row):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from mirror.db.projects import path_text
-from mirror.readers.code import read_source_file
+from mirror.readers.cells.code import read_source_file
 from mirror.reports.parsing.documents import MAX_BYTES
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.errors import MirrorError

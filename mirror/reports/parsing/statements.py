@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from mirror.readers.times import parse_time
+from mirror.readers.cells.times import parse_time
 from mirror.reports.parsing.numbers import DIGITS, UNIT, Number, read_number
 from mirror.reports.parsing.tables import Line
 from mirror.reports.parsing.units import Kind, Unit, find_unit

@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 from mirror.db.history import History
 from mirror.db.projects import open_repository, path_text
 from mirror.identity.ids import digest_id
-from mirror.readers.code import MAX_SOURCE_BYTES, read_source_file
+from mirror.readers.cells.code import MAX_SOURCE_BYTES, read_source_file
 from mirror.readers.directives import named_board
 from mirror.readers.records import BadRow, Item, Record, Settings
-from mirror.readers.rows import MAX_BOARD_LENGTH
+from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.values.boards import UNKNOWN_BOARD
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION

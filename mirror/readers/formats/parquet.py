@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as arrow  # type: ignore[import-untyped]
 from pyarrow import parquet
 
-from mirror.readers.json_values import MAX_ROW_BYTES, TOO_LONG
+from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG
+from mirror.readers.formats.streams import refuse_bomb
 from mirror.readers.records import BadRow, Rows, column_name
-from mirror.readers.streams import refuse_bomb
 from mirror.values.errors import MirrorError
 
 # Every row of a batch may hold its own copy of the longest value in a dictionary.

@@ -4,7 +4,7 @@ import json
 import re
 from io import BufferedReader, TextIOWrapper
 
-from mirror.readers.json_values import (
+from mirror.readers.formats.json_values import (
     MAX_ROW_BYTES,
     TOO_LONG,
     as_row,

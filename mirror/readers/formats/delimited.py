@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from io import BufferedReader, TextIOWrapper
 from typing import NamedTuple
 
-from mirror.readers.json_values import MAX_ROW_BYTES, TOO_LONG, require_utf8
-from mirror.readers.jsonl import MAX_BLANK_LINES
+from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG, require_utf8
+from mirror.readers.formats.jsonl import MAX_BLANK_LINES
 from mirror.readers.records import BadRow, Rows, column_name, quote
 
 _DELIMITERS = ",;\t|"

@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 import pybase64
 
 from mirror.identity.ids import KERNELBOT, Attribution, section_id, submission_id
-from mirror.readers.cells import MAX_INTEGER, Cells
-from mirror.readers.claims import product
-from mirror.readers.code import MAX_SOURCE_BYTES
-from mirror.readers.kernelindex import checked_digest, origin_of
+from mirror.readers.cells.claims import product
+from mirror.readers.cells.code import MAX_SOURCE_BYTES
+from mirror.readers.cells.typed import MAX_INTEGER, Cells
 from mirror.readers.records import BadRow, Record, Settings, quote
-from mirror.readers.rows import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
+from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
+from mirror.readers.schemas.kernelindex import checked_digest, origin_of
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim

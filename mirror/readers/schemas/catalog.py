@@ -10,11 +10,11 @@ import rfc8785
 
 from mirror.identity.ids import KERNELBOT
 from mirror.kernels.problems.cases import describe_case
-from mirror.readers.cells import Cells
-from mirror.readers.claims import duration, product, timed
-from mirror.readers.kernelindex import checked_digest, listed_record, origin_of
+from mirror.readers.cells.claims import duration, product, timed
+from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, quote
-from mirror.readers.rows import MAX_BOARD_LENGTH
+from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
+from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import Claim
 from mirror.values.submissions import Content, Listing
 from mirror.values.timing import timing_profile

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import replace
 
-from mirror.readers.cells import Cells
+from mirror.readers.cells.typed import Cells
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.timing import TimingProfile

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from mirror.identity.boards import operations
 from mirror.identity.ids import KERNELBOT, revision_digest, submission_id
-from mirror.readers.cells import Cells
-from mirror.readers.claims import product, timed
-from mirror.readers.code import decode_code
-from mirror.readers.kernelindex import checked_digest, listed_record, origin_of
+from mirror.readers.cells.claims import product, timed
+from mirror.readers.cells.code import decode_code
+from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, quote
+from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import UNKNOWN_FLEET, Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.submissions import Content, Listing, Submission

@@ -7,9 +7,9 @@ import pybase64
 
 from mirror.identity.boards import board_name
 from mirror.identity.ids import KERNELBOT, Attribution, submission_id
-from mirror.readers.cells import Cells
-from mirror.readers.claims import flat_claims, legacy_claims
-from mirror.readers.code import decode_code
+from mirror.readers.cells.claims import flat_claims, legacy_claims
+from mirror.readers.cells.code import decode_code
+from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Settings, column_name, quote
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mirror.db.repository import require_git
 from mirror.readers.datasets import STANDARD_INPUT, Dataset
-from mirror.readers.exports import MARKER
-from mirror.readers.leaderboards import is_leaderboard
+from mirror.readers.formats.streams import Counted, unpacked
 from mirror.readers.records import BadRow, Input, Settings, column_name
-from mirror.readers.streams import Counted, unpacked
+from mirror.readers.schemas.exports import MARKER
+from mirror.readers.schemas.leaderboards import is_leaderboard
 from mirror.values.errors import MirrorError
 
 _TEXT = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz|\.zst|\.zstd)?\Z", re.IGNORECASE)
@@ -21,12 +21,12 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
     if argument == STANDARD_INPUT:
         return [Dataset(Path(argument), chosen=True)]
     if argument.startswith("hf://"):
-        from mirror.readers.hub import hub_files
+        from mirror.readers.locations.hub import hub_files
 
         return list(hub_files(argument))
     require_git()
     from mirror.db.projects import is_repository, is_url, without_credentials
-    from mirror.readers.files import SOURCE_SUFFIXES, Files, Repository
+    from mirror.readers.locations.files import SOURCE_SUFFIXES, Files, Repository
 
     if is_url(argument):
         return [Repository(argument, without_credentials(argument))]
@@ -88,7 +88,7 @@ def _is_dataset(path: Path, key: str) -> bool:
     """A folder has settings and logs in these formats too. A damaged file is read, to report it."""
     try:
         if path.suffix.lower() == ".parquet":
-            from mirror.readers.parquet import ParquetRows
+            from mirror.readers.formats.parquet import ParquetRows
 
             names = [column_name(name) for name in ParquetRows(path, str(path)).names]
             return key in names or MARKER in names or is_leaderboard(names)

@@ -8,9 +8,9 @@ from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import TypeVar
 
-from mirror.readers.json_values import parse_object
+from mirror.readers.cells.times import parse_time
+from mirror.readers.formats.json_values import parse_object
 from mirror.readers.records import BadRow, quote
-from mirror.readers.times import parse_time
 
 Value = TypeVar("Value")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from mirror.readers.cells import Cells
-from mirror.readers.rows import MAX_BOARD_LENGTH
+from mirror.readers.cells.typed import Cells
+from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.values.boards import Board
 
 COLUMNS = ("id", "name", "deadline", "description", "gpu_types")

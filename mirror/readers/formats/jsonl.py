@@ -2,7 +2,7 @@
 
 from io import BufferedReader
 
-from mirror.readers.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG, parse_object
+from mirror.readers.formats.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG, parse_object
 from mirror.readers.records import BadRow, Rows
 
 MAX_BLANK_LINES = 1_000_000

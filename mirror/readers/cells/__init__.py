@@ -1,0 +1,1 @@
+"""Values from a row's cells."""

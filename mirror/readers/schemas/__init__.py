@@ -1,0 +1,1 @@
+"""Row schemas. Each turns rows into records."""
