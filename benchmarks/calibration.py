@@ -15,11 +15,11 @@ from pathlib import Path
 
 from upstream import BubblewrapWithShm, Upstream
 
-from mirror.kernels.judge import Job, judge_in
+from mirror.kernels.judge.trial import Job, judge_in
 from mirror.kernels.problems import load_problem
-from mirror.kernels.runner import set_up_runner
-from mirror.kernels.tasks import Checkout
-from mirror.kernels.workspace import open_workspace
+from mirror.kernels.problems.tasks import Checkout
+from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.runner.workspace import open_workspace
 from mirror.values.timing import timing_profile
 
 CLOSE = 0.03

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from mirror import RunOptions
-from mirror.kernels.pool import LocalPool
+from mirror.kernels.runner.pool import LocalPool
 from mirror.values.orders import Order
 from mirror.values.timing import TimingProfile
 

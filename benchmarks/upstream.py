@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import yaml
 
+from mirror.kernels.problems.tasks import Checkout
+from mirror.kernels.runner.workspace import Workspace
 from mirror.kernels.sandbox import View
 from mirror.kernels.sandbox.backends import Bubblewrap
-from mirror.kernels.tasks import Checkout
-from mirror.kernels.workspace import Workspace
 
 _LAUNCH = (
     "import os, sys; os.environ['POPCORN_FD'] = sys.argv[1]; "

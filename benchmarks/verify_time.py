@@ -11,9 +11,9 @@ from pathlib import Path
 from upstream import BubblewrapWithShm, Upstream
 
 from mirror.kernels.problems import load_problem
-from mirror.kernels.runner import set_up_runner
-from mirror.kernels.tasks import Checkout
-from mirror.kernels.workspace import open_workspace
+from mirror.kernels.problems.tasks import Checkout
+from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.runner.workspace import open_workspace
 
 
 def upstream_seconds(checkout: str, board: str, source: str) -> float:

@@ -20,7 +20,7 @@ from mirror.compliance.vendor import VendorReport, vendor
 from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
 from mirror.export.exporter import ExportReport, export
-from mirror.kernels.pool import LocalPool
+from mirror.kernels.runner.pool import LocalPool
 from mirror.progress import Progress, on_wait
 from mirror.query import describe as describing
 from mirror.query.compare import Comparison, compare

@@ -16,7 +16,7 @@ from mirror.kernels.problems.comparison import Tolerance, compare
 #: What `custom_kernel` takes or gives: tensors and scalars, nested in tuples, lists and dicts.
 Data = Any
 
-_STAND_INS = Path(__file__).parents[1] / "siblings"
+_STAND_INS = Path(__file__).with_name("stubs")
 
 
 class Problem(ABC):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mirror.kernels.sandbox.backends import Sandbox, View
 
-_WARDEN = Path(__file__).with_name("warden.py")
+_WARDEN = Path(__file__).with_name("supervisor.py")
 _MIB = 1 << 20
 _TAIL_BYTES = 2000
 

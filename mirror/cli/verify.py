@@ -131,7 +131,7 @@ def verify(
 
 def _check_later_pythons(toolchains: Sequence[RunOptions]) -> None:
     """A mistyped second Python must not wait for the first one's runs."""
-    from mirror.kernels.toolchain import survey
+    from mirror.kernels.runner.toolchain import survey
 
     for later in toolchains[1:]:
         survey(str(later.python or sys.executable))

@@ -15,7 +15,7 @@ from mirror.compliance.duties import dataset_credit, duties
 from mirror.compliance.notice import warning
 from mirror.compliance.policy import USES
 from mirror.db.store import Store
-from mirror.kernels.floor import is_impossible
+from mirror.kernels.problems.floor import is_impossible
 from mirror.output.text import lines, safe
 from mirror.readers.cells.typed import MAX_INTEGER
 from mirror.readers.formats.json_values import MAX_ROW_BYTES

@@ -17,7 +17,7 @@ from mirror.fleet.admission import ask_admission, tls_address
 from mirror.fleet.certificates import load_security
 from mirror.fleet.serving import WithoutHttp, listening_address, serve_until_stopped, start
 from mirror.fleet.settings import ANALYSIS, CONNECT_SECONDS
-from mirror.kernels.pool import LocalPool
+from mirror.kernels.runner.pool import LocalPool
 from mirror.values.errors import CannotRunError, MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mirror.analyzers.techniques import RULES_VERSION
 from mirror.audit.provenance import NOT_ANALYZED
 from mirror.db.store import Store
-from mirror.kernels.floor import is_impossible
+from mirror.kernels.problems.floor import is_impossible
 from mirror.query.hunks import DiffLine, Hunk, find_hunks
 from mirror.ranking.cohorts import cohort
 from mirror.reports.compare import compare_sections

@@ -7,7 +7,7 @@ from mirror.analyzers import licenses, techniques
 from mirror.audit import licenses as licensing
 from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.db.store import Store
-from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.ranking.measurements import measured, reported
 from mirror.receipts.vouchers import Vouched, vouched_runs
 from mirror.reports.remeasure import remeasurements

@@ -17,7 +17,7 @@ from mirror.db.search import Criteria
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
-from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.output.text import storable
 from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort, fleet

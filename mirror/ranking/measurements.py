@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mirror.db.store import Store
-from mirror.kernels.floor import claim_floor, is_impossible
+from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.ranking.cohorts import cohort
 from mirror.results import Measurement
 from mirror.values.claims import Claim

@@ -1,7 +1,7 @@
 """Brings the stored rankings up to date with the claims, and with today's floors."""
 
 from mirror.db.store import Store
-from mirror.kernels.floor import claim_floor
+from mirror.kernels.problems.floor import claim_floor
 from mirror.ranking.cohorts import fleet
 from mirror.values.rankings import Ranking
 

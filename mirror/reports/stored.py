@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mirror.db.store import Store
-from mirror.kernels.floor import SHORTEST
 from mirror.kernels.problems.cases import describe_case
+from mirror.kernels.problems.floor import SHORTEST
 from mirror.output.text import short
 from mirror.reports.crosscheck.judging import judge
 from mirror.reports.parsing.attachments import base_name

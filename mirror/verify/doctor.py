@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
 
-from mirror.kernels.pool import INSTALL_EXTRA
 from mirror.kernels.problems import VERSIONS
+from mirror.kernels.runner.pool import INSTALL_EXTRA
+from mirror.kernels.runner.toolchain import find_cuda_home
 from mirror.kernels.sandbox import SANDBOXES
-from mirror.kernels.toolchain import find_cuda_home
 from mirror.results import Check, Diagnosis
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
-from mirror.kernels.floor import claim_floor, is_impossible
 from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome
 from mirror.values.gpus import find_gpu

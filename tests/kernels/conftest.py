@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from mirror.kernels.judge import Job, judge
+from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.problems import load_problem
-from mirror.kernels.runner import set_up_runner
+from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import SANDBOXES, choose_sandbox
 from mirror.values.timing import timing_profile
 

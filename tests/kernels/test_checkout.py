@@ -3,7 +3,7 @@
 import pytest
 
 from mirror import Mirror, MirrorError, RunOptions
-from mirror.kernels.tasks import Checkout
+from mirror.kernels.problems.tasks import Checkout
 
 TASK = """
 files:

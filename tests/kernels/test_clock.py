@@ -4,8 +4,8 @@ import statistics
 
 import pytest
 
+from mirror.kernels.judge.samples import Sample, find_stalls, has_enough
 from mirror.kernels.problems import load_problem
-from mirror.kernels.samples import Sample, find_stalls, has_enough
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
 

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import pytest
 
+from mirror.kernels.runner.toolchain import survey
 from mirror.kernels.sandbox import Limits, Process, View, choose_sandbox, landlock, seccomp
 from mirror.kernels.sandbox.backends import Landlock
 from mirror.kernels.sandbox.system import SYSTEM_PATHS
-from mirror.kernels.toolchain import survey
 from mirror.values.errors import CannotRunError
 
 MIB = 1 << 20

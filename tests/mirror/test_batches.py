@@ -14,7 +14,7 @@ import pytest
 
 from mirror import CannotRunError, Mirror, RunOptions, Selection
 from mirror.db.store import Store
-from mirror.kernels.pool import LocalPool
+from mirror.kernels.runner.pool import LocalPool
 from mirror.values.orders import Order
 from mirror.verify.plan import plan
 

@@ -24,7 +24,7 @@ from cryptography.hazmat.primitives.asymmetric.ec import SECP256R1, generate_pri
 from mirror import CannotRunError, Mirror, MirrorError, RunOptions, Selection
 from mirror.cli import main
 from mirror.db.store import Store
-from mirror.kernels.samples import Sample, counted_times, find_stalls
+from mirror.kernels.judge.samples import Sample, counted_times, find_stalls
 from mirror.values.runs import CaseTiming, Marks, Result, Run
 from mirror.verify.grounds import grounds
 

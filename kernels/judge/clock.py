@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors
-from mirror.kernels.examiner import Examiner
-from mirror.kernels.failures import Stop
+from mirror.kernels.judge.examiner import Examiner
+from mirror.kernels.judge.failures import Stop
+from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data
-from mirror.kernels.remote import RemoteContestant
 from mirror.values.runs import Result
 from mirror.values.timing import clock_limit
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from mirror import values
 from mirror.kernels.problems.problem import Problem
-from mirror.kernels.runner import Runner
+from mirror.kernels.runner.machine import Runner
 from mirror.kernels.sandbox import Process, View
 from mirror.kernels.sandbox.sweeper import sweep
 from mirror.kernels.sandbox.system import gpu_devices
 
-_KERNELS = Path(__file__).parent
+_KERNELS = Path(__file__).parents[1]
 _MOST_THREADS = 8
 
 
@@ -80,7 +80,7 @@ def open_workspace(runner: Runner, problem: Problem, source: bytes) -> Iterator[
 def _copy_contestant(code: Path) -> None:
     """A cut-down `mirror` package, so that the contestant's Python need not have it installed."""
     folders = {"values": Path(values.__file__).parent}
-    for name in ("contestant", "problems", "siblings"):
+    for name in ("contestant", "problems"):
         folders[f"kernels/{name}"] = _KERNELS / name
     for name, folder in folders.items():
         shutil.copytree(

@@ -22,10 +22,10 @@ import torch
 
 from mirror.kernels.contestant.arena import map_tensors
 from mirror.kernels.contestant.pretend_gpu import cuda_means_cpu
-from mirror.kernels.failures import Stop
+from mirror.kernels.judge.failures import Stop
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data, Problem
-from mirror.kernels.tasks import Task
+from mirror.kernels.problems.tasks import Task
 from mirror.values.runs import Result
 
 # Some boards add the seed to their data, and a large one would swamp it.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mirror.kernels.devices import Device
+from mirror.kernels.runner.devices import Device
 from mirror.values.runs import Result
 
 _LONGEST_QUOTE = 300

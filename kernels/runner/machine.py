@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mirror.kernels.devices import Device, find_device
+from mirror.kernels.runner.device_lock import Turns
+from mirror.kernels.runner.devices import Device, find_device
+from mirror.kernels.runner.toolchain import Toolchain, survey
 from mirror.kernels.sandbox import Limits, Sandbox
 from mirror.kernels.sandbox.system import SYSTEM_PATHS, gpu_paths
-from mirror.kernels.toolchain import Toolchain, survey
-from mirror.kernels.turns import Turns
 from mirror.values.errors import CannotRunError
 
 _GIB = 1 << 30

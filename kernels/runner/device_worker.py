@@ -16,14 +16,14 @@ from pathlib import Path
 
 import torch
 
-from mirror.kernels.checkout import CheckoutProblem
-from mirror.kernels.failures import amd_only_feature
-from mirror.kernels.judge import Job, judge, run_not_made
+from mirror.kernels.judge.failures import amd_only_feature
+from mirror.kernels.judge.trial import Job, judge, run_not_made
 from mirror.kernels.problems import VERSIONS, load_problem
+from mirror.kernels.problems.checkout import CheckoutProblem
 from mirror.kernels.problems.problem import Problem
-from mirror.kernels.runner import set_up_runner
+from mirror.kernels.problems.tasks import Checkout
+from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import Unconfined, choose_sandbox, sweeper
-from mirror.kernels.tasks import Checkout
 from mirror.values.errors import CannotRunError, MirrorError
 from mirror.values.orders import Order, RunOptions
 from mirror.values.runs import Run

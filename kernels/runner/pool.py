@@ -24,7 +24,7 @@ from mirror.values.runs import Run
 INSTALL_EXTRA = "install the `verify` extra: run `pip install '.[verify]'` in mirror's checkout"
 
 # Our own search path, but not as PYTHONPATH, which the Python of `--python` would inherit.
-_START = "import sys; sys.path[:] = sys.argv[3:]; import mirror.kernels.station as s; s.main()"
+_START = "import sys; sys.path[:] = sys.argv[3:]; import mirror.kernels.runner.device_worker as s; s.main()"
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
@@ -76,7 +76,7 @@ class _Station:
         self.unanswered: dict[int, Future[Run]] = {}
         self._numbers, self._sending = count(), threading.Lock()
         self._connection, theirs = Pipe()
-        search_path = [*filter(None, sys.path), Path(__file__).parents[2]]
+        search_path = [*filter(None, sys.path), Path(__file__).parents[3]]
         with theirs, ExitStack() as unless_started:
             self._folder = tempfile.mkdtemp(prefix="mirror-station-")
             unless_started.callback(sweep, self._folder)

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import torch
 
-from mirror.kernels.devices import Device
-from mirror.kernels.failures import Stop
+from mirror.kernels.judge.failures import Stop
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.comparison import Comparison, compare
 from mirror.kernels.problems.problem import Data, Problem
+from mirror.kernels.runner.devices import Device
 from mirror.values.runs import Marks, Result
 
 # Float64 costs more than all the rest of a sample. Once a case has had it, an answer that passes

@@ -8,19 +8,25 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from mirror.kernels.clock import JudgeClock
 from mirror.kernels.contestant.arena import Layout
 from mirror.kernels.contestant.memory import shares_gpu_memory
-from mirror.kernels.examiner import Examiner
-from mirror.kernels.failures import Lack, Stop
-from mirror.kernels.floor import case_floor
+from mirror.kernels.judge.clock import JudgeClock
+from mirror.kernels.judge.examiner import Examiner
+from mirror.kernels.judge.failures import Lack, Stop
+from mirror.kernels.judge.remote import RemoteContestant
+from mirror.kernels.judge.rounds import layout_for, run_test, take_samples
+from mirror.kernels.judge.samples import (
+    ENOUGH_SAMPLES,
+    MOST_SAMPLES,
+    Sample,
+    counted_times,
+    find_stalls,
+)
 from mirror.kernels.problems.cases import Case, describe_case
+from mirror.kernels.problems.floor import case_floor
 from mirror.kernels.problems.problem import Problem
-from mirror.kernels.remote import RemoteContestant
-from mirror.kernels.rounds import layout_for, run_test, take_samples
-from mirror.kernels.runner import Runner
-from mirror.kernels.samples import ENOUGH_SAMPLES, MOST_SAMPLES, Sample, counted_times, find_stalls
-from mirror.kernels.workspace import Workspace, open_workspace
+from mirror.kernels.runner.machine import Runner
+from mirror.kernels.runner.workspace import Workspace, open_workspace
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.timing import TimingProfile, clock_limit, format_seconds
 

@@ -8,7 +8,7 @@ import torch
 
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.problem import Problem
-from mirror.kernels.siblings.utils import match_reference
+from mirror.kernels.problems.stubs.utils import match_reference
 
 # The order in which each board's own `generate_input` takes them.
 _ARGUMENTS = defaultdict(

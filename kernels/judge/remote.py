@@ -9,9 +9,9 @@ from typing import Any
 
 from mirror.kernels.contestant.arena import Arena, Layout
 from mirror.kernels.contestant.channel import Channel, Message
-from mirror.kernels.failures import Stop, classify_error
-from mirror.kernels.samples import Sample
-from mirror.kernels.workspace import Workspace
+from mirror.kernels.judge.failures import Stop, classify_error
+from mirror.kernels.judge.samples import Sample
+from mirror.kernels.runner.workspace import Workspace
 from mirror.values.runs import Result
 
 _START_SECONDS = 300
