@@ -1,7 +1,19 @@
+import json
+import os
+import subprocess
+from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from mirror import Mirror
+from mirror.cli import main
+from mirror.kernels.problems import VERSIONS
+from mirror.values.runs import CaseTiming, Result, Run
+from mirror.values.timing import TimingProfile
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -19,3 +31,126 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no real data beside the checkout")
     return folder
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def mirror(home):
+    with Mirror(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def flat():
+    """Makes a row in KernelBot's flat format. Later numbers are submitted later."""
+
+    def make(number=1, **changes):
+        return {
+            "submission_id": number,
+            "leaderboard_id": 540,
+            "problem_name": "matmul_v2",
+            "user_id": "7",
+            "user_name": "author-a",
+            "file_name": "kernel.py",
+            "submission_time": 1_776_000_000 + number,
+            "status": "succeeded",
+            "score": 0.00025,
+            "passed": True,
+            "mode": "leaderboard",
+            "runner": "H100",
+            "code": f"REVISION = {number}\n",
+        } | changes
+
+    return make
+
+
+@pytest.fixture
+def legacy():
+    """Makes a row in KernelBot's legacy format."""
+
+    def make(number=1, **changes):
+        return {
+            "submission_id": number,
+            "leaderboard_id": 399,
+            "user_id": 7,
+            "submission_time": 1_749_000_000 + number,
+            "file_name": "kernel.py",
+            "code": f"REVISION = {number}\n",
+            "run_id": number * 10,
+            "run_mode": "leaderboard",
+            "run_score": 0.0002,
+            "run_passed": True,
+            "run_result": {"benchmark.0.spec": "m: 64", "benchmark.0.mean": "200000.0"},
+            "run_system_info": {"gpu": "AMD Instinct MI300X", "torch": "2.8.0"},
+        } | changes
+
+    return make
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    """Writes a new file. Each argument is a row, or the bytes of a line."""
+    numbers = count()
+
+    def write(*rows):
+        path = tmp_path / f"rows-{next(numbers)}.jsonl"
+        lines = (row if isinstance(row, bytes) else json.dumps(row).encode() for row in rows)
+        path.write_bytes(b"".join(line + b"\n" for line in lines))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def load(mirror, dataset):
+    return lambda *rows, **options: mirror.import_files(dataset(*rows), **options)
+
+
+@pytest.fixture
+def git(home):
+    """Runs plain git in a store's repository."""
+
+    def run(*arguments, store=home):
+        command = ["git", "--git-dir", store / "sources.git", *arguments]
+        environment = {"PATH": os.environ["PATH"]}
+        return subprocess.check_output(command, text=True, env=environment)
+
+    return run
+
+
+@pytest.fixture
+def cli(home):
+    def invoke(*arguments):
+        arguments = ["--home", str(home), *map(str, arguments)]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+    return invoke
+
+
+@pytest.fixture
+def h100_run():
+    """A right run that bears out the `flat` row's claim."""
+    return Run(
+        result=Result.RIGHT,
+        reason="the outputs were right",
+        started=datetime(2026, 5, 1, tzinfo=UTC),
+        content_digest="sha256:" + "0" * 64,
+        board="matmul_v2",
+        problem_version=VERSIONS["matmul_v2"],
+        device="NVIDIA H100 80GB HBM3",
+        sandbox="bubblewrap",
+        versions={"torch": "2.11.0"},
+        caveats=("It passed only our bound.",),
+        profile=TimingProfile.EVENTS_FLUSHED,
+        seconds=0.00026,
+        timings=(
+            CaseTiming(
+                "k: 4096; m: 4096; n: 5120", 0.00026, (0.00025, 0.00027), judge_seconds=0.0003
+            ),
+        ),
+        confirmed=True,
+    )

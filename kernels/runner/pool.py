@@ -24,7 +24,10 @@ from mirror.values.runs import Run
 INSTALL_EXTRA = "install the `verify` extra: run `pip install '.[verify]'` in mirror's checkout"
 
 # Our own search path, but not as PYTHONPATH, which the Python of `--python` would inherit.
-_START = "import sys; sys.path[:] = sys.argv[3:]; import mirror.kernels.runner.device_worker as s; s.main()"
+_START = (
+    "import sys; sys.path[:] = sys.argv[3:]; "
+    "from mirror.kernels.runner.device_worker import main; main()"
+)
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 

@@ -27,5 +27,5 @@ def test_every_name_of_kernelindexs_has_a_rule():
 
 
 def test_the_catalogue_is_up_to_date():
-    page = (Path(__file__).parents[2] / "docs" / "catalogue.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "catalogue.md").read_text(encoding="utf-8")
     assert page.splitlines() == "\n".join(catalogue()).splitlines()

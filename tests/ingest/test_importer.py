@@ -8,7 +8,7 @@ import pytest
 
 from mirror import Mirror, MirrorError
 from mirror.analyzers import licenses, techniques
-from mirror.ingest import importer as importing
+from mirror.ingest import importer
 from mirror.progress import Stage
 
 TAGGED = "# SPDX-License-Identifier: MIT\nx = 1\n"
@@ -45,9 +45,9 @@ def test_a_score_rounded_by_a_spreadsheet_is_the_same_claim(load, flat):
     assert load(flat(score="2.46517332891623E-04")).unchanged == 1
 
 
-@pytest.mark.parametrize("batch_bytes", [1, importing.BATCH_BYTES])
+@pytest.mark.parametrize("batch_bytes", [1, importer.BATCH_BYTES])
 def test_other_bytes_are_rejected_and_the_rest_lands(mirror, load, flat, monkeypatch, batch_bytes):
-    monkeypatch.setattr(importing, "BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(importer, "BATCH_BYTES", batch_bytes)
     report = load(flat(1), flat(1, code="y = 2", runner="A100"), b"{", flat(1), flat(2))
     assert counts(report) == (5, 2, 1, 2)
     assert [each.line for each in report.rejected] == [2, 3]
@@ -125,7 +125,7 @@ def test_equal_bytes_are_analysed_once_for_each_rules_version(mirror, load, flat
 
 
 def test_a_file_of_nothing_but_bad_rows_is_given_up(load, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_REJECTIONS", 3)
+    monkeypatch.setattr(importer, "MAX_REJECTIONS", 3)
     rejected = load(*[b"x"] * 10).rejected
     assert (len(rejected), rejected[-1].line) == (4, 4)
     assert "not read from here on" in rejected[-1].reason
@@ -141,9 +141,10 @@ def test_a_wrong_path_is_found_before_anything_is_written(mirror, dataset, flat,
 
 KILLED_IMPORT = """
 import os, sys
-from mirror import Mirror, importing
+from mirror import Mirror
+from mirror.ingest import importer
 
-importing.BATCH_BYTES = 1
+importer.BATCH_BYTES = 1
 
 stages = []
 

@@ -120,5 +120,5 @@ def test_ignore_markers_do_not_hide_legal_wording(audit):
 
 
 def test_the_whole_apache_text_is_one_notice(audit):
-    text = (Path(__file__).parents[2] / "LICENSE").read_text()
+    text = (Path(__file__).parents[3] / "LICENSE").read_text()
     assert audit(f"'''{text}'''\n").concluded == "Apache-2.0"

@@ -150,7 +150,7 @@ def test_a_parent_of_unknown_authorship_matters_only_to_a_claimed_licence(mirror
 
 
 def test_the_licence_cases_do_not_disturb_each_other_in_one_store(mirror, load, by):
-    lines = (Path(__file__).parents[1] / "licenses" / "licence-cases.jsonl").read_bytes()
+    lines = (Path(__file__).parents[1] / "analyzers/licenses/licence-cases.jsonl").read_bytes()
     cases = list(map(json.loads, lines.splitlines()))
     load(*(by(str(n), n, e["source"], license=e["row_license"]) for n, e in enumerate(cases, 1)))
     found = [each.license.concluded for each in mirror.audit_licenses()]
