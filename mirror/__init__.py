@@ -7,33 +7,34 @@ from mirror.values.errors import CannotRunError, MirrorError
 
 if TYPE_CHECKING:
     from mirror.api import Mirror
-    from mirror.compliance.decision import PolicyAudit
     from mirror.compliance.policy import Policy
-    from mirror.compliance.vendor import VendorReport
-    from mirror.export.exporter import ExportReport
-    from mirror.query.compare import Comparison
     from mirror.query.selection import Selection
     from mirror.results import (
         AnalysisReport,
         BatchReport,
         ClaimAudit,
+        Comparison,
         Diagnosis,
+        ExportReport,
         FileAnalysis,
         ImportReport,
         IntegrityAudit,
         LicenseAudit,
+        PolicyAudit,
         ProvenanceAudit,
         SubmissionReport,
         Summary,
         TakedownReport,
+        ToolchainChange,
         UpstreamReport,
+        VendorReport,
         Verification,
     )
     from mirror.values.curation import Curation
     from mirror.values.orders import Fleet, RunOptions
     from mirror.values.receipts import Key
     from mirror.verify.doctor import diagnose
-    from mirror.verify.toolchains import ToolchainChange, compare_toolchains
+    from mirror.verify.toolchains import compare_toolchains
 
 __all__ = [
     "AnalysisReport",
@@ -69,18 +70,13 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Comparison": "query.compare",
     "Curation": "values.curation",
-    "ExportReport": "export.exporter",
     "Fleet": "values.orders",
     "Key": "values.receipts",
     "Mirror": "api",
     "Policy": "compliance.policy",
-    "PolicyAudit": "compliance.decision",
     "RunOptions": "values.orders",
     "Selection": "query.selection",
-    "ToolchainChange": "verify.toolchains",
-    "VendorReport": "compliance.vendor",
     "compare_toolchains": "verify.toolchains",
     "diagnose": "verify.doctor",
 }

@@ -13,17 +13,17 @@ from mirror.analysis import pipeline as analyzing
 from mirror.audit import licenses as licensing
 from mirror.audit import takedown, upstreams
 from mirror.audit.provenance import Tracer
-from mirror.compliance.decision import PolicyAudit, decide
+from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
-from mirror.compliance.vendor import VendorReport, vendor
+from mirror.compliance.vendor import vendor
 from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
-from mirror.export.exporter import ExportReport, export
+from mirror.export.exporter import export
 from mirror.kernels.runner.pool import LocalPool
 from mirror.progress import Progress, on_wait
 from mirror.query import describe as describing
-from mirror.query.compare import Comparison, compare
+from mirror.query.compare import compare
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.update import update_rankings
@@ -33,15 +33,19 @@ from mirror.results import (
     AnalysisReport,
     BatchReport,
     ClaimAudit,
+    Comparison,
+    ExportReport,
     FileAnalysis,
     ImportReport,
     IntegrityAudit,
     LicenseAudit,
+    PolicyAudit,
     ProvenanceAudit,
     SubmissionReport,
     Summary,
     TakedownReport,
     UpstreamReport,
+    VendorReport,
     Verification,
 )
 from mirror.values.curation import Curation

@@ -3,19 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
-from mirror.readers.records import Rejection
-from mirror.values.benchmarks import Benchmark
+from mirror.values.benchmarks import Benchmark, BenchmarkChange
 from mirror.values.claims import Claim
 from mirror.values.curation import Curation, Tombstone
 from mirror.values.evidence import Evidence, Level, Outcome
-from mirror.values.licenses import LicenseStatus, LicenseVerdict
+from mirror.values.licenses import Decision, LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.receipts import Voucher
 from mirror.values.runs import CaseTiming, Marks
 from mirror.values.submissions import Copy, Listing, Revision
 from mirror.values.techniques import ConfigRow, ImportEffect, Technique
 from mirror.values.timing import TimingProfile
+
+
+@dataclass(frozen=True)
+class Rejection:
+    file: str
+    line: int
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,35 @@ class Summary:
 class LicenseAudit:
     id: str
     license: LicenseVerdict
+
+
+@dataclass(frozen=True)
+class PolicyVerdict:
+    decision: Decision
+    use: tuple[str, ...]
+    #: The concluded licence with each OR settled by the policy. NOASSERTION unless allowed.
+    effective: str
+    #: The deciding code comes first.
+    reasons: tuple[str, ...]
+    explanation: str
+    duties: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PolicyAudit:
+    id: str
+    license: LicenseVerdict
+    policy: PolicyVerdict
+
+
+@dataclass(frozen=True)
+class VendorReport:
+    id: str
+    #: Relative to the folder.
+    files: tuple[str, ...]
+    license: LicenseVerdict
+    #: Why these files are no permission to use the source. None if its licence is settled.
+    warning: str | None
 
 
 @dataclass(frozen=True)
@@ -271,6 +307,15 @@ class BatchReport:
 
 
 @dataclass(frozen=True)
+class ToolchainChange:
+    #: Each library that differs, with its version under the first Python and under the other.
+    versions: dict[str, tuple[str | None, str | None]]
+    #: The other's time over the first's, as a geometric mean of the cases. None unless both are
+    #: right and were timed on one device.
+    ratio: float | None
+
+
+@dataclass(frozen=True)
 class Check:
     """One thing that a machine has or lacks."""
 
@@ -332,3 +377,70 @@ class SubmissionReport:
     benchmark: Benchmark | None = None
     #: Runs of kernels over that section's shapes, oldest first. They bear on no other field.
     remeasurements: tuple[Verification, ...] = ()
+
+
+@dataclass(frozen=True)
+class DiffLine:
+    kind: Literal["add", "del", "ctx"]
+    #: Numbered as the analyzers number them. None on the side that lacks the line.
+    old_line: int | None
+    new_line: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Hunk:
+    lines: tuple[DiffLine, ...]
+
+
+@dataclass(frozen=True)
+class TechniqueChange:
+    name: str
+    #: One entry for each value, with its line. Empty on the side that lacks the technique.
+    old: tuple[Technique, ...]
+    new: tuple[Technique, ...]
+
+
+@dataclass(frozen=True)
+class TimeChange:
+    #: `reported` by someone else, or `measured` by runs of ours or of a trusted key.
+    origin: str
+    gpu: str | None
+    #: The fleet of a reported time, where a row names it.
+    runner: str | None
+    #: The case's parameters, or None for the board's score.
+    case: str | None
+    old_seconds: float
+    new_seconds: float
+    #: The new time over the old one, so under 1 is faster.
+    ratio: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: str
+    new: str
+    hunks: tuple[Hunk, ...]
+    techniques: tuple[TechniqueChange, ...]
+    #: Only pairs that were taken on the same GPU in the same way.
+    times: tuple[TimeChange, ...]
+    #: What could not be compared, and why.
+    notes: tuple[str, ...]
+    #: Set for two sections of benchmark reports, which have none of the first three.
+    benchmark: BenchmarkChange | None = None
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    #: The rows that were written.
+    rows: int
+    #: Those with claims only, because no source is mirrored.
+    without_source: int
+    #: Those with claims only, because the source was taken down.
+    taken_down: int
+    #: Those whose source was not analysed in full.
+    not_analyzed: int
+    #: Submissions that were left out as duplicates.
+    duplicates: int
+    #: How many of the written sources have each licence status, the most frequent first.
+    licenses: Mapping[str, int]

@@ -8,10 +8,10 @@ from typing import Any
 
 from distributed import KilledWorker
 
+from mirror.analysis.fleet_tasks import Crew, analyze_batch
 from mirror.analysis.workers import Limits
 from mirror.fleet.client import FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
-from mirror.fleet.tasks import Crew, analyze_batch
 from mirror.values.errors import CannotRunError
 from mirror.values.orders import Fleet
 

@@ -21,7 +21,7 @@ from mirror.output.next_steps import DECISIONS, STATUSES, next_steps
 from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict
 
 if TYPE_CHECKING:
-    from mirror.compliance.decision import PolicyVerdict
+    from mirror.results import PolicyVerdict
 
 _CSV_COLUMNS = ("id", "declared", "detected", "concluded", "status", "reasons", "dataset_terms")
 _POLICY_COLUMNS = ("decision", "use", "effective", "reasons", "explanation", "duties")

@@ -15,7 +15,7 @@ from mirror.values.techniques import Technique
 from mirror.values.timing import format_seconds
 
 if TYPE_CHECKING:
-    from mirror.query.compare import DiffLine, Hunk, TechniqueChange, TimeChange
+    from mirror.results import DiffLine, Hunk, TechniqueChange, TimeChange
 
 _SIGNS = {"add": ("+", "green"), "del": ("-", "red"), "ctx": (" ", None)}
 

@@ -12,8 +12,8 @@ from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import count
 
 if TYPE_CHECKING:
-    from mirror.export.exporter import ExportReport
     from mirror.query.selection import Selection
+    from mirror.results import ExportReport
 
 
 @click.command()

@@ -1,22 +1,10 @@
 """How a whole SPDX expression stands under a policy: an AND needs all, and an OR needs one."""
 
-from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mirror.compliance.policy import Policy, preference
-
-
-class Decision(StrEnum):
-    """From best to worst."""
-
-    ALLOWED = "allowed"
-    REVIEW = "review"
-    DENIED = "denied"
-
-    @property
-    def severity(self) -> int:
-        return list(Decision).index(self)
+from mirror.values.licenses import Decision
 
 
 class Choice(NamedTuple):

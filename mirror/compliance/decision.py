@@ -1,41 +1,23 @@
 """May this submission be shipped, or trained on? The worst reason decides, and all are kept."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from mirror.analyzers.licenses.expressions import conjunction
-from mirror.compliance.choice import Decision, choose
+from mirror.compliance.choice import choose
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import KERNELBOT_TERMS_NAME, duties
 from mirror.compliance.policy import Policy
 from mirror.output.text import lines
+from mirror.results import PolicyVerdict
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
     NOASSERTION,
+    Decision,
     LicenseStatus,
     LicenseVerdict,
     StatementScope,
 )
-
-
-@dataclass(frozen=True)
-class PolicyVerdict:
-    decision: Decision
-    use: tuple[str, ...]
-    #: The concluded licence with each OR settled by the policy. NOASSERTION unless allowed.
-    effective: str
-    #: The deciding code comes first.
-    reasons: tuple[str, ...]
-    explanation: str
-    duties: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class PolicyAudit:
-    id: str
-    license: LicenseVerdict
-    policy: PolicyVerdict
 
 
 class _Reason(NamedTuple):

@@ -1,26 +1,15 @@
 """The vendor workflow: a source in a folder, with all that has to travel with it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import standard_text
 from mirror.compliance.notice import LICENSE_FOLDER, notice, owed_identifiers, warning
+from mirror.results import VendorReport
 from mirror.values.errors import MirrorError
-from mirror.values.licenses import LicenseVerdict
 
 # A submitter's file name never chooses a path.
 _SOURCE = "submission.py"
-
-
-@dataclass(frozen=True)
-class VendorReport:
-    id: str
-    #: Relative to the folder.
-    files: tuple[str, ...]
-    license: LicenseVerdict
-    #: Why these files are no permission to use the source. None if its licence is settled.
-    warning: str | None
 
 
 def vendor(dossier: Dossier, source: bytes, folder: Path) -> VendorReport:

@@ -2,38 +2,23 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
-from mirror.export.formats import STANDARD_OUTPUT, opened, writer
+from mirror.export.formats import writer
 from mirror.export.rows import Row, export_row
+from mirror.output.files import STANDARD_OUTPUT, open_output
 from mirror.progress import Progress, Stage
+from mirror.results import ExportReport
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Sketch
 from mirror.values.submissions import Submission
 
 _ROWS_FOR_PROGRESS = 100
-
-
-@dataclass(frozen=True)
-class ExportReport:
-    #: The rows that were written.
-    rows: int
-    #: Those with claims only, because no source is mirrored.
-    without_source: int
-    #: Those with claims only, because the source was taken down.
-    taken_down: int
-    #: Those whose source was not analysed in full.
-    not_analyzed: int
-    #: Submissions that were left out as duplicates.
-    duplicates: int
-    #: How many of the written sources have each licence status, the most frequent first.
-    licenses: Mapping[str, int]
 
 
 def export(
@@ -72,7 +57,7 @@ def export(
                 counts["taken_down" if row["taken_down"] else "without_source"] += 1
             yield row
 
-    with opened(destination) as file:
+    with open_output(destination) as file:
         write(rows(), file)
     return ExportReport(
         rows=counts["rows"],

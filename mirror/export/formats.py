@@ -1,19 +1,15 @@
 """The rows of an export, written as JSON Lines or Parquet."""
 
 import json
-import os
-import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from mirror.export.rows import Row
+from mirror.output.files import STANDARD_OUTPUT
 from mirror.readers.schemas.exports import MARKER
 from mirror.values.errors import MirrorError
-
-STANDARD_OUTPUT = "-"
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 _GROUP_BYTES = 32 * 2**20
@@ -34,39 +30,6 @@ def writer(destination: str, format: str | None) -> Callable[[Iterable[Row], Bin
     if format == "parquet" and is_piped and sys.stdout.isatty():
         raise MirrorError("Parquet is not for a terminal. Name a file with --output.")
     return _write_parquet if format == "parquet" else _write_json_lines
-
-
-@contextmanager
-def opened(destination: str) -> Iterator[BinaryIO]:
-    """A file gets its name only once it is whole, so half an export never passes for one."""
-    if destination == STANDARD_OUTPUT:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    path = Path(destination)
-    try:
-        # A rename would put a file in the place of a pipe or a device.
-        in_place = path.exists() and not path.is_file()
-        with path.open("wb") if in_place else _replacing(Path(os.path.realpath(path))) as file:
-            yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise MirrorError(f"Cannot write {destination}: {error.strerror or error}.") from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".mirror-{secrets.token_hex(4)}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _write_json_lines(rows: Iterable[Row], file: BinaryIO) -> None:

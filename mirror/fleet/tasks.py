@@ -1,14 +1,9 @@
-"""What a worker's threads do. They only wait: kernels and parsers run in other processes."""
+"""What a fleet's worker does for a run. Its thread only waits for the device's process."""
 
-import pickle
-import weakref
-from collections.abc import Sequence
-from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from distributed import get_worker
 
-from mirror.analysis.workers import Limits, Worker
 from mirror.values.orders import Order
 from mirror.values.runs import Run
 
@@ -21,48 +16,3 @@ def run_order(order: Order) -> Run:
     assert worker.pool, "only a worker with a pool offers a device"
     with worker.leaving_on_failure():
         return worker.pool.submit(order).result()
-
-
-class Crew:
-    """One analyzer's processes on one worker, kept between batches because they start slowly.
-
-    Dask copies a crew, without its processes, to each worker that needs it. It drops the copies
-    when the client is done or gone, and that stops the processes.
-    """
-
-    def __init__(self, pickled_function: bytes, limits: Limits) -> None:
-        self._pickled_function, self._limits = pickled_function, limits
-        self._idle: SimpleQueue[Worker[Any]] = SimpleQueue()
-        weakref.finalize(self, _stop_all, self._idle)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Crew, (self._pickled_function, self._limits)
-
-    def take(self) -> Worker[Any]:
-        try:
-            return self._idle.get_nowait()
-        except Empty:
-            return Worker(pickle.loads(self._pickled_function), self._limits)
-
-    def put_back(self, process: Worker[Any]) -> None:
-        self._idle.put(process)
-
-
-def analyze_batch(crew: Crew, sources: Sequence[bytes]) -> list[Any]:
-    worker, results = cast("FleetWorker", get_worker()), []
-    with worker.leaving_on_failure():
-        process = crew.take()
-        try:
-            for source in sources:
-                if worker.has_left.is_set():
-                    break  # Nobody will read the results, and the exit waits for this thread.
-                process.submit(source)
-                results.append(process.result())
-        finally:
-            crew.put_back(process)
-    return results
-
-
-def _stop_all(idle: SimpleQueue[Worker[Any]]) -> None:
-    while not idle.empty():
-        idle.get().stop()

@@ -16,9 +16,9 @@ from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.readers.locations.inputs import find_inputs
-from mirror.readers.records import BadRow, Input, Record, Rejection, Settings
+from mirror.readers.records import BadRow, Input, Record, Settings
 from mirror.readers.schemas.receipts import read_receipt
-from mirror.results import ImportReport
+from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError

@@ -1,16 +1,15 @@
 """What changed from one submission to another: its lines, its techniques and its times."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from mirror.analyzers.techniques import RULES_VERSION
 from mirror.audit.provenance import NOT_ANALYZED
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import is_impossible
-from mirror.query.hunks import DiffLine, Hunk, find_hunks
+from mirror.query.hunks import find_hunks
 from mirror.ranking.cohorts import cohort
 from mirror.reports.compare import compare_sections
-from mirror.values.benchmarks import BenchmarkChange
+from mirror.results import Comparison, Hunk, TechniqueChange, TimeChange
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.runs import NO_SANDBOX, Result, Run
@@ -18,49 +17,10 @@ from mirror.values.submissions import Submission
 from mirror.values.techniques import Technique, TechniqueReport
 from mirror.verify.evidence import submission_evidence
 
-__all__ = ["Comparison", "DiffLine", "Hunk", "TechniqueChange", "TimeChange", "compare"]
-
 _KERNEL_AND_REPORT = (
     "A kernel and a report have nothing to compare. `mirror verify REPORT --file KERNEL` runs the "
     "one over the other's shapes."
 )
-
-
-@dataclass(frozen=True)
-class TechniqueChange:
-    name: str
-    #: One entry for each value, with its line. Empty on the side that lacks the technique.
-    old: tuple[Technique, ...]
-    new: tuple[Technique, ...]
-
-
-@dataclass(frozen=True)
-class TimeChange:
-    #: `reported` by someone else, or `measured` by runs of ours or of a trusted key.
-    origin: str
-    gpu: str | None
-    #: The fleet of a reported time, where a row names it.
-    runner: str | None
-    #: The case's parameters, or None for the board's score.
-    case: str | None
-    old_seconds: float
-    new_seconds: float
-    #: The new time over the old one, so under 1 is faster.
-    ratio: float
-
-
-@dataclass(frozen=True)
-class Comparison:
-    old: str
-    new: str
-    hunks: tuple[Hunk, ...]
-    techniques: tuple[TechniqueChange, ...]
-    #: Only pairs that were taken on the same GPU in the same way.
-    times: tuple[TimeChange, ...]
-    #: What could not be compared, and why.
-    notes: tuple[str, ...]
-    #: Set for two sections of benchmark reports, which have none of the first three.
-    benchmark: BenchmarkChange | None = None
 
 
 def compare(store: Store, new: Submission, old: Submission | None) -> Comparison:

@@ -9,7 +9,6 @@ from itertools import islice
 from mirror.analyzers import licenses, techniques
 from mirror.audit import licenses as licensing
 from mirror.audit.provenance import Tracer
-from mirror.compliance.choice import Decision
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
@@ -26,6 +25,7 @@ from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level
 from mirror.values.gpus import find_gpu, short_name
+from mirror.values.licenses import Decision
 from mirror.values.rankings import Hit, Ranking
 from mirror.values.submissions import Submission
 from mirror.values.techniques import label

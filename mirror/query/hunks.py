@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
 
 from mirror.analyzers.provenance.text import plain
 from mirror.db.repository import require_git
+from mirror.results import DiffLine, Hunk
 from mirror.values.errors import MirrorError
 
 #: On either side, from the first change to the last.
@@ -20,20 +19,6 @@ _CONTEXT = 3
 # Git looks this far round a change for the most readable place to put it.
 _MARGIN = 100
 _HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
-
-
-@dataclass(frozen=True)
-class DiffLine:
-    kind: Literal["add", "del", "ctx"]
-    #: Numbered as the analyzers number them. None on the side that lacks the line.
-    old_line: int | None
-    new_line: int | None
-    text: str
-
-
-@dataclass(frozen=True)
-class Hunk:
-    lines: tuple[DiffLine, ...]
 
 
 def find_hunks(old_source: bytes, new_source: bytes) -> tuple[tuple[Hunk, ...], list[str]]:

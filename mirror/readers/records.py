@@ -76,13 +76,6 @@ class Input(Protocol):
         """Raises MirrorError if the input as a whole cannot be read."""
 
 
-@dataclass(frozen=True)
-class Rejection:
-    file: str
-    line: int
-    reason: str
-
-
 def column_name(name: str) -> str:
     """The one spelling of `Submission ID`, `submission-id` and `submission_id`."""
     return re.sub(r"[\s-]+", "_", name.lstrip("\ufeff").strip().lower())

@@ -9,7 +9,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from mirror.db.store import Store
-from mirror.export.formats import STANDARD_OUTPUT, opened
+from mirror.output.files import STANDARD_OUTPUT, open_output
 from mirror.receipts.envelopes import seal
 from mirror.receipts.key_files import read_private_key
 from mirror.receipts.trust import adopt
@@ -37,7 +37,7 @@ def write_receipts(
     if (first := next(lines, None)) is None:
         return 0
     written = 0
-    with opened(destination) as file:
+    with open_output(destination) as file:
         for line in chain([first], lines):
             file.write(line.encode() + b"\n")
             written += 1

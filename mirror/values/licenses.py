@@ -70,3 +70,15 @@ class LicenseVerdict:
     #: The reasons in plain words, with the lines that they rest on.
     explanation: str
     statements: tuple[LicenseStatement, ...]
+
+
+class Decision(StrEnum):
+    """A policy's decision on a submission, from best to worst."""
+
+    ALLOWED = "allowed"
+    REVIEW = "review"
+    DENIED = "denied"
+
+    @property
+    def severity(self) -> int:
+        return list(Decision).index(self)

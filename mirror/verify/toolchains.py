@@ -2,18 +2,8 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from mirror.results import Verification
-
-
-@dataclass(frozen=True)
-class ToolchainChange:
-    #: Each library that differs, with its version under the first Python and under the other.
-    versions: dict[str, tuple[str | None, str | None]]
-    #: The other's time over the first's, as a geometric mean of the cases. None unless both are
-    #: right and were timed on one device.
-    ratio: float | None
+from mirror.results import ToolchainChange, Verification
 
 
 def compare_toolchains(first: Verification, other: Verification) -> ToolchainChange:
