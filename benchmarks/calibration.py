@@ -17,10 +17,10 @@ from upstream import BubblewrapWithShm, Upstream
 
 from mirror.kernels.judge.trial import Job, judge_in
 from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.tasks import Checkout
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.runner.workspace import open_workspace
-from mirror.values.timing import timing_profile
 
 CLOSE = 0.03
 

@@ -9,9 +9,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from mirror.analysis import pipeline as analyzing
-from mirror.audit import licenses as licensing
+from mirror.analysis.pipeline import analyze_pending, analyze_sources
 from mirror.audit import takedown, upstreams
+from mirror.audit.licenses import curate, license_verdict
 from mirror.audit.provenance import Tracer
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
@@ -22,13 +22,13 @@ from mirror.db.store import Store
 from mirror.export.exporter import export
 from mirror.kernels.runner.pool import LocalPool
 from mirror.progress import Progress, on_wait
-from mirror.query import describe as describing
 from mirror.query.compare import compare
+from mirror.query.describe import claim_problems, count_figures, damage, describe
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.update import update_rankings
 from mirror.readers.cells.code import read_source_file
-from mirror.reports import remeasure as remeasuring
+from mirror.reports.remeasure import read_report_kernel, remeasure
 from mirror.results import (
     AnalysisReport,
     BatchReport,
@@ -53,7 +53,7 @@ from mirror.values.errors import MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions
 from mirror.values.receipts import Key
 from mirror.values.submissions import Submission
-from mirror.verify import batch as verifying
+from mirror.verify.batch import file_id, read_kernel, verify_batch, verify_source, without_source
 
 DEFAULT_HOME = ".mirror"
 
@@ -112,12 +112,12 @@ class Mirror:
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
             update_rankings(store)
-            return analyzing.analyze_pending(store, progress, fleet)
+            return analyze_pending(store, progress, fleet)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
         """The techniques of any files. No store is needed, and nothing is stored or run."""
         sources = {os.fspath(path): read_source_file(Path(path)) for path in paths}
-        return list(analyzing.analyze_sources(sources))
+        return list(analyze_sources(sources))
 
     def submissions(
         self, selection: Selection | None = None, *, details: bool = False
@@ -157,7 +157,7 @@ class Mirror:
 
     def show(self, reference: str | int) -> SubmissionReport:
         """All that is known of one submission."""
-        return describing.describe(self._store, self._resolve(reference))
+        return describe(self._store, self._resolve(reference))
 
     def source(self, reference: str | int) -> bytes:
         """A submission's exact bytes, checked against their digest."""
@@ -192,16 +192,16 @@ class Mirror:
     def audit_claims(self, *references: Chosen) -> Iterator[ClaimAudit]:
         """The claims of these submissions, or of all, that cannot be true or lack their file."""
         store, chosen = self._store, self._select(references)
-        return (problem for each in chosen for problem in describing.claim_problems(store, each))
+        return (problem for each in chosen for problem in claim_problems(store, each))
 
     def count_figures(self, *references: Chosen) -> dict[str, int]:
         """How many numbers in these benchmark reports, or in all, have each status."""
         chosen = self._select(references) if references else self._store.submissions.sections()
-        return describing.count_figures(self._store, chosen)
+        return count_figures(self._store, chosen)
 
     def audit_integrity(self, *references: Chosen) -> Iterator[IntegrityAudit]:
         """The damage to these submissions' sources, or to anything in the store."""
-        return describing.damage(self._store, self._select(references) if references else None)
+        return damage(self._store, self._select(references) if references else None)
 
     def spdx(self, *references: Chosen, format: str = "json") -> str:
         """One valid SPDX 2.3 document, as `json` or `tag-value`, for up to 1,000 submissions."""
@@ -251,9 +251,7 @@ class Mirror:
         """Record a person's conclusion, dated now. NOASSERTION withdraws the one before."""
         submission = self._resolve(reference)
         origins = Tracer(self._store).trace(submission, own_work=False).origins
-        return licensing.curate(
-            self._store, submission, origins, license, reviewer=reviewer, grounds=grounds
-        )
+        return curate(self._store, submission, origins, license, reviewer=reviewer, grounds=grounds)
 
     def take_down(
         self,
@@ -289,8 +287,8 @@ class Mirror:
 
         with self._pool(options, fleet, every_gpu=len(chosen) > 1) as pool:
             for submission in (each for each in chosen.values() if not each.has_kernel):
-                keep(verifying.without_source(self._store, submission, next(iter(pool.devices))))
-            verifying.verify_batch(
+                keep(without_source(self._store, submission, next(iter(pool.devices))))
+            verify_batch(
                 *(self._store, pool, chosen.values()),
                 resume=False,
                 progress=progress or _silent,
@@ -311,7 +309,7 @@ class Mirror:
         """Re-run all that pass the filters and, unless `again`, have no run on their device yet."""
         chosen = self._select((selection or Selection(),))
         with self._pool(options, fleet, every_gpu=True) as pool:
-            return verifying.verify_batch(
+            return verify_batch(
                 *(self._store, pool, chosen),
                 resume=not again,
                 progress=progress or _silent,
@@ -327,9 +325,9 @@ class Mirror:
         fleet: Fleet | None = None,
     ) -> Verification:
         """Run a kernel that is not in the store. No store is needed, and nothing is stored."""
-        board, source = verifying.read_kernel(Path(path), board)
+        board, source = read_kernel(Path(path), board)
         with self._pool(options, fleet, every_gpu=False) as pool:
-            return verifying.verify_source(pool, board, source)
+            return verify_source(pool, board, source)
 
     def verify_report(
         self,
@@ -342,11 +340,11 @@ class Mirror:
     ) -> Verification:
         """Run a kernel over a benchmark report's shapes. The kernel and its run are stored."""
         report = self.show(reference)
-        board, source = remeasuring.read_kernel(report, Path(path), board)
+        board, source = read_report_kernel(report, Path(path), board)
         with self._pool(options, fleet, every_gpu=False) as pool:
             self.import_files(path, board=board)
-            kernel = self._resolve(verifying.file_id(board, source))
-            return remeasuring.remeasure(self._store, pool, report, kernel, self.source(kernel.id))
+            kernel = self._resolve(file_id(board, source))
+            return remeasure(self._store, pool, report, kernel, self.source(kernel.id))
 
     def write_receipts(
         self, path: str | os.PathLike[str], *references: Chosen, dry_run: bool = False
@@ -363,27 +361,27 @@ class Mirror:
 
     def new_key(self) -> Key:
         """Make the key that signs this store's receipts. An existing one is never replaced."""
-        from mirror.receipts import trust as trusting
+        from mirror.receipts import trust
 
-        return trusting.new_key(self.home)
+        return trust.new_key(self.home)
 
     def own_key(self) -> Key:
         """The public half of this store's key."""
-        from mirror.receipts import trust as trusting
+        from mirror.receipts import trust
 
-        return trusting.own_key(self.home)
+        return trust.own_key(self.home)
 
     def trust_key(self, path: str | os.PathLike[str], *, name: str | None = None) -> Key:
         """Count the receipts of the public key in this PEM file."""
-        from mirror.receipts import trust as trusting
+        from mirror.receipts import trust
 
-        return trusting.trust(self.home, Path(path), name)
+        return trust.trust(self.home, Path(path), name)
 
     def revoke_key(self, key: str | os.PathLike[str]) -> Key:
         """Stop counting a key's receipts. Give its name, 12 digits of its id, or its file."""
-        from mirror.receipts import trust as trusting
+        from mirror.receipts import trust
 
-        return trusting.revoke(self._store, os.fspath(key))
+        return trust.revoke(self._store, os.fspath(key))
 
     def keys(self) -> list[Key]:
         """This store's own, those that it trusts or has revoked, and those in its receipts."""
@@ -425,7 +423,7 @@ class Mirror:
 
         def dossier(submission: Submission) -> Dossier:
             traced = tracer.trace(submission, own_work=own_work)
-            return Dossier(submission, licensing.verdict(store, submission, traced.origins), traced)
+            return Dossier(submission, license_verdict(store, submission, traced.origins), traced)
 
         return map(dossier, self._select(references))
 

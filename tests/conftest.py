@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from mirror import Mirror
 from mirror.cli import main
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.timing import TimingProfile
 

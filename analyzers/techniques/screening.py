@@ -3,8 +3,6 @@
 import ast
 from importlib.util import decode_source
 
-ENTRY_POINT = "custom_kernel"
-
 MAX_BYTES = 8 * 2**20
 # LibCST needs gigabytes for very large trees, and overflows the C stack on very deep ones.
 MAX_NODES = 200_000

@@ -17,6 +17,7 @@ from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.contestant.pretend_gpu import pretend_gpu
 from mirror.kernels.contestant.tripwire import Tripwire
 from mirror.kernels.problems import load_problem
+from mirror.values.conventions import CONVENTIONS, SOLUTION_MODULE
 
 _LONGEST_ERROR = 3000
 
@@ -48,7 +49,8 @@ class Contestant:
             case "load-baseline" if problem := load_problem(os.environ["MIRROR_BOARD"]):
                 self._caller = Caller(problem.baseline, self._device, problem.baseline_inputs)
             case "load":
-                kernel = importlib.import_module("submission").custom_kernel
+                solution = importlib.import_module(SOLUTION_MODULE)
+                kernel = CONVENTIONS[request["entry_point"]].load(solution)
                 self._caller = Caller(kernel, self._device)
             case "call":
                 return self._caller.call(slots[0], request["profile"])
@@ -77,7 +79,7 @@ def _versions() -> dict[str, str]:
 
 def _describe(error: BaseException) -> Message:
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.filename.endswith("/submission.py")]
+    own = [frame for frame in frames if frame.filename.endswith(f"/{SOLUTION_MODULE}.py")]
     text = str(error)
     if len(text) > 2 * _LONGEST_ERROR:
         text = f"{text[:_LONGEST_ERROR]}\n{text[-_LONGEST_ERROR:]}"

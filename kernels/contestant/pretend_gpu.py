@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from mirror.values.conventions import SOLUTION_MODULE
+
 _FOREVER = contextlib.ExitStack()
 
 
@@ -86,7 +88,7 @@ def pretend_gpu() -> None:
 def _submission_asks() -> bool:
     """Told of no GPU, it would take a path that the board never ran. torch is told the truth."""
     caller_of_stand_in = sys._getframe(2)
-    return caller_of_stand_in.f_globals.get("__name__") == "submission"
+    return caller_of_stand_in.f_globals.get("__name__") == SOLUTION_MODULE
 
 
 def _device(tensor: torch.Tensor) -> Any:

@@ -22,6 +22,7 @@ class RemoteContestant:
     def __init__(self, workspace: Workspace) -> None:
         self.device = workspace.runner.device
         self._turns = workspace.runner.turns
+        self._convention = workspace.problem.convention
         self._loaded = False
         self.allow(_START_SECONDS)
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -42,7 +43,7 @@ class RemoteContestant:
         """Import the submission. It has `seconds` for that and for all later requests."""
         self._loaded = True
         self.allow(seconds)
-        self.ask("load")
+        self.ask("load", entry_point=self._convention.entry_point)
 
     @contextmanager
     def share(self, layout: Layout, count: int = 1) -> Iterator[Arena]:

@@ -25,6 +25,7 @@ _TESTS = (
 
 
 class Fp8Matmul(Problem):
+    generator_arguments = "m n k seed"
     reference_fills_buffer = True
     tests = cases("m n k", _TESTS)
     ranked_timeout = 180

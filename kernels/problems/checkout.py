@@ -66,7 +66,7 @@ class CheckoutProblem(Problem):
     def score(self, means: Sequence[float]) -> float:
         return statistics.fmean(means) if self._task.ranking == "mean" else super().score(means)
 
-    def siblings(self) -> Mapping[str, bytes]:
+    def stubs(self) -> Mapping[str, bytes]:
         return self._task.files
 
     def _call(self, function: str, /, *arguments: Any, **keywords: Any) -> Any:

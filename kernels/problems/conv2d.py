@@ -13,6 +13,7 @@ _TESTS = ((32, 4, 16, 1), (32, 4, 16, 2), (64, 4, 32, 1), (64, 8, 32, 2), (128, 
 
 
 class Conv2d(Problem):
+    generator_arguments = "size kernelsize channels batch seed"
     tests = cases(_NAMES, _TESTS)
 
     @property

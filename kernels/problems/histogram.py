@@ -12,6 +12,7 @@ _TESTS = ((5120, 10), (7840, 10), (30080, 10), (30080, 90), (100_000, 10))
 
 
 class Histogram(Problem):
+    generator_arguments = "size contention seed"
     reference_fills_buffer = True
     tests = cases("size contention", _TESTS)
 

@@ -15,6 +15,7 @@ _TERM = 74
 
 
 class LinearInt8(Problem):
+    generator_arguments = "m n k seed"
     tests = cases("m n k", _TESTS)
     baseline_name = "cuBLAS on bf16 weights"
 

@@ -12,6 +12,7 @@ _TESTS = ((64, 64, 64), (128, 128, 128), (256, 256, 256), (32, 512, 32), (64, 10
 
 
 class Matmul(Problem):
+    generator_arguments = "m n k seed"
     tests = cases("m n k", _TESTS)
     # The board's tolerance is finer than one fp16 step, so it demands cuBLAS's very bits.
     board_rule_needs_gpu = True

@@ -10,13 +10,15 @@ from typing import Any
 
 import torch
 
-from mirror.kernels.problems.cases import RANKED, Case
+from mirror.kernels.problems.boards import RANKED
+from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.comparison import Tolerance, compare
+from mirror.values.conventions import KERNELBOT
 
-#: What `custom_kernel` takes or gives: tensors and scalars, nested in tuples, lists and dicts.
+#: What a kernel takes or gives: tensors and scalars, nested in tuples, lists and dicts.
 Data = Any
 
-_STAND_INS = Path(__file__).with_name("stubs")
+_STUBS = Path(__file__).with_name("stubs")
 
 
 class Problem(ABC):
@@ -31,6 +33,9 @@ class Problem(ABC):
     reference_fills_buffer = False
     #: The library call that is timed beside each kernel, where the problem has one.
     baseline_name: str | None = None
+    #: The arguments of the board's own `generate_input`, in order. Some submissions call it.
+    generator_arguments = "size seed"
+    convention = KERNELBOT
 
     def __init__(self, board: str, version: str) -> None:
         self.board, self.version = board, version
@@ -76,10 +81,10 @@ class Problem(ABC):
         """The board's ranking rule, given each ranked case's mean time."""
         return statistics.geometric_mean(means)
 
-    def siblings(self) -> Mapping[str, bytes]:
-        """The files that lie beside a submission, by name."""
+    def stubs(self) -> Mapping[str, bytes]:
+        """The board's modules that a submission may import, by file name."""
         names = ("task.py", "utils.py", "reference.py")
-        return {name: (_STAND_INS / name).read_bytes() for name in names}
+        return {name: (_STUBS / name).read_bytes() for name in names}
 
 
 def unwritten(*shape: int, dtype: torch.dtype, device: torch.device) -> torch.Tensor:

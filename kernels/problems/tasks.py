@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from mirror.kernels.problems.cases import Case, case_value
+from mirror.values.conventions import KERNELBOT
 from mirror.values.errors import MirrorError
 
 _SUBMISSION = "@SUBMISSION@"
@@ -69,8 +70,8 @@ def _read_task(board: str, path: Path) -> Task:
         obstacle = f"the board {board} needs several GPUs"
     elif language != "py":
         obstacle = f"the board {board} is not in Python"
-    elif "eval.py" in files and b"custom_kernel" not in files["eval.py"]:
-        obstacle = f"the board {board} calls other functions than custom_kernel"
+    elif "eval.py" in files and KERNELBOT.entry_point.encode() not in files["eval.py"]:
+        obstacle = f"the board {board} calls other functions than {KERNELBOT.entry_point}"
     return Task(
         board=board,
         path=path,

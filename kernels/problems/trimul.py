@@ -24,6 +24,7 @@ _SHAPES = (
 
 
 class TriMul(Problem):
+    generator_arguments = "seqlen bs dim hiddendim seed nomask distribution"
     # The board means to mask some of these, but passes `nomask` as the text "False", which is
     # true. So its mask is always ones, and a real one is held out.
     tests = cases(_NAMES, ((*shape, kind) for kind in ("normal", "cauchy") for shape in _SHAPES))

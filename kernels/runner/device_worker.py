@@ -18,7 +18,8 @@ import torch
 
 from mirror.kernels.judge.failures import amd_only_feature
 from mirror.kernels.judge.trial import Job, judge, run_not_made
-from mirror.kernels.problems import VERSIONS, load_problem
+from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.kernels.problems.checkout import CheckoutProblem
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.problems.tasks import Checkout

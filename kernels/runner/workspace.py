@@ -14,6 +14,7 @@ from mirror.kernels.runner.machine import Runner
 from mirror.kernels.sandbox import Process, View
 from mirror.kernels.sandbox.sweeper import sweep
 from mirror.kernels.sandbox.system import gpu_devices
+from mirror.values.conventions import SOLUTION_MODULE
 
 _KERNELS = Path(__file__).parents[1]
 _MOST_THREADS = 8
@@ -22,7 +23,7 @@ _MOST_THREADS = 8
 @dataclass(frozen=True)
 class Workspace:
     runner: Runner
-    board: str
+    problem: Problem
     code: Path
     scratch: Path
 
@@ -56,7 +57,7 @@ class Workspace:
             "MAX_JOBS": threads,
             # A pool of compilers would need /dev/shm.
             "TORCHINDUCTOR_COMPILE_THREADS": "1",
-            "MIRROR_BOARD": self.board,
+            "MIRROR_BOARD": self.problem.board,
             "MIRROR_DEVICE": "cuda:0" if device.is_gpu else "cpu",
             **(device.environment if device.is_gpu else {"TRITON_INTERPRET": "1"}),
         }
@@ -67,10 +68,10 @@ class Workspace:
 def open_workspace(runner: Runner, problem: Problem, source: bytes) -> Iterator[Workspace]:
     root = Path(tempfile.mkdtemp(prefix="mirror-run-")).resolve()
     try:
-        workspace = Workspace(runner, problem.board, root / "code", root / "scratch")
+        workspace = Workspace(runner, problem, root / "code", root / "scratch")
         workspace.scratch.mkdir()
         _copy_contestant(workspace.code)
-        for name, data in {**problem.siblings(), "submission.py": source}.items():
+        for name, data in {**problem.stubs(), f"{SOLUTION_MODULE}.py": source}.items():
             (workspace.code / name).write_bytes(data)
         yield workspace
     finally:

@@ -18,7 +18,7 @@ from mirror.values.submissions import Content, Submission
 _IN_DOUBT = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
 
 
-def statements(store: Store, submission: Submission) -> tuple[LicenseStatement, ...] | None:
+def license_statements(store: Store, submission: Submission) -> tuple[LicenseStatement, ...] | None:
     """None unless the whole source was read by today's rules: others may have missed something."""
     source = submission.source
     analysis = store.findings.license_statements(source.digest) if source else None
@@ -27,19 +27,23 @@ def statements(store: Store, submission: Submission) -> tuple[LicenseStatement, 
     return None
 
 
-def reconciled(store: Store, submission: Submission, origins: Sequence[Origin]) -> LicenseVerdict:
+def uncurated_verdict(
+    store: Store, submission: Submission, origins: Sequence[Origin]
+) -> LicenseVerdict:
     """What the evidence alone gives, before an export or a curator has a say."""
-    stated = statements(store, submission)
+    stated = license_statements(store, submission)
     return licenses.reconcile(submission.declared_license, stated, submission.terms, origins)
 
 
-def verdict(store: Store, submission: Submission, origins: Sequence[Origin]) -> LicenseVerdict:
-    found = _doubted_by_export(reconciled(store, submission, origins), submission)
-    history = curations(store, submission, origins)
+def license_verdict(
+    store: Store, submission: Submission, origins: Sequence[Origin]
+) -> LicenseVerdict:
+    found = _doubted_by_export(uncurated_verdict(store, submission, origins), submission)
+    history = curations_of(store, submission, origins)
     return _curated(found, history[-1]) if history and history[-1].license != NOASSERTION else found
 
 
-def curations(store: Store, submission: Submission, origins: Sequence[Origin]) -> list[Curation]:
+def curations_of(store: Store, submission: Submission, origins: Sequence[Origin]) -> list[Curation]:
     """Oldest first. The last one counts."""
     history = (
         store.curations.of(submission.id, submission.source.digest) if submission.source else []
@@ -83,7 +87,7 @@ def curate(
 
 def _evidence(store: Store, submission: Submission, origins: Sequence[Origin]) -> str:
     """A match counts by its terms, so an upstream's next commit makes nothing stale by itself."""
-    stated = statements(store, submission)
+    stated = license_statements(store, submission)
     facts = [
         submission.declared_license,
         submission.terms,

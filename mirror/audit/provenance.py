@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache, partial
 from mirror.analysis.pipeline import upstream_rules
 from mirror.analyzers.licenses.notices import lacks_notice
 from mirror.analyzers.provenance import RULES_VERSION
-from mirror.audit import licenses as licensing
 from mirror.audit.ancestry import Ancestry, Parent
+from mirror.audit.licenses import license_statements, license_verdict, uncurated_verdict
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.results import ProvenanceAudit
@@ -33,7 +33,7 @@ class Tracer:
         if submission.source is None or submission.section:
             return ProvenanceAudit(submission.id, (), problem=submission.why_no_source)
         digest, findings = submission.source.digest, self._store.findings
-        statements = licensing.statements(self._store, submission) or ()
+        statements = license_statements(self._store, submission) or ()
         cited = findings.citations(digest)
         matched = findings.upstream_matches(digest) if self._upstream_rules else None
         upstream = list(self._upstream(matched.findings, statements)) if matched else []
@@ -61,7 +61,7 @@ class Tracer:
 
     def license(self, submission: Submission) -> LicenseVerdict:
         origins = self.trace(submission, own_work=False).origins
-        return licensing.verdict(self._store, submission, origins)
+        return license_verdict(self._store, submission, origins)
 
     @cached_property
     def _upstream_rules(self) -> set[str | None]:
@@ -158,7 +158,7 @@ class Tracer:
         if parent.source and self._store.curations.of(parent.id, parent.source.digest):
             return parent, self.license(parent)
         # An export's verdict on it took those origins in, so it is left out with them.
-        return parent, licensing.reconciled(self._store, parent, ())
+        return parent, uncurated_verdict(self._store, parent, ())
 
 
 def _share(fragments: Sequence[Fragment]) -> float:

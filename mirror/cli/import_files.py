@@ -10,6 +10,7 @@ from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import count, print_table, text
 from mirror.output.text import safe
 from mirror.results import ImportReport
+from mirror.values.conventions import CONVENTIONS
 from mirror.values.receipts import Trust
 
 _MOST_REJECTIONS_SHOWN = 100
@@ -125,7 +126,7 @@ def _summary(report: ImportReport) -> str:
     if not report.rows:
         lines.append(
             "Nothing was found. A repository gives only what is committed, and a file in a "
-            "folder must define custom_kernel or name its board in a #!POPCORN line."
+            f"folder must define {' or '.join(CONVENTIONS)} or name its board in a #!POPCORN line."
         )
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source.")

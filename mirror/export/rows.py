@@ -8,7 +8,7 @@ from typing import Any
 import pybase64
 
 from mirror.analyzers.techniques import RULES_VERSION
-from mirror.audit import licenses as licensing
+from mirror.audit.licenses import license_verdict
 from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import dataset_credit, duties
@@ -39,7 +39,7 @@ def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
         stored = store.findings.techniques(source.digest, RULES_VERSION)
         found = stored or TechniqueReport(problem=NOT_ANALYZED)
     traced = tracer.trace(submission, own_work=False)
-    dossier = Dossier(submission, licensing.verdict(store, submission, traced.origins), traced)
+    dossier = Dossier(submission, license_verdict(store, submission, traced.origins), traced)
     evidence = submission_evidence(known.claims, store.runs(submission.id))
     text = None if code is None else _as_text(code)
     return {

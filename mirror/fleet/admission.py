@@ -10,7 +10,7 @@ from distributed.core import rpc
 
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.fleet.settings import CONNECT_SECONDS
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.errors import CannotRunError, MirrorError
 
 #: Where a scheduler's identity holds its `versions()`.

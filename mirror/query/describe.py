@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from mirror.analyzers import licenses, techniques
-from mirror.audit import licenses as licensing
+from mirror.audit.licenses import curations_of, license_verdict
 from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import claim_floor, is_impossible
@@ -110,7 +110,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
             if source
             else None
         ),
-        license=licensing.verdict(store, submission, provenance.origins),
+        license=license_verdict(store, submission, provenance.origins),
         techniques=found.techniques,
         languages=found.languages,
         import_effects=found.import_effects,
@@ -128,7 +128,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         listings=tuple(known.listings),
         origins=provenance.origins,
         common_share=provenance.common_share,
-        curations=tuple(licensing.curations(store, submission, provenance.origins)),
+        curations=tuple(curations_of(store, submission, provenance.origins)),
         tombstone=store.takedowns.tombstone(submission.taken_down)
         if submission.taken_down
         else None,

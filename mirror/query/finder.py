@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from mirror.analyzers import licenses, techniques
-from mirror.audit import licenses as licensing
+from mirror.audit.licenses import license_verdict
 from mirror.audit.provenance import Tracer
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
@@ -162,7 +162,7 @@ class Finder:
 
     def _has_terms(self, submission: Submission) -> bool:
         traced = self._tracer.trace(submission, own_work=False)
-        verdict = licensing.verdict(self._store, submission, traced.origins)
+        verdict = license_verdict(self._store, submission, traced.origins)
         if verdict.status not in (self._selection.license_status or [verdict.status]):
             return False
         dossier = Dossier(submission, verdict, traced)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from mirror.kernels.problems.boards import timing_profile
 from mirror.ranking.cohorts import fleet
 from mirror.results import Summary
-from mirror.values.timing import timing_profile
 
 
 def by_ranking(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Summary]]]:

@@ -4,8 +4,8 @@ import math
 import statistics
 from datetime import datetime, timedelta
 
-from mirror.kernels.problems import VERSIONS
-from mirror.kernels.problems.cases import RANKED, describe_case
+from mirror.kernels.problems.boards import RANKED, VERSIONS
+from mirror.kernels.problems.cases import describe_case
 from mirror.kernels.problems.floor import SHORTEST, case_floor
 from mirror.readers.records import BadRow, quote
 from mirror.values.runs import CaseTiming, Result, Run

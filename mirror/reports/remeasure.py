@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mirror.db.store import Store
-from mirror.kernels.problems.cases import RANKED, describe_case
+from mirror.kernels.problems.boards import RANKED
+from mirror.kernels.problems.cases import describe_case
 from mirror.readers.cells.code import read_source_file
 from mirror.readers.directives import named_board
 from mirror.results import SubmissionReport, Verification
@@ -32,7 +33,9 @@ _SCALES = {"": 1, "K": 10**3, "M": 10**6}
 _Case = Mapping[str, int]
 
 
-def read_kernel(report: SubmissionReport, path: Path, board: str | None) -> tuple[str, bytes]:
+def read_report_kernel(
+    report: SubmissionReport, path: Path, board: str | None
+) -> tuple[str, bytes]:
     """A kernel's board and source. One that does not fit the report is refused before it runs."""
     if report.benchmark is None:
         why = "was taken down" if report.tombstone else "is a kernel"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
 
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.kernels.runner.pool import INSTALL_EXTRA
 from mirror.kernels.runner.toolchain import find_cuda_home
 from mirror.kernels.sandbox import SANDBOXES

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome

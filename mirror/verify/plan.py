@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirror.db.store import Store
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS, timing_profile
 from mirror.values.claims import Claim
 from mirror.values.runs import CPU, LOCAL_RUNNER, NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
-from mirror.values.timing import TimingProfile, timing_profile
+from mirror.values.timing import TimingProfile
 from mirror.verify.evidence import is_on_device
 
 

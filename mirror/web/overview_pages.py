@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.gpus import GPUS
 from mirror.verify.evidence import ABSOLUTE_MARGIN, RELATIVE_MARGIN
 from mirror.web.access import opened

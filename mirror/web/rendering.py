@@ -18,6 +18,7 @@ from mirror.compliance.duties import (
 from mirror.output.next_steps import STATUSES
 from mirror.output.text import safe
 from mirror.ranking.labels import by_ranking, unusual_setting
+from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.timing import format_seconds
@@ -76,6 +77,7 @@ _ENVIRONMENT.globals.update(
     TECHNIQUES={rule.name: rule.description for rule in RULES},
     EFFECTS={effect.name: effect.description for effect in EFFECTS},
     STATUSES=STATUSES,
+    KERNELBOT_SIGNATURE=KERNELBOT.signature,
     NOASSERTION=NOASSERTION,
     KERNELBOT_CREDIT=KERNELBOT_CREDIT,
     KERNELBOT_TERMS=KERNELBOT_TERMS,

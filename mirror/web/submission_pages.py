@@ -12,7 +12,7 @@ from starlette.routing import Route
 from mirror.api import Mirror
 from mirror.compliance.policy import USES, Policy
 from mirror.identity.boards import operation
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.results import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming

@@ -245,7 +245,7 @@ def test_the_scheduler_itself_refuses_a_stranger(empty, tmp_path, presents):
 
 
 def test_a_worker_with_other_versions_is_refused(empty):
-    older = "from mirror.kernels.problems import VERSIONS; VERSIONS['sort_v2'] = '0'"
+    older = "from mirror.kernels.problems.boards import VERSIONS; VERSIONS['sort_v2'] = '0'"
     worker = empty.start_worker(*ANALYSIS, before=older)
     assert "problem sort_v2: 0 here" in last_words(worker)
     assert worker.returncode == 3

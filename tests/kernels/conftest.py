@@ -6,9 +6,9 @@ import pytest
 
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import SANDBOXES, choose_sandbox
-from mirror.values.timing import timing_profile
 
 
 @pytest.fixture(scope="session", params=SANDBOXES)

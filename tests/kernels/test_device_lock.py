@@ -11,12 +11,12 @@ import pytest
 from mirror.kernels.judge.failures import classify_error
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.vectoradd import VectorAdd
 from mirror.kernels.runner.device_lock import Turns
 from mirror.kernels.runner.devices import find_device
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
-from mirror.values.timing import timing_profile
 
 HOG = """
 import subprocess, sys, torch

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from mirror import Mirror
-from mirror.kernels.problems import VERSIONS
-from mirror.kernels.problems.cases import RANKED
+from mirror.kernels.problems.boards import RANKED, VERSIONS
 from mirror.kernels.problems.floor import SHORTEST, claim_floor, is_impossible
 from mirror.values.claims import Claim
 

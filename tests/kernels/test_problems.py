@@ -6,7 +6,8 @@ import torch
 from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.failures import Stop
-from mirror.kernels.problems import VERSIONS, load_problem
+from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.kernels.problems.cases import describe_case
 from mirror.kernels.problems.comparison import Tolerance, compare
 from mirror.kernels.runner.devices import find_device

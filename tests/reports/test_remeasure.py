@@ -10,7 +10,7 @@ import pytest
 
 from mirror import MirrorError, RunOptions, compare_toolchains
 from mirror.db.store import Store
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.runs import CaseTiming, Result
 
 ROOT = Path(__file__).parents[2]

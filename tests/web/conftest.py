@@ -14,7 +14,7 @@ from web.rows import FASTEST, GONE, REPRODUCED, ROWS, SLOW, UPSTREAM_FILE
 
 from mirror import Mirror
 from mirror.db.store import Store
-from mirror.kernels.problems import VERSIONS
+from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.timing import TimingProfile
 

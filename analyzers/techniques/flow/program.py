@@ -30,8 +30,8 @@ from mirror.analyzers.techniques.flow.values import (
     Unknown,
     just,
 )
-from mirror.analyzers.techniques.screening import ENTRY_POINT
 from mirror.analyzers.techniques.syntax import Chunk, Site, names_in
+from mirror.values.conventions import CONVENTIONS
 
 
 def trace_program(chunks: list[Chunk], hidden: set[str], *, is_submission: bool) -> Trace:
@@ -65,7 +65,7 @@ def _run_host(machine: Machine, chunks: list[Chunk], is_submission: bool) -> Non
         raise OverBudget("stopped because importing the file always raises")
 
     if is_submission:
-        entry = machine.module.names.get(ENTRY_POINT, ())
+        entry = tuple(value for name in CONVENTIONS for value in machine.module.names.get(name, ()))
         # The second call sees what the first one left in caches and flags.
         for _ in range(2):
             for guard, atom in machine.options(entry):

@@ -10,8 +10,9 @@ from cachetools import LRUCache
 
 from mirror.analyzers.techniques.outline.blocks import Block, Facts
 from mirror.analyzers.techniques.outline.statements import IS_SCRIPT, NEVER, read_facts
-from mirror.analyzers.techniques.screening import ENTRY_POINT, split
+from mirror.analyzers.techniques.screening import split
 from mirror.analyzers.techniques.words import Line, Place, Setting
+from mirror.values.conventions import CONVENTIONS
 
 # Revisions share most of their statements.
 _KNOWN: LRUCache[str, Facts] = LRUCache(16 * 2**20, lambda facts: facts.size)
@@ -72,7 +73,7 @@ class Module:
             if bound[name] == 1
         }
         #: Any other file is a library or a script, all of which may be used.
-        self.is_submission = ENTRY_POINT in bound
+        self.is_submission = any(name in bound for name in CONVENTIONS)
         flags = {name: bool(value) for name, (value, _) in self.literals.items()}
         flags |= {NEVER: False} | ({IS_SCRIPT: False} if self.is_submission else {})
         self._parts = [
@@ -89,7 +90,7 @@ class Module:
             return self._parts
         on_import = (part.block.calls for part in self._parts if part.block.runs_on_import)
         roots = [e for e in self._parts if not e.block.owners or e.statement.facts.is_registered]
-        return self._reach(roots, {ENTRY_POINT}.union(*on_import), lambda block: block.mentions)
+        return self._reach(roots, set(CONVENTIONS).union(*on_import), lambda block: block.mentions)
 
     @cached_property
     def mentions(self) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from mirror.analyzers.techniques.outline.module import Module, Statement
-from mirror.analyzers.techniques.screening import ENTRY_POINT
+from mirror.values.conventions import CONVENTIONS
 
 #: A function that never reaches Triton may still choose a tile. One that calls into a GPU library,
 #: and has this many characters with all that it calls, is taken to be work of its own.
@@ -47,7 +47,7 @@ def triton_slice(module: Module) -> Slice | None:
             sizes[facts.defines] += facts.size
     gpu = {name for name, full in module.imports.items() if full.split(".")[0] in _GPU_LIBRARIES}
     apart = set()
-    for name in sizes.keys() - {ENTRY_POINT}:
+    for name in sizes.keys() - CONVENTIONS.keys():
         reached = _reach([name], calls)
         is_large = sum(sizes.get(each, 0) for each in reached) > LARGEST_HELPER
         if is_large and reached & gpu and not reached & triton:
@@ -58,12 +58,16 @@ def triton_slice(module: Module) -> Slice | None:
     roots = [name for each in plain for block in each.facts.blocks for name in block.mentions]
     roots += (e.facts.defines for e in uses if e.facts.defines and e.facts.is_registered)
     needed = (
-        _reach([ENTRY_POINT, *roots], {k: v for k, v in calls.items() if k not in apart}) - apart
+        _reach([*CONVENTIONS, *roots], {k: v for k, v in calls.items() if k not in apart}) - apart
     )
     hidden = _reach(apart, calls)
     changed = (each.facts.changed for each in uses if each.facts.defines in hidden)
     return Slice(
-        [each for each in module.statements if (each.facts.defines or ENTRY_POINT) in needed],
+        [
+            statement
+            for statement in module.statements
+            if not statement.facts.defines or statement.facts.defines in needed
+        ],
         apart.union(*changed),
     )
 

@@ -1,7 +1,6 @@
 """The board's reference, for submissions that fall back on it or test themselves."""
 
 import os
-from collections import defaultdict
 from typing import Any
 
 import torch
@@ -9,19 +8,6 @@ import torch
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.problems.stubs.utils import match_reference
-
-# The order in which each board's own `generate_input` takes them.
-_ARGUMENTS = defaultdict(
-    lambda: "size seed",
-    {
-        "amd-fp8-mm": "m n k seed",
-        "conv2d_v2": "size kernelsize channels batch seed",
-        "histogram_v2": "size contention seed",
-        "linear_int8": "m n k seed",
-        "matmul_v2": "m n k seed",
-        "trimul": "seqlen bs dim hiddendim seed nomask distribution",
-    },
-)
 
 
 def _problem() -> Problem:
@@ -37,7 +23,7 @@ def ref_kernel(data: Any) -> Any:
 
 def generate_input(*values: Any, **given: Any) -> Any:
     example = _problem().tests[0]
-    names = _ARGUMENTS[_problem().board].split()
+    names = _problem().generator_arguments.split()
     case = {**example, **dict(zip(names, values, strict=False)), **given}
     seed = case.pop("seed", 0)
     return _problem().generate(case, torch.Generator(os.environ["MIRROR_DEVICE"]).manual_seed(seed))

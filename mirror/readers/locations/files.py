@@ -1,6 +1,5 @@
 """Submissions that are files: one alone, those of a folder, or every revision in a repository."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
@@ -13,6 +12,7 @@ from mirror.readers.directives import named_board
 from mirror.readers.records import BadRow, Item, Record, Settings
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.values.boards import UNKNOWN_BOARD
+from mirror.values.conventions import CONVENTIONS
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.submissions import Content, Copy, Submission
@@ -20,11 +20,6 @@ from mirror.values.submissions import Content, Copy, Submission
 SOURCE_SUFFIXES = (".py", ".cu")
 #: For a licence file that no rule reads. There are terms, and a person has to read them.
 UNREAD_TERMS = "LicenseRef-Unread-Repository-Licence"
-
-_ENTRY_POINT = re.compile(
-    rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:def +custom_kernel\b|custom_kernel *(?::[^=\n]+)?=(?!=))"
-    rb"|\bas custom_kernel\b"
-)
 
 
 class Files:
@@ -83,7 +78,7 @@ class Repository:
 
 
 def _is_submission(source: bytes) -> bool:
-    return bool(b"custom_kernel" in source and _ENTRY_POINT.search(source)) or (
+    return any(convention.recognises(source) for convention in CONVENTIONS.values()) or (
         b"!POPCORN" in source and named_board(source) is not None
     )
 

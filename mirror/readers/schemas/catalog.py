@@ -9,6 +9,7 @@ from functools import partial
 import rfc8785
 
 from mirror.identity.ids import KERNELBOT
+from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.cases import describe_case
 from mirror.readers.cells.claims import duration, product, timed
 from mirror.readers.cells.typed import Cells
@@ -17,7 +18,6 @@ from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import Claim
 from mirror.values.submissions import Content, Listing
-from mirror.values.timing import timing_profile
 
 _NANOSECONDS = 1e9
 

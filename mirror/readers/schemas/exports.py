@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import pybase64
 
 from mirror.identity.ids import KERNELBOT, Attribution, section_id, submission_id
+from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import product
 from mirror.readers.cells.code import MAX_SOURCE_BYTES
 from mirror.readers.cells.typed import MAX_INTEGER, Cells
@@ -21,7 +22,7 @@ from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatus
 from mirror.values.submissions import Content, Copy, Listing, Submission
-from mirror.values.timing import TimingProfile, timing_profile
+from mirror.values.timing import TimingProfile
 
 #: The column that tells an export from other datasets. It holds the format's version.
 MARKER = "mirror_export"

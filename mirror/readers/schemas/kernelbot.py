@@ -7,13 +7,13 @@ import pybase64
 
 from mirror.identity.boards import board_name
 from mirror.identity.ids import KERNELBOT, Attribution, submission_id
+from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import flat_claims, legacy_claims
 from mirror.readers.cells.code import decode_code
 from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Settings, column_name, quote
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission
-from mirror.values.timing import timing_profile
 
 MAX_BOARD_LENGTH = 200
 MAX_LICENSE_LENGTH = 50_000

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mirror.identity.boards import operations
 from mirror.identity.ids import KERNELBOT, revision_digest, submission_id
+from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import product, timed
 from mirror.readers.cells.code import decode_code
 from mirror.readers.cells.typed import Cells
@@ -13,7 +14,6 @@ from mirror.readers.schemas.kernelindex import checked_digest, listed_record, or
 from mirror.values.claims import UNKNOWN_FLEET, Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.submissions import Content, Listing, Submission
-from mirror.values.timing import timing_profile
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
