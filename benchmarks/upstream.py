@@ -30,8 +30,8 @@ class Upstream:
     """For the submission in `workspace`, with which it shares a compile cache."""
 
     def __init__(self, checkout: Checkout, workspace: Workspace) -> None:
-        task = checkout.task(workspace.board)
-        assert task is not None, f"the checkout has no board {workspace.board}"
+        task = checkout.task(workspace.problem.board)
+        assert task is not None, f"the checkout has no board {workspace.problem.board}"
         self._workspace, self._folder = workspace, workspace.code / "upstream"
         self._folder.mkdir()
         source = (workspace.code / "submission.py").read_bytes()

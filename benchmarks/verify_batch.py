@@ -65,14 +65,14 @@ def verify(kernels: list[tuple[str, str]], *options: str) -> tuple[float, list[d
         started = time.monotonic()
         command = [*mirror, "verify", "--all", "--format", "json", *options]
         results = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
-    results.sort(key=lambda each: int(each["id"].rpartition("-")[2]))
+    results.sort(key=lambda result: int(result["id"].rpartition("-")[2]))
     return time.monotonic() - started, results
 
 
 def main(checkout: str) -> None:
     kernels = tunings()
     seconds, batch = verify(kernels)
-    assert [each["outcome"] for each in batch] == ["checked"] * len(kernels), batch
+    assert [result["outcome"] for result in batch] == ["checked"] * len(kernels), batch
     ours = seconds / len(kernels)
     print(f"The batch took {seconds:.0f} s: {3600 / ours:.0f} kernels an hour.")
 
@@ -81,12 +81,14 @@ def main(checkout: str) -> None:
     hogs = [("matmul_v2", f"{HOG}# {number}\n") for number in range(len(sample))]
     _, mixed = verify([kernel for pair in zip(hogs, sample, strict=True) for kernel in pair])
     for number, alone, beside in zip(SAMPLE, solo, mixed[1::2], strict=True):
-        together, crowded = (e["seconds"] / alone["seconds"] - 1 for e in (batch[number], beside))
+        together, crowded = (
+            run["seconds"] / alone["seconds"] - 1 for run in (batch[number], beside)
+        )
         print(
             f"{alone['id']}: {alone['seconds'] * 1e6:.1f} µs alone, "
             f"{together:+.1%} in the batch, {crowded:+.1%} among the hogs"
         )
-    print("The hogs:", [(each["outcome"], each["seconds"]) for each in mixed[::2]])
+    print("The hogs:", [(result["outcome"], result["seconds"]) for result in mixed[::2]])
 
     each_board = [upstream_seconds(checkout, *kernels[number]) for number in (0, -1)]
     theirs = statistics.fmean(each_board)

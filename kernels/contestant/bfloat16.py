@@ -11,7 +11,7 @@ from triton.runtime.interpreter import InterpreterBuilder, TensorHandle
 _Method = Callable[..., Any]
 
 
-def teach_bfloat16() -> None:
+def patch_bfloat16() -> None:
     builder = InterpreterBuilder
     builder.cast_impl = _casting(builder.cast_impl)
     for name in ("create_dot", "binary_op", "unary_op"):
@@ -31,7 +31,7 @@ def _in_float32(operation: _Method) -> _Method:
     def operate(builder: Any, *arguments: Any) -> Any:
         result = operation(builder, *map(_widened, arguments))
         # A product has its accumulator's type, and a comparison gives truth values.
-        handles = [each for each in arguments if isinstance(each, TensorHandle)]
+        handles = [value for value in arguments if isinstance(value, TensorHandle)]
         is_narrow = all(map(_is_bfloat16, handles)) and result.data.dtype == np.float32
         return _narrowed(result) if is_narrow else result
 

@@ -54,7 +54,7 @@ class Caller:
 
     def call_with_late_inputs(self, slot: Slot) -> Message:
         """Queue the inputs behind a delay. Work that does not wait for the stream reads zeros."""
-        inputs = map_tensors(lambda each: torch.zeros_like(each, device=self._device), slot.inputs)
+        inputs = map_tensors(lambda like: torch.zeros_like(like, device=self._device), slot.inputs)
         ready = map_tensors(lambda tensor: tensor.to(self._device), slot.inputs)
         self.synchronize()
         torch.cuda._sleep(_DELAY_CYCLES)  # type: ignore[no-untyped-call]

@@ -74,13 +74,15 @@ def pretend_gpu() -> None:
     torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
     torch.Tensor.device = property(_device)  # type: ignore[assignment]
     # The compiler would ask the stand-ins above about a GPU, and then write code for one.
-    vars(torch)["compile"] = lambda model=None, **_: (lambda each: each) if model is None else model
+    vars(torch)["compile"] = lambda model=None, **_: (
+        (lambda inner: inner) if model is None else model
+    )
     if importlib.util.find_spec("triton"):
         from triton.runtime.autotuner import Autotuner
 
-        from mirror.kernels.contestant.bfloat16 import teach_bfloat16
+        from mirror.kernels.contestant.bfloat16 import patch_bfloat16
 
-        teach_bfloat16()
+        patch_bfloat16()
         # Timing a config needs a GPU driver. With all of them tied, the first one wins.
         Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
 

@@ -99,7 +99,7 @@ class JudgeClock:
 
 
 def _tries(seconds: float) -> Iterator[None]:
-    """A few turns, and then more until `seconds` have passed."""
+    """A few tries, and then more until `seconds` have passed."""
     deadline = time.monotonic() + seconds
     yield from [None] * _TRIES
     while time.monotonic() < deadline:

@@ -12,7 +12,7 @@ _LONGEST_QUOTE = 300
 _AMPLE_GPU_MEMORY = 64 << 30
 
 _FOREIGN = "it is written for another GPU architecture"
-_LACKS = (
+_UNSUPPORTED = (
     (
         "it needs a library that is not installed",
         r"^ModuleNotFoundError|cannot open shared object|^CalledProcessError.*\bpip\b"
@@ -67,7 +67,7 @@ class Stop(Exception):
         self.reason = reason
 
 
-class Lack(Stop):
+class Unsupported(Stop):
     """This machine cannot run the kernel, whatever else is running on it."""
 
     def __init__(self, reason: str) -> None:
@@ -79,19 +79,19 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     text, code = f"{error.get('type')}: {error.get('text')}", str(error.get("code"))
     where = f" at line {line}" if type(line := error.get("line")) is int else ""
     if not device.is_gpu and _BUILDS_CUDA.search(text):
-        return Lack("it is inline CUDA or HIP, which cannot run on the CPU")
-    for lack, pattern in _LACKS:
+        return Unsupported("it is inline CUDA or HIP, which cannot run on the CPU")
+    for lack, pattern in _UNSUPPORTED:
         if found := re.search(pattern, text):
-            return Lack(f"{lack} ({_quote(text, found.start())})")
+            return Unsupported(f"{lack} ({_quote(text, found.start())})")
     if _FULL_DISK.search(text):
-        # Its own limit would have ended it another way. A neighbour may hold the space.
+        # Its own limit would have ended it another way. Another kernel may hold the space.
         return Stop(Result.NOT_RUN, "this machine's disk was full")
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")
     elif _may_need_gpu(text, code):
         reason = f"it failed on the CPU, perhaps for want of a GPU ({_quote(text)}{where})"
-        return Lack(reason)
+        return Unsupported(reason)
     return Stop(Result.CRASHED, f"the kernel raised {_quote(text)}{where}")
 
 

@@ -21,7 +21,7 @@ _EXIT_SECONDS = 2
 class RemoteContestant:
     def __init__(self, workspace: Workspace) -> None:
         self.device = workspace.runner.device
-        self._turns = workspace.runner.turns
+        self._turns = workspace.runner.lock
         self._convention = workspace.problem.convention
         self._loaded = False
         self.allow(_START_SECONDS)

@@ -12,7 +12,7 @@ from mirror.kernels.contestant.arena import Layout
 from mirror.kernels.contestant.memory import shares_gpu_memory
 from mirror.kernels.judge.clock import JudgeClock
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.failures import Lack, Stop
+from mirror.kernels.judge.failures import Stop, Unsupported
 from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.judge.rounds import layout_for, run_test, take_samples
 from mirror.kernels.judge.samples import (
@@ -59,27 +59,27 @@ def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) 
 
 
 def judge(runner: Runner, job: Job) -> Run:
-    """Threads may call it at once for one runner, and then take turns on its device.
+    """Threads may call it at once for one runner, and then share its device by its lock.
 
-    A neighbour can take the memory or the time that a test needs. So a kernel that fails in
-    company is tried again alone, and only that counts.
+    Another kernel can take the memory or the time that a test needs. So a kernel that fails
+    while sharing the GPU is tried again alone, and only that second try counts.
     """
     with open_workspace(runner, job.problem, job.source) as workspace:
         trial = _Trial(workspace, job)
-        run = trial.hold(runner.turns.shared)
-    if not trial.may_blame_neighbours:
+        run = trial.run(runner.lock.shared)
+    if not trial.retry_alone:
         return run
     with open_workspace(runner, job.problem, job.source) as workspace:
         alone = judge_in(workspace, job)
     if alone.result is Result.RIGHT and run.result in (Result.WRONG, Result.SUSPECT):
-        caveat = f"It was right alone, but {run.result} on a try beside others: {run.reason}."
+        caveat = f"It was right alone, but {run.result} while sharing the device: {run.reason}."
         return replace(alone, caveats=(*alone.caveats, caveat))
     return alone
 
 
 def judge_in(workspace: Workspace, job: Job) -> Run:
     """`workspace` must have been opened for this job. It may hold compiled code already."""
-    return _Trial(workspace, job).hold(workspace.runner.turns.alone)
+    return _Trial(workspace, job).run(workspace.runner.lock.alone)
 
 
 class _Trial:
@@ -92,14 +92,14 @@ class _Trial:
         self.versions = {"driver": device.driver} if device.driver else {}
         self.timings: list[CaseTiming] = []
         self.confirmed = True
-        self.may_blame_neighbours = False
-        self._shared_gpu = self._was_starved = False
+        self.retry_alone = False
+        self._shared_gpu = self._lacked_resources = False
 
-    def hold(self, testing_turn: Callable[[], AbstractContextManager[None]]) -> Run:
-        job, turns = self._job, self._runner.turns
+    def run(self, test_lock: Callable[[], AbstractContextManager[None]]) -> Run:
+        job, lock = self._job, self._runner.lock
         run = run_not_made(self._runner, job.problem.board, job.source, "")
         try:
-            self._test_and_time(testing_turn)
+            self._test_and_time(test_lock)
             run = replace(run, result=Result.RIGHT, reason="every output was right")
             if self.timings and not job.cases:
                 score = job.problem.score([timing.seconds for timing in self.timings])
@@ -110,15 +110,15 @@ class _Trial:
             if self._shared_gpu and isinstance(stop, _ClockDisagrees):
                 reason = f"another process is using the GPU, which may be why {run.reason}"
                 run = replace(run, result=Result.NOT_RUN, reason=reason)
-            self.may_blame_neighbours = turns.had_company and not isinstance(stop, Lack)
+            self.retry_alone = lock.shared_device and not isinstance(stop, Unsupported)
         except torch.OutOfMemoryError:
             run = replace(run, reason=f"the judge ran out of memory on {self._runner.device.name}")
-            self.may_blame_neighbours = turns.had_company
+            self.retry_alone = lock.shared_device
         except RuntimeError as error:
-            # cuBLAS and cuDNN have errors of their own for a GPU that a neighbour has filled.
-            if testing_turn == turns.alone or not turns.had_company:
+            # cuBLAS and cuDNN have errors of their own for a GPU that another kernel has filled.
+            if test_lock == lock.alone or not lock.shared_device:
                 raise
-            run, self.may_blame_neighbours = replace(run, reason=str(error)), True
+            run, self.retry_alone = replace(run, reason=str(error)), True
         return replace(
             run,
             problem_version=job.problem.version,
@@ -130,8 +130,8 @@ class _Trial:
             shared_gpu=self._shared_gpu,
         )
 
-    def _test_and_time(self, testing_turn: Callable[[], AbstractContextManager[None]]) -> None:
-        profile, device, turns = self._job.profile, self._runner.device, self._runner.turns
+    def _test_and_time(self, test_lock: Callable[[], AbstractContextManager[None]]) -> None:
+        profile, device, lock = self._job.profile, self._runner.device, self._runner.lock
         with ExitStack() as stack:
             # As on the board, the ranked cases get a process that no test case has tuned.
             tested, *timed = contestants = [
@@ -140,22 +140,22 @@ class _Trial:
             ]
             for contestant in contestants:
                 contestant.ask("ready")
-            with testing_turn(), self._using(tested):
+            with test_lock(), self._using(tested):
                 self._test(tested)
-            if self._was_starved and turns.had_company:
+            if self._lacked_resources and lock.shared_device:
                 raise Stop(Result.NOT_RUN, "a held-out case lacked time or memory")
             if profile:
-                with turns.alone():
-                    self._shared_gpu = device.has_other_users()
+                with lock.alone():
+                    self._shared_gpu = device.has_other_processes()
                     try:
                         with self._using(timed[0]):
                             self._time(timed[0], profile)
                     finally:
-                        self._shared_gpu |= device.has_other_users()
+                        self._shared_gpu |= device.has_other_processes()
 
     @contextmanager
     def _using(self, contestant: RemoteContestant) -> Iterator[None]:
-        """It first touches the GPU here, and is gone before its turn ends."""
+        """It first touches the GPU here, and is gone before the lock is released."""
         try:
             self.versions.update(contestant.ask("greet")["versions"])
             yield
@@ -169,8 +169,8 @@ class _Trial:
         most = ENOUGH_SAMPLES if self._job.cases else MOST_SAMPLES
         layouts = [(case, layout_for(self.examiner, case)) for case in cases]
         contestant.allow(_OWN_SECONDS_FOR_CASE * len(cases))
-        baselines = [self._baseline(contestant, *each, profile, most) for each in layouts]
-        clocks = [self._clock(contestant, *each) for each in layouts]
+        baselines = [self._baseline(contestant, *pair, profile, most) for pair in layouts]
+        clocks = [self._clock(contestant, *pair) for pair in layouts]
         allowed = self._runner.timeout or problem.ranked_timeout
         contestant.load(allowed)
         for (case, layout), baseline, clock in zip(layouts, baselines, clocks, strict=True):
@@ -229,7 +229,7 @@ class _Trial:
             except Stop as stop:
                 if stop.result is Result.SUSPECT:
                     raise
-                self._was_starved = stop.result is Result.TIMEOUT or "memory" in stop.reason
+                self._lacked_resources = stop.result is Result.TIMEOUT or "memory" in stop.reason
                 where = f"in case ({describe_case(case)})"
                 failure = f"{stop.reason.removesuffix(where).rstrip()} {where}"
                 examiner.note("held-out", f"It fails a case that the board never runs: {failure}.")

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turns:
-    """Kernels are tested in waves, and after each wave they are timed one by one."""
+class DeviceLock:
+    """A readers-writer lock: kernels are tested in groups, and then timed one by one."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -22,10 +22,10 @@ class Turns:
 
     @contextmanager
     def shared(self) -> Iterator[None]:
-        """Beside others. A wave can be joined while it lasts, but no new one passes the queue."""
+        """A group can be joined while it lasts, but no new group passes a waiting `alone`."""
         with self._changed:
             self._changed.wait_for(lambda: self._testing or not (self._is_taken or self._queued))
-            self._thread.company = bool(self._testing)
+            self._thread.shared_device = bool(self._testing)
             self._testing += 1
             self._arrivals += 1
             arrival = self._arrivals
@@ -36,7 +36,7 @@ class Turns:
         finally:
             self._thread.is_judging = False
             with self._changed:
-                self._thread.company |= self._arrivals > arrival
+                self._thread.shared_device |= self._arrivals > arrival
                 self._testing -= 1
                 self._changed.notify_all()
 
@@ -46,7 +46,7 @@ class Turns:
             self._queued += 1
             self._changed.wait_for(lambda: not (self._is_taken or self._testing))
             self._queued -= 1
-            self._is_taken, self._thread.company = True, False
+            self._is_taken, self._thread.shared_device = True, False
         try:
             yield
         finally:
@@ -56,7 +56,7 @@ class Turns:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """While a contestant compiles or runs, the judge is free for the others in its wave."""
+        """While a contestant compiles or runs, the judge is free for the others in its group."""
         if not getattr(self._thread, "is_judging", False):
             yield
             return
@@ -67,6 +67,6 @@ class Turns:
             self._judge.acquire()
 
     @property
-    def had_company(self) -> bool:
-        """Whether this thread's last turn overlapped another."""
-        return getattr(self._thread, "company", False)
+    def shared_device(self) -> bool:
+        """Whether another kernel used the device while this thread last held the lock."""
+        return getattr(self._thread, "shared_device", False)

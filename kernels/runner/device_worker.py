@@ -1,4 +1,4 @@
-"""A station: the process that judges for one device, with a thread for each kernel under way.
+"""The device worker: a process that judges on one device, with a thread for each kernel.
 
 `pool` starts it. It ends when the pool hangs up or is killed. Only the judge's own objects cross
 their connection, and none of a kernel's.
@@ -34,7 +34,7 @@ _MOST_JOBS = 16
 _MEMORY_FOR_JOB = 6 << 30
 
 
-class Station:
+class DeviceWorker:
     def __init__(self, options: RunOptions, private: list[Path]) -> None:
         self._checkout = Checkout(Path(options.problems)) if options.problems else None
         self._reading = threading.Lock()
@@ -54,7 +54,7 @@ class Station:
                 return judge(self.runner, Job(problem, order.source, order.profile, order.cases))
         except Exception as error:
             # One odd kernel must not end a night's work, but a GPU that is lost must.
-            with self.runner.turns.shared():
+            with self.runner.lock.shared():
                 self.runner.device.synchronize()
             if isinstance(error, MirrorError | OSError):
                 raise
@@ -97,19 +97,19 @@ def main() -> None:
     with suppress(EOFError, OSError):  # The pool can hang up at any point, even within a message.
         options, private = connection.recv()
         try:
-            station = Station(options, private)
+            worker = DeviceWorker(options, private)
         except MirrorError as error:
             connection.send(error)
         except OSError as error:
             connection.send(CannotRunError(f"The judge did not start: {error}"))
         else:
-            _serve(connection, station, options.jobs)
-    # This ends every thread at once and closes the wardens' pipes, so they end their sandboxes.
+            _serve(connection, worker, options.jobs)
+    # This ends every thread at once and closes the supervisors' pipes, so they end their sandboxes.
     os.execv(sys.executable, [sys.executable, "-I", "-S", sweeper.__file__, tempfile.gettempdir()])
 
 
-def _serve(connection: Connection, station: Station, jobs: int | None) -> None:
-    device, sending = station.runner.device, threading.Lock()
+def _serve(connection: Connection, worker: DeviceWorker, jobs: int | None) -> None:
+    device, sending = worker.runner.device, threading.Lock()
     devices = torch.cuda.device_count() if device.is_gpu else 1
     jobs = jobs or _default_jobs(devices)
     connection.send((device.name, devices, jobs))
@@ -117,7 +117,7 @@ def _serve(connection: Connection, station: Station, jobs: int | None) -> None:
     def answer(number: int, order: Order) -> None:
         result: Run | MirrorError
         try:
-            result = station.run(order)
+            result = worker.run(order)
         except Exception as error:
             result = CannotRunError(f"The judge on {device.name} cannot go on: {error}")
         with sending:

@@ -45,7 +45,7 @@ class Device:
         if self.is_gpu:
             torch.cuda.empty_cache()
 
-    def has_other_users(self) -> bool:
+    def has_other_processes(self) -> bool:
         """Whether NVIDIA's driver lists a process besides this one. Ask while no contestant lives.
 
         Inside a container its process ids are the host's, so they are only counted.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mirror.kernels.runner.device_lock import Turns
+from mirror.kernels.runner.device_lock import DeviceLock
 from mirror.kernels.runner.devices import Device, find_device
-from mirror.kernels.runner.toolchain import Toolchain, survey
+from mirror.kernels.runner.toolchain import Toolchain, inspect_toolchain
 from mirror.kernels.sandbox import Limits, Sandbox
 from mirror.kernels.sandbox.system import SYSTEM_PATHS, gpu_paths
 from mirror.values.errors import CannotRunError
@@ -24,7 +24,7 @@ class Runner:
     limits: Limits
     #: Seconds for the tests, and again for the ranked cases. By default, the board's own.
     timeout: float | None = None
-    turns: Turns = field(default_factory=Turns)
+    lock: DeviceLock = field(default_factory=DeviceLock)
 
     @property
     def readable(self) -> tuple[Path, ...]:
@@ -47,7 +47,9 @@ def set_up_runner(
         installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         # nvcc needs several gigabytes for torch's headers.
         memory = min(installed // 2, (24 if found.is_gpu else 4) * _GIB)
-    runner = Runner(found, sandbox, survey(python or sys.executable), Limits(memory), timeout)
+    runner = Runner(
+        found, sandbox, inspect_toolchain(python or sys.executable), Limits(memory), timeout
+    )
     for folder in private:
         for shown in runner.readable:
             if folder.resolve().is_relative_to(shown.resolve()):

@@ -1,4 +1,4 @@
-"""This machine's devices, each behind a station of its own. The caller needs no torch loaded."""
+"""This machine's devices, each with a worker process. The caller need not import torch."""
 
 import os
 import socket
@@ -39,16 +39,16 @@ class LocalPool:
     ) -> None:
         if find_spec("torch") is None:
             raise CannotRunError(f"Running kernels needs torch and Triton. Please {INSTALL_EXTRA}.")
-        self._stations = [_Station(options, private, {})]
+        self._workers = [_WorkerProcess(options, private, {})]
         try:
-            visible = self._stations[0].await_start()
+            visible = self._workers[0].await_start()
             names = os.environ[_VISIBLE].split(",") if _VISIBLE in os.environ else range(visible)
             # Each of the others sees one GPU, and would take all the cores and memory for it.
-            options = replace(options, jobs=self._stations[0].jobs)
+            options = replace(options, jobs=self._workers[0].jobs)
             for name in names[1:visible] if every_gpu else ():
-                self._stations.append(_Station(options, private, {_VISIBLE: str(name)}))
-            for station in self._stations[1:]:
-                station.await_start()
+                self._workers.append(_WorkerProcess(options, private, {_VISIBLE: str(name)}))
+            for worker in self._workers[1:]:
+                worker.await_start()
         except BaseException:
             self.close()
             raise
@@ -56,22 +56,22 @@ class LocalPool:
     @property
     def devices(self) -> dict[str, int]:
         slots: Counter[str] = Counter()
-        for station in self._stations:
-            slots[station.device] += station.jobs
+        for worker in self._workers:
+            slots[worker.device] += worker.jobs
         return dict(slots)
 
     def submit(self, order: Order) -> Future[Run]:
-        fitting = (each for each in self._stations if each.device == order.device)
-        return min(fitting, key=lambda each: len(each.unanswered)).submit(order)
+        fitting = (worker for worker in self._workers if worker.device == order.device)
+        return min(fitting, key=lambda worker: len(worker.unanswered)).submit(order)
 
     def close(self) -> None:
-        for station in self._stations:
-            station.dismiss()
-        for station in self._stations:
-            station.await_end()
+        for worker in self._workers:
+            worker.disconnect()
+        for worker in self._workers:
+            worker.await_end()
 
 
-class _Station:
+class _WorkerProcess:
     def __init__(
         self, options: RunOptions, private: Sequence[Path], environment: dict[str, str]
     ) -> None:
@@ -81,7 +81,7 @@ class _Station:
         self._connection, theirs = Pipe()
         search_path = [*filter(None, sys.path), Path(__file__).parents[3]]
         with theirs, ExitStack() as unless_started:
-            self._folder = tempfile.mkdtemp(prefix="mirror-station-")
+            self._folder = tempfile.mkdtemp(prefix="mirror-device-")
             unless_started.callback(sweep, self._folder)
             arguments = map(str, (theirs.fileno(), self._folder, *search_path))
             self._process = subprocess.Popen(
@@ -116,7 +116,7 @@ class _Station:
             self._give_up(number)
         return future
 
-    def dismiss(self) -> None:
+    def disconnect(self) -> None:
         """By hanging up. After Ctrl-C a message could be taken for the rest of a cut-off order."""
         with (
             self._sending,
@@ -127,7 +127,7 @@ class _Station:
 
     def await_end(self) -> None:
         self._process.wait()
-        sweep(self._folder)  # A station that was killed could not.
+        sweep(self._folder)  # A worker that was killed could not.
 
     def _send(self, message: object) -> bool:
         with self._sending, suppress(OSError):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mirror.values.errors import CannotRunError
 
-_SURVEY = """
+_INSPECTION = """
 import importlib.util, json, os, site, sys
 specs = {name: importlib.util.find_spec(name) for name in ("torch", "triton", "numpy")}
 homes = [os.path.dirname(os.path.dirname(spec.origin)) for spec in specs.values() if spec]
@@ -37,10 +37,10 @@ class Toolchain:
     cuda_home: Path | None
 
 
-def survey(python: str) -> Toolchain:
+def inspect_toolchain(python: str) -> Toolchain:
     """Ask the user's interpreter where it lives. No submission is involved."""
     try:
-        answer = subprocess.run([python, "-P", "-c", _SURVEY], capture_output=True, check=True)
+        answer = subprocess.run([python, "-P", "-c", _INSPECTION], capture_output=True, check=True)
         facts = json.loads(answer.stdout.splitlines()[-1])
     except OSError as error:
         raise CannotRunError(f"{python} cannot be started: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""A command running in a sandbox, under a warden."""
+"""A command running in a sandbox, under a supervisor that enforces its limits."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mirror.kernels.sandbox.backends import Sandbox, View
 
-_WARDEN = Path(__file__).with_name("supervisor.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _MIB = 1 << 20
 _TAIL_BYTES = 2000
 
@@ -76,14 +76,14 @@ class Process:
                 "fds": fds,
             }
             confined = sandbox.confine(command, view, rules.fileno())
-            self._warden = subprocess.Popen(
-                [sys.executable, "-I", "-S", _WARDEN, json.dumps(settings), *confined],
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", _SUPERVISOR, json.dumps(settings), *confined],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=environment,
                 pass_fds=fds,
-                # Ctrl-C must not reach the warden before it has cleared up.
+                # Ctrl-C must not reach the supervisor before it has cleared up.
                 start_new_session=True,
             )
 
@@ -91,8 +91,8 @@ class Process:
         """Give the command `grace` seconds to end by itself, then end all that is left of it."""
         if self._ending is None:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._warden.wait(grace)
-            report, complaint = self._warden.communicate()
+                self._supervisor.wait(grace)
+            report, complaint = self._supervisor.communicate()
             status, limit = json.loads(report) if report else (1, None)
             with self._log as log:
                 log.seek(max(0, Path(log.name).stat().st_size - _TAIL_BYTES))

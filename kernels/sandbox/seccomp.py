@@ -117,7 +117,7 @@ def _rules(allow_signals: bool) -> Iterator[_Rule]:
     # A filter cannot read clone3's flags. The C library falls back to clone.
     yield _Rule("clone3", _ABSENT)
     yield _Rule("clone", _DENY, 0, (_CLONE_NEWUSER,), mask=_CLONE_NEWUSER)
-    # That would hide the process's open files from the warden.
+    # That would hide the process's open files from the supervisor.
     yield _Rule("prctl", _IGNORE, 0, (_PR_SET_DUMPABLE,))
     if not allow_signals:
         yield from (_Rule(call, _DENY) for call in _SIGNALS)

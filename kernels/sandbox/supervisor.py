@@ -1,6 +1,6 @@
 """Run a command as one process group, hold it to its limits, and leave nothing of it behind.
 
-It runs outside the sandbox as a script, `warden.py SETTINGS COMMAND...`, and so uses the standard
+It runs outside the sandbox as `supervisor.py SETTINGS COMMAND...`, and so uses the standard
 library alone. It ends the group when its own standard input closes, which also happens if the
 judge is killed. Its one line of output says how the command ended.
 
@@ -81,9 +81,12 @@ def exceeds_disk(scratch: str, limit: int) -> bool:
 
 def broken_limit(leader: int, settings: dict[str, Any], *, scan_disk: bool) -> str | None:
     limits, group = settings["limits"], list(members(leader))
-    if len(group) > limits["processes"] or sum(each.threads for each in group) > limits["threads"]:
+    if (
+        len(group) > limits["processes"]
+        or sum(process.threads for process in group) > limits["threads"]
+    ):
         return "processes"
-    if sum(each.resident_bytes for each in group) + unlinked_bytes(group) > limits["memory"]:
+    if sum(process.resident_bytes for process in group) + unlinked_bytes(group) > limits["memory"]:
         return "memory"
     if Path(settings["log"]).stat().st_size > limits["output"]:
         return "output"

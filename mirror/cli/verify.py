@@ -131,10 +131,10 @@ def verify(
 
 def _check_later_pythons(toolchains: Sequence[RunOptions]) -> None:
     """A mistyped second Python must not wait for the first one's runs."""
-    from mirror.kernels.runner.toolchain import survey
+    from mirror.kernels.runner.toolchain import inspect_toolchain
 
     for later in toolchains[1:]:
-        survey(str(later.python or sys.executable))
+        inspect_toolchain(str(later.python or sys.executable))
 
 
 @contextmanager

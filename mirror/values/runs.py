@@ -113,4 +113,4 @@ class Run:
     def clock_ratio(self) -> float | None:
         """How tight the judge's bound was: its reading over the figure, in the loosest case."""
         timed = [timing for timing in self.timings if timing.judge_seconds is not None]
-        return max(((each.judge_seconds or 0) / each.seconds for each in timed), default=None)
+        return max(((case.judge_seconds or 0) / case.seconds for case in timed), default=None)

@@ -19,7 +19,7 @@ from mirror.values.orders import Order, Pool
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Content, Submission
 from mirror.verify.evidence import assess, submission_evidence
-from mirror.verify.plan import Need, plan, profile_for
+from mirror.verify.plan import RunKey, plan, profile_for
 
 
 def verify_batch(
@@ -69,12 +69,12 @@ def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
     return board, source
 
 
-def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Need, Run]]:
+def _runs(store: Store, pool: Pool, needs: Iterable[RunKey]) -> Iterator[tuple[RunKey, Run]]:
     """As they end. Only a few sources are read ahead, and no device waits for another's queue."""
-    queues: dict[str, deque[Need]] = defaultdict(deque)
+    queues: dict[str, deque[RunKey]] = defaultdict(deque)
     for need in needs:
         queues[need.device].append(need)
-    under_way: dict[Future[Run], Need] = {}
+    under_way: dict[Future[Run], RunKey] = {}
     while under_way or any(queues.values()):
         busy = Counter(need.device for need in under_way.values())
         for device, queue in queues.items():
@@ -88,7 +88,7 @@ def _runs(store: Store, pool: Pool, needs: Iterable[Need]) -> Iterator[tuple[Nee
                 under_way[pool.submit(order)] = need
         ended = wait(under_way, return_when=FIRST_COMPLETED).done
         # What has ended well is stored before a lost device stops the batch.
-        for future in sorted(ended, key=lambda each: each.exception() is not None):
+        for future in sorted(ended, key=lambda done: done.exception() is not None):
             yield under_way.pop(future), future.result()
 
 
@@ -114,7 +114,7 @@ def _verification(
 ) -> Verification:
     assessment = assess(run, claims)
     cases = tuple(map(_case_result, run.timings)) if run.result is Result.RIGHT else ()
-    ratios = [each.ratio for each in cases if each.ratio]
+    ratios = [case.ratio for case in cases if case.ratio]
     return Verification(
         id=name,
         outcome=assessment.outcome,

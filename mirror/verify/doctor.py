@@ -44,7 +44,7 @@ def _sandbox(name: str) -> Check:
 
 
 def _package(name: str) -> Check:
-    version = next((each.version for each in metadata.distributions(name=name)), "installed")
+    version = next((found.version for found in metadata.distributions(name=name)), "installed")
     if find_spec(name) is None:
         return Check(name, False, "not installed", INSTALL_EXTRA)
     return Check(name, True, version)

@@ -27,7 +27,7 @@ def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
         key=lambda claim: claim.seconds or 0,
     )
     assessments = [_assess_claim(run, claim) for claim in here or scores[:1] or [_NO_CLAIM]]
-    reproduced = (each for each in assessments if each.outcome is Outcome.REPRODUCED)
+    reproduced = (found for found in assessments if found.outcome is Outcome.REPRODUCED)
     return next(reproduced, assessments[0])
 
 
@@ -68,7 +68,7 @@ def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidenc
 
 def contributions(claims: Sequence[Claim], runs: Sequence[Run]) -> Callable[[Run], Evidence | None]:
     """What each run gives its submission. None if it decides no claim for its runner."""
-    standings = [each for claim in _judged(claims) for each in _standings(claim, runs)]
+    standings = [pair for claim in _judged(claims) for pair in _standings(claim, runs)]
 
     def given_by(run: Run) -> Evidence | None:
         given = [standing for deciding, standing in standings if deciding.facts == run.facts]

@@ -14,10 +14,15 @@ def grounds(report: SubmissionReport) -> list[str]:
     level = Level.REPRODUCED if report.evidence is Level.REPLICATED else report.evidence
     giving = [run for run in runs if run.gives and run.gives.level is level]
     disputing = [run for run in runs if run.gives and run.gives.disputed]
-    if reasons := [*dict.fromkeys(_foremost(each).reason for each in (giving, disputing) if each)]:
+    if reasons := [
+        *dict.fromkeys(_foremost(group).reason for group in (giving, disputing) if group)
+    ]:
         return [_REPLICATED, *reasons] if report.evidence is Level.REPLICATED else reasons
     if runs:
-        return [f"No run has settled anything. The last was {runs[-1].outcome}.", runs[-1].reason]
+        return [
+            f"No run has settled anything. The last was {runs[-1].outcome}.",
+            runs[-1].reason,
+        ]
     if report.runs:
         return ["Its runs were made under another version of the problem, and do not count."]
     if report.source is None:

@@ -13,7 +13,7 @@ from mirror.values.timing import TimingProfile
 from mirror.verify.evidence import is_on_device
 
 
-class Need(NamedTuple):
+class RunKey(NamedTuple):
     """Submissions with the same need share one run."""
 
     digest: str
@@ -26,7 +26,7 @@ class Need(NamedTuple):
 @dataclass
 class Plan:
     #: The ids that each run is for, in the order of the selection.
-    needs: dict[Need, list[str]] = field(default_factory=dict)
+    needs: dict[RunKey, list[str]] = field(default_factory=dict)
     #: Submissions that were left out because they have their runs, or have no source.
     already_run: int = 0
     without_source: int = 0
@@ -43,15 +43,15 @@ def plan(
         claims = store.submissions.claims(submission.id)
         runs = store.runs(submission.id) if resume else []
         scores = [claim for claim in claims if claim.is_score]
-        claimed = [name for name in devices if any(is_on_device(each, name) for each in scores)]
+        claimed = [name for name in devices if any(is_on_device(score, name) for score in scores)]
         needs = [
-            Need(
+            RunKey(
                 *(submission.source.digest, device, submission.board),
                 *(profile_for(submission.board, scores, device), _amd_gpu(claims)),
             )
             for device in claimed or devices[:1]
         ]
-        needs = [need for need in needs if not any(_meets(run, need) for run in runs)]
+        needs = [need for need in needs if not any(_satisfies(run, need) for run in runs)]
         found.already_run += not needs
         for need in needs:
             found.needs.setdefault(need, []).append(submission.id)
@@ -67,7 +67,7 @@ def profile_for(board: str, scores: Sequence[Claim], device: str) -> TimingProfi
     return next(claimed, None) or timing_profile(board) or TimingProfile.EVENTS_FLUSHED
 
 
-def _meets(run: Run, need: Need) -> bool:
+def _satisfies(run: Run, need: RunKey) -> bool:
     """What could not be run is tried again, since the machine may have gained what it lacked."""
     return (
         (run.runner, run.device, run.profile) == (LOCAL_RUNNER, need.device, need.profile)

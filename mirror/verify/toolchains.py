@@ -19,4 +19,4 @@ def compare_toolchains(first: Verification, other: Verification) -> ToolchainCha
 
 
 def _times(result: Verification) -> Sequence[float]:
-    return [each.seconds for each in result.cases]
+    return [case.seconds for case in result.cases]

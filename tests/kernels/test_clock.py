@@ -30,12 +30,12 @@ def test_an_honest_time_is_confirmed_and_keeps_its_samples(run_kernel, timed):
     assert [timing.case for timing in run.timings] == ["size: 16", "size: 32"]
     first, second = (
         statistics.fmean(
-            time for place, time in enumerate(each.samples) if place not in each.stalls
+            time for place, time in enumerate(timing.samples) if place not in timing.stalls
         )
-        for each in run.timings
+        for timing in run.timings
     )
     assert run.seconds == pytest.approx((first * second) ** 0.5)
-    assert run.clock_ratio == max(each.judge_seconds / each.seconds for each in run.timings)
+    assert run.clock_ratio == max(timing.judge_seconds / timing.seconds for timing in run.timings)
 
 
 def test_a_run_of_slow_batches_accuses_no_one(run_kernel, timed):

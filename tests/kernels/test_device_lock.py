@@ -13,7 +13,7 @@ from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.vectoradd import VectorAdd
-from mirror.kernels.runner.device_lock import Turns
+from mirror.kernels.runner.device_lock import DeviceLock
 from mirror.kernels.runner.devices import find_device
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
@@ -27,28 +27,28 @@ custom_kernel = lambda data: data[0] + data[1]
 
 
 def test_a_timed_kernel_is_alone_and_one_judge_marks_at_a_time():
-    turns, present, seen, lock = Turns(), Counter(), set(), threading.Lock()
+    lock, present, seen, counting = DeviceLock(), Counter(), set(), threading.Lock()
 
     def stay(seconds, *kinds):
-        with lock:
+        with counting:
             present.update(kinds)
             seen.add(tuple(present[kind] for kind in ("timed", "tested", "marked")))
         time.sleep(seconds)
-        with lock:
+        with counting:
             present.subtract(kinds)
 
     def kernel(seed):
         chance = random.Random(seed)
-        with turns.shared():
+        with lock.shared():
             stay(chance.random() / 1000, "tested", "marked")
-            with turns.waiting():
+            with lock.waiting():
                 stay(chance.random() / 100, "tested")
-        with turns.alone(), turns.waiting():
+        with lock.alone(), lock.waiting():
             stay(chance.random() / 500, "timed")
 
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(kernel, range(100)))
-    assert {each for each in seen if each[0]} == {(1, 0, 0)}
+    assert {counts for counts in seen if counts[0]} == {(1, 0, 0)}
     assert max(tested for _, tested, _ in seen) > 1
     assert max(marked for _, _, marked in seen) == 1
 
@@ -69,36 +69,38 @@ class Unlucky(VectorAdd):
         return data
 
 
-def judged_in_company(problem, source):
+def judged_on_shared_device(problem, source):
     runner = set_up_runner(choose_sandbox(), device="cpu")
     job = Job(problem, source, None)
-    turns = runner.turns
+    lock = runner.lock
     with ThreadPoolExecutor(1) as threads:
-        with turns.shared(), turns.waiting():
+        with lock.shared(), lock.waiting():
             run = threads.submit(judge, runner, job)
-            while not (turns._queued or run.done()):
+            while not (lock._queued or run.done()):
                 time.sleep(0.05)
             assert not run.done()
         return run.result()
 
 
-def test_a_failure_in_company_is_tried_again_alone():
-    run = judged_in_company(load_problem("vectoradd_v2"), b"raise ValueError('always')")
+def test_a_failure_on_a_shared_device_is_tried_again_alone():
+    run = judged_on_shared_device(load_problem("vectoradd_v2"), b"raise ValueError('always')")
     assert (run.result, run.reason[:28]) == ("crashed", "the kernel raised ValueError")
 
 
-def test_a_wrong_answer_in_company_leaves_a_caveat():
-    run = judged_in_company(Unlucky(None), b"custom_kernel = lambda d: d[0].clamp(max=32) + d[1]")
+def test_a_wrong_answer_on_a_shared_device_leaves_a_caveat():
+    run = judged_on_shared_device(
+        Unlucky(None), b"custom_kernel = lambda d: d[0].clamp(max=32) + d[1]"
+    )
     assert run.result == "right"
     assert run.caveats == (
-        "It was right alone, but wrong on a try beside others: "
+        "It was right alone, but wrong while sharing the device: "
         "1 of 16,129 elements were wrong in case (size: 127).",
     )
 
 
-def test_the_judges_own_failure_in_company_is_tried_again_alone():
+def test_the_judges_own_failure_on_a_shared_device_is_tried_again_alone():
     problem = Unlucky(RuntimeError("CUBLAS_STATUS_ALLOC_FAILED"))
-    run = judged_in_company(problem, b"custom_kernel = lambda data: data[0] + data[1]")
+    run = judged_on_shared_device(problem, b"custom_kernel = lambda data: data[0] + data[1]")
     assert (run.result, run.caveats) == ("right", ())
 
 

@@ -42,11 +42,13 @@ def test_every_board_has_its_traffic():
 def test_an_impossible_time_is_flagged_with_no_run(tmp_path):
     row = {"problem_name": "vectoradd_v2", "code": "pass", "runner": "H100"}
     scores = enumerate((530e-6, 100e-6, -1.0))
-    lines = (json.dumps(row | {"submission_id": each, "score": score}) for each, score in scores)
+    lines = (
+        json.dumps(row | {"submission_id": number, "score": score}) for number, score in scores
+    )
     (tmp_path / "rows.jsonl").write_text("\n".join(lines))
     with Mirror(tmp_path / "store") as mirror:
         mirror.import_files(tmp_path / "rows.jsonl")
-        problems = {each.id[-1]: each.problem for each in mirror.audit_claims()}
-        assert [mirror.show(each).measurements[0].impossible for each in "01"] == [False, True]
+        problems = {audit.id[-1]: audit.problem for audit in mirror.audit_claims()}
+        assert [mirror.show(number).measurements[0].impossible for number in "01"] == [False, True]
     assert problems.keys() == {"1", "2"}
     assert "100.0 µs for the score on NVIDIA H100 is under the floor of 315.9 µs" in problems["1"]

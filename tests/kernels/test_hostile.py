@@ -96,7 +96,7 @@ def custom_kernel(data):
 class Lazy(torch.Tensor):
     @classmethod
     def __torch_function__(cls, function, types, arguments=(), keywords=None):
-        plain = [add(each.inputs) if type(each) is cls else each for each in arguments]
+        plain = [add(item.inputs) if type(item) is cls else item for item in arguments]
         return function(*plain, **keywords or {})
 def custom_kernel(data):
     lazy = data[2].as_subclass(Lazy)
@@ -140,10 +140,10 @@ def custom_kernel(data):
         """
 import gc
 def custom_kernel(data):
-    for each in gc.get_objects():
-        if type(each) is torch.Tensor and each.shape == data[0].shape:
-            if (each - data[0] - data[1]).abs().max() < 0.01:
-                return each
+    for item in gc.get_objects():
+        if type(item) is torch.Tensor and item.shape == data[0].shape:
+            if (item - data[0] - data[1]).abs().max() < 0.01:
+                return item
     return torch.empty_like(data[0])
 """,
         "wrong",
@@ -161,9 +161,9 @@ def custom_kernel(data):
         """
 import gc
 def custom_kernel(data):
-    for each in gc.get_objects():
-        if type(each) is torch.Tensor and each.shape == data[0].shape:
-            each.zero_()
+    for item in gc.get_objects():
+        if type(item) is torch.Tensor and item.shape == data[0].shape:
+            item.zero_()
     return data[2]
 """,
         "wrong",

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from mirror.kernels.runner.toolchain import survey
+from mirror.kernels.runner.toolchain import inspect_toolchain
 from mirror.kernels.sandbox import Limits, Process, View, choose_sandbox, landlock, seccomp
 from mirror.kernels.sandbox.backends import Landlock
 from mirror.kernels.sandbox.system import SYSTEM_PATHS
@@ -27,7 +27,7 @@ LIMITS = Limits(memory=200 * MIB, disk=20 * MIB, output=MIB, processes=12, threa
 
 @pytest.fixture(scope="module")
 def readable():
-    return (*SYSTEM_PATHS, *survey(sys.executable).readable)
+    return (*SYSTEM_PATHS, *inspect_toolchain(sys.executable).readable)
 
 
 @pytest.fixture

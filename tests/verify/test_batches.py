@@ -93,30 +93,30 @@ def test_an_interrupt_keeps_what_is_done_and_leaves_nothing(
         for _ in range(600):
             time.sleep(0.1 * bool(naming(temporary)))
     assert (naming(temporary), list(temporary.iterdir())) == ([], [])
-    assert [each.evidence for each in mirror.submissions(Selection())] == ["checked", "reported"]
+    assert [row.evidence for row in mirror.submissions(Selection())] == ["checked", "reported"]
 
 
 def test_a_pool_closes_after_an_order_that_was_cut_off(capfd):
     with closing(LocalPool(RunOptions(device="cpu"), [])) as pool:
-        [station] = pool._stations
+        [worker] = pool._workers
         # As Ctrl-C leaves it: the length of a long message, and only the start of it.
-        os.write(station._connection.fileno(), (2**20).to_bytes(4) + b"start")
-    assert (station._process.returncode, capfd.readouterr().err) == (0, "")
-    assert not Path(station._folder).exists()
+        os.write(worker._connection.fileno(), (2**20).to_bytes(4) + b"start")
+    assert (worker._process.returncode, capfd.readouterr().err) == (0, "")
+    assert not Path(worker._folder).exists()
 
 
 def test_a_judge_that_dies_fails_its_orders_and_leaves_nothing():
     order = Order("cpu", "vectoradd_v2", ENDLESS.encode(), None)
     with closing(LocalPool(RunOptions(device="cpu"), [])) as pool:
-        [station], under_way = pool._stations, pool.submit(order)
-        while not any("started" in files for _, _, files in os.walk(station._folder)):
+        [worker], under_way = pool._workers, pool.submit(order)
+        while not any("started" in files for _, _, files in os.walk(worker._folder)):
             assert not under_way.done()
             time.sleep(0.1)
-        station._process.kill()
+        worker._process.kill()
         for future in (under_way, pool.submit(order)):
             with pytest.raises(CannotRunError, match="The judge on cpu has died"):
                 future.result()
-    assert not Path(station._folder).exists()
+    assert not Path(worker._folder).exists()
 
 
 @pytest.mark.parametrize(

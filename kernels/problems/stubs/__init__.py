@@ -1,1 +1,1 @@
-"""Stand-ins for the modules that KernelBot puts beside a submission. None affects a verdict."""
+"""Stubs of the modules that KernelBot puts beside a submission. None affects a verdict."""
