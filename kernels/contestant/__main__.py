@@ -5,7 +5,6 @@ import os
 import platform
 import socket
 import sys
-import traceback
 from importlib import metadata
 from typing import Any
 
@@ -14,12 +13,11 @@ import torch
 from mirror.kernels.contestant.arena import Arena, map_tensors
 from mirror.kernels.contestant.calls import BadOutputError, Caller
 from mirror.kernels.contestant.channel import Channel, Message
+from mirror.kernels.contestant.errors import describe_error
 from mirror.kernels.contestant.pretend_gpu import pretend_gpu
 from mirror.kernels.contestant.tripwire import Tripwire
 from mirror.kernels.problems import load_problem
 from mirror.values.conventions import CONVENTIONS, SOLUTION_MODULE
-
-_LONGEST_ERROR = 3000
 
 
 class Contestant:
@@ -77,20 +75,6 @@ def _versions() -> dict[str, str]:
     return {name: version for name, version in versions.items() if version}
 
 
-def _describe(error: BaseException) -> Message:
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.filename.endswith(f"/{SOLUTION_MODULE}.py")]
-    text = str(error)
-    if len(text) > 2 * _LONGEST_ERROR:
-        text = f"{text[:_LONGEST_ERROR]}\n{text[-_LONGEST_ERROR:]}"
-    return {
-        "type": type(error).__name__,
-        "text": text.encode("ascii", errors="replace").decode(),
-        "line": own[-1].lineno if own else None,
-        "code": (own[-1].line or "")[:200] if own else "",
-    }
-
-
 def main() -> None:
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
     os.set_inheritable(int(sys.argv[1]), False)
@@ -105,7 +89,7 @@ def main() -> None:
         except BadOutputError as error:
             reply = {"bad_output": str(error)[:200]}
         except Exception as error:
-            reply = {"error": _describe(error)}
+            reply = {"error": describe_error(error)}
         # A look at the wires would count against the kernel while the judge's clock runs.
         if request["do"] != "call-each":
             reply["replaced"] = tripwire.replaced()

@@ -13,8 +13,8 @@ import torch
 
 from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.failures import Stop
 from mirror.kernels.judge.remote import RemoteContestant
+from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data
 from mirror.values.runs import Result

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import torch
 
-from mirror.kernels.judge.failures import Stop
+from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.comparison import Comparison, compare
 from mirror.kernels.problems.problem import Data, Problem

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.runner.devices import Device
 from mirror.values.runs import Result
 
@@ -56,22 +57,6 @@ _AMD_ONLY = re.compile(
     rb"\b(waves_per_eu|matrix_instr_nonkdim|__builtin_amdgcn_\w+|offload-arch|PYTORCH_ROCM_ARCH"
     rb"|hip/hip_\w+|aiter)\b"
 )
-
-
-class Stop(Exception):
-    """The run is over, with a result other than right."""
-
-    def __init__(self, result: Result, reason: str) -> None:
-        super().__init__(reason)
-        self.result = result
-        self.reason = reason
-
-
-class Unsupported(Stop):
-    """This machine cannot run the kernel, whatever else is running on it."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(Result.NOT_RUN, reason)
 
 
 def classify_error(error: Mapping[str, Any], device: Device) -> Stop:

@@ -9,8 +9,9 @@ from typing import Any
 
 from mirror.kernels.contestant.arena import Arena, Layout
 from mirror.kernels.contestant.channel import Channel, Message
-from mirror.kernels.judge.failures import Stop, classify_error
+from mirror.kernels.judge.failures import classify_error
 from mirror.kernels.judge.samples import Sample
+from mirror.kernels.judge.stop import Stop
 from mirror.kernels.runner.workspace import Workspace
 from mirror.values.runs import Result
 

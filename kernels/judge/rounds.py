@@ -9,9 +9,9 @@ import torch
 from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors, plan_layout
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.failures import Stop
 from mirror.kernels.judge.remote import RemoteContestant, sample_from
 from mirror.kernels.judge.samples import Sample, has_enough
+from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile

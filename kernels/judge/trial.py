@@ -12,7 +12,6 @@ from mirror.kernels.contestant.arena import Layout
 from mirror.kernels.contestant.memory import shares_gpu_memory
 from mirror.kernels.judge.clock import JudgeClock
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.failures import Stop, Unsupported
 from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.judge.rounds import layout_for, run_test, take_samples
 from mirror.kernels.judge.samples import (
@@ -22,6 +21,7 @@ from mirror.kernels.judge.samples import (
     counted_times,
     find_stalls,
 )
+from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.floor import case_floor
 from mirror.kernels.problems.problem import Problem

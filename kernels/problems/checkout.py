@@ -22,7 +22,7 @@ import torch
 
 from mirror.kernels.contestant.arena import map_tensors
 from mirror.kernels.contestant.pretend_gpu import cuda_means_cpu
-from mirror.kernels.judge.failures import Stop
+from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data, Problem
 from mirror.kernels.problems.tasks import Task

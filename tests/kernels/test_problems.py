@@ -5,7 +5,7 @@ import torch
 
 from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.failures import Stop
+from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.boards import VERSIONS
 from mirror.kernels.problems.cases import describe_case

@@ -1,0 +1,19 @@
+"""How a run ends early."""
+
+from mirror.values.runs import Result
+
+
+class Stop(Exception):
+    """The run is over, with a result other than right."""
+
+    def __init__(self, result: Result, reason: str) -> None:
+        super().__init__(reason)
+        self.result = result
+        self.reason = reason
+
+
+class Unsupported(Stop):
+    """This machine cannot run the kernel, whatever else is running on it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Result.NOT_RUN, reason)
