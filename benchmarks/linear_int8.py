@@ -1,4 +1,4 @@
-"""Our int8 kernel beside cuBLAS, on the 90 shapes of docs/reports.md. It needs a GPU.
+"""Our int8 kernel beside cuBLAS, on the 90 shapes of docs/benchmarks.md. It needs a GPU.
 
 python benchmarks/linear_int8.py [KERNEL]
 """
