@@ -45,7 +45,7 @@ def run(*command: object) -> tuple[float, float]:
 
 
 def size_of(path: Path) -> int:
-    return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file())
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
 
 
 def without_analysis(dataset: Path, scratch: Path) -> None:

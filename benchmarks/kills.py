@@ -45,7 +45,7 @@ def run(home: Path, dataset: Path, kill_after: float | None = None) -> tuple[flo
 def facts(home: Path) -> list[object]:
     with Mirror(home) as mirror:
         assert not (damage := list(mirror.audit_integrity())), damage
-        return [mirror.show(each.id) for each in mirror.submissions()]
+        return [mirror.show(summary.id) for summary in mirror.submissions()]
 
 
 def main(wanted: int = 50) -> None:

@@ -31,23 +31,26 @@ class Attachments:
     def news(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
         """Those that are not yet the newest under their name, nor taken down, with their batch."""
         stored = self.of(report) if files else []
-        newest = {each.name: each.batch for each in stored}
-        current = {(each.name, each.content) for each in stored if each.batch == newest[each.name]}
+        newest = {file.name: file.batch for file in stored}
+        current = {(file.name, file.content) for file in stored if file.batch == newest[file.name]}
         last = max(newest.values(), default=0)
         return [
-            AttachedFile(each.name, each.content, last + (each.batch or 1))
-            for each in files
-            if (each.name, each.content) not in current
-            and not self._connection.first(_TOMBSTONE, each.attachment.digest)
+            AttachedFile(file.name, file.content, last + (file.batch or 1))
+            for file in files
+            if (file.name, file.content) not in current
+            and not self._connection.first(_TOMBSTONE, file.attachment.digest)
             # An export carries the older copies too.
-            and not (each.batch and any(each.content == old.content for old in stored))
+            and not (file.batch and any(file.content == old.content for old in stored))
         ]
 
     def add(self, report: str, files: Sequence[AttachedFile]) -> None:
         with self._connection.transaction():
             self._connection.execute_many(
                 f"INSERT OR REPLACE INTO attachments VALUES ({SOURCE_ID}, ?, ?, ?, ?)",
-                ((report, e.name, e.attachment.digest, e.batch, e.content) for e in files),
+                (
+                    (report, file.name, file.attachment.digest, file.batch, file.content)
+                    for file in files
+                ),
             )
 
     def imported_apart(self, origin: str, names: Collection[str]) -> list[AttachedFile]:
@@ -70,5 +73,5 @@ class Attachments:
         for row in self._connection.query(sql, report, report):
             if Content.of(row["content"]).digest != row["digest"]:
                 sections = "SELECT id FROM submissions WHERE source_id = ? ORDER BY id"
-                for each in self._connection.query(sections, row["source_id"]):
-                    yield each["id"], _DAMAGED.format_map(row)
+                for section in self._connection.query(sections, row["source_id"]):
+                    yield section["id"], _DAMAGED.format_map(row)

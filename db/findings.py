@@ -20,7 +20,9 @@ _TABLES: dict[Analyzer, tuple[str, type[Any]]] = {
 _DETAILS: dict[str, Callable[[TechniqueReport], Iterable[tuple[object, ...]]]] = {
     "languages": lambda report: zip(report.languages),
     "import_effects": lambda report: map(astuple, report.import_effects),
-    "configs": lambda report: ((e.kernel, json.dumps(e.settings), e.line) for e in report.configs),
+    "configs": lambda report: (
+        (row.kernel, json.dumps(row.settings), row.line) for row in report.configs
+    ),
 }
 # A benchmark report has words and may state a licence, but it is no code.
 _APPLIES = (
@@ -56,7 +58,10 @@ class Findings:
             analysis.problem,
             tuple(row["name"] for row in languages),
             tuple(_finding(ImportEffect, row) for row in effects),
-            tuple(ConfigRow(e["kernel"], json.loads(e["settings"]), e["line"]) for e in configs),
+            tuple(
+                ConfigRow(row["kernel"], json.loads(row["settings"]), row["line"])
+                for row in configs
+            ),
         )
 
     def license_statements(self, digest: str) -> Analysis[LicenseStatement] | None:

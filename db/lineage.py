@@ -62,7 +62,7 @@ class Lineage:
         found: dict[int, tuple[Holder, ...]] = {}
         for group, firsts in groups:
             # An import may have replaced some of them between the two queries.
-            holders = sorted(known[each] for each in firsts if each in known)
+            holders = sorted(known[first] for first in firsts if first in known)
             found |= dict.fromkeys(group, tuple(holders))
         return found
 
@@ -105,7 +105,7 @@ class Lineage:
                 continue
             self._connection.execute_many(
                 "DELETE FROM holders WHERE hash = ? AND first_id = ?",
-                ((each, row["id"]) for each in unpack("q", row["hashes"])),
+                ((hashed, row["id"]) for hashed in unpack("q", row["hashes"])),
             )
             self._connection.execute("DELETE FROM firsts WHERE id = ?", row["id"])
         postings: list[tuple[int, int]] = []
@@ -113,7 +113,7 @@ class Lineage:
             first_id = self._connection.execute(
                 "INSERT INTO firsts VALUES (NULL, ?, ?, ?)", submission_id, author, hashes
             )
-            postings += ((each, first_id) for each in unpack("q", hashes))
+            postings += ((hashed, first_id) for hashed in unpack("q", hashes))
         self._connection.execute_many("INSERT INTO holders VALUES (?, ?)", sorted(postings))
 
     def _firsts(self, author: str) -> Iterator[tuple[str, bytes]]:

@@ -40,7 +40,7 @@ def run_from_row(row: Row) -> Run:
         "started": datetime.fromisoformat(row["started"]),
         "profile": TimingProfile(row["profile"]) if row["profile"] else None,
         "marks": Marks(**_arguments(Marks, values["marks"])),
-        "timings": [CaseTiming(**_arguments(CaseTiming, each)) for each in values["timings"]],
+        "timings": [CaseTiming(**_arguments(CaseTiming, timing)) for timing in values["timings"]],
     }
     return Run(**_arguments(Run, values))
 

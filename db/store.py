@@ -105,7 +105,9 @@ class Store:
         """For all of them or for none, so that a batch that is resumed repeats nothing."""
         row = run_to_row(run)
         with self._connection.transaction():
-            self._connection.insert("runs", [{"submission_id": e, **row} for e in submission_ids])
+            self._connection.insert(
+                "runs", [{"submission_id": id_, **row} for id_ in submission_ids]
+            )
             # Its source may have been taken down while it ran.
             if run.content_digest and self.takedowns.tombstone(run.content_digest):
                 self.takedowns.scrub_runs()

@@ -124,7 +124,7 @@ class Mirror:
     ) -> Iterator[Summary]:
         """Those that pass the filters, streamed. `details` adds licence status and techniques."""
         finder = Finder(self._store, selection or Selection())
-        return (finder.summarize(each, details=details) for each in finder)
+        return (finder.summarize(hit, details=details) for hit in finder)
 
     def gaps(self, selection: Selection) -> list[str]:
         """Why this selection may miss submissions or misplace them, such as analysis not done."""
@@ -173,7 +173,10 @@ class Mirror:
     def audit_licenses(self, *references: Chosen) -> Iterator[LicenseAudit]:
         """The licence verdict of these submissions, or of all of them, streamed."""
         tracer = Tracer(self._store)
-        return (LicenseAudit(each.id, tracer.license(each)) for each in self._select(references))
+        return (
+            LicenseAudit(submission.id, tracer.license(submission))
+            for submission in self._select(references)
+        )
 
     def audit_policy(
         self, policy: Policy | str | os.PathLike[str], *references: Chosen
@@ -181,8 +184,8 @@ class Mirror:
         """The decision of a `Policy`, a TOML file or `"permissive"` on each, streamed."""
         rules = policy if isinstance(policy, Policy) else Policy.load(policy)
         return (
-            PolicyAudit(each.submission.id, each.license, decide(rules, each))
-            for each in self._dossiers(references, own_work=False)
+            PolicyAudit(dossier.submission.id, dossier.license, decide(rules, dossier))
+            for dossier in self._dossiers(references, own_work=False)
         )
 
     def audit_provenance(self, *references: Chosen) -> Iterator[ProvenanceAudit]:
@@ -192,7 +195,7 @@ class Mirror:
     def audit_claims(self, *references: Chosen) -> Iterator[ClaimAudit]:
         """The claims of these submissions, or of all, that cannot be true or lack their file."""
         store, chosen = self._store, self._select(references)
-        return (problem for each in chosen for problem in claim_problems(store, each))
+        return (problem for submission in chosen for problem in claim_problems(store, submission))
 
     def count_figures(self, *references: Chosen) -> dict[str, int]:
         """How many numbers in these benchmark reports, or in all, have each status."""
@@ -278,7 +281,7 @@ class Mirror:
         on_result: Callable[[Verification], None] | None = None,
     ) -> list[Verification]:
         """Re-run these submissions in a sandbox. The results are in the order given."""
-        chosen = {each.id: each for each in map(self._resolve, references)}
+        chosen = {submission.id: submission for submission in map(self._resolve, references)}
         results: dict[str, list[Verification]] = {name: [] for name in chosen}
 
         def keep(result: Verification) -> None:
@@ -286,7 +289,9 @@ class Mirror:
             (on_result or _silent)(result)
 
         with self._pool(options, fleet, every_gpu=len(chosen) > 1) as pool:
-            for submission in (each for each in chosen.values() if not each.has_kernel):
+            for submission in (
+                submission for submission in chosen.values() if not submission.has_kernel
+            ):
                 keep(without_source(self._store, submission, next(iter(pool.devices))))
             verify_batch(
                 *(self._store, pool, chosen.values()),
@@ -432,17 +437,17 @@ class Mirror:
     ) -> Iterator[tuple[Dossier, bytes | None]]:
         read = self._store.sources.read
         return (
-            (each, read(source.digest) if (source := each.submission.source) else None)
-            for each in self._dossiers(references)
+            (dossier, read(source.digest) if (source := dossier.submission.source) else None)
+            for dossier in self._dossiers(references)
         )
 
     def _select(self, references: tuple[Chosen, ...]) -> Iterable[Submission]:
         """Unknown references are refused at once, and the rest is streamed."""
         groups = [
-            (hit.submission for hit in Finder(self._store, each))
-            if isinstance(each, Selection)
-            else [self._resolve(each)]
-            for each in references
+            (hit.submission for hit in Finder(self._store, chosen))
+            if isinstance(chosen, Selection)
+            else [self._resolve(chosen)]
+            for chosen in references
         ]
         return _once_each(chain(*groups)) if groups else self._store.submissions
 

@@ -125,17 +125,17 @@ def _audit_licenses(
     from mirror.compliance.policy import Policy
 
     if policy_name is None:
-        rows = (Row(each.id, each.license) for each in mirror.audit_licenses(*references))
+        rows = (Row(audit.id, audit.license) for audit in mirror.audit_licenses(*references))
     else:
         policy = Policy.load(policy_name)
         policy = replace(policy, use=uses or policy.use)
         uses = policy.use
-        rows = (Row(**vars(each)) for each in mirror.audit_policy(policy, *references))
+        rows = (Row(**vars(audit)) for audit in mirror.audit_policy(policy, *references))
     if output_format in SPDX_FORMATS:
         _write_spdx(mirror, references, SPDX_FORMATS[output_format], folder)
         failures = sum(row.fails for row in rows)
     else:
-        named = sum(isinstance(each, str) for each in references)
+        named = sum(isinstance(reference, str) for reference in references)
         failures = write_licenses(rows, output_format, uses, named)
     if failures and output_format != "table":
         failure = "not allowed by the policy" if uses else "with a licence conflict"
@@ -159,7 +159,9 @@ def _report(
 ) -> int:
     problems = list(found)
     if output_format == "table":
-        print_table(("Id", "Problem"), ((text(each.id), text(each.problem)) for each in problems))
+        print_table(
+            ("Id", "Problem"), ((text(audit.id), text(audit.problem)) for audit in problems)
+        )
     else:
         write_list(problems, output_format, ("id", "problem"))
     click.echo(f"{count(len(problems), noun)} {verb}.", err=True)

@@ -35,7 +35,9 @@ def print_benchmark(benchmark: Benchmark) -> None:
     _print_rows("In the text and the cited files", benchmark.supporting, in_file=True)
     if benchmark.attachments:
         print_heading("Attached")
-        print_table(("", ""), ((text(e.digest), text(e.name)) for e in benchmark.attachments), 2)
+        print_table(
+            ("", ""), ((text(file.digest), text(file.name)) for file in benchmark.attachments), 2
+        )
 
 
 def _summary(benchmark: Benchmark) -> Iterator[tuple[str, Text]]:
@@ -62,31 +64,31 @@ def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> N
         (
             text(f"{row.file}:{row.line}" if in_file else row.line, "dim"),
             _label(row),
-            text(each.column),
-            text(each.printed),
-            badge(each.status),
-            text(each.reason),
+            text(figure.column),
+            text(figure.printed),
+            badge(figure.status),
+            text(figure.reason),
         )
         for row in rows
-        for each in row.figures
-        if is_short or each.status is Support.CONTRADICTED or (in_file and row.value is None)
+        for figure in row.figures
+        if is_short or figure.status is Support.CONTRADICTED or (in_file and row.value is None)
     ]
     print_table(("Line", "Row", "Column", "Number", "Status", "Because"), lines, indent=2)
-    for row in (each for each in rows if each.problem):
+    for row in (row for row in rows if row.problem):
         print_paragraph(text(f"Line {row.line}: {row.label} {row.problem}.", "red"), indent=2)
 
 
 def _print_grid(rows: Sequence[BenchmarkRow]) -> None:
-    columns = list(dict.fromkeys(each.column for row in rows for each in row.figures))
+    columns = list(dict.fromkeys(figure.column for row in rows for figure in row.figures))
 
     def cells(row: BenchmarkRow) -> Iterator[Text]:
         yield from (text(row.line, "dim"), _label(row))
         for column in columns:
-            found = [each for each in row.figures if each.column == column]
-            judged = (text(f"{each.printed} ") + badge(each.status) for each in found)
+            found = [figure for figure in row.figures if figure.column == column]
+            judged = (text(f"{figure.printed} ") + badge(figure.status) for figure in found)
             yield Text(", ").join(judged) or text(None)
 
-    headers = ("Line", "Row", *(text(each).plain for each in columns))
+    headers = ("Line", "Row", *(text(column).plain for column in columns))
     print_table(headers, (list(cells(row)) for row in rows), indent=2)
 
 

@@ -58,13 +58,13 @@ def print_curations(curations: Sequence[Curation]) -> None:
         print_heading("Curations")
     rows = (
         (
-            text(f"{each.date:%Y-%m-%d}"),
-            text(each.reviewer),
-            text(each.license),
-            text("replaced" if each is not curations[-1] else _state(each)),
-            text(each.grounds),
+            text(f"{curation.date:%Y-%m-%d}"),
+            text(curation.reviewer),
+            text(curation.license),
+            text("replaced" if curation is not curations[-1] else _state(curation)),
+            text(curation.grounds),
         )
-        for each in curations
+        for curation in curations
     )
     print_table(("Date", "Reviewer", "Licence", "State", "Grounds"), rows, indent=2)
 

@@ -58,8 +58,8 @@ def _print_hunks(hunks: Sequence["Hunk"]) -> None:
     if not hunks:
         return
     print_heading("Source")
-    width = len(str(max(max(e.old_line or 0, e.new_line or 0) for e in hunks[-1].lines)))
-    blocks = ("\n".join(_line(each, width) for each in hunk.lines) for hunk in hunks)
+    width = len(str(max(max(line.old_line or 0, line.new_line or 0) for line in hunks[-1].lines)))
+    blocks = ("\n".join(_line(line, width) for line in hunk.lines) for hunk in hunks)
     # rich takes seconds over thousands of lines.
     click.echo("\n  ...\n".join(blocks), color=console().color_system is not None)
 
@@ -74,15 +74,17 @@ def _line(line: "DiffLine", width: int) -> str:
 def _print_techniques(changes: Sequence["TechniqueChange"]) -> None:
     if changes:
         print_heading("Techniques")
-    rows = ((text(each.name), _values(each.old), _values(each.new)) for each in changes)
+    rows = ((text(change.name), _values(change.old), _values(change.new)) for change in changes)
     print_table(("Name", "Old", "New"), rows, indent=2)
 
 
 def _values(found: Sequence[Technique]) -> Text:
     if not found:
         return text(None)
-    values = ", ".join("yes" if each.value is None else str(each.value) for each in found)
-    cited = lines((line, line) for line in sorted({each.line for each in found}))
+    values = ", ".join(
+        "yes" if technique.value is None else str(technique.value) for technique in found
+    )
+    cited = lines((line, line) for line in sorted({technique.line for technique in found}))
     return Text.assemble(text(values), text(f" ({cited})", "dim"))
 
 
@@ -91,15 +93,15 @@ def _print_times(changes: Sequence["TimeChange"]) -> None:
         print_heading("Times")
     rows = (
         (
-            text(each.gpu),
-            text(each.runner),
-            text(format_seconds(each.old_seconds)),
-            text(format_seconds(each.new_seconds)),
-            text(f"{each.ratio:.3f}"),
-            text(each.origin),
-            text(each.case or "score"),
+            text(change.gpu),
+            text(change.runner),
+            text(format_seconds(change.old_seconds)),
+            text(format_seconds(change.new_seconds)),
+            text(f"{change.ratio:.3f}"),
+            text(change.origin),
+            text(change.case or "score"),
         )
-        for each in changes
+        for change in changes
     )
     print_table(("GPU", "Fleet", "Old", "New", "New/old", "Origin", "For"), rows, indent=2)
 
@@ -109,11 +111,14 @@ def _print_shapes(change: BenchmarkChange) -> None:
         print_heading("Shapes")
     rows = (
         (
-            text(each.label),
-            *(text(value and f"{value:.5g}") for value in (each.old_value, each.new_value)),
-            *(text(e and f"{e:.3f}") for e in (each.speedup, each.old_ratio, each.new_ratio)),
+            text(shape.label),
+            *(text(value and f"{value:.5g}") for value in (shape.old_value, shape.new_value)),
+            *(
+                text(ratio and f"{ratio:.3f}")
+                for ratio in (shape.speedup, shape.old_ratio, shape.new_ratio)
+            ),
         )
-        for each in change.shapes
+        for shape in change.shapes
     )
     print_table(("Shape", "Old", "New", "Speed-up", "Old ratio", "New ratio"), rows, indent=2)
     if change.speedup:

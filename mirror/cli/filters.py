@@ -60,12 +60,12 @@ _FILTERS = (
         help="Using this, such as tile-k=32. Repeat it to require several.",
     ),
     _option("--search", "words", metavar="WORD", multiple=True, help="With this in the source."),
-    _any_of("--evidence", "evidence", [each.value for each in Level], "At this level"),
+    _any_of("--evidence", "evidence", [level.value for level in Level], "At this level"),
     _option("--disputed/--not-disputed", "disputed", default=None, help="Contradicted by a run."),
     _any_of(
         "--license-status",
         "license_status",
-        [each.value for each in LicenseStatus],
+        [status.value for status in LicenseStatus],
         "With this licence status",
     ),
     _option(

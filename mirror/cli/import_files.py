@@ -76,7 +76,7 @@ def import_files(
       mirror import receipts.jsonl
       mirror import results.md --attach profiles --gpu H100
     """
-    if not all("=" in each for each in mappings):
+    if not all("=" in mapping for mapping in mappings):
         raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
     with progress_bar() as progress:
         report = open_mirror().import_files(
@@ -84,7 +84,7 @@ def import_files(
             origin=origin,
             terms=terms,
             board=board,
-            columns=dict(each.split("=", 1) for each in mappings),
+            columns=dict(mapping.split("=", 1) for mapping in mappings),
             gpu=gpu,
             unit=unit,
             date=date,
@@ -110,8 +110,11 @@ def _print_rejections(report: ImportReport) -> None:
     print_table(
         ("Rejected", "Because"),
         (
-            (text(each.file + f":{each.line}" * bool(each.line), "red"), text(each.reason))
-            for each in shown
+            (
+                text(rejection.file + f":{rejection.line}" * bool(rejection.line), "red"),
+                text(rejection.reason),
+            )
+            for rejection in shown
         ),
     )
     if hidden := len(report.rejected) - len(shown):
@@ -136,7 +139,7 @@ def _summary(report: ImportReport) -> str:
         named = ", ".join(report.sections[:_MOST_SECTIONS_SHOWN])
         more = " and more" * (len(report.sections) > _MOST_SECTIONS_SHOWN)
         lines.append(f"{count(len(report.sections), 'report section')}: {named}{more}.")
-        lines += (f"Replaced {safe(each)}." for each in report.replaced)
+        lines += (f"Replaced {safe(setting)}." for setting in report.replaced)
         lines.append("`mirror audit --claims` checks the numbers.")
     if report.digests_confirmed:
         lines.append(f"{count(report.digests_confirmed, 'digest')} of KernelIndex's confirmed.")

@@ -101,12 +101,12 @@ def list_keys(output_format: str) -> None:
         return
     rows = (
         (
-            badge(each.trust),
-            text(f"{each.receipts:,}"),
-            text(each.name or ("this store" if each.is_own else None)),
-            text(each.id),
+            badge(known.trust),
+            text(f"{known.receipts:,}"),
+            text(known.name or ("this store" if known.is_own else None)),
+            text(known.id),
         )
-        for each in keys
+        for known in keys
     )
     print_table(("Trust", "Receipts", "Name", "Key"), rows)
     click.echo(f"{count(len(keys), 'key')}.", err=True)

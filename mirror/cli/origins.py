@@ -95,7 +95,9 @@ def _print_audit(audits: Iterable[ProvenanceAudit], named: int) -> None:
         findings = _findings(audit)
         total += 1
         counts.update(findings)
-        copied.update({(each.target, each.license) for each in audit.origins if each.upstream})
+        copied.update(
+            {(origin.target, origin.license) for origin in audit.origins if origin.upstream}
+        )
         if len(kept[findings[0]]) < limit:
             kept[findings[0]].append(audit)
     console().print(Text(f"Origins of {count(total, 'submission')}", "bold"))

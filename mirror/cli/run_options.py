@@ -65,7 +65,7 @@ def run_options(command: _Command) -> _Command:
     @wraps(command)
     def with_options(**arguments: Any) -> Any:
         given = {field.name: arguments.pop(field.name) for field in fields(RunOptions)}
-        toolchains = [RunOptions(**given | {"python": each}) for each in given["python"] or [None]]
+        toolchains = [RunOptions(**given | {"python": path}) for path in given["python"] or [None]]
         return command(toolchains=toolchains, **arguments)
 
     for option in reversed(_RUN_OPTIONS):

@@ -85,7 +85,7 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
         return
     if report.source is None:
         yield "Source", text("not mirrored", "yellow")
-        listed = {each.content.digest for each in report.listings if each.content}
+        listed = {listing.content.digest for listing in report.listings if listing.content}
         yield from (("Listed as", text(digest)) for digest in sorted(listed))
     else:
         source = report.source
@@ -103,12 +103,12 @@ def _print_copies(copies: Sequence[Copy]) -> None:
         print_heading("Found in")
     rows = (
         (
-            text(each.date and f"{each.date:%Y-%m-%d}"),
-            text(each.commit and each.commit[:12]),
-            text(each.terms),
-            text(f"{each.location} {each.path}"),
+            text(copy.date and f"{copy.date:%Y-%m-%d}"),
+            text(copy.commit and copy.commit[:12]),
+            text(copy.terms),
+            text(f"{copy.location} {copy.path}"),
         )
-        for each in copies
+        for copy in copies
     )
     print_table(("Date", "Commit", "Its terms", "Place"), rows, indent=2)
 
@@ -139,13 +139,13 @@ def _print_measurements(report: SubmissionReport) -> None:
     print_heading("Measurements")
     rows = [
         (
-            text(each.gpu),
-            _time(each),
-            text(each.origin),
-            text(each.rank and f"{each.rank:,} of {each.of:,}"),
-            _subject(each.case or "score", each.mode, each.passed),
+            text(measurement.gpu),
+            _time(measurement),
+            text(measurement.origin),
+            text(measurement.rank and f"{measurement.rank:,} of {measurement.of:,}"),
+            _subject(measurement.case or "score", measurement.mode, measurement.passed),
         )
-        for each in report.measurements
+        for measurement in report.measurements
     ]
     rows += map(_untimed_row, report.untimed_claims)
     if not print_table(("GPU", "Time", "Origin", "Rank", "For"), rows, indent=2):
@@ -174,7 +174,7 @@ def _subject(name: str, mode: str | None, passed: bool | None) -> Text:
 def _print_run(run: RunReport, verdict: Text) -> None:
     place = text(f"  {run.started.strftime(_TIME)}  {run.device}")
     print_paragraph(Text.assemble(verdict, place), indent=2)
-    vouchers = " and by ".join(each.label for each in run.vouchers)
+    vouchers = " and by ".join(voucher.label for voucher in run.vouchers)
     print_paragraph(text(f"Vouched for by {vouchers}."), indent=4)
     print_paragraph(text(run.reason), indent=4)
     for caveat in run.caveats:

@@ -52,7 +52,7 @@ def takedown(
 
 
 def _confirm(plan: TakedownReport) -> None:
-    named = [f"  {safe(each)}" for each in plan.removed[:_MOST_NAMED]]
+    named = [f"  {safe(name)}" for name in plan.removed[:_MOST_NAMED]]
     named += ["  …"] if len(plan.removed) > _MOST_NAMED else []
     whose = count(len(plan.removed), "submission")
     click.echo("\n".join([f"This removes the source of {whose} for good:", *named]), err=True)
@@ -66,14 +66,19 @@ def _print_report(report: TakedownReport) -> None:
     stone = report.tombstone
     title = f"Taken down on {stone.date:%Y-%m-%d}" if stone else "Would take down"
     console().print(text(f"{title}: {report.digest}", "bold"), soft_wrap=True)
-    print_table(("",), ((text(each),) for each in report.removed), indent=2)
+    print_table(("",), ((text(name),) for name in report.removed), indent=2)
     if report.review:
         print_heading("To review: these hold some or all of its text, and keep their source")
     rows = (
-        (text(e.id), text(e.kind), text("later" if e.is_later else "earlier"), text(e.author))
-        for e in report.review
+        (
+            text(other.id),
+            text(other.kind),
+            text("later" if other.is_later else "earlier"),
+            text(other.author),
+        )
+        for other in report.review
     )
     print_table(("Id", "Match", "Submitted", "Author"), rows, indent=2)
     if report.upstream_copies:
         print_heading("Upstream files with the same bytes")
-    print_table(("",), ((text(each),) for each in report.upstream_copies), indent=2)
+    print_table(("",), ((text(path),) for path in report.upstream_copies), indent=2)

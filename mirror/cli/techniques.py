@@ -13,8 +13,8 @@ def print_techniques(report: SubmissionReport | FileAnalysis, problem: str | Non
     if report.import_effects:
         print_heading("On import")
     effects = (
-        (text(each.name, "yellow"), text(each.line), text(each.text, "dim"))
-        for each in report.import_effects
+        (text(effect.name, "yellow"), text(effect.line), text(effect.text, "dim"))
+        for effect in report.import_effects
     )
     print_table(("Effect", "Line", "Text"), effects, indent=2)
     print_heading("Techniques" + (f" ({', '.join(report.languages)})" if report.languages else ""))
@@ -23,8 +23,13 @@ def print_techniques(report: SubmissionReport | FileAnalysis, problem: str | Non
     elif not report.techniques:
         print_paragraph(text("None found."), indent=2)
     rows = (
-        (text(each.name), text(each.value), text(each.line), text(each.text, "dim"))
-        for each in report.techniques
+        (
+            text(technique.name),
+            text(technique.value),
+            text(technique.line),
+            text(technique.text, "dim"),
+        )
+        for technique in report.techniques
     )
     print_table(("Name", "Value", "Line", "Text"), rows, indent=2)
     for kernel, configs in groupby(report.configs, lambda config: config.kernel):

@@ -31,7 +31,7 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
         headers = ("Case", "Time", "Baseline", "Ratio", "Reported ratio")
         print_table(headers, map(_case_row, result.cases), indent=2)
     if result.ratio:
-        ahead = sum((each.ratio or 0) > 1 for each in result.cases)
+        ahead = sum((case.ratio or 0) > 1 for case in result.cases)
         reported = result.reported_ratio and f" The report has {result.reported_ratio:.3f}."
         said = (
             f"The baseline's time over the kernel's has a geometric mean of {result.ratio:.3f}, "
@@ -47,10 +47,10 @@ def print_remeasurements(results: Sequence[Verification]) -> None:
         print_heading("Measured again")
     rows = (
         (
-            *(text(each.id), text(each.device), badge(each.outcome), text(len(each.cases))),
-            *(text(ratio and f"{ratio:.3f}") for ratio in (each.ratio, each.reported_ratio)),
+            *(text(result.id), text(result.device), badge(result.outcome), text(len(result.cases))),
+            *(text(ratio and f"{ratio:.3f}") for ratio in (result.ratio, result.reported_ratio)),
         )
-        for each in results
+        for result in results
     )
     print_table(("Kernel", "On", "Outcome", "Shapes", "Ratio", "Reported ratio"), rows, indent=2)
 
@@ -72,6 +72,6 @@ def describe_toolchains(results: Sequence[Verification]) -> list[str]:
 
 
 def _case_row(case: CaseResult) -> tuple[Text, ...]:
-    times = (each and format_seconds(each) for each in (case.seconds, case.baseline_seconds))
-    ratios = (each and f"{each:.3f}" for each in (case.ratio, case.reported_ratio))
+    times = (time and format_seconds(time) for time in (case.seconds, case.baseline_seconds))
+    ratios = (ratio and f"{ratio:.3f}" for ratio in (case.ratio, case.reported_ratio))
     return tuple(map(text, (case.case, *times, *ratios)))

@@ -177,17 +177,17 @@ def _reporting(
 
     # Unwind as for Ctrl-C, unless the signal is ignored, as under nohup.
     before = {
-        each: signal.signal(each, lambda number, _: sys.exit(128 + number))
-        for each in (signal.SIGTERM, signal.SIGHUP)
-        if signal.getsignal(each) != signal.SIG_IGN
+        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+        for number in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(number) != signal.SIG_IGN
     }
     has_ended = False
     try:
         yield keep
         has_ended = True
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for number, handler in before.items():
+            signal.signal(number, handler)
         if output_format in ("json", "csv") and (results or has_ended):
             write_list(results, output_format, _CSV_COLUMNS)
         if results:
@@ -197,9 +197,11 @@ def _reporting(
 def _tally(results: Sequence[Verification]) -> str:
     outcomes = Counter(result.outcome for result in results)
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
-    sandboxes = sorted({each.sandbox for each in results if each.outcome is not Outcome.NOT_RUN})
-    where = (" with no sandbox" if each == NO_SANDBOX else f" under {each}" for each in sandboxes)
-    noun = "kernel" if len({each.id for each in results}) == len(results) else "run"
+    sandboxes = sorted(
+        {result.sandbox for result in results if result.outcome is not Outcome.NOT_RUN}
+    )
+    where = (" with no sandbox" if name == NO_SANDBOX else f" under {name}" for name in sandboxes)
+    noun = "kernel" if len({result.id for result in results}) == len(results) else "run"
     return f"{count(len(results), noun)}{' or'.join(where)}: {tally}."
 
 

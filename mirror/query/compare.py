@@ -33,21 +33,21 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
     if old.source and new.source:
         read = store.sources.read
         hunks, notes = find_hunks(read(old.source.digest), read(new.source.digest))
-        before, after = (_analysis(store, each.digest) for each in (old.source, new.source))
+        before, after = (_analysis(store, source.digest) for source in (old.source, new.source))
         # A technique that is missing from a part of a file may be in the rest.
         if before.problem or after.problem:
             notes += (
-                f"Techniques are not compared. In {each.id}: {report.problem}."
-                for each, report in ((old, before), (new, after))
+                f"Techniques are not compared. In {side.id}: {report.problem}."
+                for side, report in ((old, before), (new, after))
                 if report.problem
             )
         else:
             techniques = tuple(_technique_changes(before.techniques, after.techniques))
     else:
         notes = [
-            f"The code of {each.id} cannot be compared: {each.why_no_source}."
-            for each in (old, new)
-            if not each.source
+            f"The code of {side.id} cannot be compared: {side.why_no_source}."
+            for side in (old, new)
+            if not side.source
         ]
     old_times, new_times = _Times(store, old), _Times(store, new)
     times = (*_reported_changes(old_times, new_times), *_measured_changes(old_times, new_times))
@@ -58,11 +58,11 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
 def _compare_sections(store: Store, old: Submission, new: Submission) -> Comparison:
     from mirror.reports.stored import benchmark_of
 
-    before, after = (benchmark_of(store, each) for each in (old, new))
+    before, after = (benchmark_of(store, side) for side in (old, new))
     if before and after:
         change, notes = compare_sections(before, after)
         return Comparison(old.id, new.id, (), (), (), tuple(notes), change)
-    gone = [each.id for each in (old, new) if each.section and each.taken_down]
+    gone = [side.id for side in (old, new) if side.section and side.taken_down]
     said = f"{gone[0]} was taken down." if gone else _KERNEL_AND_REPORT
     return Comparison(old.id, new.id, (), (), (), (said,))
 
@@ -89,9 +89,11 @@ def _analysis(store: Store, digest: str) -> TechniqueReport:
 def _technique_changes(
     old: Sequence[Technique], new: Sequence[Technique]
 ) -> Iterator[TechniqueChange]:
-    for name in sorted({each.name for each in (*old, *new)}):
-        before, after = (tuple(e for e in side if e.name == name) for side in (old, new))
-        if {each.value for each in before} != {each.value for each in after}:
+    for name in sorted({technique.name for technique in (*old, *new)}):
+        before, after = (
+            tuple(technique for technique in side if technique.name == name) for side in (old, new)
+        )
+        if {technique.value for technique in before} != {technique.value for technique in after}:
             yield TechniqueChange(name, before, after)
 
 
@@ -130,7 +132,7 @@ def _reported_changes(old: _Times, new: _Times) -> list[TimeChange]:
             before, other = old.reported[key]
             place = claim.gpu, claim.runner or other.runner, claim.case
             changes.append(TimeChange("reported", *place, before, after, after / before))
-    return sorted(changes, key=lambda each: each.case is not None)
+    return sorted(changes, key=lambda change: change.case is not None)
 
 
 def _measured_changes(old: _Times, new: _Times) -> Iterator[TimeChange]:
@@ -170,7 +172,9 @@ def _why_apart(old: _Times, new: _Times) -> str:
         )
         # A row that names no fleet is taken to be of its model's first.
         if not before & after and (fact != "runner" or (any(before) and any(after))):
-            first, second = (" and ".join(sorted(each)) or "unknown" for each in (before, after))
+            first, second = (
+                " and ".join(sorted(values)) or "unknown" for values in (before, after)
+            )
             return f"{old.id} {verb} {first}, and {new.id} {verb} {second}"
     return "they are for different cases or fleets"
 

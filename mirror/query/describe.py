@@ -70,20 +70,20 @@ def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[Integr
             yield IntegrityAudit(submission.id, problem)
         if source and submission.section:
             found = store.attachments.damage(source.digest)
-            yield from (IntegrityAudit(*each) for each in found if each[0] == submission.id)
+            yield from (IntegrityAudit(*entry) for entry in found if entry[0] == submission.id)
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
     known = store.submissions.known([submission.id])[submission.id]
     claims, vouched = known.claims, vouched_runs(store, submission.id)
-    runs = [each.run for each in vouched if each.counts]
+    runs = [entry.run for entry in vouched if entry.counts]
     revisions = store.submissions.revisions(submission.id)
     counted = store.runs(submission.id)
     evidence = submission_evidence(claims, counted)
     given_by, decisive = contributions(claims, counted), decisive_runs(counted)
 
-    def run_report(each: Vouched) -> RunReport:
-        return _run_report(each, claims, is_current(each.run, decisive), given_by(each.run))
+    def run_report(entry: Vouched) -> RunReport:
+        return _run_report(entry, claims, is_current(entry.run, decisive), given_by(entry.run))
 
     source = submission.source
     found = TechniqueReport()
@@ -122,8 +122,8 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         ),
         measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
-        runs=tuple(run_report(each) for each in vouched if each.counts),
-        uncounted_runs=tuple(run_report(each) for each in vouched if not each.counts),
+        runs=tuple(run_report(entry) for entry in vouched if entry.counts),
+        uncounted_runs=tuple(run_report(entry) for entry in vouched if not entry.counts),
         copies=tuple(known.copies),
         listings=tuple(known.listings),
         origins=provenance.origins,

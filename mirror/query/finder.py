@@ -62,7 +62,7 @@ class Finder:
         if self._selection.is_by_time:
             return islice(self._by_time(), start, None)
         found = self._store.search.in_order(self._criteria, self._selection.sort, start)
-        return (hit if self._passes(hit := Hit(each)) else None for each in found)
+        return (hit if self._passes(hit := Hit(submission)) else None for submission in found)
 
     def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
         submission, claims = hit.submission, self._claims(hit)
@@ -76,7 +76,9 @@ class Finder:
         if len(timed) == 1 and not hit.ranking and evidence.level is not Level.REPORTED:
             # The time beside a level is one that has that level.
             runs = self._store.runs(submission.id)
-            earned = [each for each in claims if claim_evidence(each, runs).level is evidence.level]
+            earned = [
+                claim for claim in claims if claim_evidence(claim, runs).level is evidence.level
+            ]
             timed = _ranked(submission.board, earned, cases=False)
         if len(timed) == 1:
             [(group, (seconds, best))] = timed.items()
@@ -93,7 +95,9 @@ class Finder:
         return replace(
             summary,
             license_status=self._tracer.license(submission).status,
-            techniques=tuple(label(each.name, each.value) for each in found.techniques)
+            techniques=tuple(
+                label(technique.name, technique.value) for technique in found.techniques
+            )
             if found and is_read
             else None,
             previous=self._store.submissions.previous(submission),
@@ -132,17 +136,21 @@ class Finder:
         # Without filters, each author's best is already marked. With them, it may be a slower one.
         is_marked = selection.best_per_author and not selection.tells_revisions_apart
         if is_marked or not selection.best_per_author:
-            for each in search.by_time(criteria, ranking.cohort, start, best_per_author=is_marked):
-                yield hit if self._passes(hit := Hit(each, ranking)) else None
+            for submission in search.by_time(
+                criteria, ranking.cohort, start, best_per_author=is_marked
+            ):
+                yield hit if self._passes(hit := Hit(submission, ranking)) else None
             return
         authors = set()
         found = search.by_time(criteria, ranking.cohort, 0, best_per_author=False)
-        for number, each in enumerate(found):
-            is_best = author_of(each) not in authors and self._passes(Hit(each, ranking))
+        for number, submission in enumerate(found):
+            is_best = author_of(submission) not in authors and self._passes(
+                Hit(submission, ranking)
+            )
             if is_best:
-                authors.add(author_of(each))
+                authors.add(author_of(submission))
             if number >= start:
-                yield Hit(each, ranking) if is_best else None
+                yield Hit(submission, ranking) if is_best else None
 
     def _passes(self, hit: Hit) -> bool:
         selection = self._selection
@@ -183,8 +191,8 @@ class Finder:
         """Only those that the question is about: a run on one GPU says nothing of another."""
         claims = self._store.submissions.claims(hit.submission.id)
         if ranking := hit.ranking:
-            return [each for each in claims if cohort(ranking.board, each) == ranking.cohort]
-        return [each for each in claims if self._is_wanted(each.gpu, each.runner)]
+            return [claim for claim in claims if cohort(ranking.board, claim) == ranking.cohort]
+        return [claim for claim in claims if self._is_wanted(claim.gpu, claim.runner)]
 
     def _is_wanted(self, gpu: str | None, runner: str | None) -> bool:
         if self._gpu is None or gpu != self._gpu:
@@ -219,7 +227,7 @@ def gaps(store: Store, selection: Selection) -> list[str]:
                 "Let it end, or run `mirror analyze`."
             )
     elif selection.board is not None:
-        boards = [each.board for each in store.rankings.boards()]
+        boards = [totals.board for totals in store.rankings.boards()]
         if selection.board not in boards:
             near = get_close_matches(selection.board, boards)
             advice = f" The nearest: {', '.join(near)}." if near else ""
@@ -233,7 +241,7 @@ def gaps(store: Store, selection: Selection) -> list[str]:
 
 
 def _has_only_cases(rankings: Sequence[Ranking]) -> bool:
-    return bool(rankings) and all(each.case is not None for each in rankings)
+    return bool(rankings) and all(ranking.case is not None for ranking in rankings)
 
 
 def _gpu_and_fleet(store: Store, name: str | None) -> tuple[str | None, str | None]:
@@ -244,7 +252,11 @@ def _gpu_and_fleet(store: Store, name: str | None) -> tuple[str | None, str | No
     label = name.casefold()
     if (gpu := find_gpu(name)) is None:
         named = store.search.gpus()
-        alike = (each for each in named if label in (each.casefold(), short_name(each).casefold()))
+        alike = (
+            product
+            for product in named
+            if label in (product.casefold(), short_name(product).casefold())
+        )
         return name if name in named else next(alike, name), None
     return gpu.product, label if label in map(str.casefold, gpu.runners[1:]) else None
 

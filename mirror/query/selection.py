@@ -77,7 +77,7 @@ class Selection:
     @property
     def technique_values(self) -> list[tuple[str, str | None]]:
         """None is for any value. So is `yes`, which reports show for a technique with none."""
-        pairs = (map(str.strip, each.partition("=")) for each in self.techniques)
+        pairs = (map(str.strip, technique.partition("=")) for technique in self.techniques)
         return [
             (name, value if sign and value.casefold() not in ("yes", "true") else None)
             for name, sign, value in pairs

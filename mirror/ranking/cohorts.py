@@ -22,7 +22,7 @@ def fleet(gpu: str, runner: str | None) -> str | None:
     known = model.runners if model else ()
     if not runner:
         return known[0] if known else None
-    return next((each for each in known if each.casefold() == runner.casefold()), runner)
+    return next((label for label in known if label.casefold() == runner.casefold()), runner)
 
 
 @lru_cache(maxsize=4096)

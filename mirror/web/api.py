@@ -41,7 +41,7 @@ def rankings(request: Request) -> object:
         board = request.query_params.get("board") or None
         found = browser.rankings(board)
         # As text, since JavaScript would round a number of this size.
-        items = [vars(each) | {"cohort": str(each.cohort)} for each in found]
+        items = [vars(ranking) | {"cohort": str(ranking.cohort)} for ranking in found]
         return {"items": items, "next": None, "notes": browser.notes(board)}
 
 

@@ -25,29 +25,29 @@ def section_page(mirror: Mirror, report: SubmissionReport, section: Benchmark) -
         report=report,
         section=section,
         plot=ratios_plot([row.label for row in rows], {"": [row.ratio for row in rows]}),
-        runs=[(each, _run_plot(each)) for each in report.remeasurements[-_MOST_RUNS:][::-1]],
+        runs=[(run, _run_plot(run)) for run in report.remeasurements[-_MOST_RUNS:][::-1]],
         cited=cited,
         listing=listing(mirror.source(report.id), cited, is_code=False),
     )
 
 
 def change_plots(change: BenchmarkChange) -> dict[str, Plot | None]:
-    labels = [each.label for each in change.shapes]
-    old = [each.old_ratio for each in change.shapes]
-    new = [each.new_ratio for each in change.shapes]
+    labels = [shape.label for shape in change.shapes]
+    old = [shape.old_ratio for shape in change.shapes]
+    new = [shape.new_ratio for shape in change.shapes]
     return {
-        "speedups": ratios_plot(labels, {"": [each.speedup for each in change.shapes]}),
+        "speedups": ratios_plot(labels, {"": [shape.speedup for shape in change.shapes]}),
         "ratios": ratios_plot(labels, {"hollow": old, "": new}),
     }
 
 
 def _run_plot(result: Verification) -> Plot | None:
-    cases = sorted(result.cases, key=lambda each: _work(parse_case(each.case)))
+    cases = sorted(result.cases, key=lambda case: _work(parse_case(case.case)))
     series: dict[str, Sequence[float | None]] = {
-        "hollow": [each.reported_ratio for each in cases],
-        "": [each.ratio for each in cases],
+        "hollow": [case.reported_ratio for case in cases],
+        "": [case.ratio for case in cases],
     }
-    return ratios_plot([each.case for each in cases], series)
+    return ratios_plot([case.case for case in cases], series)
 
 
 def _work(shape: Mapping[str, int]) -> int:

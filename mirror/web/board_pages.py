@@ -26,10 +26,10 @@ def boards_page(request: Request) -> Response:
     end = start + _BOARDS_A_PAGE
     with opened(request) as (_, browser):
         rankings = defaultdict(list)
-        for ranking in sorted(browser.rankings(), key=lambda each: (each.gpu, -each.size)):
+        for ranking in sorted(browser.rankings(), key=lambda ranking: (ranking.gpu, -ranking.size)):
             rankings[ranking.board].append(ranking)
         boards = sorted(
-            browser.boards(), key=lambda each: (each.board not in rankings, -each.submissions)
+            browser.boards(), key=lambda totals: (totals.board not in rankings, -totals.submissions)
         )
         return render(
             "boards.html",
@@ -47,7 +47,7 @@ def board_page(request: Request) -> Response:
     asked, start = selection_from(request), start_from(request)
     selection = Selection(evidence=asked.evidence, best_per_author=asked.best_per_author)
     with opened(request) as (_, browser):
-        totals = next((each for each in browser.boards() if each.board == name), None)
+        totals = next((board for board in browser.boards() if board.board == name), None)
         if totals is None:
             raise HTTPException(HTTPStatus.NOT_FOUND, " ".join(browser.notes(name)))
         rankings = _in_order(browser.rankings(name))
@@ -63,7 +63,7 @@ def board_page(request: Request) -> Response:
             totals=totals,
             ranking=ranking,
             tabs=_tabs(rankings),
-            cases=[each for each in rankings if _fleet(each) == _fleet(ranking)],
+            cases=[other for other in rankings if _fleet(other) == _fleet(ranking)],
             selection=selection,
             start=start,
             page=page,
@@ -78,7 +78,9 @@ def board_page(request: Request) -> Response:
 
 def _in_order(rankings: Sequence[Ranking]) -> list[Ranking]:
     """Scores before cases, and the larger first."""
-    return sorted(rankings, key=lambda each: (each.case is not None, -each.size, each.gpu))
+    return sorted(
+        rankings, key=lambda ranking: (ranking.case is not None, -ranking.size, ranking.gpu)
+    )
 
 
 def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:

@@ -62,7 +62,7 @@ class Browser:
             hits += [hit] if hit else []
         if next_start and len(hits) < rows:
             notes.append(f"This page tried {MOST_CANDIDATES} submissions. The next one goes on.")
-        summaries = (finder.summarize(each, details=True) for each in hits)
+        summaries = (finder.summarize(hit, details=True) for hit in hits)
         return Page(tuple(summaries), next_start, tuple(notes))
 
     def cohort_of(self, report: SubmissionReport, time: Measurement) -> int | None:

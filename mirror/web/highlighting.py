@@ -46,7 +46,7 @@ def listing(source: bytes, cited: Collection[int] = (), *, is_code: bool = True)
     shown = _fitting(lines[:MOST_LINES], MOST_CHARACTERS)
     later = sorted({number for number in cited if shown < number <= len(lines)})
     numbers = [*range(1, shown + 1), *later]
-    found = excerpt(lines, numbers) if is_code else [Line(e, plain(lines[e - 1])) for e in numbers]
+    found = excerpt(lines, numbers) if is_code else [Line(n, plain(lines[n - 1])) for n in numbers]
     return Listing(tuple(found), len(lines))
 
 

@@ -28,10 +28,14 @@ _NATIVE_SUFFIXES = (".cu", ".cuh", ".cpp", ".hip")
 def reply(
     mirror: Mirror, browser: Browser, report: SubmissionReport, *, with_source: bool
 ) -> _Json:
-    times = [e for e in report.measurements if e.origin == "reported" and e.passed is not False]
-    times = [each for each in times if each.case is None] or times
-    times.sort(key=lambda each: (each.impossible, each.seconds))
-    products = sorted({each.gpu for each in times if each.gpu})
+    times = [
+        time
+        for time in report.measurements
+        if time.origin == "reported" and time.passed is not False
+    ]
+    times = [time for time in times if time.case is None] or times
+    times.sort(key=lambda time: (time.impossible, time.seconds))
+    products = sorted({time.gpu for time in times if time.gpu})
     file_name = report.source and report.source.file_name
     return {
         "illustrative": False,
@@ -70,8 +74,8 @@ def reply(
             "summary": " ".join(grounds(report)),
             "mirrorDisputed": report.disputed,
         },
-        "standing": {"records": sum(each.rank == 1 for each in times)},
-        "bestResults": [_result(browser, report, each) for each in times],
+        "standing": {"records": sum(time.rank == 1 for time in times)},
+        "bestResults": [_result(browser, report, time) for time in times],
         "limitations": [*filter(None, [report.analysis_problem])],
         "provenance": {
             "source": {

@@ -39,26 +39,30 @@ class Overview:
 def overview(store: Store) -> Overview:
     boards, tracer = store.rankings.boards(), Tracer(store)
     sample = list(store.search.spread(SAMPLE))
-    total = max(sum(each.submissions for each in boards), len(sample))
-    verdicts = [tracer.license(each) for each in sample]
-    statuses = Counter(each.status for each in verdicts)
+    total = max(sum(board.submissions for board in boards), len(sample))
+    verdicts = [tracer.license(submission) for submission in sample]
+    statuses = Counter(verdict.status for verdict in verdicts)
     standings = {
         name: submission_evidence(store.submissions.claims(name), store.runs(name))
         for name in store.run_subjects()
     }
-    levels = Counter(each.level for each in standings.values())
+    levels = Counter(evidence.level for evidence in standings.values())
     levels[Level.REPORTED] += total - len(standings)
     return Overview(
         submissions=total,
-        with_source=sum(each.with_source for each in boards),
+        with_source=sum(board.with_source for board in boards),
         taken_down=len(store.takedowns.remains()),
         upstreams=tuple(store.upstreams.rules()),
         evidence={level: levels[level] for level in Level},
-        disputed=tuple(name for name, each in standings.items() if each.disputed),
+        disputed=tuple(name for name, evidence in standings.items() if evidence.disputed),
         audited=len(sample),
         is_sampled=len(sample) < total,
         statuses={status: statuses[status] for status in LicenseStatus},
-        reasons=dict(Counter(code for each in verdicts for code in each.reasons).most_common()),
-        dataset_terms=dict(Counter(each.dataset_terms for each in verdicts).most_common()),
-        claim_problems=tuple(found for each in sample for found in claim_problems(store, each)),
+        reasons=dict(
+            Counter(code for verdict in verdicts for code in verdict.reasons).most_common()
+        ),
+        dataset_terms=dict(Counter(verdict.dataset_terms for verdict in verdicts).most_common()),
+        claim_problems=tuple(
+            found for submission in sample for found in claim_problems(store, submission)
+        ),
     )

@@ -141,7 +141,7 @@ def _thinned(samples: Sequence[float]) -> list[int]:
     if width <= 2:
         return list(range(len(samples)))
     return sorted(
-        {pick(each, key=samples.__getitem__) for each in stretches for pick in (min, max)}
+        {pick(stretch, key=samples.__getitem__) for stretch in stretches for pick in (min, max)}
     )
 
 

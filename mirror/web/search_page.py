@@ -27,7 +27,7 @@ def search_page(request: Request) -> Response:
         is_alone = not any(values for name, values in asked.items() if name != "q")
         if words and is_alone and (found := _named(mirror, words)):
             return RedirectResponse(links.submission(found), HTTPStatus.SEE_OTHER)
-        boards, rankings = [each.board for each in browser.boards()], browser.rankings()
+        boards, rankings = [totals.board for totals in browser.boards()], browser.rankings()
         selection, start, problem = None, 0, None
         try:
             selection, start = selection_from(request), start_from(request)
@@ -48,7 +48,7 @@ def search_page(request: Request) -> Response:
             boards=boards,
             offered=[board for board in boards if _is_named_in(words, board)],
             rankings=rankings,
-            gpus=sorted({each.gpu for each in rankings}),
+            gpus=sorted({ranking.gpu for ranking in rankings}),
             languages=list(LANGUAGES),
             levels=list(Level),
             statuses=list(LicenseStatus),

@@ -54,7 +54,7 @@ def submission_page(request: Request) -> Response:
             gpus=gpus,
             architectures=sorted({gpu.architecture for gpu in map(find_gpu, gpus) if gpu}),
             dtypes=operation(report.board).dtypes,
-            decisions=[next(mirror.audit_policy(each, report.id)).policy for each in _POLICIES],
+            decisions=[next(mirror.audit_policy(policy, report.id)).policy for policy in _POLICIES],
             cited=cited,
             listing=None if source is None else listing(source, cited),
             matches=list(matches(mirror, browser, source or b"", report.origins)),
@@ -96,24 +96,24 @@ def _still_there(report: SubmissionReport) -> SubmissionReport:
 
 
 def _claimed_gpus(report: SubmissionReport) -> Iterator[str]:
-    yield from (each.gpu for each in report.measurements if each.gpu and each.origin == "reported")
-    yield from (each.gpu for each in report.untimed_claims if each.gpu)
+    yield from (time.gpu for time in report.measurements if time.gpu and time.origin == "reported")
+    yield from (claim.gpu for claim in report.untimed_claims if claim.gpu)
 
 
 def _cited_lines(report: SubmissionReport) -> set[int]:
     return {
-        *(each.line for each in report.techniques),
-        *(each.line for each in report.import_effects),
-        *(each.line for each in report.configs),
-        *(each.line for each in report.license.statements),
+        *(technique.line for technique in report.techniques),
+        *(effect.line for effect in report.import_effects),
+        *(config.line for config in report.configs),
+        *(statement.line for statement in report.license.statements),
     }
 
 
 def _plots(report: SubmissionReport, run: RunReport) -> Iterator[tuple[CaseTiming, Plot]]:
     # A score over several cases, or one timed another way, is no line to set these samples against.
     is_comparable = len(run.timings) == 1 and any(
-        (each.origin, each.seconds, each.profile) == ("reported", run.reported_seconds, run.profile)
-        for each in report.measurements
+        (time.origin, time.seconds, time.profile) == ("reported", run.reported_seconds, run.profile)
+        for time in report.measurements
     )
     for timing in run.timings:
         if timing.samples and not run.report:

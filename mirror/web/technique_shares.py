@@ -48,7 +48,7 @@ def technique_shares(store: Store, ranking: Ranking, *, best_per_author: bool) -
         found = store.rankings.techniques_at(
             ranking.cohort, sample, RULES_VERSION, best_per_author=best_per_author
         )
-        return len(found), Counter(name for each in found for name in _labels(each))
+        return len(found), Counter(name for techniques in found for name in _labels(techniques))
 
     fastest_read, fastest = read(range(1, tenth + 1))
     rest_read, rest = read(range(tenth + 1, size + 1))
@@ -76,4 +76,4 @@ def technique_shares(store: Store, ranking: Ranking, *, best_per_author: bool) -
 def _labels(found: set[tuple[str, int | str | None]]) -> set[str]:
     """That a value is only known at run time is a limit of ours, and no technique."""
     known = [(name, value) for name, value in found if name != "dynamic"]
-    return {*(name for name, _ in known), *(label(*each) for each in known)}
+    return {*(name for name, _ in known), *(label(*pair) for pair in known)}

@@ -48,7 +48,8 @@ def test_the_base64_row_has_its_alias_and_all_its_cases(sample):
 
 def test_origins(sample):
     found = [
-        [(each.kind, each.target) for each in row.origins] for row in sample.audit_provenance()
+        [(origin.kind, origin.target) for origin in row.origins]
+        for row in sample.audit_provenance()
     ]
     cited = "https://github.com/deepseek-ai/DeepSeek-V3/blob/main/inference/kernel.py"
     assert found == [[("cited", cited)], [], [("derived", "kernelbot-matmul-v2-776985")], []]
@@ -74,13 +75,16 @@ BLOCKS = {2**power for power in range(10, 17)}
 )
 def test_techniques_come_back_from_the_store(sample, number, expected):
     techniques = sample.show(number).techniques
-    found = {name: {each.value for each in techniques if each.name == name} for name in NAMES}
+    found = {
+        name: {technique.value for technique in techniques if technique.name == name}
+        for name in NAMES
+    }
     assert found == dict(zip(NAMES, expected, strict=True))
 
 
 def test_real_legacy_rows_without_code_give_their_claims(shared_data, mirror, load):
     page = json.loads((shared_data / "rows-api-page.json").read_text())
-    report = load(*(each["row"] for each in page["rows"]))
+    report = load(*(entry["row"] for entry in page["rows"]))
     assert report.added == report.without_source == len(page["rows"])
     shown = mirror.show(30771)
     assert (shown.source, len(shown.measurements)) == (None, 1 + 3)

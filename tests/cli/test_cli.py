@@ -107,8 +107,8 @@ def test_list_formats_agree(cli, load, flat):
     assert listed[1].items() >= expected.items()
     assert list(map(json.loads, cli("list", "--format", "jsonl").stdout.splitlines())) == listed
     rows = list(csv.DictReader(io.StringIO(cli("list", "--format", "csv").stdout)))
-    for row, each in zip(rows, listed, strict=True):
-        assert row.items() >= ({k: each[k] for k in expected} | {"disputed": "false"}).items()
+    for row, entry in zip(rows, listed, strict=True):
+        assert row.items() >= ({k: entry[k] for k in expected} | {"disputed": "false"}).items()
     table = cli("list").stdout.splitlines()
     assert [line.split()[0] for line in table[1:]] == [row["id"] for row in listed]
 

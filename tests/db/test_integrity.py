@@ -42,13 +42,13 @@ def test_changed_facts_are_found(home, load, flat, audit, sql, damaged, words):
     load(flat(1), flat(2))
     with closing(sqlite3.connect(home / "mirror.db")) as database, database:
         database.execute(sql)
-    assert [each for each in audit() if each["id"] == damaged and words in each["problem"]]
+    assert [found for found in audit() if found["id"] == damaged and words in found["problem"]]
 
 
 def test_a_deleted_ref_is_found(mirror, load, flat, git, audit):
     load(flat(1), flat(2, user_id="8"))
     git("update-ref", "-d", mirror.show(2).source.git_ref)
-    assert [(each["id"], each["problem"][-11:]) for each in audit()] == [(TWO, "is missing.")]
+    assert [(found["id"], found["problem"][-11:]) for found in audit()] == [(TWO, "is missing.")]
 
 
 def test_a_changed_byte_in_a_pack_blames_only_its_source(home, load, flat, audit):
@@ -59,5 +59,5 @@ def test_a_changed_byte_in_a_pack_blames_only_its_source(home, load, flat, audit
     content[5000] ^= 0xFF
     pack.chmod(0o600)
     pack.write_bytes(content)
-    assert {each["id"] for each in audit()} == {None, ONE}
-    assert [each["id"] for each in audit(1, 2)] == [ONE]
+    assert {found["id"] for found in audit()} == {None, ONE}
+    assert [found["id"] for found in audit(1, 2)] == [ONE]

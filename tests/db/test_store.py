@@ -66,7 +66,9 @@ def test_hostile_names_stay_text(mirror, load, flat, git, tmp_path):
     assert git("fsck", "--strict") == ""
     assert len(git("for-each-ref").splitlines()) == len(names)
     assert "\x1b" not in git("log", "--all")
-    assert [mirror.source(each.id) for each in mirror.submissions()] == [b"done\n\0"] * len(names)
+    assert [mirror.source(summary.id) for summary in mirror.submissions()] == [b"done\n\0"] * len(
+        names
+    )
     assert not list(tmp_path.rglob("escaped*"))
 
 
@@ -104,7 +106,7 @@ def test_a_second_writer_waits_while_readers_go_on(mirror, home, load, dataset, 
             database.execute("BEGIN EXCLUSIVE")
             second = threads.submit(Mirror(home).import_files, dataset(flat(2)), progress=note)
             assert waiting.wait(timeout=60)
-            assert [each.id for each in mirror.submissions()] == [FIRST]
+            assert [summary.id for summary in mirror.submissions()] == [FIRST]
             assert mirror.source(1) == b"REVISION = 1\n"
         assert second.result().added == 1
 
@@ -138,7 +140,7 @@ def test_findings_keep_their_types_and_survive_any_value(mirror, home, load, fla
     found = tuple(Technique("x", value, 1, "\0") for value in (32, "32", None, 2**64, "\ud800"))
     with Store.writing(home) as store:
         store.findings.save(Analyzer.TECHNIQUES, [(digest, Analysis(RULES_VERSION, found))])
-    values = [each.value for each in mirror.show(1).techniques]
+    values = [technique.value for technique in mirror.show(1).techniques]
     assert values == [32, "32", None, "0x10000000000000000", "\\ud800"]
 
 
@@ -160,12 +162,12 @@ def test_runs_decide_evidence_and_only_right_ones_are_measurements(
     load(flat())
     with closing(Store.open(home)) as store:
         store.add_run(FIRST, h100_run)
-        assert [each.evidence for each in mirror.submissions()] == ["reproduced"]
+        assert [summary.evidence for summary in mirror.submissions()] == ["reproduced"]
         store.add_run(FIRST, replace(h100_run, result=Result.SUSPECT, seconds=1e-9))
     report = mirror.show(1)
     assert (report.evidence, report.disputed) == ("reported", True)
     assert [run.outcome for run in report.runs] == ["reproduced", "suspect"]
-    assert [(each.origin, each.gpu, each.seconds) for each in report.measurements] == [
+    assert [(time.origin, time.gpu, time.seconds) for time in report.measurements] == [
         ("reported", "NVIDIA H100", 0.00025),
         ("measured", "NVIDIA H100", 0.00026),
     ]

@@ -171,12 +171,16 @@ def test_orders_go_only_to_their_device(cluster):
         until(lambda: has_kernel(runner))
     assert unfinished.cancelled()
     for member in (cluster.scheduler, runner, analyst):
-        listening = [each for each in member.net_connections() if each.status == "LISTEN"]
-        assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
+        listening = [
+            connection for connection in member.net_connections() if connection.status == "LISTEN"
+        ]
+        assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
     children = runner.children(recursive=True)
     runner.terminate()
     analyst.send_signal(signal.SIGINT)
-    assert [(last_words(each), each.returncode) for each in (runner, analyst)] == [("", 0)] * 2
+    assert [(last_words(worker), worker.returncode) for worker in (runner, analyst)] == [
+        ("", 0)
+    ] * 2
     await_end(children)
 
 

@@ -20,7 +20,8 @@ def test_the_sample(mirror, cli):
     mirror.import_files(SAMPLE)
     found = mirror.diff(777276)
     values = {
-        e.name: [[t.value for t in side] for side in (e.old, e.new)] for e in found.techniques
+        change.name: [[t.value for t in side] for side in (change.old, change.new)]
+        for change in found.techniques
     }
     assert values["tile-n"] == [[256], [128]] and values["tile-k"] == [[64], [32]]
     assert values["autotune"] == [[1], []] and "tile-m" not in values
@@ -31,8 +32,10 @@ def test_the_sample(mirror, cli):
 @settings(deadline=None, max_examples=40)
 @given(LINES, LINES, st.sampled_from([0, 300]), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_the_hunks_turn_the_old_lines_into_the_new(old, new, padding, ending):
-    old, new = (["same"] * padding + each + ["same"] * padding for each in (old, new))
-    hunks, _ = find_hunks(*("".join(e + ending for e in side).encode() for side in (old, new)))
+    old, new = (["same"] * padding + side + ["same"] * padding for side in (old, new))
+    hunks, _ = find_hunks(
+        *("".join(line + ending for line in side).encode() for side in (old, new))
+    )
     lines = [line for hunk in hunks for line in hunk.lines]
     deleted = {line.old_line for line in lines if line.kind == "del"}
     patched = [text for number, text in enumerate(old, 1) if number not in deleted]
@@ -50,7 +53,7 @@ def test_large_diffs_say_where_they_stop():
         return b"".join(rng.choices([b"a\n", b"b\n"], k=count))
 
     hunks, [note] = find_hunks(noise(30_000), noise(30_000))
-    assert sum(len(each.lines) for each in hunks) == MOST_SHOWN and "Only the first" in note
+    assert sum(len(hunk.lines) for hunk in hunks) == MOST_SHOWN and "Only the first" in note
     hunks, [note] = find_hunks(noise(2 * MOST_COMPARED), noise(2 * MOST_COMPARED))
     assert not hunks and "not shown" in note
     assert "Only line endings" in find_hunks(b"a\r\nb", b"a\nb\n")[1][0]
@@ -98,11 +101,11 @@ def test_measured_times(load, flat, mirror, home, h100_run, changes, pairs):
         store.add_run("kernelbot-matmul-v2-1", h100_run)
         for change in changes:
             store.add_run("kernelbot-matmul-v2-2", replace(h100_run, **change))
-    assert sum(each.origin == "measured" for each in mirror.diff(2).times) == pairs
+    assert sum(change.origin == "measured" for change in mirror.diff(2).times) == pairs
 
 
 def test_times_of_two_origins_say_what_is_assumed(mirror, load, flat, dataset):
     load(flat(1), flat(2), analyze=False)
     mirror.import_files(dataset(flat(3)), origin="ours", analyze=False)
-    assert not any("two origins" in each for each in mirror.diff(1, 2).notes)
-    assert any("two origins, kernelbot and ours" in each for each in mirror.diff(1, 3).notes)
+    assert not any("two origins" in note for note in mirror.diff(1, 2).notes)
+    assert any("two origins, kernelbot and ours" in note for note in mirror.diff(1, 3).notes)

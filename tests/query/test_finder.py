@@ -32,7 +32,7 @@ def kernel(tile_k=32, swizzle=False, head=""):
 def find(mirror):
     def numbers(**filters):
         found = mirror.submissions(Selection(**filters))
-        return [int(each.id.rpartition("-")[2]) for each in found]
+        return [int(summary.id.rpartition("-")[2]) for summary in found]
 
     return numbers
 
@@ -96,7 +96,7 @@ def test_filters(board, find, monkeypatch):
 
 def test_times_are_sorted_only_within_a_ranking(board, mirror):
     rows = mirror.submissions(Selection(best_per_author=True))
-    assert [(each.fleet, each.seconds, each.rank, each.of) for each in rows] == [
+    assert [(row.fleet, row.seconds, row.rank, row.of) for row in rows] == [
         ("A100", 9e-4, 1, 1),
         ("H100", 2.5e-4, 1, 3),
         ("H100", 2.7e-4, 2, 3),
@@ -167,8 +167,8 @@ def test_a_listed_time_names_an_unusual_fleet_or_profile(load, flat, cli):
         analyze=False,
     )
     _, *lines = cli("list").stdout.splitlines()
-    assert ["(fleet B200_Nebius)" in each for each in lines] == [False, True, True, False]
-    assert ["(host-clock)" in each for each in lines] == [False, False, False, True]
+    assert ["(fleet B200_Nebius)" in line for line in lines] == [False, True, True, False]
+    assert ["(host-clock)" in line for line in lines] == [False, False, False, True]
     assert cli("list", "--sort", "time").stdout.count("matmul_v2 on NVIDIA B200") == 3
 
 
@@ -194,9 +194,9 @@ def test_a_board_with_only_cases_says_why_it_has_no_best(load, legacy, mirror):
 
 def test_one_ranking_obeys_the_board_and_gpu_filters(board, browser):
     site = browser()
-    [ranking] = (each for each in site.rankings("matmul_v2") if each.fleet == "H100")
+    [ranking] = (ranking for ranking in site.rankings("matmul_v2") if ranking.fleet == "H100")
     filters = ({"gpu": "H100"}, {"gpu": "A100"}, {"board": "nvfp4_gemm"})
-    pages = (site.page(Selection(**each), cohort=ranking.cohort) for each in filters)
+    pages = (site.page(Selection(**given), cohort=ranking.cohort) for given in filters)
     assert [len(page.rows) for page in pages] == [3, 0, 0]
 
 
@@ -227,7 +227,7 @@ def test_gaps_are_said(load, flat, cli, mirror):
 
 def test_the_same_filters_select_for_an_audit(board, cli):
     audited = cli("audit", "--license", "--technique", "tile-k=64", "--format", "json")
-    assert [each["concluded"] for each in json.loads(audited.stdout)] == ["MIT"]
+    assert [audit["concluded"] for audit in json.loads(audited.stdout)] == ["MIT"]
     assert cli("audit", "--claims", "--author", "nobody").exit_code == 0
     assert cli("audit", "--claims", "--author", "author-b").exit_code == 1
     assert cli("audit", "--claims", "4", "--author", "author-b").exit_code == 2
@@ -247,7 +247,7 @@ def test_stored_ranks_equal_those_counted_from_the_claims(load, flat, mirror, ho
         load(*rows, analyze=False)
 
     def ranks():
-        return [mirror.show(each.id).measurements for each in mirror.submissions()]
+        return [mirror.show(row.id).measurements for row in mirror.submissions()]
 
     stored = ranks()
     with closing(sqlite3.connect(home / "mirror.db")) as db, db:
@@ -264,7 +264,7 @@ def test_a_takedown_leaves_no_word_in_the_index(load, flat, mirror, find, home):
     load(flat(1, code="zyxsecretword = 1\n"), flat(2, code="other = 2\n"))
     assert find(words="zyxsecretword") == [1]
     mirror.take_down(1)
-    assert b"secretword" not in b"".join(each.read_bytes() for each in home.glob("mirror.db*"))
+    assert b"secretword" not in b"".join(file.read_bytes() for file in home.glob("mirror.db*"))
     load(flat(3, code="third = 3\n"))
     assert (find(words="zyxsecretword"), find(words="third")) == ([], [3])
     assert list(mirror.audit_integrity()) == []
@@ -284,7 +284,7 @@ def test_pages_cover_a_selection_once_however_few_pass(load, flat, browser):
         seen, start = [], 0
         while start is not None:
             page = site.page(selection, start, rows=200)
-            seen, start = seen + [each.id for each in page.rows], page.next_start
+            seen, start = seen + [row.id for row in page.rows], page.next_start
         assert len(seen) == len(set(seen)) == size
     assert "tried 500" in site.page(Selection(license_status="conflict")).notes[-1]
     assert (site.overview().submissions, site.overview().audited) == (count, 400)
@@ -306,7 +306,7 @@ def test_a_ranking_has_its_months_and_what_the_fastest_use(load, flat, browser):
     ]
     found = site.technique_shares(ranking, False)
     assert (found.fastest_read, found.rest_read) == (3, 27)
-    assert [vars(each) for each in found.shares] == [
+    assert [vars(share) for share in found.shares] == [
         {"technique": "swizzle", "fastest": 3, "rest": 1}
     ]
     assert "It takes 3" in site.technique_shares(ranking, True).problem

@@ -72,12 +72,12 @@ def test_a_reply_imports_as_the_same_submission_but_only_reported(get, tmp_path)
 
 
 def test_lists_are_paged(get, walk):
-    listed = [each["id"] for each in walk("/api/v1/implementations")]
+    listed = [row["id"] for row in walk("/api/v1/implementations")]
     assert len(listed) == len(set(listed)) == len(ROWS)
     [ranking] = walk("/api/v1/rankings?board=crowded")
-    ranks = [each["rank"] for each in walk(f"/api/v1/rankings/{ranking['cohort']}?best=1")]
+    ranks = [row["rank"] for row in walk(f"/api/v1/rankings/{ranking['cohort']}?best=1")]
     assert ranks == list(range(1, 61))
-    assert [each["id"] for each in walk("/api/v1/implementations?evidence=reproduced")] == [
+    assert [row["id"] for row in walk("/api/v1/implementations?evidence=reproduced")] == [
         REPRODUCED
     ]
     assert next(walk("/api/v1/boards")) == {

@@ -31,7 +31,7 @@ def imported(tmp_path_factory):
     (folder / "kernel.py").write_text("custom_kernel = None\n")
     with Mirror(folder / "store") as mirror:
         sections = mirror.import_files(folder / "report.txt", folder / "kernel.py").sections
-        [kernel] = {each.id for each in mirror.submissions()} - {*sections}
+        [kernel] = {summary.id for summary in mirror.submissions()} - {*sections}
     timing = CaseTiming("k: 64; m: 64; n: 64", 1e-5, (1e-5,), baseline_seconds=3e-5)
     with closing(Store.open(folder / "store")) as store:
         store.add_run(kernel, replace(RUN, seconds=None, timings=(timing,), report=sections[1]))

@@ -29,7 +29,9 @@ def home(tmp_path):
 @pytest.fixture
 def load(home, tmp_path):
     def import_rows(*rows):
-        (path := tmp_path / "rows.jsonl").write_text("".join(json.dumps(e) + "\n" for e in rows))
+        (path := tmp_path / "rows.jsonl").write_text(
+            "".join(json.dumps(row) + "\n" for row in rows)
+        )
         with Mirror(home) as mirror:
             mirror.import_files(path)
 
