@@ -44,14 +44,11 @@ class Attachments:
         ]
 
     def add(self, report: str, files: Sequence[AttachedFile]) -> None:
+        sql = f"INSERT OR REPLACE INTO attachments VALUES ({SOURCE_ID}, ?, ?, ?, ?)"
         with self._connection.transaction():
-            self._connection.execute_many(
-                f"INSERT OR REPLACE INTO attachments VALUES ({SOURCE_ID}, ?, ?, ?, ?)",
-                (
-                    (report, file.name, file.attachment.digest, file.batch, file.content)
-                    for file in files
-                ),
-            )
+            for file in files:
+                digest = file.attachment.digest
+                self._connection.execute(sql, report, file.name, digest, file.batch, file.content)
 
     def imported_apart(self, origin: str, names: Collection[str]) -> list[AttachedFile]:
         """The files with these names, in lower case, that were imported as reports of their own."""
@@ -73,5 +70,5 @@ class Attachments:
         for row in self._connection.query(sql, report, report):
             if Content.of(row["content"]).digest != row["digest"]:
                 sections = "SELECT id FROM submissions WHERE source_id = ? ORDER BY id"
-                for section in self._connection.query(sections, row["source_id"]):
-                    yield section["id"], _DAMAGED.format_map(row)
+                for section in self._connection.column(sections, row["source_id"]):
+                    yield section, _DAMAGED.format_map(row)

@@ -29,7 +29,7 @@ class Connection:
     @property
     def format_version(self) -> int:
         """Zero until the first migrations have all been applied."""
-        return int(next(self.query("PRAGMA user_version"))["user_version"])
+        return int(self.value("PRAGMA user_version"))
 
     def migrate(self) -> None:
         with self._explained():
@@ -50,6 +50,15 @@ class Connection:
 
     def first(self, sql: str, *parameters: object) -> Row | None:
         return next(self.query(sql, *parameters), None)
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        """The first column of every row."""
+        with self._explained():
+            return [values[0] for values in self._db.execute(sql, parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The result of a query for one value, or None if there is no row."""
+        return next(iter(self.column(sql, *parameters)), None)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -58,10 +58,7 @@ class Findings:
             analysis.problem,
             tuple(row["name"] for row in languages),
             tuple(_finding(ImportEffect, row) for row in effects),
-            tuple(
-                ConfigRow(row["kernel"], json.loads(row["settings"]), row["line"])
-                for row in configs
-            ),
+            tuple(map(_config, configs)),
         )
 
     def license_statements(self, digest: str) -> Analysis[LicenseStatement] | None:
@@ -74,8 +71,7 @@ class Findings:
         return self._load(Analyzer.UPSTREAMS, digest)
 
     def count_pending(self, analyzer: Analyzer, rules_version: int) -> int:
-        rows = self._connection.query(f"SELECT count(*) AS n {_PENDING}", analyzer, rules_version)
-        return int(next(rows)["n"])
+        return int(self._connection.value(f"SELECT count(*) {_PENDING}", analyzer, rules_version))
 
     def is_behind(self, analyzer: Analyzer, rules_version: int) -> bool:
         """Sources are analysed in order, so the newest one tells."""
@@ -85,8 +81,8 @@ class Findings:
 
     def count_failed(self, analyzer: Analyzer) -> int:
         """The sources that were analysed, but not in full."""
-        sql = "SELECT count(*) AS n FROM analyses WHERE analyzer = ? AND problem NOT NULL"
-        return int(next(self._connection.query(sql, analyzer))["n"])
+        sql = "SELECT count(*) FROM analyses WHERE analyzer = ? AND problem NOT NULL"
+        return int(self._connection.value(sql, analyzer))
 
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
         """The digests of the sources that these rules have not seen, revisions together."""
@@ -102,10 +98,7 @@ class Findings:
         table, kind = _TABLES[analyzer]
         columns = [field.name for field in fields(kind)]
         with self._connection.transaction():
-            self._connection.execute_many(
-                f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}",
-                ([digest] for digest, _ in analyses),
-            )
+            self._delete(table, (digest for digest, _ in analyses))
             self._connection.execute_many(
                 "INSERT OR REPLACE INTO analyses (source_id, analyzer, rules_version, problem)"
                 f" VALUES ({SOURCE_ID}, ?, ?, ?)",
@@ -128,14 +121,15 @@ class Findings:
         """Replace what a report holds beside its techniques. Call it before `save`."""
         with self._connection.transaction():
             for table, rows_of in _DETAILS.items():
-                self._connection.execute_many(
-                    f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}",
-                    ([digest] for digest, _ in reports),
-                )
+                self._delete(table, (digest for digest, _ in reports))
                 for digest, report in reports:
                     for row in rows_of(report):
                         sql = f"INSERT INTO {table} VALUES ({SOURCE_ID}{', ?' * len(row)})"
                         self._connection.execute(sql, digest, *map(_storable, row))
+
+    def _delete(self, table: str, digests: Iterable[str]) -> None:
+        sql = f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}"
+        self._connection.execute_many(sql, zip(digests))
 
     def _load(self, analyzer: Analyzer, digest: str) -> Analysis[Any] | None:
         table, kind = _TABLES[analyzer]
@@ -157,6 +151,10 @@ class Findings:
 
 def _finding(kind: type[Any], row: Row) -> Any:
     return kind(**{field.name: row[field.name] for field in fields(kind)})
+
+
+def _config(row: Row) -> ConfigRow:
+    return ConfigRow(row["kernel"], json.loads(row["settings"]), row["line"])
 
 
 def _storable(value: object) -> object:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from git import CommandError, Git
 
-from mirror.db.isolated_git import complaint
+from mirror.db.isolated_git import git_error
 from mirror.values.errors import MirrorError
 
 _CHANGE = re.compile(rb"\n?:\d+ 100\d+ \w+ (\w+) [AMT]")
@@ -39,7 +39,7 @@ class History:
                 stdout_as_string=False,
             )
         except CommandError as error:
-            reason = complaint(error)
+            reason = git_error(error)
             raise MirrorError(f"Cannot read the history of {self._name}: {reason}") from error
         fields, seen = iter(listing.split(b"\0")), set()
         commit = author = email = date = ""

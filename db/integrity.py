@@ -33,9 +33,8 @@ class Integrity:
         return None if found == size else f"The source has {found:,} bytes, not {size:,}."
 
     def _database(self) -> Iterator[Damage]:
-        for row in self._connection.query("PRAGMA integrity_check"):
-            if row["integrity_check"] != "ok":
-                yield None, f"SQLite: {row['integrity_check']}"
+        messages = self._connection.column("PRAGMA integrity_check")
+        yield from ((None, f"SQLite: {message}") for message in messages if message != "ok")
         for row in self._connection.query(
             'SELECT "table", parent, count(*) AS n FROM pragma_foreign_key_check GROUP BY 1, 2'
         ):
@@ -73,5 +72,4 @@ class Integrity:
 
     def _for_each(self, column: str, value: object, problem: str) -> list[Damage]:
         sql = f"SELECT id FROM submissions WHERE {column} = ? AND source_id IS NOT NULL ORDER BY id"
-        found: list[Damage] = [(row["id"], problem) for row in self._connection.query(sql, value)]
-        return found or [(None, problem)]
+        return [(name, problem) for name in self._connection.column(sql, value) or [None]]

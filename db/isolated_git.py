@@ -22,6 +22,6 @@ class IsolatedGit(Git):
         return super().execute([*isolation, *command], *args, **kwargs)
 
 
-def complaint(error: CommandError) -> str:
+def git_error(error: CommandError) -> str:
     """What git said, on one line."""
     return " ".join(error.stderr.split()).removeprefix("stderr: ")

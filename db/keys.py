@@ -38,6 +38,10 @@ class Keys:
             return Voucher(runner, None, Trust.UNTRUSTED, is_own=False)
         return Voucher(runner, row["name"], Trust(row["trust"]), bool(row["own_since"]))
 
+    def counts_as(self, voucher: Voucher) -> str | None:
+        """The key that a run counts under. All of this store's own keys count as one."""
+        return self.own() if voucher.is_own else voucher.key
+
     def adopt(self, key: PublicKey) -> None:
         """Note that the store holds this key's private half. A revoked key stays revoked."""
         if (newest := self._newest_own()) and newest["id"] == key.id:

@@ -88,7 +88,7 @@ class Lineage:
     def update(self) -> None:
         """Index each author whose submissions changed, in this run or in one that was killed."""
         sql = f"SELECT author_digest FROM stale_authors LIMIT {_AUTHORS_AT_ONCE}"
-        while authors := [row["author_digest"] for row in self._connection.query(sql)]:
+        while authors := self._connection.column(sql):
             with self._connection.transaction():
                 self._connection.execute_many(
                     "DELETE FROM stale_authors WHERE author_digest = ?", zip(authors)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from git import CommandError, Git
 
-from mirror.db.isolated_git import IsolatedGit, complaint
+from mirror.db.isolated_git import IsolatedGit, git_error
 from mirror.values.errors import MirrorError
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -20,7 +20,7 @@ _CREDENTIALS = re.compile(r"(?<=http://)[^/\s]*@|(?<=https://)[^/\s]*@")
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectTree:
     #: The absolute path, or the URL without credentials.
     location: str
     url: str | None
@@ -32,7 +32,7 @@ class Project:
 @contextmanager
 def open_project(
     location: str, revision: str | None, wanted: Callable[[str], bool]
-) -> Iterator[Project]:
+) -> Iterator[ProjectTree]:
     """A repository is read at a commit, whatever its working tree holds. Links are not followed."""
     path, shown = Path(location).expanduser().resolve(), without_credentials(location)
     if is_url(location):
@@ -48,7 +48,7 @@ def open_project(
     elif revision:
         raise MirrorError(f"{shown} is not a git repository, so it has no commit {revision!r}.")
     else:
-        yield Project(str(path), None, None, _folder_files(path, wanted))
+        yield ProjectTree(str(path), None, None, _folder_files(path, wanted))
 
 
 @contextmanager
@@ -98,13 +98,13 @@ def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
         options = ["--bare", "--quiet", *(["--depth=1"] if is_shallow else [])]
         Git().clone(*options, "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
     except CommandError as error:
-        raise MirrorError(_CREDENTIALS.sub("", f"Cannot fetch {url}: {complaint(error)}")) from None
+        raise MirrorError(without_credentials(f"Cannot fetch {url}: {git_error(error)}")) from None
 
 
 @contextmanager
 def _repository(
     path: Path, location: str, revision: str | None, wanted: Callable[[str], bool]
-) -> Iterator[Project]:
+) -> Iterator[ProjectTree]:
     git, revision = _git_in(path), revision or "HEAD"
     try:
         commit = git.rev_parse("--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -112,7 +112,7 @@ def _repository(
     except (CommandError, ValueError) as error:
         raise MirrorError(f"{location} has no commit {revision!r} that can be read.") from error
     try:
-        yield Project(location, _remote(git), commit, _tree_files(git, listing, wanted))
+        yield ProjectTree(location, _remote(git), commit, _tree_files(git, listing, wanted))
     finally:
         git.clear_cache()
 

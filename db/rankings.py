@@ -41,13 +41,13 @@ class Rankings:
         return _ranking(row) if row else None
 
     def first_after(self, cohort: int, seconds: float, *, but: str) -> str | None:
-        row = self._connection.first(
+        slower: str | None = self._connection.value(
             "SELECT id FROM (SELECT submission_id, place FROM standings WHERE cohort = ?"
             "  AND seconds > ? AND submission_id != ? ORDER BY seconds, place LIMIT 100)"
             " JOIN submissions ON id = submission_id ORDER BY source_id IS NULL, place LIMIT 1",
             *(cohort, seconds, but),
         )
-        return row["id"] if row else None
+        return slower
 
     def is_stale(self) -> bool:
         return self._connection.first("SELECT 1 FROM stale_boards LIMIT 1") is not None
@@ -70,18 +70,15 @@ class Rankings:
 
     def cohorts(self) -> Iterator[tuple[int, str, Claim, float | None]]:
         """Each with its board, one of its claims, and its floor. That is None if it is stale."""
-        for row in list(
-            self._connection.query(
-                "SELECT cohort, NULL AS floor FROM stale_cohorts UNION ALL"
-                " SELECT cohort, floor FROM rankings WHERE cohort NOT IN stale_cohorts"
-            )
-        ):
-            claim = next(
-                self._connection.query(
-                    "SELECT board, claims.* FROM claims JOIN submissions"
-                    " ON submissions.id = submission_id WHERE cohort = ? LIMIT 1",
-                    row["cohort"],
-                )
+        cohorts = self._connection.query(
+            "SELECT cohort, NULL AS floor FROM stale_cohorts UNION ALL"
+            " SELECT cohort, floor FROM rankings WHERE cohort NOT IN stale_cohorts"
+        )
+        for row in list(cohorts):
+            [claim] = self._connection.query(
+                "SELECT board, claims.* FROM claims JOIN submissions"
+                " ON submissions.id = submission_id WHERE cohort = ? LIMIT 1",
+                row["cohort"],
             )
             yield row["cohort"], claim.pop("board"), claim_from_row(claim), row["floor"]
 
@@ -102,9 +99,8 @@ class Rankings:
         standings = []
         authors: set[str] = set()
         months: dict[str, float] = {}
-        for place, row in enumerate(
-            self._connection.query(_BEST_TIMES, ranking.cohort, ranking.floor), start=1
-        ):
+        best_times = self._connection.query(_BEST_TIMES, ranking.cohort, ranking.floor)
+        for place, row in enumerate(best_times, start=1):
             submission_id, seconds, author, month = row.values()
             author_place = None if author in authors else len(authors) + 1
             authors.add(author)

@@ -55,16 +55,16 @@ class Ranks:
 
     def _best_times(self, cohort: int, floor: float) -> list[float]:
         """In order. Kept until a claim is added, or a list would read them for each row."""
-        [last] = self._connection.query("SELECT max(id) AS id FROM claims")
+        last = self._connection.value("SELECT max(id) FROM claims")
         until, times = self._counted.get((cohort, floor), (None, []))
-        if until != last["id"]:
+        if until != last:
             # As one value, since SQLite gives up the GIL at each row. Plain JSON keeps 15 digits.
-            [row] = self._connection.query(
-                "SELECT '[' || ifnull(group_concat(quote(best)), '') || ']' AS times FROM"
+            as_json = self._connection.value(
+                "SELECT '[' || ifnull(group_concat(quote(best)), '') || ']' FROM"
                 " (SELECT min(seconds) AS best FROM claims WHERE cohort = ? AND seconds >= ?"
                 "  GROUP BY submission_id)",
                 *(cohort, floor),
             )
-            times = sorted(json.loads(row["times"]))
-            self._counted[cohort, floor] = last["id"], times
+            times = sorted(json.loads(as_json))
+            self._counted[cohort, floor] = last, times
         return times

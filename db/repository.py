@@ -16,7 +16,7 @@ FILE_NAME = "submission.py"
 
 _COMMANDS_AT_ONCE = 200
 # What a killed `fast-import` or `gc` leaves behind. A stray lock would block that ref for ever.
-_DEBRIS = (
+_LEFTOVERS = (
     "*.lock",
     "refs/heads/*.lock",
     "objects/pack/tmp_*",
@@ -82,7 +82,7 @@ class Repository:
 
     def sweep(self) -> None:
         """Clear up after a killed writer. Only the holder of the store's lock may call this."""
-        for pattern in _DEBRIS:
+        for pattern in _LEFTOVERS:
             for leftover in self._path.glob(pattern):
                 leftover.unlink(missing_ok=True)
 
@@ -155,7 +155,7 @@ class Repository:
     def _explained(self) -> Iterator[None]:
         from git import CommandError
 
-        from mirror.db.isolated_git import complaint
+        from mirror.db.isolated_git import git_error
 
         # GitPython would run in the current folder instead.
         if not self._path.is_dir():
@@ -163,7 +163,7 @@ class Repository:
         try:
             yield
         except CommandError as error:
-            reason = complaint(error) or error.status
+            reason = git_error(error) or error.status
             raise MirrorError(f"git failed in {self._path}: {reason}") from error
 
 

@@ -77,18 +77,17 @@ class Search:
 
     def spread(self, most: int) -> Iterator[Submission]:
         """All submissions, or `most` of them at even steps through the order of import."""
-        last = next(self._connection.query("SELECT max(rowid) AS n FROM submissions"))["n"] or 0
+        last = self._connection.value("SELECT max(rowid) FROM submissions") or 0
         wanted = sorted({1 + last * step // most for step in range(most)})
         return self._run("submissions", [(f"submissions.rowid IN ({_marks(wanted)})", wanted)], "1")
 
     def gpus(self) -> list[str]:
         """The products that claims name. It hops along the index from each one to the next."""
-        rows = self._connection.query(
+        return self._connection.column(
             "WITH RECURSIVE gpus (name) AS (SELECT min(gpu) FROM claims UNION ALL"
             " SELECT (SELECT min(gpu) FROM claims WHERE gpu > name) FROM gpus WHERE name NOT NULL)"
             " SELECT name FROM gpus WHERE name NOT NULL"
         )
-        return [row["name"] for row in rows]
 
     def _run(
         self, tables: str, conditions: Sequence[_Condition], order: str, skip: int = 0

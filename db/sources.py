@@ -48,10 +48,10 @@ class Sources:
 
     def read(self, digest: str) -> bytes:
         """The bytes, checked against their digest."""
-        row = self._connection.first("SELECT git_object FROM sources WHERE digest = ?", digest)
-        if row is None:
+        name = self._connection.value("SELECT git_object FROM sources WHERE digest = ?", digest)
+        if name is None:
             raise MirrorError(f"No source with the digest {digest} is mirrored.")
-        content = self.repository.read(row["git_object"])
+        content = self.repository.read(name)
         if Content.of(content).digest != digest:
             self.repository.close()  # Git may have died halfway through the object.
             raise MirrorError(f"{self.path} is damaged: its bytes for {digest} have changed.")
@@ -66,7 +66,7 @@ class Sources:
         The result waits for git, and then records them. Until then they do not count.
         """
         sql = "SELECT digest FROM sources WHERE digest IN (SELECT value FROM json_each(?))"
-        old = {row["digest"] for row in self._connection.query(sql, json.dumps(list(contents)))}
+        old = set(self._connection.column(sql, json.dumps(list(contents))))
         new = {digest: content for digest, content in contents.items() if digest not in old}
         if not new:
             return lambda: None
@@ -87,14 +87,12 @@ class Sources:
 
     def update_histories(self) -> None:
         """Rewrite each ref whose submissions changed, in this import or in one that was killed."""
-        stale = [row["history"] for row in self._connection.query("SELECT * FROM stale_histories")]
-        if not stale:
+        if not (stale := self._connection.column("SELECT history FROM stale_histories")):
             return
         self.repository.write_histories((history, self.commits(history)) for history in stale)
         with self._connection.transaction():
-            self._connection.execute_many(
-                "DELETE FROM stale_histories WHERE history = ?", ([history] for history in stale)
-            )
+            sql = "DELETE FROM stale_histories WHERE history = ?"
+            self._connection.execute_many(sql, zip(stale))
 
     def close(self) -> None:
         if "repository" in vars(self):

@@ -104,10 +104,9 @@ class Store:
     def add_shared_run(self, submission_ids: Sequence[str], run: Run) -> None:
         """For all of them or for none, so that a batch that is resumed repeats nothing."""
         row = run_to_row(run)
+        rows = [{"submission_id": submission_id, **row} for submission_id in submission_ids]
         with self._connection.transaction():
-            self._connection.insert(
-                "runs", [{"submission_id": id_, **row} for id_ in submission_ids]
-            )
+            self._connection.insert("runs", rows)
             # Its source may have been taken down while it ran.
             if run.content_digest and self.takedowns.tombstone(run.content_digest):
                 self.takedowns.scrub_runs()
@@ -115,7 +114,7 @@ class Store:
     def runs(self, submission_id: str) -> list[Run]:
         """Those that count, oldest first. A run that two trusted keys signed is here twice."""
         return [
-            replace(run, key=self._counts_as(run.runner))
+            replace(run, key=self.keys.counts_as(self.keys.voucher(run.runner)))
             for run in self._runs("counted_runs", submission_id)
         ]
 
@@ -134,8 +133,7 @@ class Store:
 
     def run_subjects(self) -> list[str]:
         """The ids of the submissions that have a run that counts."""
-        rows = self._connection.query("SELECT DISTINCT submission_id FROM counted_runs ORDER BY 1")
-        return [row["submission_id"] for row in rows]
+        return self._connection.column("SELECT DISTINCT submission_id FROM counted_runs ORDER BY 1")
 
     def close(self) -> None:
         self.sources.close()
@@ -144,10 +142,6 @@ class Store:
     def _runs(self, table: str, submission_id: str) -> list[Run]:
         sql = f"SELECT * FROM {table} WHERE submission_id = ? ORDER BY started, id"
         return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
-
-    def _counts_as(self, runner: str) -> str | None:
-        """The store is one runner, under whichever of its keys a run was signed."""
-        return self.keys.own() if self.keys.voucher(runner).is_own else runner
 
 
 def _connect(home: Path) -> Connection:

@@ -36,12 +36,8 @@ class Takedowns:
 
     def submissions(self, digest: str) -> list[str]:
         """The ids of those that have these bytes, or had them."""
-        rows = self._connection.query(
-            f"SELECT id {_SAME_SOURCE} UNION SELECT id FROM submissions WHERE taken_down = ?1"
-            " ORDER BY id",
-            digest,
-        )
-        return [row["id"] for row in rows]
+        sql = f"SELECT id {_SAME_SOURCE} UNION SELECT id FROM submissions WHERE taken_down = ?1"
+        return self._connection.column(f"{sql} ORDER BY id", digest)
 
     def remains(self) -> list[Remains]:
         return [
@@ -57,6 +53,7 @@ class Takedowns:
     def remove(self, tombstone: Tombstone, remains: Remains) -> None:
         """Hide the source from every reader at once. Its bytes stay on disk until `purge`."""
         digest, execute = tombstone.digest, self._connection.execute
+        affected = f"SELECT id {_SAME_SOURCE}"
         with self._connection.transaction():
             execute(
                 "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object FROM sources"
@@ -70,16 +67,14 @@ class Takedowns:
                 f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest
             )
             execute(f"INSERT OR IGNORE INTO stale_boards SELECT board {_SAME_SOURCE}", digest)
-            execute(
-                f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest
-            )
+            execute(f"DELETE FROM revisions WHERE submission_id IN ({affected})", digest)
             # A report's claims are its text, row by row.
-            sections = f"SELECT id {_SAME_SOURCE} AND section NOT NULL"
+            sections = f"{affected} AND section NOT NULL"
             execute(f"DELETE FROM claims WHERE submission_id IN ({sections})", digest)
             execute("DELETE FROM attachments WHERE digest = ?", digest)
             execute(
                 "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
-                f" base64_size = NULL WHERE id IN (SELECT id {_SAME_SOURCE})",
+                f" base64_size = NULL WHERE id IN ({affected})",
                 digest,
             )
             self._delete_sources("digest = ?", digest)
@@ -128,14 +123,14 @@ class Takedowns:
 
     def _delete_sources(self, condition: str, *parameters: object) -> None:
         # Asking the schema means that no table of findings can be forgotten here.
-        tables = self._connection.query(
+        tables = self._connection.column(
             "SELECT tables.name FROM sqlite_master AS tables, pragma_foreign_key_list(tables.name)"
             " WHERE \"table\" = 'sources' AND tables.name != 'submissions'"
         )
         chosen = f"FROM sources WHERE {condition}"
-        for row in list(self._connection.query(f"SELECT digest {chosen}", *parameters)):
-            self._words.remove(row["digest"])
-        for table in [row["name"] for row in tables]:
+        for digest in self._connection.column(f"SELECT digest {chosen}", *parameters):
+            self._words.remove(digest)
+        for table in tables:
             sql = f"DELETE FROM {table} WHERE source_id IN (SELECT id {chosen})"
             self._connection.execute(sql, *parameters)
         self._connection.execute(f"DELETE {chosen}", *parameters)

@@ -107,11 +107,9 @@ class Upstreams:
         return UpstreamFile(**row)
 
     def read(self, file_id: int) -> bytes:
-        row = next(
-            self._connection.query("SELECT content FROM upstream_files WHERE id = ?", file_id)
-        )
+        sql = "SELECT content FROM upstream_files WHERE id = ?"
         try:
-            return zlib.decompress(row["content"])
+            return zlib.decompress(self._connection.value(sql, file_id))
         except zlib.error as error:
             raise MirrorError("An upstream file is damaged. Add its project again.") from error
 
@@ -131,9 +129,6 @@ class Upstreams:
         return {row["license"]: row["n"] for row in rows}
 
     def count_matches(self, name: str) -> int:
-        rows = self._connection.query(
-            "SELECT count(*) AS n FROM submissions WHERE source_id IN"
-            f" (SELECT source_id FROM upstream_matches WHERE file_id IN (SELECT id {_FILES}))",
-            name,
-        )
-        return int(next(rows)["n"])
+        matched = f"SELECT source_id FROM upstream_matches WHERE file_id IN (SELECT id {_FILES})"
+        sql = f"SELECT count(*) FROM submissions WHERE source_id IN ({matched})"
+        return int(self._connection.value(sql, name))

@@ -172,11 +172,8 @@ class Mirror:
 
     def audit_licenses(self, *references: Chosen) -> Iterator[LicenseAudit]:
         """The licence verdict of these submissions, or of all of them, streamed."""
-        tracer = Tracer(self._store)
-        return (
-            LicenseAudit(submission.id, tracer.license(submission))
-            for submission in self._select(references)
-        )
+        tracer, chosen = Tracer(self._store), self._select(references)
+        return (LicenseAudit(submission.id, tracer.license(submission)) for submission in chosen)
 
     def audit_policy(
         self, policy: Policy | str | os.PathLike[str], *references: Chosen
@@ -192,10 +189,14 @@ class Mirror:
         """Where these submissions, or all of them, came from, streamed."""
         return map(Tracer(self._store).trace, self._select(references))
 
-    def audit_claims(self, *references: Chosen) -> Iterator[ClaimAudit]:
-        """The claims of these submissions, or of all, that cannot be true or lack their file."""
-        store, chosen = self._store, self._select(references)
-        return (problem for submission in chosen for problem in claim_problems(store, submission))
+    def audit_claims(
+        self, *references: Chosen, on_figures: Callable[[Mapping[str, int]], None] | None = None
+    ) -> Iterator[ClaimAudit]:
+        """The impossible times of these submissions, or of all, and the faults in reports.
+
+        `on_figures` is called for each report section, with what `count_figures` gives for it.
+        """
+        return claim_problems(self._store, self._select(references), on_figures)
 
     def count_figures(self, *references: Chosen) -> dict[str, int]:
         """How many numbers in these benchmark reports, or in all, have each status."""
@@ -289,10 +290,9 @@ class Mirror:
             (on_result or _silent)(result)
 
         with self._pool(options, fleet, every_gpu=len(chosen) > 1) as pool:
-            for submission in (
-                submission for submission in chosen.values() if not submission.has_kernel
-            ):
-                keep(without_source(self._store, submission, next(iter(pool.devices))))
+            for submission in chosen.values():
+                if not submission.has_kernel:
+                    keep(without_source(self._store, submission, next(iter(pool.devices))))
             verify_batch(
                 *(self._store, pool, chosen.values()),
                 resume=False,

@@ -8,8 +8,8 @@ from typing import Any
 
 from distributed import KilledWorker
 
-from mirror.analysis.fleet_tasks import Crew, analyze_batch
-from mirror.analysis.workers import Limits
+from mirror.analysis.fleet_tasks import WarmProcesses, analyze_batch
+from mirror.analysis.workers import InputLimits
 from mirror.fleet.client import FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
 from mirror.values.errors import CannotRunError
@@ -33,11 +33,16 @@ class FleetAnalysis:
             )
 
     def map(
-        self, function: Callable[[bytes], Any], inputs: Iterable[tuple[str, bytes]], limits: Limits
+        self,
+        function: Callable[[bytes], Any],
+        inputs: Iterable[tuple[str, bytes]],
+        limits: InputLimits,
     ) -> Iterator[tuple[str, Any]]:
         """As `map_in_workers`, but in the order given. `function` is sent once."""
         client = self._client
-        crew = client.start(client.hold(ANALYSIS, Crew, pickle.dumps(function), limits)).result()
+        warm = client.start(
+            client.hold(ANALYSIS, WarmProcesses, pickle.dumps(function), limits)
+        ).result()
         under_way: deque[tuple[list[str], Future[list[Any]]]] = deque()
 
         def oldest() -> Iterator[tuple[str, Any]]:
@@ -46,7 +51,7 @@ class FleetAnalysis:
 
         try:
             for batch in _batches(inputs):
-                call = client.call(ANALYSIS, analyze_batch, crew, list(batch.values()))
+                call = client.call(ANALYSIS, analyze_batch, warm, list(batch.values()))
                 under_way.append((list(batch), client.start(call)))
                 while len(under_way) >= _BATCHES_FOR_SLOT * client.slots.get(ANALYSIS, 1):
                     yield from oldest()
@@ -61,7 +66,7 @@ class FleetAnalysis:
         finally:
             for _, results in under_way:
                 results.cancel()
-            crew.release()
+            warm.release()
 
     def close(self) -> None:
         self._client.close()

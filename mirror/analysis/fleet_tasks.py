@@ -8,26 +8,26 @@ from typing import TYPE_CHECKING, Any, cast
 
 from distributed import get_worker
 
-from mirror.analysis.workers import Limits, Worker
+from mirror.analysis.workers import InputLimits, Worker
 
 if TYPE_CHECKING:
     from mirror.fleet.worker import FleetWorker
 
 
-class Crew:
+class WarmProcesses:
     """One analyzer's processes on one worker, kept between batches because they start slowly.
 
-    Dask copies a crew, without its processes, to each worker that needs it. It drops the copies
+    Dask copies a warm, without its processes, to each worker that needs it. It drops the copies
     when the client is done or gone, and that stops the processes.
     """
 
-    def __init__(self, pickled_function: bytes, limits: Limits) -> None:
+    def __init__(self, pickled_function: bytes, limits: InputLimits) -> None:
         self._pickled_function, self._limits = pickled_function, limits
         self._idle: SimpleQueue[Worker[Any]] = SimpleQueue()
         weakref.finalize(self, _stop_all, self._idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crew, (self._pickled_function, self._limits)
+        return WarmProcesses, (self._pickled_function, self._limits)
 
     def take(self) -> Worker[Any]:
         try:
@@ -39,10 +39,10 @@ class Crew:
         self._idle.put(process)
 
 
-def analyze_batch(crew: Crew, sources: Sequence[bytes]) -> list[Any]:
+def analyze_batch(warm: WarmProcesses, sources: Sequence[bytes]) -> list[Any]:
     worker, results = cast("FleetWorker", get_worker()), []
     with worker.leaving_on_failure():
-        process = crew.take()
+        process = warm.take()
         try:
             for source in sources:
                 if worker.has_left.is_set():
@@ -50,7 +50,7 @@ def analyze_batch(crew: Crew, sources: Sequence[bytes]) -> list[Any]:
                 process.submit(source)
                 results.append(process.result())
         finally:
-            crew.put_back(process)
+            warm.put_back(process)
     return results
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from mirror.analysis.workers import Failure, Limits, map_in_workers
+from mirror.analysis.workers import Failure, InputLimits, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
@@ -24,7 +24,7 @@ _SOURCES_PER_WORKER = 8
 
 _Inputs = Iterable[tuple[str, bytes]]
 #: Applies a function to each input, under limits, somewhere other than in this process.
-_Map = Callable[[Callable[[bytes], Any], _Inputs, Limits], Iterator[tuple[str, Any]]]
+_Map = Callable[[Callable[[bytes], Any], _Inputs, InputLimits], Iterator[tuple[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -182,11 +182,11 @@ def _in_workers(
 ) -> Iterator[tuple[str, Any]]:
     progress(start)
     if remote:
-        results = remote(function, inputs, Limits())
+        results = remote(function, inputs, InputLimits())
     else:
         wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
         processes = min(len(os.sched_getaffinity(0)), wanted)
-        results = map_in_workers(function, inputs, processes, Limits())
+        results = map_in_workers(function, inputs, processes, InputLimits())
     for done, result in enumerate(results, start=1):
         progress(Progress(start.stage, done, start.total))
         yield result

@@ -25,7 +25,7 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)
-class Limits:
+class InputLimits:
     #: Processor time for one input, so that a busy machine changes no result.
     cpu_seconds: float = 30
     memory_bytes: int = 2 * 2**30
@@ -40,7 +40,7 @@ def map_in_workers(
     function: Callable[[bytes], Value],
     inputs: Iterable[tuple[str, bytes]],
     processes: int,
-    limits: Limits,
+    limits: InputLimits,
 ) -> Iterator[tuple[str, Value | Failure]]:
     """Each input's key with its result, as they finish. `function` must be importable."""
     workers = [Worker(function, limits) for _ in range(processes)]
@@ -70,7 +70,7 @@ def map_in_workers(
 class Worker(Generic[Value]):
     """One process, which takes one input at a time and is replaced if it dies."""
 
-    def __init__(self, function: Callable[[bytes], Value], limits: Limits) -> None:
+    def __init__(self, function: Callable[[bytes], Value], limits: InputLimits) -> None:
         self._function = function
         self._limits = limits
         self._start()
@@ -148,7 +148,7 @@ def serve(connection: Connection) -> None:
         connection.send(_attempt(function, data, limits))
 
 
-def _attempt(function: Callable[[bytes], Any], data: bytes, limits: Limits) -> Any:
+def _attempt(function: Callable[[bytes], Any], data: bytes, limits: InputLimits) -> Any:
     try:
         return function(data)
     except MemoryError:

@@ -7,7 +7,8 @@ from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirr
 from mirror.cli.progress import progress_bar
 from mirror.cli.run_options import fleet_options
 from mirror.cli.techniques import print_techniques
-from mirror.cli.terminal import console, count, text
+from mirror.cli.terminal import console, text
+from mirror.output.text import count
 from mirror.values.orders import Fleet
 
 

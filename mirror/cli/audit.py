@@ -1,13 +1,14 @@
 """`mirror audit`."""
 
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
-from mirror.cli.audit_licenses import Row, write_licenses
+from mirror.cli.audit_licenses import LicenseRow, write_licenses
 from mirror.cli.benchmarks import tally
 from mirror.cli.filters import chosen, filter_options
 from mirror.cli.formats import write_list
@@ -19,8 +20,8 @@ from mirror.cli.options import (
     open_mirror,
 )
 from mirror.cli.origins import write_provenance
-from mirror.cli.terminal import count, print_table, text
-from mirror.output.text import safe
+from mirror.cli.terminal import print_table
+from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import ClaimAudit, IntegrityAudit
 
@@ -100,13 +101,13 @@ def audit(
     elif provenance:
         write_provenance(mirror.audit_provenance(*taken), output_format, len(references))
     elif claims:
-        counts = mirror.count_figures(*taken)
-        noun, verb = ("problem", "found") if counts else ("reported time", "cannot be true")
-        failures = _report(mirror.audit_claims(*taken), output_format, noun, verb)
-        if counts:
-            click.echo(f"Benchmark reports have {tally(counts)}.", err=True)
+        figures: Counter[str] = Counter()
+        problems = list(mirror.audit_claims(*taken, on_figures=figures.update))
+        failures = _report(problems, output_format, "problem" if figures else "impossible time")
+        if figures:
+            click.echo(f"Benchmark reports have {tally(figures)}.", err=True)
     else:
-        failures = _report(mirror.audit_integrity(*taken), output_format, "problem", "found")
+        failures = _report(list(mirror.audit_integrity(*taken)), output_format, "problem")
     if (policy or provenance) and not mirror.upstreams():
         said = "No upstream is indexed, so code from other projects is not found."
         click.echo(f"{said} See `mirror upstream add`.", err=True)
@@ -125,12 +126,12 @@ def _audit_licenses(
     from mirror.compliance.policy import Policy
 
     if policy_name is None:
-        rows = (Row(audit.id, audit.license) for audit in mirror.audit_licenses(*references))
+        rows = (LicenseRow(audit.id, audit.license) for audit in mirror.audit_licenses(*references))
     else:
         policy = Policy.load(policy_name)
         policy = replace(policy, use=uses or policy.use)
         uses = policy.use
-        rows = (Row(**vars(audit)) for audit in mirror.audit_policy(policy, *references))
+        rows = (LicenseRow(**vars(audit)) for audit in mirror.audit_policy(policy, *references))
     if output_format in SPDX_FORMATS:
         _write_spdx(mirror, references, SPDX_FORMATS[output_format], folder)
         failures = sum(row.fails for row in rows)
@@ -154,15 +155,10 @@ def _write_spdx(
         click.echo(f"Wrote {count(len(written), 'SPDX document')} to {safe(folder)}.", err=True)
 
 
-def _report(
-    found: Iterable[ClaimAudit | IntegrityAudit], output_format: str, noun: str, verb: str
-) -> int:
-    problems = list(found)
+def _report(problems: Sequence[ClaimAudit | IntegrityAudit], output_format: str, noun: str) -> int:
     if output_format == "table":
-        print_table(
-            ("Id", "Problem"), ((text(audit.id), text(audit.problem)) for audit in problems)
-        )
+        print_table(("Id", "Problem"), ((audit.id, audit.problem) for audit in problems))
     else:
         write_list(problems, output_format, ("id", "problem"))
-    click.echo(f"{count(len(problems), noun)} {verb}.", err=True)
+    click.echo(f"{count(len(problems), noun) if problems else f'No {noun}s'} found.", err=True)
     return len(problems)

@@ -2,26 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import click
 from rich.text import Text
 
 from mirror.cli.formats import write_list
-from mirror.cli.terminal import (
-    badge,
-    console,
-    count,
-    print_heading,
-    print_paragraph,
-    print_table,
-    text,
-)
+from mirror.cli.terminal import badge, console, print_heading, print_paragraph, print_table, text
 from mirror.output.next_steps import DECISIONS, STATUSES, next_steps
+from mirror.output.text import count
+from mirror.results import PolicyVerdict
 from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict
-
-if TYPE_CHECKING:
-    from mirror.results import PolicyVerdict
 
 _CSV_COLUMNS = ("id", "declared", "detected", "concluded", "status", "reasons", "dataset_terms")
 _POLICY_COLUMNS = ("decision", "use", "effective", "reasons", "explanation", "duties")
@@ -30,10 +21,10 @@ _SHOWN_IN_FULL = 50
 _SHOWN_PER_KIND = 3
 
 
-class Row(NamedTuple):
+class LicenseRow(NamedTuple):
     id: str
     license: LicenseVerdict
-    policy: "PolicyVerdict | None" = None
+    policy: PolicyVerdict | None = None
 
     @property
     def kind(self) -> tuple[str, str]:
@@ -57,7 +48,7 @@ class Tally:
         self.statuses: Counter[tuple[str, str]] = Counter()
         self.failures = 0
 
-    def add(self, row: Row) -> Row:
+    def add(self, row: LicenseRow) -> LicenseRow:
         self.kinds[row.kind] += 1
         self.statuses[row.license.status, row.license.reasons[0]] += 1
         self.failures += row.fails
@@ -65,7 +56,7 @@ class Tally:
 
 
 def write_licenses(
-    rows: Iterable[Row], output_format: str, uses: tuple[str, ...], named: int
+    rows: Iterable[LicenseRow], output_format: str, uses: tuple[str, ...], named: int
 ) -> int:
     """Returns how many fail. `uses` is empty without a policy, and all `named` rows are shown."""
     tally = Tally()
@@ -80,17 +71,19 @@ def write_licenses(
     return tally.failures
 
 
-def _nested(row: Row) -> dict[str, object]:
+def _nested(row: LicenseRow) -> dict[str, object]:
     return {"id": row.id, **vars(row.license), **({"policy": row.policy} if row.policy else {})}
 
 
-def _flat(row: Row) -> dict[str, object]:
+def _flat(row: LicenseRow) -> dict[str, object]:
     policy = vars(row.policy) if row.policy else {}
     return {"id": row.id, **vars(row.license)} | {f"policy_{k}": v for k, v in policy.items()}
 
 
-def _print_audit(rows: Iterable[Row], tally: Tally, uses: tuple[str, ...], in_full: int) -> None:
-    kept: dict[tuple[str, str], list[Row]] = defaultdict(list)
+def _print_audit(
+    rows: Iterable[LicenseRow], tally: Tally, uses: tuple[str, ...], in_full: int
+) -> None:
+    kept: dict[tuple[str, str], list[LicenseRow]] = defaultdict(list)
     for row in rows:
         if len(kept[row.kind]) < in_full:
             kept[row.kind].append(row)
@@ -105,7 +98,7 @@ def _print_audit(rows: Iterable[Row], tally: Tally, uses: tuple[str, ...], in_fu
     if steps := next_steps([*kinds, *_in_order(tally.statuses, STATUSES)]):
         print_heading("What to do next")
         for number, step in enumerate(steps, start=1):
-            print_paragraph(text(f"{number}. {step}"), indent=2)
+            print_paragraph(f"{number}. {step}", indent=2)
     for kind in kinds:
         shown = kept[kind] if total <= in_full else kept[kind][:_SHOWN_PER_KIND]
         _print_rows(shown)
@@ -119,20 +112,21 @@ def _in_order(kinds: Counter[tuple[str, str]], words: Iterable[str]) -> list[tup
 
 def _print_summary(title: str, kinds: Counter[tuple[str, str]], meanings: dict[str, str]) -> None:
     console().print(Text(title, "bold"))
-    width, rows = len(f"{kinds.total():,}"), []
+    width = len(f"{kinds.total():,}")
+    rows: list[tuple[object, ...]] = []
     for word, meaning in meanings.items():
         reasons = {reason: kinds[word, reason] for _, reason in _in_order(kinds, [word])}
         if reasons:
-            rows.append((badge(word), text(f"{sum(reasons.values()):>{width},}"), text(meaning)))
+            rows.append((badge(word), f"{sum(reasons.values()):>{width},}", meaning))
         if len(reasons) > 1:
             for reason, number in reasons.items():
-                rows.append((text(""), text(f"{number:>{width},}", "dim"), text(reason, "dim")))
+                rows.append(("", text(f"{number:>{width},}", "dim"), text(reason, "dim")))
     print_table(("", "", ""), rows, indent=2)
 
 
-def _print_rows(rows: list[Row]) -> None:
+def _print_rows(rows: list[LicenseRow]) -> None:
     """Submissions with the same explanation share one copy of it."""
-    alike: dict[tuple[tuple[str, ...], ...], list[Row]] = defaultdict(list)
+    alike: dict[tuple[tuple[str, ...], ...], list[LicenseRow]] = defaultdict(list)
     for row in rows:
         alike[(row.policy or row.license).reasons, tuple(_remarks(row))].append(row)
     for (reasons, remarks), group in alike.items():
@@ -140,12 +134,12 @@ def _print_rows(rows: list[Row]) -> None:
         console().print()
         print_paragraph(Text.assemble(badge(word), "  ", text(", ".join(reasons), "dim")))
         headers = ("Id", "Declared", "Detected", "Concluded", *(["Effective"] if policy else []))
-        print_table(headers, (list(_cells(row)) for row in group), indent=2)
+        print_table(headers, map(_cells, group), indent=2)
         for remark in remarks:
-            print_paragraph(text(remark), indent=2)
+            print_paragraph(remark, indent=2)
 
 
-def _remarks(row: Row) -> Iterator[str]:
+def _remarks(row: LicenseRow) -> Iterator[str]:
     yield (row.policy or row.license).explanation
     if row.license.dataset_terms != NOASSERTION:
         yield f"Dataset terms: {row.license.dataset_terms}"
@@ -153,9 +147,7 @@ def _remarks(row: Row) -> Iterator[str]:
         yield from (f"Duty: {duty}" for duty in row.policy.duties)
 
 
-def _cells(row: Row) -> Iterator[Text]:
+def _cells(row: LicenseRow) -> list[str | None]:
     verdict = row.license
-    yield from map(text, (row.id, verdict.declared, ", ".join(verdict.detected) or None))
-    yield text(verdict.concluded)
-    if row.policy:
-        yield text(row.policy.effective)
+    cells = [row.id, verdict.declared, ", ".join(verdict.detected) or None, verdict.concluded]
+    return [*cells, row.policy.effective] if row.policy else cells

@@ -6,14 +6,14 @@ from rich.text import Text
 
 from mirror.cli.terminal import (
     badge,
-    count,
     print_facts,
     print_heading,
     print_paragraph,
+    print_section,
     print_table,
     text,
 )
-from mirror.output.text import short
+from mirror.output.text import count, short
 from mirror.values.benchmarks import Benchmark, BenchmarkRow, Support
 
 _LONGEST_LABEL = 58
@@ -33,24 +33,21 @@ def print_benchmark(benchmark: Benchmark) -> None:
         print_paragraph(text(note, "yellow"), indent=2)
     _print_rows("Rows", benchmark.rows, in_file=False)
     _print_rows("In the text and the cited files", benchmark.supporting, in_file=True)
-    if benchmark.attachments:
-        print_heading("Attached")
-        print_table(
-            ("", ""), ((text(file.digest), text(file.name)) for file in benchmark.attachments), 2
-        )
+    attached = ((file.digest, file.name) for file in benchmark.attachments)
+    print_section("Attached files", ("", ""), attached)
 
 
-def _summary(benchmark: Benchmark) -> Iterator[tuple[str, Text]]:
-    yield "Title", text(benchmark.title)
-    yield "Toolchain", text(benchmark.toolchain)
-    yield "GPU", text(benchmark.gpu or "unknown")
-    yield "Kernel", text(benchmark.kernel)
-    yield "Baseline", text(benchmark.baseline)
-    yield "Rows", text(f"{len(benchmark.rows):,}, from line {benchmark.line:,}")
+def _summary(benchmark: Benchmark) -> Iterator[tuple[str, str | None]]:
+    yield "Title", benchmark.title
+    yield "Toolchain", benchmark.toolchain
+    yield "GPU", benchmark.gpu or "unknown"
+    yield "Kernel", benchmark.kernel
+    yield "Baseline", benchmark.baseline
+    yield "Rows", f"{len(benchmark.rows):,}, from line {benchmark.line:,}"
     if benchmark.mean_ratio:
         mean = f"{benchmark.mean_ratio:.3f} times the baseline's speed (geometric mean)"
-        yield "Ratio", text(f"{mean}; {benchmark.ahead:,} of {benchmark.compared:,} ahead")
-    yield "Checked", text(tally(benchmark.counts))
+        yield "Ratio", f"{mean}; faster in {benchmark.ahead:,} of {benchmark.compared:,} rows"
+    yield "Checked", tally(benchmark.counts)
 
 
 def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> None:
@@ -63,11 +60,11 @@ def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> N
     lines = [
         (
             text(f"{row.file}:{row.line}" if in_file else row.line, "dim"),
-            _label(row),
-            text(figure.column),
-            text(figure.printed),
+            short(row.label, _LONGEST_LABEL),
+            figure.column,
+            figure.printed,
             badge(figure.status),
-            text(figure.reason),
+            figure.reason,
         )
         for row in rows
         for figure in row.figures
@@ -81,16 +78,11 @@ def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> N
 def _print_grid(rows: Sequence[BenchmarkRow]) -> None:
     columns = list(dict.fromkeys(figure.column for row in rows for figure in row.figures))
 
-    def cells(row: BenchmarkRow) -> Iterator[Text]:
-        yield from (text(row.line, "dim"), _label(row))
+    def cells(row: BenchmarkRow) -> Iterator[object]:
+        yield from (text(row.line, "dim"), short(row.label, _LONGEST_LABEL))
         for column in columns:
             found = [figure for figure in row.figures if figure.column == column]
             judged = (text(f"{figure.printed} ") + badge(figure.status) for figure in found)
-            yield Text(", ").join(judged) or text(None)
+            yield Text(", ").join(judged) or None
 
-    headers = ("Line", "Row", *(text(column).plain for column in columns))
-    print_table(headers, (list(cells(row)) for row in rows), indent=2)
-
-
-def _label(row: BenchmarkRow) -> Text:
-    return text(short(row.label, _LONGEST_LABEL))
+    print_table(("Line", "Row", *columns), (list(cells(row)) for row in rows), indent=2)

@@ -6,7 +6,7 @@ import click
 
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
-from mirror.cli.terminal import print_heading, print_table, text
+from mirror.cli.terminal import print_section
 from mirror.output.text import safe
 from mirror.values.curation import Curation
 from mirror.values.licenses import NOASSERTION, LicenseStatus
@@ -54,19 +54,17 @@ def curate(
 
 
 def print_curations(curations: Sequence[Curation]) -> None:
-    if curations:
-        print_heading("Curations")
     rows = (
         (
-            text(f"{curation.date:%Y-%m-%d}"),
-            text(curation.reviewer),
-            text(curation.license),
-            text("replaced" if curation is not curations[-1] else _state(curation)),
-            text(curation.grounds),
+            f"{curation.date:%Y-%m-%d}",
+            curation.reviewer,
+            curation.license,
+            _state(curation) if curation is curations[-1] else "replaced",
+            curation.grounds,
         )
         for curation in curations
     )
-    print_table(("Date", "Reviewer", "Licence", "State", "Grounds"), rows, indent=2)
+    print_section("Curations", ("Date", "Reviewer", "Licence", "State", "Grounds"), rows)
 
 
 def _state(newest: Curation) -> str:

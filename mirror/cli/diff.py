@@ -1,21 +1,18 @@
 """`mirror diff`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 from rich.text import Text
 
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
-from mirror.cli.terminal import console, print_heading, print_paragraph, print_table, text
+from mirror.cli.terminal import console, print_heading, print_paragraph, print_section, text
 from mirror.output.text import lines, safe
-from mirror.values.benchmarks import BenchmarkChange
+from mirror.results import DiffLine, Hunk, TimeChange
+from mirror.values.benchmarks import BenchmarkChange, ShapeChange
 from mirror.values.techniques import Technique
 from mirror.values.timing import format_seconds
-
-if TYPE_CHECKING:
-    from mirror.results import DiffLine, Hunk, TechniqueChange, TimeChange
 
 _SIGNS = {"add": ("+", "green"), "del": ("-", "red"), "ctx": (" ", None)}
 
@@ -44,17 +41,20 @@ def diff(reference: str, other: str | None, output_format: str) -> None:
     console().print(text(f"{comparison.old} -> {comparison.new}", "bold"), soft_wrap=True)
     # What sums the change up comes last, where a long diff does not push it off the screen.
     _print_hunks(comparison.hunks)
-    _print_techniques(comparison.techniques)
+    changed = (
+        (change.name, _values(change.old), _values(change.new)) for change in comparison.techniques
+    )
+    print_section("Techniques", ("Name", "Old", "New"), changed)
     _print_times(comparison.times)
     if comparison.benchmark:
         _print_shapes(comparison.benchmark)
     if comparison.notes:
         print_heading("Notes")
     for note in comparison.notes:
-        print_paragraph(text(note), indent=2)
+        print_paragraph(note, indent=2)
 
 
-def _print_hunks(hunks: Sequence["Hunk"]) -> None:
+def _print_hunks(hunks: Sequence[Hunk]) -> None:
     if not hunks:
         return
     print_heading("Source")
@@ -64,67 +64,50 @@ def _print_hunks(hunks: Sequence["Hunk"]) -> None:
     click.echo("\n  ...\n".join(blocks), color=console().color_system is not None)
 
 
-def _line(line: "DiffLine", width: int) -> str:
+def _line(line: DiffLine, width: int) -> str:
     sign, colour = _SIGNS[line.kind]
     numbers = f"  {line.old_line or '':>{width}} {line.new_line or '':>{width}} "
     code = sign + " " + safe(line.text, keep="\t")
     return click.style(numbers, dim=True) + click.style(code, fg=colour)
 
 
-def _print_techniques(changes: Sequence["TechniqueChange"]) -> None:
-    if changes:
-        print_heading("Techniques")
-    rows = ((text(change.name), _values(change.old), _values(change.new)) for change in changes)
-    print_table(("Name", "Old", "New"), rows, indent=2)
-
-
 def _values(found: Sequence[Technique]) -> Text:
     if not found:
         return text(None)
-    values = ", ".join(
-        "yes" if technique.value is None else str(technique.value) for technique in found
-    )
+    values = ("yes" if technique.value is None else str(technique.value) for technique in found)
     cited = lines((line, line) for line in sorted({technique.line for technique in found}))
-    return Text.assemble(text(values), text(f" ({cited})", "dim"))
+    return Text.assemble(text(", ".join(values)), text(f" ({cited})", "dim"))
 
 
-def _print_times(changes: Sequence["TimeChange"]) -> None:
-    if changes:
-        print_heading("Times")
+def _print_times(changes: Sequence[TimeChange]) -> None:
     rows = (
         (
-            text(change.gpu),
-            text(change.runner),
-            text(format_seconds(change.old_seconds)),
-            text(format_seconds(change.new_seconds)),
-            text(f"{change.ratio:.3f}"),
-            text(change.origin),
-            text(change.case or "score"),
+            change.gpu,
+            change.runner,
+            format_seconds(change.old_seconds),
+            format_seconds(change.new_seconds),
+            f"{change.ratio:.3f}",
+            change.origin,
+            change.case or "score",
         )
         for change in changes
     )
-    print_table(("GPU", "Fleet", "Old", "New", "New/old", "Origin", "For"), rows, indent=2)
+    print_section("Times", ("GPU", "Runner", "Old", "New", "New/old", "Origin", "For"), rows)
 
 
 def _print_shapes(change: BenchmarkChange) -> None:
-    if change.shapes:
-        print_heading("Shapes")
-    rows = (
-        (
-            text(shape.label),
-            *(text(value and f"{value:.5g}") for value in (shape.old_value, shape.new_value)),
-            *(
-                text(ratio and f"{ratio:.3f}")
-                for ratio in (shape.speedup, shape.old_ratio, shape.new_ratio)
-            ),
-        )
-        for shape in change.shapes
-    )
-    print_table(("Shape", "Old", "New", "Speed-up", "Old ratio", "New ratio"), rows, indent=2)
+    headers = ("Shape", "Old", "New", "Speed-up", "Old ratio", "New ratio")
+    print_section("Shapes", headers, map(_shape_row, change.shapes))
     if change.speedup:
         print_heading("Summary")
         said = (
             f"The new one is {change.speedup:.2f} times as fast, as a geometric mean of their "
             f"{change.basis}. It is faster in {change.faster:,} of {change.compared:,} shapes."
         )
-        print_paragraph(text(said), indent=2)
+        print_paragraph(said, indent=2)
+
+
+def _shape_row(shape: ShapeChange) -> tuple[object, ...]:
+    values = (value and f"{value:.5g}" for value in (shape.old_value, shape.new_value))
+    ratios = (shape.speedup, shape.old_ratio, shape.new_ratio)
+    return shape.label, *values, *(ratio and f"{ratio:.3f}" for ratio in ratios)

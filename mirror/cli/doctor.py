@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 import click
-from rich.text import Text
 
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option
@@ -31,12 +30,12 @@ def doctor(output_format: str) -> None:
     print_table(("", "", ""), _rows(diagnosis.checks))
     click.echo()
     print_paragraph(text(diagnosis.summary, "bold"))
-    print_paragraph(text(f"Boards with a definition: {', '.join(diagnosis.boards)}."))
+    print_paragraph(f"Boards that mirror can run: {', '.join(diagnosis.boards)}.")
 
 
-def _rows(checks: Iterable[Check]) -> Iterator[tuple[Text, Text, Text]]:
+def _rows(checks: Iterable[Check]) -> Iterator[tuple[object, ...]]:
     for check in checks:
         mark = text("yes", "green") if check.ok else text("no", "yellow")
-        yield mark, text(check.name), text(check.detail)
+        yield mark, check.name, check.detail
         if check.remedy:
-            yield text(""), text(""), text(f"To get it, {check.remedy}.", "dim")
+            yield "", "", text(f"To get it, {check.remedy}.", "dim")

@@ -2,18 +2,15 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import click
 
 from mirror.cli.filters import chosen, selection_options
 from mirror.cli.options import home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.cli.terminal import count
-
-if TYPE_CHECKING:
-    from mirror.query.selection import Selection
-    from mirror.results import ExportReport
+from mirror.output.text import count
+from mirror.query.selection import Selection
+from mirror.results import ExportReport
 
 
 @click.command()
@@ -46,7 +43,7 @@ def export(
     output_format: str | None,
     drop_duplicates: bool,
     drop_disputed: bool,
-    selection: "Selection",
+    selection: Selection,
 ) -> None:
     """Write submissions as a dataset, with their terms attached.
 
@@ -78,7 +75,7 @@ def export(
     click.echo(_summary(report, drop_duplicates), err=True)
 
 
-def _summary(report: "ExportReport", drop_duplicates: bool) -> str:
+def _summary(report: ExportReport, drop_duplicates: bool) -> str:
     dropped = f", {count(report.duplicates, 'duplicate')} dropped" if drop_duplicates else ""
     lines = [f"{count(report.rows, 'row')} written{dropped}."]
     if report.without_source:

@@ -1,13 +1,13 @@
 """The filters that `list`, `audit`, `export` and `verify` share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
-from mirror.cli.options import open_mirror
+from mirror.cli.options import Command, open_mirror
 from mirror.compliance.policy import USES
 from mirror.output.text import safe
 from mirror.query.selection import SORTS, Selection
@@ -15,15 +15,14 @@ from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 from mirror.values.techniques import LANGUAGES
 
-_Command = Callable[..., Any]
 _PREFIX = "select_"
 
 
-def _option(flag: str, field: str, **settings: Any) -> Callable[[_Command], _Command]:
+def _option(flag: str, field: str, **settings: Any) -> Callable[[Command], Command]:
     return click.option(flag, _PREFIX + field, **settings)
 
 
-def _one(flag: str, field: str, **settings: Any) -> Callable[[_Command], _Command]:
+def _one(flag: str, field: str, **settings: Any) -> Callable[[Command], Command]:
     """Other filters repeat, so it would mislead to keep only the last of these, as click does."""
 
     def only(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> object:
@@ -34,7 +33,8 @@ def _one(flag: str, field: str, **settings: Any) -> Callable[[_Command], _Comman
     return _option(flag, field, multiple=True, callback=only, **settings)
 
 
-def _any_of(flag: str, field: str, choices: list[str], meaning: str) -> Callable[..., _Command]:
+def _any_of(flag: str, field: str, names: Iterable[str], meaning: str) -> Callable[..., Command]:
+    choices = list(map(str, names))
     said = f"{meaning}: {', '.join(choices)}. Repeat it to allow several."
     return _option(
         flag, field, type=click.Choice(choices), metavar="NAME", multiple=True, help=said
@@ -60,14 +60,9 @@ _FILTERS = (
         help="Using this, such as tile-k=32. Repeat it to require several.",
     ),
     _option("--search", "words", metavar="WORD", multiple=True, help="With this in the source."),
-    _any_of("--evidence", "evidence", [level.value for level in Level], "At this level"),
+    _any_of("--evidence", "evidence", Level, "With this evidence level"),
     _option("--disputed/--not-disputed", "disputed", default=None, help="Contradicted by a run."),
-    _any_of(
-        "--license-status",
-        "license_status",
-        [status.value for status in LicenseStatus],
-        "With this licence status",
-    ),
+    _any_of("--license-status", "license_status", LicenseStatus, "With this licence status"),
     _option(
         "--best-per-author",
         "best_per_author",
@@ -87,7 +82,7 @@ _USE = _option(
 )
 
 
-def filter_options(command: _Command) -> _Command:
+def filter_options(command: Command) -> Command:
     """Every filter but `--policy` and `--use`, as one `selection`."""
 
     @wraps(command)
@@ -101,7 +96,7 @@ def filter_options(command: _Command) -> _Command:
     return with_selection
 
 
-def selection_options(command: _Command) -> _Command:
+def selection_options(command: Command) -> Command:
     """Every filter, as one `selection`."""
     return _POLICY(_USE(filter_options(command)))
 

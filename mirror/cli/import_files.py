@@ -7,8 +7,8 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.cli.terminal import count, print_table, text
-from mirror.output.text import safe
+from mirror.cli.terminal import print_table, text
+from mirror.output.text import count, safe
 from mirror.results import ImportReport
 from mirror.values.conventions import CONVENTIONS
 from mirror.values.receipts import Trust
@@ -107,16 +107,11 @@ def import_files(
 
 def _print_rejections(report: ImportReport) -> None:
     shown = report.rejected[:_MOST_REJECTIONS_SHOWN]
-    print_table(
-        ("Rejected", "Because"),
-        (
-            (
-                text(rejection.file + f":{rejection.line}" * bool(rejection.line), "red"),
-                text(rejection.reason),
-            )
-            for rejection in shown
-        ),
+    rows = (
+        (text(f"{row.file}:{row.line}" if row.line else row.file, "red"), row.reason)
+        for row in shown
     )
+    print_table(("Rejected", "Because"), rows)
     if hidden := len(report.rejected) - len(shown):
         click.echo(f"… and {hidden:,} more, which --format json lists.")
 

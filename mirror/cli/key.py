@@ -4,7 +4,8 @@ import click
 
 from mirror.cli.formats import write_json, write_list
 from mirror.cli.options import format_option, home_option, list_format_option, open_mirror
-from mirror.cli.terminal import badge, count, print_table, text
+from mirror.cli.terminal import badge, print_table
+from mirror.output.text import count
 from mirror.values.receipts import Key, Trust
 
 _CSV_COLUMNS = ("id", "name", "trust", "is_own", "receipts")
@@ -99,15 +100,10 @@ def list_keys(output_format: str) -> None:
     if output_format != "table":
         write_list(keys, output_format, _CSV_COLUMNS)
         return
-    rows = (
-        (
-            badge(known.trust),
-            text(f"{known.receipts:,}"),
-            text(known.name or ("this store" if known.is_own else None)),
-            text(known.id),
-        )
-        for known in keys
-    )
+    rows = []
+    for known in keys:
+        name = known.name or ("this store" if known.is_own else None)
+        rows.append((badge(known.trust), f"{known.receipts:,}", name, known.id))
     print_table(("Trust", "Receipts", "Name", "Key"), rows)
     click.echo(f"{count(len(keys), 'key')}.", err=True)
 

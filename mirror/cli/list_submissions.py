@@ -9,7 +9,8 @@ from rich.text import Text
 from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
-from mirror.cli.terminal import badge, count, evidence_badge, print_heading, print_table, text
+from mirror.cli.terminal import badge, evidence_badge, print_heading, print_table, text
+from mirror.output.text import count
 from mirror.query.selection import Selection
 from mirror.ranking.labels import by_ranking, unusual_setting
 from mirror.results import Summary
@@ -58,16 +59,16 @@ def _print(summaries: Iterable[Summary], columns: Sequence[str], details: bool) 
     return print_table(columns, rows)
 
 
-def _cells(summary: Summary) -> dict[str, Text]:
+def _cells(summary: Summary) -> dict[str, object]:
     setting = unusual_setting(summary)
     return {
-        "Id": text(summary.id),
-        "Board": text(summary.board),
-        "Author": text(summary.author),
+        "Id": summary.id,
+        "Board": summary.board,
+        "Author": summary.author,
         "Evidence": evidence_badge(summary.evidence, summary.disputed),
-        "GPU": text(f"{summary.gpu} ({setting})" if setting else summary.gpu),
-        "Time": text(summary.seconds and format_seconds(summary.seconds)),
-        "Rank": text(summary.rank and f"{summary.rank:,} of {summary.of:,}"),
+        "GPU": f"{summary.gpu} ({setting})" if setting else summary.gpu,
+        "Time": summary.seconds and format_seconds(summary.seconds),
+        "Rank": summary.rank and f"{summary.rank:,} of {summary.of:,}",
         "Licence": badge(summary.license_status or ""),
         "Techniques": _techniques(summary),
     }

@@ -1,7 +1,7 @@
 """The options and exit codes that the commands share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,40 +12,13 @@ EXIT_FOUND = 1
 EXIT_USAGE = 2
 EXIT_CANNOT_RUN = 3
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Command = Callable[..., Any]
 
-#: The API's name for each.
+#: Each value of `--format` for SPDX, with the API's name for it.
 SPDX_FORMATS = {"spdx-json": "json", "spdx-tag-value": "tag-value"}
 
 _LIST_FORMATS = ("table", "json", "jsonl", "csv")
 _HOME = "mirror.home"
-
-
-def home_option(command: Command) -> Command:
-    """`--home`, for `open_mirror`. After the subcommand it overrides one given before."""
-    return click.option(
-        "--home",
-        metavar="FOLDER",
-        type=click.Path(file_okay=False),
-        expose_value=False,
-        callback=_remember_home,
-        help="The store.  [default: $MIRROR_HOME, else ./.mirror]",
-    )(command)
-
-
-def format_option(command: Command) -> Command:
-    """`--format`, as `output_format`, for a command that reports one thing."""
-    return _with_formats(command, "table", "json")
-
-
-def list_format_option(command: Command) -> Command:
-    """`--format`, as `output_format`, for a command that reports a list."""
-    return _with_formats(command, *_LIST_FORMATS)
-
-
-def audit_format_option(command: Command) -> Command:
-    """`--format`, as `output_format`: those of a list, and the keys of `SPDX_FORMATS`."""
-    return _with_formats(command, *_LIST_FORMATS, *SPDX_FORMATS)
 
 
 def open_mirror() -> "Mirror":
@@ -56,17 +29,31 @@ def open_mirror() -> "Mirror":
     return context.with_resource(Mirror(context.meta.get(_HOME)))
 
 
-def _with_formats(command: Command, *formats: str) -> Command:
+def _format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option(
         "--format",
         "output_format",
         type=click.Choice(formats),
         default="table",
         show_default=True,
-        help="How to write the result.",
-    )(command)
+        help="The output format.",
+    )
 
 
 def _remember_home(context: click.Context, _: click.Parameter, home: str | None) -> None:
     if home is not None:
         context.meta[_HOME] = home
+
+
+#: For `open_mirror`. A `--home` after the subcommand overrides one before it.
+home_option = click.option(
+    "--home",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False),
+    expose_value=False,
+    callback=_remember_home,
+    help="The store's folder.  [default: $MIRROR_HOME, else ./.mirror]",
+)
+format_option = _format_option("table", "json")
+list_format_option = _format_option(*_LIST_FORMATS)
+audit_format_option = _format_option(*_LIST_FORMATS, *SPDX_FORMATS)

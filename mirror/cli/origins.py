@@ -7,14 +7,14 @@ import click
 from rich.text import Text
 
 from mirror.cli.formats import write_list
-from mirror.cli.terminal import console, count, print_heading, print_paragraph, print_table, text
-from mirror.output.text import lines, spans
+from mirror.cli.terminal import console, print_heading, print_paragraph, print_table, text
+from mirror.output.text import count, lines, spans
 from mirror.results import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import Origin, OriginKind
 
-_CSV_COLUMNS = ("id", "kind", "target", "lines", "target_lines", "share", "license")
-_CSV_COLUMNS_ON_CREDIT = ("notice_missing", "author", "same_author", "note", "problem")
+_MATCH_COLUMNS = ("id", "kind", "target", "lines", "target_lines", "share", "license")
+_CSV_COLUMNS = (*_MATCH_COLUMNS, "notice_missing", "author", "same_author", "note", "problem")
 # The most pressing first.
 _FINDINGS = {
     "incomplete": "could not be traced in full",
@@ -32,9 +32,9 @@ _NOTABLE_SHARE = 0.1
 
 def print_origins(origins: Sequence[Origin], common_share: float, indent: int = 2) -> None:
     if not origins:
-        print_paragraph(text("None found."), indent)
+        print_paragraph("None found.", indent)
     for origin in origins:
-        print_table(("", ""), [(text(f"{origin.kind:<9}", "cyan"), text(origin.target))], indent)
+        print_table(("", ""), [(text(f"{origin.kind:<9}", "cyan"), origin.target)], indent)
         for detail in _details(origin):
             print_paragraph(detail, indent + 11)
     if common_share >= _NOTABLE_SHARE:
@@ -48,7 +48,7 @@ def write_provenance(audits: Iterable[ProvenanceAudit], output_format: str, name
         _print_audit(audits, named)
     elif output_format == "csv":
         rows = (row for audit in audits for row in _csv_rows(audit))
-        write_list(rows, output_format, _CSV_COLUMNS + _CSV_COLUMNS_ON_CREDIT)
+        write_list(rows, output_format, _CSV_COLUMNS)
     else:
         write_list(audits, output_format, ())
 
@@ -95,24 +95,23 @@ def _print_audit(audits: Iterable[ProvenanceAudit], named: int) -> None:
         findings = _findings(audit)
         total += 1
         counts.update(findings)
-        copied.update(
-            {(origin.target, origin.license) for origin in audit.origins if origin.upstream}
-        )
+        upstream = (origin for origin in audit.origins if origin.upstream)
+        copied.update({(origin.target, origin.license) for origin in upstream})
         if len(kept[findings[0]]) < limit:
             kept[findings[0]].append(audit)
     console().print(Text(f"Origins of {count(total, 'submission')}", "bold"))
     width = len(f"{total:,}")
     rows = (
-        (text(name), text(f"{counts[name]:>{width},}"), text(meaning))
+        (name, f"{counts[name]:>{width},}", meaning)
         for name, meaning in _FINDINGS.items()
         if counts[name]
     )
     print_table(("", "", ""), rows, indent=2)
     if copied and not named:
         print_heading("Upstream files matched most often")
-        files = copied.most_common(_MOST_TARGETS)
-        rows = ((text(f"{n:>{width},}"), text(terms), text(file)) for (file, terms), n in files)
-        print_table(("", "", ""), rows, indent=2)
+        most = copied.most_common(_MOST_TARGETS)
+        files = ((f"{number:>{width},}", terms, file) for (file, terms), number in most)
+        print_table(("", "", ""), files, indent=2)
     shown = [audit for name in _FINDINGS if named or name != "none" for audit in kept[name]]
     for audit in shown[:limit]:
         print_heading(audit.id)
@@ -131,4 +130,4 @@ def _csv_rows(audit: ProvenanceAudit) -> Iterator[dict[str, object]]:
         ranges = {name: spans(getattr(origin, name), None) for name in ("lines", "target_lines")}
         yield vars(origin) | ranges | common
     if not audit.origins:
-        yield dict.fromkeys(_CSV_COLUMNS + _CSV_COLUMNS_ON_CREDIT) | common
+        yield dict.fromkeys(_CSV_COLUMNS) | common

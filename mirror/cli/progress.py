@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich import progress as bars
 
@@ -34,8 +34,5 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             tasks[progress.stage] = bar.add_task(progress.stage, total=progress.total)
         bar.update(tasks[progress.stage], completed=progress.done)
 
-    if sys.stderr.isatty():
-        with bar:
-            yield update
-    else:
+    with bar if sys.stderr.isatty() else nullcontext():
         yield update

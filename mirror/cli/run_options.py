@@ -1,15 +1,13 @@
 """The options that say how and where kernels run."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
+from mirror.cli.options import Command
 from mirror.values.orders import Fleet, RunOptions
-
-_Command = Callable[..., Any]
 
 _RUN_OPTIONS = (
     click.option(
@@ -57,9 +55,15 @@ _RUN_OPTIONS = (
         help="Kernels to start and test at once on each GPU.  [default: by cores and memory]",
     ),
 )
+certificate_option = click.option(
+    "--certificate",
+    metavar="FILE",
+    envvar="MIRROR_CERTIFICATE",
+    help="The fleet's certificate and key.  [default: $MIRROR_CERTIFICATE]",
+)
 
 
-def run_options(command: _Command) -> _Command:
+def run_options(command: Command) -> Command:
     """As `toolchains`: one `RunOptions` for each `--python`."""
 
     @wraps(command)
@@ -73,16 +77,7 @@ def run_options(command: _Command) -> _Command:
     return with_options
 
 
-def certificate_option(command: _Command) -> _Command:
-    return click.option(
-        "--certificate",
-        metavar="FILE",
-        envvar="MIRROR_CERTIFICATE",
-        help="The fleet's certificate and key.  [default: $MIRROR_CERTIFICATE]",
-    )(command)
-
-
-def fleet_options(command: _Command) -> _Command:
+def fleet_options(command: Command) -> Command:
     """`--scheduler` and `--certificate`, as one `fleet`, which is None for this machine."""
 
     @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask fleet, over TLS.")

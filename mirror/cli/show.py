@@ -18,6 +18,7 @@ from mirror.cli.terminal import (
     print_facts,
     print_heading,
     print_paragraph,
+    print_section,
     print_table,
     text,
 )
@@ -58,8 +59,9 @@ def show(reference: str, output_format: str) -> None:
         print_benchmark(report.benchmark)
         print_remeasurements(report.remeasurements)
         return
-    _print_origins(report)
     if report.source:
+        print_heading("Origins")
+        print_origins(report.origins, report.common_share)
         print_techniques(report, report.analysis_problem)
     _print_measurements(report)
     if report.runs:
@@ -73,44 +75,42 @@ def show(reference: str, output_format: str) -> None:
         _print_run(run, text(f"not counted (it says {run.outcome})", "yellow"))
 
 
-def _identity(report: SubmissionReport) -> Iterator[tuple[str, Text]]:
-    yield "Board", text(report.board)
-    yield "Author", text(report.author)
-    yield "Submitted", text(report.submitted and report.submitted.strftime(_TIME))
-    yield "Previous", text(report.previous)
+def _identity(report: SubmissionReport) -> Iterator[tuple[str, object]]:
+    yield "Board", report.board
+    yield "Author", report.author
+    yield "Submitted", report.submitted and report.submitted.strftime(_TIME)
+    yield "Previous", report.previous
     yield "Evidence", evidence_badge(report.evidence, report.disputed)
-    if stone := report.tombstone:
-        reason = f": {stone.reason}" if stone.reason else ""
-        yield "Source", text(f"taken down on {stone.date:%Y-%m-%d}{reason}", "red")
+    if tombstone := report.tombstone:
+        reason = f": {tombstone.reason}" if tombstone.reason else ""
+        yield "Source", text(f"taken down on {tombstone.date:%Y-%m-%d}{reason}", "red")
         return
     if report.source is None:
         yield "Source", text("not mirrored", "yellow")
         listed = {listing.content.digest for listing in report.listings if listing.content}
-        yield from (("Listed as", text(digest)) for digest in sorted(listed))
+        yield from (("Listed as", digest) for digest in sorted(listed))
     else:
         source = report.source
-        yield "Source", text(f"{source.file_name or 'unnamed'}, {source.size:,} bytes")
-        yield "Git ref", text(source.git_ref)
-        yield "Content", text(source.digest)
+        yield "Source", f"{source.file_name or 'unnamed'}, {source.size:,} bytes"
+        yield "Git ref", source.git_ref
+        yield "Content", source.digest
     for revision in report.revisions:
-        yield "Alias" if revision.alias_reason else "Revision", text(revision.digest)
+        yield "Alias" if revision.alias_reason else "Revision", revision.digest
         if note := ": ".join(filter(None, (revision.gpu, revision.alias_reason))):
             yield "", text(note, "dim")
 
 
 def _print_copies(copies: Sequence[Copy]) -> None:
-    if copies:
-        print_heading("Found in")
     rows = (
         (
-            text(copy.date and f"{copy.date:%Y-%m-%d}"),
-            text(copy.commit and copy.commit[:12]),
-            text(copy.terms),
-            text(f"{copy.location} {copy.path}"),
+            copy.date and f"{copy.date:%Y-%m-%d}",
+            copy.commit and copy.commit[:12],
+            copy.terms,
+            f"{copy.location} {copy.path}",
         )
         for copy in copies
     )
-    print_table(("Date", "Commit", "Its terms", "Place"), rows, indent=2)
+    print_section("Found in", ("Date", "Commit", "Terms", "Location"), rows)
 
 
 def _print_license(verdict: LicenseVerdict) -> None:
@@ -119,51 +119,36 @@ def _print_license(verdict: LicenseVerdict) -> None:
     print_facts(
         [
             ("Status", Text.assemble(badge(verdict.status), "  ", reasons)),
-            ("Declared", text(verdict.declared)),
-            ("Detected", text(", ".join(verdict.detected) or None)),
-            ("Concluded", text(verdict.concluded)),
-            ("Dataset terms", text(verdict.dataset_terms)),
+            ("Declared", verdict.declared),
+            ("Detected", ", ".join(verdict.detected) or None),
+            ("Concluded", verdict.concluded),
+            ("Dataset terms", verdict.dataset_terms),
         ]
     )
-    print_paragraph(text(verdict.explanation), indent=2)
-
-
-def _print_origins(report: SubmissionReport) -> None:
-    if report.source is None:
-        return
-    print_heading("Origins")
-    print_origins(report.origins, report.common_share)
+    print_paragraph(verdict.explanation, indent=2)
 
 
 def _print_measurements(report: SubmissionReport) -> None:
     print_heading("Measurements")
-    rows = [
-        (
-            text(measurement.gpu),
-            _time(measurement),
-            text(measurement.origin),
-            text(measurement.rank and f"{measurement.rank:,} of {measurement.of:,}"),
-            _subject(measurement.case or "score", measurement.mode, measurement.passed),
-        )
-        for measurement in report.measurements
-    ]
-    rows += map(_untimed_row, report.untimed_claims)
+    rows = (*map(_timed_row, report.measurements), *map(_untimed_row, report.untimed_claims))
     if not print_table(("GPU", "Time", "Origin", "Rank", "For"), rows, indent=2):
-        print_paragraph(text("None reported."), indent=2)
+        print_paragraph("None reported.", indent=2)
 
 
-def _time(measurement: Measurement) -> Text:
+def _timed_row(measurement: Measurement) -> tuple[object, ...]:
     time = text(format_seconds(measurement.seconds))
     if measurement.impossible and measurement.floor_seconds:
         floor = format_seconds(measurement.floor_seconds)
-        time += text(f" (impossible: the floor is {floor})", "red")
-    return time
+        time += text(f" (impossible: the physical floor is {floor})", "red")
+    rank = measurement.rank and f"{measurement.rank:,} of {measurement.of:,}"
+    subject = _subject(measurement.case or "score", measurement.mode, measurement.passed)
+    return measurement.gpu, time, measurement.origin, rank, subject
 
 
-def _untimed_row(claim: Claim) -> tuple[Text, Text, Text, Text, Text]:
+def _untimed_row(claim: Claim) -> tuple[object, ...]:
     time = text(claim.invalid_time and f"{claim.invalid_time} (not a time)", "yellow")
     subject = _subject(claim.case or "run", claim.mode, claim.passed)
-    return text(claim.gpu), time, text("reported"), text(None), subject
+    return claim.gpu, time, "reported", None, subject
 
 
 def _subject(name: str, mode: str | None, passed: bool | None) -> Text:
@@ -175,8 +160,8 @@ def _print_run(run: RunReport, verdict: Text) -> None:
     place = text(f"  {run.started.strftime(_TIME)}  {run.device}")
     print_paragraph(Text.assemble(verdict, place), indent=2)
     vouchers = " and by ".join(voucher.label for voucher in run.vouchers)
-    print_paragraph(text(f"Vouched for by {vouchers}."), indent=4)
-    print_paragraph(text(run.reason), indent=4)
+    print_paragraph(f"Vouched for by {vouchers}.", indent=4)
+    print_paragraph(run.reason, indent=4)
     for caveat in run.caveats:
         print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=4)
     setup = (

@@ -5,8 +5,8 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.cli.terminal import console, count, print_heading, print_table, text
-from mirror.output.text import safe
+from mirror.cli.terminal import console, print_section, print_table, text
+from mirror.output.text import count, safe
 from mirror.results import TakedownReport
 from mirror.values.errors import MirrorError
 
@@ -63,22 +63,14 @@ def _confirm(plan: TakedownReport) -> None:
 
 
 def _print_report(report: TakedownReport) -> None:
-    stone = report.tombstone
-    title = f"Taken down on {stone.date:%Y-%m-%d}" if stone else "Would take down"
+    tombstone = report.tombstone
+    title = f"Taken down on {tombstone.date:%Y-%m-%d}" if tombstone else "Would take down"
     console().print(text(f"{title}: {report.digest}", "bold"), soft_wrap=True)
-    print_table(("",), ((text(name),) for name in report.removed), indent=2)
-    if report.review:
-        print_heading("To review: these hold some or all of its text, and keep their source")
+    print_table(("",), zip(report.removed), indent=2)
+    title = "To review: these contain some or all of the same code, and are not taken down"
     rows = (
-        (
-            text(other.id),
-            text(other.kind),
-            text("later" if other.is_later else "earlier"),
-            text(other.author),
-        )
+        (other.id, other.kind, "later" if other.is_later else "earlier", other.author)
         for other in report.review
     )
-    print_table(("Id", "Match", "Submitted", "Author"), rows, indent=2)
-    if report.upstream_copies:
-        print_heading("Upstream files with the same bytes")
-    print_table(("",), ((text(path),) for path in report.upstream_copies), indent=2)
+    print_section(title, ("Id", "Match", "Submitted", "Author"), rows)
+    print_section("Upstream files with the same bytes", ("",), zip(report.upstream_copies))

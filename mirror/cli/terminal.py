@@ -40,7 +40,9 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def text(value: object, style: str = "") -> Text:
-    """Any value, safe to print. None is a dash."""
+    """Any value, safe to print. None is a dash, and a `Text` keeps its style."""
+    if isinstance(value, Text):
+        return value
     return Text("-", "dim") if value is None else Text(safe(str(value)), style)
 
 
@@ -53,19 +55,15 @@ def evidence_badge(level: str, disputed: bool) -> Text:
     return Text(", ").join([badge(level), *([badge("disputed")] if disputed else [])])
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[Text]], indent: int = 0) -> int:
-    """Print aligned rows as they come, and return how many there were.
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], indent: int = 0) -> int:
+    """Print aligned rows as they come, and return how many. With no rows, nothing is printed.
 
     A rich `Table` holds every row in memory, and cuts or folds an id to make it fit.
     """
     output, remaining, total = console(), iter(rows), 0
     widths = [0] * len(headers)
-    while page := list(islice(remaining, _ROWS_AT_ONCE)):
-        heading = [] if total or not any(headers) else [[Text(name, "bold") for name in headers]]
+    while page := [list(map(text, row)) for row in islice(remaining, _ROWS_AT_ONCE)]:
+        heading = [] if total or not any(headers) else [[text(name, "bold") for name in headers]]
         total += len(page)
         for row in (*heading, *page):
             lengths = (min(cell_len(cell.plain), _WIDEST_PADDING) for cell in row)
@@ -75,10 +73,17 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Text]], indent: 
     return total
 
 
-def print_paragraph(paragraph: Text, indent: int = 0) -> None:
+def print_section(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """An indented table under a heading. With no rows, the heading is left out too."""
+    if listed := list(rows):
+        print_heading(title)
+        print_table(headers, listed, indent=2)
+
+
+def print_paragraph(paragraph: Text | str, indent: int = 0) -> None:
     """Print prose, wrapped to the terminal with every line indented."""
     output = console()
-    for line in paragraph.wrap(output, max(output.width - indent, 20)):
+    for line in text(paragraph).wrap(output, max(output.width - indent, 20)):
         line.rstrip()
         output.print(Text(" " * indent) + line, soft_wrap=True)
 
@@ -87,7 +92,7 @@ def print_heading(title: str) -> None:
     console().print(Text("\n") + text(title, "bold"), soft_wrap=True)
 
 
-def print_facts(facts: Iterable[tuple[str, Text]]) -> None:
+def print_facts(facts: Iterable[tuple[str, object]]) -> None:
     print_table(("", ""), ((Text(name, "dim"), value) for name, value in facts), indent=2)
 
 

@@ -7,8 +7,8 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.cli.terminal import console, count, print_facts, text
-from mirror.output.text import safe
+from mirror.cli.terminal import console, print_facts, text
+from mirror.output.text import count, safe
 from mirror.results import UpstreamReport
 
 
@@ -90,10 +90,10 @@ def _print_upstreams(reports: Iterable[UpstreamReport]) -> None:
         width = len(f"{project.files:,}")
         print_facts(
             [
-                ("From", text(project.url)),
-                ("Commit", text(project.commit)),
-                ("Files", text(f"{project.files:,}")),
-                *(("", text(f"{n:>{width},}  {terms}")) for terms, n in report.licenses.items()),
-                ("Found in", text(count(report.matches, "submission"))),
+                ("From", project.url),
+                ("Commit", project.commit),
+                ("Files", f"{project.files:,}"),
+                *(("", f"{files:>{width},}  {terms}") for terms, files in report.licenses.items()),
+                ("Found in", count(report.matches, "submission")),
             ]
         )

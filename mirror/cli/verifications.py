@@ -8,8 +8,8 @@ from mirror.cli.terminal import (
     badge,
     console,
     evidence_badge,
-    print_heading,
     print_paragraph,
+    print_section,
     print_table,
     text,
 )
@@ -26,7 +26,7 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
     if with_level:
         heading += Text.assemble("  (evidence ", before, level, ")")
     console().print(heading, soft_wrap=True)
-    print_paragraph(text(result.reason), indent=2)
+    print_paragraph(result.reason, indent=2)
     if result.report or result.ratio:
         headers = ("Case", "Time", "Baseline", "Ratio", "Reported ratio")
         print_table(headers, map(_case_row, result.cases), indent=2)
@@ -37,22 +37,18 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
             f"The baseline's time over the kernel's has a geometric mean of {result.ratio:.3f}, "
             f"and {ahead} of {len(result.cases)} are ahead.{reported or ''}"
         )
-        print_paragraph(text(said), indent=2)
+        print_paragraph(said, indent=2)
     for caveat in result.caveats:
         print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=2)
 
 
 def print_remeasurements(results: Sequence[Verification]) -> None:
-    if results:
-        print_heading("Measured again")
+    headers = ("Kernel", "Device", "Outcome", "Shapes", "Ratio", "Reported ratio")
     rows = (
-        (
-            *(text(result.id), text(result.device), badge(result.outcome), text(len(result.cases))),
-            *(text(ratio and f"{ratio:.3f}") for ratio in (result.ratio, result.reported_ratio)),
-        )
+        (result.id, result.device, badge(result.outcome), len(result.cases), *_ratios(result))
         for result in results
     )
-    print_table(("Kernel", "On", "Outcome", "Shapes", "Ratio", "Reported ratio"), rows, indent=2)
+    print_section("Measured again", headers, rows)
 
 
 def describe_toolchains(results: Sequence[Verification]) -> list[str]:
@@ -71,7 +67,10 @@ def describe_toolchains(results: Sequence[Verification]) -> list[str]:
     return said
 
 
-def _case_row(case: CaseResult) -> tuple[Text, ...]:
+def _case_row(case: CaseResult) -> tuple[object, ...]:
     times = (time and format_seconds(time) for time in (case.seconds, case.baseline_seconds))
-    ratios = (ratio and f"{ratio:.3f}" for ratio in (case.ratio, case.reported_ratio))
-    return tuple(map(text, (case.case, *times, *ratios)))
+    return case.case, *times, *_ratios(case)
+
+
+def _ratios(result: CaseResult | Verification) -> list[object]:
+    return [ratio and f"{ratio:.3f}" for ratio in (result.ratio, result.reported_ratio)]

@@ -20,9 +20,8 @@ from mirror.cli.options import (
 )
 from mirror.cli.progress import progress_bar
 from mirror.cli.run_options import fleet_options, run_options
-from mirror.cli.terminal import count
 from mirror.cli.verifications import describe_toolchains, print_verification
-from mirror.output.text import safe
+from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import BatchReport, Verification
 from mirror.values.errors import MirrorError
@@ -177,7 +176,7 @@ def _reporting(
 
     # Unwind as for Ctrl-C, unless the signal is ignored, as under nohup.
     before = {
-        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+        number: signal.signal(number, lambda received, _: sys.exit(128 + received))
         for number in (signal.SIGTERM, signal.SIGHUP)
         if signal.getsignal(number) != signal.SIG_IGN
     }
@@ -197,9 +196,8 @@ def _reporting(
 def _tally(results: Sequence[Verification]) -> str:
     outcomes = Counter(result.outcome for result in results)
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
-    sandboxes = sorted(
-        {result.sandbox for result in results if result.outcome is not Outcome.NOT_RUN}
-    )
+    ran = (result for result in results if result.outcome is not Outcome.NOT_RUN)
+    sandboxes = sorted({result.sandbox for result in ran})
     where = (" with no sandbox" if name == NO_SANDBOX else f" under {name}" for name in sandboxes)
     noun = "kernel" if len({result.id for result in results}) == len(results) else "run"
     return f"{count(len(results), noun)}{' or'.join(where)}: {tally}."

@@ -25,7 +25,7 @@ def run_scheduler(
 
     async def serve() -> None:
         scheduler = _Scheduler(
-            host=address, port=port, security=security, dashboard=False, plugins=[_Roll(say)]
+            host=address, port=port, security=security, dashboard=False, plugins=[_WorkerLog(say)]
         )
         await start(scheduler, address)
         try:
@@ -51,7 +51,7 @@ class _Scheduler(WithoutHttp, Scheduler):
         await super().listen(*arguments, **options)  # type: ignore[no-untyped-call]
 
 
-class _Roll(SchedulerPlugin):
+class _WorkerLog(SchedulerPlugin):
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
 

@@ -59,12 +59,12 @@ def run_worker(
         )
         try:
             await start(worker, address)
-            await worker.check_way_back()
+            await worker.check_reachable()
             offer = ", ".join(f"{name} ({number} at once)" for name, number in slots.items())
             say(f"Joined {scheduler} as {worker.address}, for {offer}.")
             await worker.finished()  # type: ignore[no-untyped-call]
         finally:
-            await worker.resign()
+            await worker.leave()
         raise CannotRunError(
             worker.failure or f"The scheduler at {scheduler} has gone, or has dropped this worker."
         )
@@ -94,7 +94,7 @@ class FleetWorker(WithoutHttp, Worker):
             self.has_left.wait()
             raise
 
-    async def check_way_back(self) -> None:
+    async def check_reachable(self) -> None:
         """The scheduler connects to us for each result, and would retry for ever."""
         try:
             await self.scheduler.proxy(msg={"op": "ping"}, worker=self.address)
@@ -104,14 +104,14 @@ class FleetWorker(WithoutHttp, Worker):
                 "Give a --host and --port that it can reach."
             ) from error
 
-    async def resign(self) -> None:
+    async def leave(self) -> None:
         """Leave of our own accord, so that no task under way is blamed."""
         try:
             if self.status is Status.running:
                 with suppress(OSError):
                     async with asyncio.timeout(CONNECT_SECONDS):
                         await self.scheduler.unregister(
-                            address=self.address, expected=True, stimulus_id="worker-resigned"
+                            address=self.address, expected=True, stimulus_id="worker-left"
                         )
             await self.close()
         finally:

@@ -18,6 +18,10 @@ def safe(text: str, keep: str = "") -> str:
     )
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def short(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
@@ -29,9 +33,9 @@ def storable(text: str) -> str:
 
 def spans(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
     """Line ranges, as `3, 10-52 and 4 more`."""
-    each = [f"{first}-{last}" if last > first else str(first) for first, last in found]
-    shown = each[:most]
-    return ", ".join(shown) + (f" and {len(each) - len(shown)} more" if shown != each else "")
+    ranges = [f"{first}-{last}" if last > first else str(first) for first, last in found]
+    shown = ranges[:most]
+    return ", ".join(shown) + (f" and {len(ranges) - len(shown)} more" if shown != ranges else "")
 
 
 def lines(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:

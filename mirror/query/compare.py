@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from mirror.analyzers.techniques import RULES_VERSION
-from mirror.audit.provenance import NOT_ANALYZED
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import is_impossible
+from mirror.query.describe import stored_techniques
 from mirror.query.hunks import find_hunks
-from mirror.ranking.cohorts import cohort
+from mirror.ranking.cohorts import best_times
 from mirror.reports.compare import compare_sections
 from mirror.results import Comparison, Hunk, TechniqueChange, TimeChange
-from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.runs import NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
-from mirror.values.techniques import Technique, TechniqueReport
+from mirror.values.techniques import Technique
 from mirror.verify.evidence import submission_evidence
 
 _KERNEL_AND_REPORT = (
@@ -33,7 +31,8 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
     if old.source and new.source:
         read = store.sources.read
         hunks, notes = find_hunks(read(old.source.digest), read(new.source.digest))
-        before, after = (_analysis(store, source.digest) for source in (old.source, new.source))
+        before = stored_techniques(store, old.source.digest)
+        after = stored_techniques(store, new.source.digest)
         # A technique that is missing from a part of a file may be in the rest.
         if before.problem or after.problem:
             notes += (
@@ -82,17 +81,12 @@ def _previous(store: Store, submission: Submission) -> Submission:
     raise MirrorError(f"{submission.id} {reason}. Give two ids to compare.")
 
 
-def _analysis(store: Store, digest: str) -> TechniqueReport:
-    return store.findings.techniques(digest, RULES_VERSION) or TechniqueReport(problem=NOT_ANALYZED)
-
-
 def _technique_changes(
     old: Sequence[Technique], new: Sequence[Technique]
 ) -> Iterator[TechniqueChange]:
     for name in sorted({technique.name for technique in (*old, *new)}):
-        before, after = (
-            tuple(technique for technique in side if technique.name == name) for side in (old, new)
-        )
+        before = tuple(technique for technique in old if technique.name == name)
+        after = tuple(technique for technique in new if technique.name == name)
         if {technique.value for technique in before} != {technique.value for technique in after}:
             yield TechniqueChange(name, before, after)
 
@@ -103,14 +97,7 @@ class _Times:
     def __init__(self, store: Store, submission: Submission) -> None:
         self.id, self.board, self.origin = submission.id, submission.board, submission.origin
         self.claims, self.runs = store.submissions.claims(self.id), store.runs(self.id)
-        #: The best time in each cohort, which is the one that ranks.
-        self.reported: dict[int, tuple[float, Claim]] = {}
-        for claim in self.claims:
-            key = cohort(self.board, claim)
-            if key is None or claim.seconds is None or is_impossible(self.board, claim):
-                continue
-            if key not in self.reported or claim.seconds < self.reported[key][0]:
-                self.reported[key] = claim.seconds, claim
+        self.reported = best_times(self.board, self.claims)
         #: The newest fair time on each device, unless a later run there found a fault.
         self.measured: dict[tuple[str | None, ...], tuple[float, Run]] = {}
         for run in self.runs:
@@ -172,9 +159,7 @@ def _why_apart(old: _Times, new: _Times) -> str:
         )
         # A row that names no fleet is taken to be of its model's first.
         if not before & after and (fact != "runner" or (any(before) and any(after))):
-            first, second = (
-                " and ".join(sorted(values)) or "unknown" for values in (before, after)
-            )
+            first, second = (" and ".join(sorted(names)) or "unknown" for names in (before, after))
             return f"{old.id} {verb} {first}, and {new.id} {verb} {second}"
     return "they are for different cases or fleets"
 

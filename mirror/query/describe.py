@@ -1,7 +1,8 @@
 """What is said of a stored submission. Verdicts are worked out here, from facts, each time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from mirror.analyzers import licenses, techniques
 from mirror.audit.licenses import curations_of, license_verdict
@@ -22,6 +23,7 @@ from mirror.results import (
 from mirror.values.benchmarks import Benchmark
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence
+from mirror.values.receipts import Trust
 from mirror.values.submissions import Submission
 from mirror.values.techniques import TechniqueReport
 from mirror.values.timing import format_seconds
@@ -34,11 +36,22 @@ from mirror.verify.evidence import (
 )
 
 
-def claim_problems(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
-    if benchmark := _benchmark(store, submission):
-        from mirror.reports.stored import findings
+def claim_problems(
+    store: Store,
+    chosen: Iterable[Submission],
+    on_figures: Callable[[Mapping[str, int]], None] | None = None,
+) -> Iterator[ClaimAudit]:
+    for submission in chosen:
+        if benchmark := _benchmark(store, submission):
+            from mirror.reports.stored import findings
 
-        yield from findings(submission.id, benchmark)
+            if on_figures:
+                on_figures(benchmark.counts)
+            yield from findings(submission.id, benchmark)
+        yield from _impossible_times(store, submission)
+
+
+def _impossible_times(store: Store, submission: Submission) -> Iterator[ClaimAudit]:
     for claim in store.submissions.claims(submission.id):
         subject = f"case ({claim.case})" if claim.case else "the score"
         subject += f" on {claim.gpu}" if claim.gpu else ""
@@ -70,7 +83,7 @@ def damage(store: Store, chosen: Iterable[Submission] | None) -> Iterator[Integr
             yield IntegrityAudit(submission.id, problem)
         if source and submission.section:
             found = store.attachments.damage(source.digest)
-            yield from (IntegrityAudit(*entry) for entry in found if entry[0] == submission.id)
+            yield from (IntegrityAudit(name, why) for name, why in found if name == submission.id)
 
 
 def describe(store: Store, submission: Submission) -> SubmissionReport:
@@ -78,19 +91,25 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     claims, vouched = known.claims, vouched_runs(store, submission.id)
     runs = [entry.run for entry in vouched if entry.counts]
     revisions = store.submissions.revisions(submission.id)
-    counted = store.runs(submission.id)
+    # Evidence is weighed by key, so a run counts once for each trusted key that signed it.
+    counted = [
+        replace(entry.run, key=store.keys.counts_as(voucher))
+        for entry in vouched
+        for voucher in entry.vouchers
+        if voucher.trust is Trust.TRUSTED
+    ]
     evidence = submission_evidence(claims, counted)
     given_by, decisive = contributions(claims, counted), decisive_runs(counted)
 
     def run_report(entry: Vouched) -> RunReport:
         return _run_report(entry, claims, is_current(entry.run, decisive), given_by(entry.run))
 
-    source = submission.source
-    found = TechniqueReport()
-    if source and submission.has_kernel:
-        stored = store.findings.techniques(source.digest, techniques.RULES_VERSION)
-        found = stored or TechniqueReport(problem=NOT_ANALYZED)
+    source, taken_down = submission.source, submission.taken_down
     provenance = Tracer(store).trace(submission)
+    found, problem = TechniqueReport(), None
+    if source and submission.has_kernel:
+        found = stored_techniques(store, source.digest)
+        problem = _analysis_problem(store, source.digest, found, provenance)
     benchmark = _benchmark(store, submission)
     return SubmissionReport(
         id=submission.id,
@@ -115,11 +134,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         languages=found.languages,
         import_effects=found.import_effects,
         configs=found.configs,
-        analysis_problem=(
-            _problem(store, source.digest, found, provenance)
-            if source and submission.has_kernel
-            else None
-        ),
+        analysis_problem=problem,
         measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(run_report(entry) for entry in vouched if entry.counts),
@@ -129,12 +144,15 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         origins=provenance.origins,
         common_share=provenance.common_share,
         curations=tuple(curations_of(store, submission, provenance.origins)),
-        tombstone=store.takedowns.tombstone(submission.taken_down)
-        if submission.taken_down
-        else None,
+        tombstone=store.takedowns.tombstone(taken_down) if taken_down else None,
         benchmark=benchmark,
         remeasurements=remeasurements(store, submission.id, benchmark) if benchmark else (),
     )
+
+
+def stored_techniques(store: Store, digest: str) -> TechniqueReport:
+    stored = store.findings.techniques(digest, techniques.RULES_VERSION)
+    return stored or TechniqueReport(problem=NOT_ANALYZED)
 
 
 def _benchmark(store: Store, submission: Submission) -> Benchmark | None:
@@ -146,18 +164,15 @@ def _benchmark(store: Store, submission: Submission) -> Benchmark | None:
     return benchmark_of(store, submission)
 
 
-def _problem(
+def _analysis_problem(
     store: Store, digest: str, found: TechniqueReport, provenance: ProvenanceAudit
 ) -> str | None:
     stated = store.findings.license_statements(digest)
-    unread = (
-        stated.problem
-        if stated and stated.rules_version == licenses.RULES_VERSION
-        else NOT_ANALYZED
-    )
-    return (
-        "; ".join(dict.fromkeys(filter(None, (found.problem, unread, provenance.problem)))) or None
-    )
+    unread: str | None = NOT_ANALYZED
+    if stated and stated.rules_version == licenses.RULES_VERSION:
+        unread = stated.problem
+    problems = filter(None, (found.problem, unread, provenance.problem))
+    return "; ".join(dict.fromkeys(problems)) or None
 
 
 def _run_report(

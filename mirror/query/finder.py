@@ -16,10 +16,10 @@ from mirror.db.search import Criteria
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
-from mirror.kernels.problems.floor import claim_floor, is_impossible
+from mirror.kernels.problems.floor import claim_floor
 from mirror.output.text import storable
 from mirror.query.selection import Selection
-from mirror.ranking.cohorts import cohort, fleet
+from mirror.ranking.cohorts import best_times, cohort, runner_name
 from mirror.results import Summary
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
@@ -50,7 +50,7 @@ class Finder:
         self._levels = set(selection.evidence)
         if Level.REPRODUCED in self._levels:
             self._levels.add(Level.REPLICATED)
-        self._gpu, self._fleet = _gpu_and_fleet(store, selection.gpu)
+        self._gpu, self._runner = _gpu_and_runner(store, selection.gpu)
 
     def __iter__(self) -> Iterator[Hit]:
         return islice(filter(None, self.scan()), self._selection.limit)
@@ -72,36 +72,29 @@ class Finder:
             *(evidence.level, evidence.disputed, submission.submitted),
             has_source=submission.source is not None,
         )
-        timed = _ranked(submission.board, claims, cases=hit.ranking is not None)
+        timed = best_times(submission.board, claims if hit.ranking else _without_cases(claims))
         if len(timed) == 1 and not hit.ranking and evidence.level is not Level.REPORTED:
             # The time beside a level is one that has that level.
-            runs = self._store.runs(submission.id)
-            earned = [
-                claim for claim in claims if claim_evidence(claim, runs).level is evidence.level
-            ]
-            timed = _ranked(submission.board, earned, cases=False)
+            runs, level = self._store.runs(submission.id), evidence.level
+            earned = [claim for claim in claims if claim_evidence(claim, runs).level is level]
+            timed = best_times(submission.board, _without_cases(earned))
         if len(timed) == 1:
             [(group, (seconds, best))] = timed.items()
             floor = claim_floor(submission.board, best)
             rank, of = self._store.ranks.reported(submission.id, group, seconds, floor)
             summary = replace(summary, seconds=seconds, rank=rank, of=of, gpu=best.gpu)
-            where = fleet(best.gpu or "", best.runner)
-            summary = replace(summary, fleet=where, case=best.case, profile=best.profile)
+            runner = runner_name(best.gpu or "", best.runner)
+            summary = replace(summary, fleet=runner, case=best.case, profile=best.profile)
         if not details:
             return summary
         source = submission.source
         found = source and self._store.findings.techniques(source.digest, techniques.RULES_VERSION)
-        is_read = found and (found.techniques or not found.problem)
-        return replace(
-            summary,
-            license_status=self._tracer.license(submission).status,
-            techniques=tuple(
-                label(technique.name, technique.value) for technique in found.techniques
-            )
-            if found and is_read
-            else None,
-            previous=self._store.submissions.previous(submission),
-        )
+        labels = None
+        if found and (found.techniques or not found.problem):
+            labels = tuple(label(technique.name, technique.value) for technique in found.techniques)
+        status = self._tracer.license(submission).status
+        previous = self._store.submissions.previous(submission)
+        return replace(summary, license_status=status, techniques=labels, previous=previous)
 
     @cached_property
     def _criteria(self) -> Criteria:
@@ -124,7 +117,7 @@ class Finder:
             yield from self._in_ranking(ranking, 0)
         if not self._selection.best_per_author:
             for hit in map(Hit, self._store.search.in_order(self._criteria, "id", 0)):
-                is_ranked = _ranked(hit.submission.board, self._claims(hit), cases=False)
+                is_ranked = best_times(hit.submission.board, _without_cases(self._claims(hit)))
                 yield hit if not is_ranked and self._passes(hit) else None
 
     def _in_ranking(self, ranking: Ranking, start: int) -> Iterator[Hit | None]:
@@ -136,25 +129,22 @@ class Finder:
         # Without filters, each author's best is already marked. With them, it may be a slower one.
         is_marked = selection.best_per_author and not selection.tells_revisions_apart
         if is_marked or not selection.best_per_author:
-            for submission in search.by_time(
-                criteria, ranking.cohort, start, best_per_author=is_marked
-            ):
+            found = search.by_time(criteria, ranking.cohort, start, best_per_author=is_marked)
+            for submission in found:
                 yield hit if self._passes(hit := Hit(submission, ranking)) else None
             return
         authors = set()
         found = search.by_time(criteria, ranking.cohort, 0, best_per_author=False)
         for number, submission in enumerate(found):
-            is_best = author_of(submission) not in authors and self._passes(
-                Hit(submission, ranking)
-            )
-            if is_best:
-                authors.add(author_of(submission))
+            hit, author = Hit(submission, ranking), author_of(submission)
+            if is_best := author not in authors and self._passes(hit):
+                authors.add(author)
             if number >= start:
-                yield Hit(submission, ranking) if is_best else None
+                yield hit if is_best else None
 
     def _passes(self, hit: Hit) -> bool:
         selection = self._selection
-        if self._fleet and not self._claims(hit):
+        if self._runner and not self._claims(hit):
             return False
         if selection.drop_disputed and (runs := self._store.runs(hit.submission.id)):
             claims = self._store.submissions.claims(hit.submission.id)
@@ -181,7 +171,7 @@ class Finder:
             return Evidence()
         claims = self._claims(hit)
         evidence = submission_evidence(claims, runs)
-        if hit.ranking and (timed := _ranked(hit.ranking.board, claims, cases=True)):
+        if hit.ranking and (timed := best_times(hit.ranking.board, claims)):
             # A run may bear out a slower claim, and not the one that gives it this place.
             _, placed = timed[hit.ranking.cohort]
             return replace(evidence, level=claim_evidence(placed, runs).level)
@@ -197,7 +187,7 @@ class Finder:
     def _is_wanted(self, gpu: str | None, runner: str | None) -> bool:
         if self._gpu is None or gpu != self._gpu:
             return self._gpu is None
-        return self._fleet in (None, (fleet(gpu, runner) or "").casefold())
+        return self._runner in (None, (runner_name(gpu, runner) or "").casefold())
 
 
 def gaps(store: Store, selection: Selection) -> list[str]:
@@ -216,7 +206,7 @@ def gaps(store: Store, selection: Selection) -> list[str]:
             f"The analysis failed for {failed:,} of the store's sources, which this filter may "
             "miss. A search for words still finds them."
         )
-    gpu, _ = _gpu_and_fleet(store, selection.gpu)
+    gpu, _ = _gpu_and_runner(store, selection.gpu)
     if gpu is not None and not find_gpu(gpu) and gpu not in (named := store.search.gpus()):
         advice = f" They are: {', '.join(map(short_name, named[:_MOST_NAMED]))}." if named else ""
         found.append(f"No claim names a GPU called {gpu!r}.{advice}")
@@ -244,21 +234,19 @@ def _has_only_cases(rankings: Sequence[Ranking]) -> bool:
     return bool(rankings) and all(ranking.case is not None for ranking in rankings)
 
 
-def _gpu_and_fleet(store: Store, name: str | None) -> tuple[str | None, str | None]:
-    """A model's own short name stands for all its fleets, and any other label for that one."""
+def _gpu_and_runner(store: Store, name: str | None) -> tuple[str | None, str | None]:
+    """A model's name, such as `B200`, covers all its runners. `B200_Nebius` is that one alone."""
     if name is None:
         return None, None
     name = storable(name)
-    label = name.casefold()
+    wanted = name.casefold()
     if (gpu := find_gpu(name)) is None:
         named = store.search.gpus()
         alike = (
-            product
-            for product in named
-            if label in (product.casefold(), short_name(product).casefold())
+            model for model in named if wanted in (model.casefold(), short_name(model).casefold())
         )
         return name if name in named else next(alike, name), None
-    return gpu.product, label if label in map(str.casefold, gpu.runners[1:]) else None
+    return gpu.product, wanted if wanted in map(str.casefold, gpu.runners[1:]) else None
 
 
 def _readings(value: str | None) -> Sequence[int | str] | None:
@@ -268,11 +256,5 @@ def _readings(value: str | None) -> Sequence[int | str] | None:
     return [int(value), value] if is_number else [storable(value)]
 
 
-def _ranked(board: str, claims: Sequence[Claim], *, cases: bool) -> dict[int, tuple[float, Claim]]:
-    """The best possible time in each cohort."""
-    best: dict[int, tuple[float, Claim]] = {}
-    for claim in sorted(claims, key=lambda claim: claim.seconds or 0):
-        group = cohort(board, claim) if cases or claim.case is None else None
-        if group is not None and claim.seconds and not is_impossible(board, claim):
-            best.setdefault(group, (claim.seconds, claim))
-    return best
+def _without_cases(claims: Sequence[Claim]) -> list[Claim]:
+    return [claim for claim in claims if claim.case is None]

@@ -1,10 +1,10 @@
-"""Words that tell a listed time's ranking from the others, for the terminal and the site."""
+"""Labels that say which ranking a listed time belongs to, for the terminal and the site."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from mirror.kernels.problems.boards import timing_profile
-from mirror.ranking.cohorts import fleet
+from mirror.ranking.cohorts import runner_name
 from mirror.results import Summary
 
 
@@ -14,11 +14,11 @@ def by_ranking(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Sum
 
 
 def unusual_setting(summary: Summary) -> str:
-    """Its fleet and timing profile, where they are not what its GPU and board would suggest."""
-    usual_fleet = fleet(summary.gpu or "", None) or summary.gpu
+    """Its runner and timing profile, where they are not the usual ones for its GPU and board."""
+    usual_runner = runner_name(summary.gpu or "", None) or summary.gpu
     named = []
-    if summary.fleet and summary.fleet != usual_fleet:
-        named.append(f"fleet {summary.fleet}")
+    if summary.fleet and summary.fleet != usual_runner:
+        named.append(f"runner {summary.fleet}")
     if summary.profile and summary.profile != timing_profile(summary.board):
         named.append(summary.profile)
     return ", ".join(named)
@@ -26,6 +26,6 @@ def unusual_setting(summary: Summary) -> str:
 
 def _title(summary: Summary) -> str:
     if summary.rank is None:
-        return "With no ranked score"
-    how = [summary.fleet and f"fleet {summary.fleet}", summary.profile]
+        return "Submissions with no ranked score"
+    how = [summary.fleet and f"runner {summary.fleet}", summary.profile]
     return ", ".join([f"{summary.board} on {summary.gpu}", *filter(None, how)])

@@ -9,7 +9,8 @@ from starlette.requests import Request
 from mirror.api import Mirror
 from mirror.output.text import short
 from mirror.query.selection import Selection
-from mirror.values.errors import MirrorError
+from mirror.results import SubmissionReport
+from mirror.values.errors import MirrorError, UnknownReferenceError
 from mirror.web.browser import Browser
 
 _LAST_START = 10_000_000
@@ -22,6 +23,14 @@ def opened(request: Request) -> Iterator[tuple[Mirror, Browser]]:
     """For this request alone: a connection belongs to one thread, and holds up a takedown."""
     with Mirror(request.app.state.home) as mirror:
         yield mirror, Browser(mirror._store)
+
+
+def find_report(mirror: Mirror, reference: str) -> SubmissionReport:
+    """An unknown reference is the request's fault. Any other `MirrorError` is the store's."""
+    try:
+        return mirror.show(reference)
+    except UnknownReferenceError as error:
+        raise HTTPException(404, str(error)) from error
 
 
 def selection_from(request: Request) -> Selection:
@@ -57,8 +66,8 @@ def selection_from(request: Request) -> Selection:
         raise HTTPException(400, str(error)) from error
 
 
-def refuse_unknown_filters(request: Request) -> None:
-    """A program would take the unfiltered rows for its answer."""
+def refuse_unknown_names(request: Request) -> None:
+    """If a misspelt filter were ignored, a program would take unfiltered rows for its answer."""
     for name in request.query_params:
         if name not in _PARAMETERS:
             known = ", ".join(_PARAMETERS)

@@ -10,8 +10,7 @@ from starlette.routing import Route
 
 from mirror.output.serialization import to_json
 from mirror.web import kernelindex, links
-from mirror.web.access import opened, refuse_unknown_filters, selection_from, start_from
-from mirror.web.errors import looking_up
+from mirror.web.access import find_report, opened, refuse_unknown_names, selection_from, start_from
 
 _NO_RANKING = "There is no such ranking."
 
@@ -20,8 +19,7 @@ def implementation(request: Request) -> object:
     if (include := request.query_params.get("include")) not in (None, "source"):
         raise HTTPException(HTTPStatus.BAD_REQUEST, "`include` can only be `source`.")
     with opened(request) as (mirror, browser):
-        with looking_up():
-            report = mirror.show(request.path_params["reference"])
+        report = find_report(mirror, request.path_params["reference"])
         if report.tombstone:
             raise HTTPException(HTTPStatus.GONE, f"The source of {report.id} was taken down.")
         return kernelindex.reply(mirror, browser, report, with_source=bool(include))
@@ -53,7 +51,7 @@ def ranking(request: Request) -> object:
 
 
 def _page(request: Request, cohort: int | None) -> object:
-    refuse_unknown_filters(request)
+    refuse_unknown_names(request)
     selection, start = selection_from(request), start_from(request)
     with opened(request) as (_, browser):
         if cohort is not None and not browser.ranking(cohort):

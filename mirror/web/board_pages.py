@@ -50,7 +50,7 @@ def board_page(request: Request) -> Response:
         totals = next((board for board in browser.boards() if board.board == name), None)
         if totals is None:
             raise HTTPException(HTTPStatus.NOT_FOUND, " ".join(browser.notes(name)))
-        rankings = _in_order(browser.rankings(name))
+        rankings = sorted(browser.rankings(name), key=_tab_order)
         ranking = _chosen(rankings, request.query_params.get("ranking"))
         if ranking is None:
             return render("board_unranked.html", totals=totals)
@@ -63,7 +63,7 @@ def board_page(request: Request) -> Response:
             totals=totals,
             ranking=ranking,
             tabs=_tabs(rankings),
-            cases=[other for other in rankings if _fleet(other) == _fleet(ranking)],
+            cases=[other for other in rankings if _tab_of(other) == _tab_of(ranking)],
             selection=selection,
             start=start,
             page=page,
@@ -76,11 +76,9 @@ def board_page(request: Request) -> Response:
         )
 
 
-def _in_order(rankings: Sequence[Ranking]) -> list[Ranking]:
+def _tab_order(ranking: Ranking) -> tuple[bool, int, str]:
     """Scores before cases, and the larger first."""
-    return sorted(
-        rankings, key=lambda ranking: (ranking.case is not None, -ranking.size, ranking.gpu)
-    )
+    return ranking.case is not None, -ranking.size, ranking.gpu
 
 
 def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:
@@ -92,15 +90,15 @@ def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:
     raise HTTPException(HTTPStatus.NOT_FOUND, "This board has no such ranking.")
 
 
-def _fleet(ranking: Ranking) -> tuple[str, str, str | None]:
+def _tab_of(ranking: Ranking) -> tuple[str, str, str | None]:
     return ranking.gpu, (ranking.fleet or "").casefold(), ranking.profile
 
 
 def _tabs(rankings: Sequence[Ranking]) -> list[Ranking]:
-    """For each fleet and timing profile, the ranking by score, or else that of its first case."""
+    """For each runner and timing profile, the ranking by score, or else that of its first case."""
     first: dict[object, Ranking] = {}
     for ranking in rankings:
-        first.setdefault(_fleet(ranking), ranking)
+        first.setdefault(_tab_of(ranking), ranking)
     return list(first.values())
 
 

@@ -1,8 +1,6 @@
 """What cannot be shown: a page, or under `/api` the problem details of RFC 9457."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
@@ -11,17 +9,7 @@ from starlette.responses import Response
 
 from mirror.output.serialization import to_json
 from mirror.output.text import safe
-from mirror.values.errors import UnknownReferenceError
 from mirror.web.rendering import render
-
-
-@contextmanager
-def looking_up() -> Iterator[None]:
-    """An unknown reference is the request's fault. Any other `MirrorError` is the store's."""
-    try:
-        yield
-    except UnknownReferenceError as error:
-        raise HTTPException(HTTPStatus.NOT_FOUND, str(error)) from error
 
 
 def refused(request: Request, error: Exception) -> Response:

@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listing:
+class NumberedSource:
     lines: tuple[Line, ...]
     #: How many lines the source has.
     total: int
@@ -40,14 +40,14 @@ def source_lines(source: bytes) -> list[str]:
         return [line.removesuffix("\n") for line in text]
 
 
-def listing(source: bytes, cited: Collection[int] = (), *, is_code: bool = True) -> Listing:
+def listing(source: bytes, cited: Collection[int] = (), *, is_code: bool = True) -> NumberedSource:
     """The source as far as the bounds allow, and after that only the `cited` lines."""
     lines = source_lines(source)
     shown = _fitting(lines[:MOST_LINES], MOST_CHARACTERS)
     later = sorted({number for number in cited if shown < number <= len(lines)})
     numbers = [*range(1, shown + 1), *later]
     found = excerpt(lines, numbers) if is_code else [Line(n, plain(lines[n - 1])) for n in numbers]
-    return Listing(tuple(found), len(lines))
+    return NumberedSource(tuple(found), len(lines))
 
 
 def excerpt(lines: Sequence[str], numbers: Sequence[int]) -> list[Line]:

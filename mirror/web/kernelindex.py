@@ -28,11 +28,8 @@ _NATIVE_SUFFIXES = (".cu", ".cuh", ".cpp", ".hip")
 def reply(
     mirror: Mirror, browser: Browser, report: SubmissionReport, *, with_source: bool
 ) -> _Json:
-    times = [
-        time
-        for time in report.measurements
-        if time.origin == "reported" and time.passed is not False
-    ]
+    reported = (time for time in report.measurements if time.origin == "reported")
+    times = [time for time in reported if time.passed is not False]
     times = [time for time in times if time.case is None] or times
     times.sort(key=lambda time: (time.impossible, time.seconds))
     products = sorted({time.gpu for time in times if time.gpu})

@@ -42,6 +42,7 @@ def overview(store: Store) -> Overview:
     total = max(sum(board.submissions for board in boards), len(sample))
     verdicts = [tracer.license(submission) for submission in sample]
     statuses = Counter(verdict.status for verdict in verdicts)
+    reasons = Counter(code for verdict in verdicts for code in verdict.reasons)
     standings = {
         name: submission_evidence(store.submissions.claims(name), store.runs(name))
         for name in store.run_subjects()
@@ -58,11 +59,7 @@ def overview(store: Store) -> Overview:
         audited=len(sample),
         is_sampled=len(sample) < total,
         statuses={status: statuses[status] for status in LicenseStatus},
-        reasons=dict(
-            Counter(code for verdict in verdicts for code in verdict.reasons).most_common()
-        ),
+        reasons=dict(reasons.most_common()),
         dataset_terms=dict(Counter(verdict.dataset_terms for verdict in verdicts).most_common()),
-        claim_problems=tuple(
-            found for submission in sample for found in claim_problems(store, submission)
-        ),
+        claim_problems=tuple(claim_problems(store, sample)),
     )

@@ -16,7 +16,7 @@ from mirror.compliance.duties import (
     KERNELBOT_URL,
 )
 from mirror.output.next_steps import STATUSES
-from mirror.output.text import safe
+from mirror.output.text import count, safe
 from mirror.ranking.labels import by_ranking, unusual_setting
 from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
@@ -32,10 +32,6 @@ def render(template: str, status: int = HTTPStatus.OK, /, **context: object) -> 
 
 def _printed(value: object) -> object:
     return safe(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _change(ratio: float) -> str:
@@ -62,7 +58,7 @@ _ENVIRONMENT.filters.update(
     percent="{:.0%}".format,
     ratio=lambda ratio: "" if ratio is None else f"{ratio:.3f}",
     day=lambda moment: moment.date().isoformat(),
-    counted=_counted,
+    counted=count,
     change=_change,
     code=plain,
     short_name=short_name,

@@ -9,7 +9,6 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from mirror.api import Mirror
 from mirror.compliance.policy import USES, Policy
 from mirror.identity.boards import operation
 from mirror.kernels.problems.boards import VERSIONS
@@ -17,13 +16,12 @@ from mirror.results import RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
 from mirror.verify.grounds import grounds
-from mirror.web.access import opened
+from mirror.web.access import find_report, opened
 from mirror.web.benchmark_pages import change_plots, section_page
-from mirror.web.errors import looking_up
 from mirror.web.highlighting import listing
 from mirror.web.matches import matches
-from mirror.web.places import headline, places
 from mirror.web.plots import Plot, samples_plot
+from mirror.web.ranked_times import headline, ranked_times
 from mirror.web.rendering import render
 
 _MOST_RUNS = 10
@@ -32,13 +30,13 @@ _POLICIES = [replace(Policy.load("permissive"), use=(use,)) for use in USES]
 
 def submission_page(request: Request) -> Response:
     with opened(request) as (mirror, browser):
-        report = _report(mirror, request.path_params["reference"])
+        report = find_report(mirror, request.path_params["reference"])
         if report.benchmark:
             return section_page(mirror, report, report.benchmark)
         source = mirror.source(report.id) if report.source else None
         previous = mirror.show(report.previous) if report.previous else None
         cited = _cited_lines(report)
-        times = places(browser, report)
+        times = ranked_times(browser, report)
         gpus = [*dict.fromkeys(_claimed_gpus(report))]
         return render(
             "submission.html",
@@ -47,7 +45,7 @@ def submission_page(request: Request) -> Response:
             host=str(request.base_url).rstrip("/"),
             grounds=grounds(report),
             can_verify=source is not None and report.board in VERSIONS,
-            places=times,
+            times=times,
             headline=headline(browser, report.id, times),
             runs=[(run, list(_plots(report, run))) for run in reversed(report.runs[-_MOST_RUNS:])],
             uncounted_runs=report.uncounted_runs[-_MOST_RUNS:][::-1],
@@ -65,7 +63,7 @@ def submission_page(request: Request) -> Response:
 
 def raw_source(request: Request) -> Response:
     with opened(request) as (mirror, _):
-        report = _still_there(_report(mirror, request.path_params["reference"]))
+        report = _still_there(find_report(mirror, request.path_params["reference"]))
         if report.source is None:
             raise HTTPException(HTTPStatus.NOT_FOUND, f"No source is mirrored for {report.id}.")
         return PlainTextResponse(mirror.source(report.id))
@@ -73,19 +71,14 @@ def raw_source(request: Request) -> Response:
 
 def diff_page(request: Request) -> Response:
     with opened(request) as (mirror, _):
-        new = _still_there(_report(mirror, request.path_params["reference"]))
+        new = _still_there(find_report(mirror, request.path_params["reference"]))
         against = request.query_params.get("against", "").strip() or new.previous
         if against is None:
             return render("diff.html", new=new, old=None, comparison=None)
-        old = _still_there(_report(mirror, against))
+        old = _still_there(find_report(mirror, against))
         comparison = mirror.diff(old.id, new.id)
         plots = comparison.benchmark and change_plots(comparison.benchmark)
         return render("diff.html", new=new, old=old, comparison=comparison, plots=plots)
-
-
-def _report(mirror: Mirror, reference: str) -> SubmissionReport:
-    with looking_up():
-        return mirror.show(reference)
 
 
 def _still_there(report: SubmissionReport) -> SubmissionReport:

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from mirror import CannotRunError
-from mirror.analysis.workers import Failure, Limits, map_in_workers
+from mirror.analysis.workers import Failure, InputLimits, map_in_workers
 
-LIMITS = Limits(cpu_seconds=0.3, memory_bytes=2**29)
+LIMITS = InputLimits(cpu_seconds=0.3, memory_bytes=2**29)
 
 
 @pytest.mark.parametrize("processes", [1, 2])

@@ -158,7 +158,7 @@ def test_a_row_with_the_short_name_is_of_the_same_model(load, flat, legacy, find
     assert sorted(find(gpu="MI300X")) == sorted(find(gpu="mi300x")) == [1, 2]
 
 
-def test_a_listed_time_names_an_unusual_fleet_or_profile(load, flat, cli):
+def test_a_listed_time_names_an_unusual_runner_or_profile(load, flat, cli):
     load(
         flat(1, runner="B200"),
         flat(2, runner="b200_nebius"),
@@ -167,7 +167,7 @@ def test_a_listed_time_names_an_unusual_fleet_or_profile(load, flat, cli):
         analyze=False,
     )
     _, *lines = cli("list").stdout.splitlines()
-    assert ["(fleet B200_Nebius)" in line for line in lines] == [False, True, True, False]
+    assert ["(runner B200_Nebius)" in line for line in lines] == [False, True, True, False]
     assert ["(host-clock)" in line for line in lines] == [False, False, False, True]
     assert cli("list", "--sort", "time").stdout.count("matmul_v2 on NVIDIA B200") == 3
 

@@ -201,7 +201,7 @@ def test_no_page_scrolls_sideways_on_a_phone(page):
 def test_search_by_time_heads_each_ranking(page):
     page.goto("/search?board=matmul_v2&sort=time")
     titles = page.locator("#results .group").all_inner_texts()
-    assert any("matmul_v2 on NVIDIA H100, fleet H100" in title for title in titles)
+    assert any("matmul_v2 on NVIDIA H100, runner H100" in title for title in titles)
     assert len(titles) == len(set(titles)) > 1
     page.goto("/search?board=matmul_v2")
     assert page.locator("#results .group").count() == 0

@@ -1,4 +1,4 @@
-"""Where each of a submission's times stands: in which ranking, and ahead of whom."""
+"""Each of a submission's times with its ranking, and the score that heads its page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from mirror.web.browser import Browser
 
 
 @dataclass(frozen=True)
-class Place:
+class RankedTime:
     measurement: Measurement
     #: None for a time that is in no ranking of reported times.
     cohort: int | None
-    #: Of this claim alone. None for a time of ours.
+    #: The evidence for this one claim. None for a time that a run measured.
     evidence: Evidence | None
 
 
@@ -21,25 +21,26 @@ class Place:
 class Headline:
     """The one reported score that stands at the top of the page."""
 
-    place: Place
+    score: RankedTime
     other_scores: int
     slower: Summary | None
 
 
-def places(browser: Browser, report: SubmissionReport) -> list[Place]:
+def ranked_times(browser: Browser, report: SubmissionReport) -> list[RankedTime]:
     def evidence(time: Measurement) -> Evidence | None:
         if time.origin != "reported":
             return None
         return browser.evidence_of(report, time) if report.runs else Evidence()
 
     return [
-        Place(time, browser.cohort_of(report, time), evidence(time)) for time in report.measurements
+        RankedTime(time, browser.cohort_of(report, time), evidence(time))
+        for time in report.measurements
     ]
 
 
-def headline(browser: Browser, submission_id: str, found: Sequence[Place]) -> Headline | None:
-    """The score that is best borne out, and among those the fastest that has a rank."""
-    scores = [place for place in found if _is_score(place.measurement)]
+def headline(browser: Browser, submission_id: str, times: Sequence[RankedTime]) -> Headline | None:
+    """The score with the highest evidence level. Of several, the fastest that has a rank."""
+    scores = [time for time in times if _is_score(time.measurement)]
     if not scores:
         return None
     best = min(scores, key=_precedence)
@@ -49,9 +50,9 @@ def headline(browser: Browser, submission_id: str, found: Sequence[Place]) -> He
     return Headline(best, len(scores) - 1, slower)
 
 
-def _precedence(place: Place) -> tuple[int, bool, float]:
-    level = list(Level).index((place.evidence or Evidence()).level)
-    return -level, place.cohort is None, place.measurement.seconds
+def _precedence(time: RankedTime) -> tuple[int, bool, float]:
+    level = list(Level).index((time.evidence or Evidence()).level)
+    return -level, time.cohort is None, time.measurement.seconds
 
 
 def _is_score(time: Measurement) -> bool:
