@@ -1,9 +1,10 @@
-"""An import's time, memory and disk, beside a bare pass over the same file.
+"""An import's time, memory and disk use, compared with a bare pass over the same file.
 
     python benchmarks/revision_chains.py 530000 rows.jsonl
     python benchmarks/import_size.py rows.jsonl SCRATCH [--analyze]
 
-The bare pass reads, decodes and hashes. With --analyze, a tenth of the rows is set beside them all.
+The bare pass reads, decodes and hashes. With --analyze, it compares an import of a tenth of the
+rows with an import of them all.
 """
 
 import argparse

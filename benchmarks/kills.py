@@ -23,7 +23,7 @@ from mirror import Mirror, MirrorError
 ROWS = 150
 # Small batches, so that kills fall between them and within them.
 IMPORT = (
-    "import sys, mirror, mirror.ingest.importer as importing; importing.BATCH_BYTES = 2**19; "
+    "import sys, mirror, mirror.ingest.importer as importer; importer.BATCH_BYTES = 2**19; "
     "print(flush=True); mirror.Mirror(sys.argv[1]).import_files(sys.argv[2], analyze=False)"
 )
 

@@ -23,7 +23,7 @@ BOARDS = {
     540: "matmul_v2",
 }
 BOARD_SHARES = (44, 25, 20, 8, 3)
-ROWS_PER_AUTHOR, AT_ONCE, MEAN_SITTING = 150, 40, 25
+ROWS_PER_AUTHOR, AT_ONCE, MEAN_SESSION_ROWS = 150, 40, 25
 MEAN_KERNELS, KERNEL_LINES = 9.4, 28
 VOCABULARY = (
     "acc row col tile lane warp mask scale base step head frag left right sum max inner outer "
@@ -85,16 +85,16 @@ def rows(count: int, seed: int = 0) -> Iterator[dict[str, object]]:
     activity = list(accumulate(1 / (10 + author) for author in authors))
     chains: dict[tuple[int, int], Chain] = {}
 
-    def sit_down() -> tuple[int, int]:
+    def new_session() -> tuple[int, int]:
         [author] = random.choices(authors, cum_weights=activity)
         return author, random.choices(list(BOARDS), BOARD_SHARES)[0]
 
-    seats = [sit_down() for _ in range(AT_ONCE)]
+    sessions = [new_session() for _ in range(AT_ONCE)]
     for number in range(1, count + 1):
-        seat = random.randrange(AT_ONCE)
-        if random.random() < 1 / MEAN_SITTING:
-            seats[seat] = sit_down()
-        author, board = seats[seat]
+        slot = random.randrange(AT_ONCE)
+        if random.random() < 1 / MEAN_SESSION_ROWS:
+            sessions[slot] = new_session()
+        author, board = sessions[slot]
         if (author, board) not in chains:
             chains[author, board] = Chain(random)
         chain, is_ranked = chains[author, board], random.random() < 0.7

@@ -9,11 +9,11 @@ from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content
 
 _TOMBSTONE = "SELECT 1 FROM tombstones WHERE digest = ?"
-_DAMAGED = "The attached file {name} is damaged: its bytes for {digest} have changed."
+_DAMAGED = "The attached file {name} is damaged: its bytes have changed and do not match {digest}."
 
 
 class Attachments:
-    """They belong to a report's bytes, so all its sections share them."""
+    """Attachments belong to a report file, so all its sections share them."""
 
     def __init__(self, connection: Connection, sources: Sources) -> None:
         self._connection, self._sources = connection, sources
@@ -29,7 +29,7 @@ class Attachments:
         return found
 
     def news(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
-        """Those that are not yet the newest under their name, nor taken down, with their batch."""
+        """The files to add, with their batch numbers: all but the current and the taken-down."""
         stored = self.of(report) if files else []
         newest = {file.name: file.batch for file in stored}
         current = {(file.name, file.content) for file in stored if file.batch == newest[file.name]}
@@ -65,7 +65,7 @@ class Attachments:
         ]
 
     def damage(self, report: str | None = None) -> Iterator[tuple[str, str]]:
-        """For one report's bytes or for all: each section's id, and what is wrong."""
+        """The damaged attachments of one report or of all, as a section's id and a message."""
         sql = f"SELECT * FROM attachments WHERE ? IS NULL OR source_id = {SOURCE_ID}"
         for row in self._connection.query(sql, report, report):
             if Content.of(row["content"]).digest != row["digest"]:

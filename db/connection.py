@@ -99,7 +99,7 @@ class Connection:
         try:
             yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise  # Our own mistake, and no fault of the store.
+            raise  # A bug in mirror, and not a fault of the store.
         except sqlite3.DatabaseError as error:
             raise MirrorError(f"Cannot use {self._path}: {error}.") from error
 

@@ -24,7 +24,7 @@ _DETAILS: dict[str, Callable[[TechniqueReport], Iterable[tuple[object, ...]]]] =
         (row.kernel, json.dumps(row.settings), row.line) for row in report.configs
     ),
 }
-# A benchmark report has words and may state a licence, but it is no code.
+# A benchmark report has words and may state a licence, but it is not code.
 _APPLIES = (
     f"(?1 IN ('{Analyzer.WORDS}', '{Analyzer.LICENSES}') OR sources.id NOT IN"
     " (SELECT source_id FROM submissions AS report WHERE section NOT NULL AND source_id NOT NULL"
@@ -43,7 +43,7 @@ class Findings:
         self._connection = connection
 
     def techniques(self, digest: str, rules_version: int) -> TechniqueReport | None:
-        """None unless these very rules have read the source."""
+        """None unless this version of the rules has analysed the source."""
         analysis = self._load(Analyzer.TECHNIQUES, digest)
         if analysis is None or analysis.rules_version != rules_version:
             return None
@@ -74,7 +74,7 @@ class Findings:
         return int(self._connection.value(f"SELECT count(*) {_PENDING}", analyzer, rules_version))
 
     def is_behind(self, analyzer: Analyzer, rules_version: int) -> bool:
-        """Sources are analysed in order, so the newest one tells."""
+        """Whether any source is pending. They are analysed in order, so only the newest is read."""
         newest = f"SELECT id FROM sources WHERE {_APPLIES} ORDER BY id DESC LIMIT 1"
         sql = f"SELECT 1 {_PENDING} AND id = ({newest})"
         return self._connection.first(sql, analyzer, rules_version) is not None
@@ -118,7 +118,7 @@ class Findings:
             )
 
     def save_details(self, reports: Sequence[tuple[str, TechniqueReport]]) -> None:
-        """Replace what a report holds beside its techniques. Call it before `save`."""
+        """Replace the languages, import effects and configs. Call it before `save`."""
         with self._connection.transaction():
             for table, rows_of in _DETAILS.items():
                 self._delete(table, (digest for digest, _ in reports))

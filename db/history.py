@@ -30,7 +30,7 @@ class History:
         self._git, self._name = git, name
 
     def changes(self, wanted: Callable[[str], bool]) -> Iterator[Change]:
-        """On every branch, oldest first. Links are left out."""
+        """On every branch, oldest first. Symbolic links are left out."""
         try:
             listing: bytes = self._git.log(
                 *("--all", "--reverse", "--date-order", "--root", "-m", "--raw", "-z"),

@@ -1,4 +1,4 @@
-"""Git and SQLite, each checked in itself and against the other."""
+"""Checks git and SQLite, separately and against each other."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ class Integrity:
         for row in self._connection.query(
             'SELECT "table", parent, count(*) AS n FROM pragma_foreign_key_check GROUP BY 1, 2'
         ):
-            yield None, f"SQLite: {row['n']} of {row['table']} refer to missing {row['parent']}."
+            yield None, f"SQLite: {row['n']} {row['table']} refer to missing {row['parent']}."
 
     def _objects(self) -> Iterator[Damage]:
         return ((None, f"git: {line}") for line in self._sources.repository.check())
@@ -56,7 +56,7 @@ class Integrity:
         ):
             ref = ref_name(row["history"])
             found = refs.pop(ref, None)
-            # A stale ref is work that the next import does, from facts that are all there.
+            # A stale ref is not damage: the next import rewrites it from SQLite.
             if row["is_stale"] or found == last_commit(self._sources.commits(row["history"])):
                 continue
             problem = f"The git ref {ref} {'differs from SQLite' if found else 'is missing'}."

@@ -23,5 +23,5 @@ class IsolatedGit(Git):
 
 
 def git_error(error: CommandError) -> str:
-    """What git said, on one line."""
+    """Git's error message, on one line."""
     return " ".join(error.stderr.split()).removeprefix("stderr: ")

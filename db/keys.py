@@ -25,7 +25,7 @@ class Keys:
         return _key(next(self._connection.query(f"{_SELECT} WHERE id = ?", key_id)))
 
     def own(self) -> str | None:
-        """The id of the key that local runs count as. No reader has to open the private half."""
+        """The id of the key that local runs count as. It does not open the private key."""
         row = self._newest_own()
         is_usable = row and row["trust"] == Trust.TRUSTED and self.private_path.exists()
         return row["id"] if row and is_usable else None
@@ -43,7 +43,7 @@ class Keys:
         return self.own() if voucher.is_own else voucher.key
 
     def adopt(self, key: PublicKey) -> None:
-        """Note that the store holds this key's private half. A revoked key stays revoked."""
+        """Record this as the store's own key. A revoked key stays revoked."""
         if (newest := self._newest_own()) and newest["id"] == key.id:
             return
         with self._connection.transaction():
@@ -54,14 +54,14 @@ class Keys:
             )
 
     def set_trust(self, key: PublicKey, trust: Trust, name: str | None = None) -> None:
-        """With no name, it keeps the one that it has."""
+        """If `name` is None, the key keeps its current name."""
         with self._connection.transaction():
             self.note(key)
             sql = "UPDATE keys SET trust = ?, name = ifnull(?, name) WHERE id = ?"
             self._connection.execute(sql, trust, name, key.id)
 
     def note(self, key: PublicKey) -> None:
-        """Within a transaction. A key that is new is not trusted."""
+        """Add the key as untrusted, unless it is known. Call it within a transaction."""
         row = {"id": key.id, "public_key": key.pem, "trust": Trust.UNTRUSTED}
         self._connection.insert("keys", [row], "ON CONFLICT DO NOTHING")
 

@@ -1,4 +1,4 @@
-"""Sketches, and the index from each of their hashes to the authors who have it.
+"""Sketches (each source's fingerprint hashes), and an index from a hash to the authors who have it.
 
 For a hash, the index holds only each author's first submission with it. Revisions share nearly
 all their hashes, so it grows with the text that was written and not with the number of rows.

@@ -33,7 +33,7 @@ class ProjectTree:
 def open_project(
     location: str, revision: str | None, wanted: Callable[[str], bool]
 ) -> Iterator[ProjectTree]:
-    """A repository is read at a commit, whatever its working tree holds. Links are not followed."""
+    """A repository is read at a commit, whatever its working tree holds. Symlinks are skipped."""
     path, shown = Path(location).expanduser().resolve(), without_credentials(location)
     if is_url(location):
         with TemporaryDirectory() as folder:
@@ -53,7 +53,7 @@ def open_project(
 
 @contextmanager
 def open_repository(location: str) -> Iterator[tuple[Git, str]]:
-    """A repository with all its history, and where others can find it, or else its path."""
+    """A repository with its full history, and its remote URL, or its path if it has none."""
     with ExitStack() as stack:
         path = Path(location).resolve()
         if is_url(location):

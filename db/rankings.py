@@ -69,7 +69,7 @@ class Rankings:
         return [{(name, value) for name, value in json.loads(row["found"])} for row in rows]
 
     def cohorts(self) -> Iterator[tuple[int, str, Claim, float | None]]:
-        """Each with its board, one of its claims, and its floor. That is None if it is stale."""
+        """Every cohort with its board, one of its claims, and its floor (None if it is stale)."""
         cohorts = self._connection.query(
             "SELECT cohort, NULL AS floor FROM stale_cohorts UNION ALL"
             " SELECT cohort, floor FROM rankings WHERE cohort NOT IN stale_cohorts"
@@ -83,7 +83,7 @@ class Rankings:
             yield row["cohort"], claim.pop("board"), claim_from_row(claim), row["floor"]
 
     def rebuild(self, rankings: Sequence[Ranking]) -> None:
-        """Work out the standings and counts of these, which must include every stale one."""
+        """Recompute these rankings' standings and counts. They must include every stale one."""
         with self._connection.transaction():
             self._connection.execute("DELETE FROM stale_cohorts")
             for ranking in rankings:

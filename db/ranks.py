@@ -11,9 +11,9 @@ _TIE = 1 - 1e-11
 
 
 class Ranks:
-    """Each gives a rank and the number of submissions, which count once, by their best time.
+    """Each method returns a rank and the number of submissions ranked.
 
-    Ties share the better rank.
+    A submission counts once, by its best time. Ties share the better rank.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -54,7 +54,7 @@ class Ranks:
         return row["faster"] + 1, row["others"] + 1
 
     def _best_times(self, cohort: int, floor: float) -> list[float]:
-        """In order. Kept until a claim is added, or a list would read them for each row."""
+        """Sorted. They are cached until a claim is added, or a list would read them per row."""
         last = self._connection.value("SELECT max(id) FROM claims")
         until, times = self._counted.get((cohort, floor), (None, []))
         if until != last:

@@ -1,4 +1,4 @@
-"""Runs that came by receipt: a row of `runs` for each signer, with the envelope beside it."""
+"""Runs imported from receipts: a row of `runs` for each signer, and the signed envelope."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ class Receipts:
         self._keys = keys
 
     def __iter__(self) -> Iterator[tuple[str, Run, str | None]]:
-        """Each such run, with its submission's id and its envelope. A takedown leaves none."""
+        """Every such run, with its submission's id and its envelope, unless it was taken down."""
         for row in self._connection.query(
             "SELECT runs.*, envelope FROM runs LEFT JOIN receipts ON run_id = runs.id"
             " JOIN submissions ON submissions.id = submission_id"
@@ -27,7 +27,7 @@ class Receipts:
             yield row["submission_id"], run_from_row(row), row["envelope"]
 
     def account(self, submission_id: str, started: datetime, key_id: str) -> Run | None:
-        """What this key has already said of one run. Our own keys say what the local runs do."""
+        """The stored run that this key signed. For our own keys, a local run counts too."""
         row = self._connection.first(
             "SELECT * FROM runs WHERE submission_id = ?1 AND started = ?2 AND (+runner = ?3"
             " OR +runner = ?4 AND ?3 IN (SELECT id FROM keys WHERE own_since NOT NULL))",

@@ -39,7 +39,7 @@ def object_name(content: bytes) -> str:
 
 
 def last_commit(commits: Iterable[Commit]) -> str | None:
-    """The id that `write_histories` gives the last of these, which vouches for them all."""
+    """The id that `write_histories` gives the last commit. It depends on all the earlier ones."""
     last = None
     for commit in commits:
         entry = b"100644 %b\0%b" % (FILE_NAME.encode(), _raw(commit.git_object))
@@ -91,13 +91,13 @@ class Repository:
             with self._explained():
                 content: bytes = self._git.get_object_data(git_object)[3]
         except (ValueError, BrokenPipeError) as error:
-            self.close()  # The reader may have died, and the next object deserves a new one.
+            self.close()  # The reader may have died, so start a new one for the next object.
             raise MirrorError(f"{self._path} is damaged: it has no object {git_object}.") from error
         return content
 
     def add_blobs(self, contents: Iterable[bytes]) -> None:
         """Each blob is stored as a change to the one before, so put similar ones together."""
-        # Large writes let the thread that calls this go for long without Python's lock.
+        # Large writes let this thread run for long stretches without the GIL.
         self._fast_import(_joined(b"blob\n" + _data(content) for content in contents))
 
     def write_histories(self, histories: Iterable[tuple[str, Iterable[Commit]]]) -> None:
@@ -120,7 +120,7 @@ class Repository:
         return bool(status == 0)
 
     def drop_unreachable(self) -> None:
-        """Rewrite the packs without whatever no ref leads to."""
+        """Rewrite the packs without the objects that no ref reaches."""
         self.close()
         self.sweep()
         with self._explained():
@@ -128,7 +128,7 @@ class Repository:
             self._git.gc("--quiet", "--prune=now")
 
     def check(self) -> list[str]:
-        """Git's complaints about its packs and objects."""
+        """The errors that `git fsck` finds in the packs and objects."""
         with self._explained():
             status, output, errors = self._git.fsck(
                 "--full", "--no-dangling", with_extended_output=True, with_exceptions=False
@@ -201,7 +201,9 @@ def _raw(git_object: str) -> bytes:
     try:
         return bytes.fromhex(git_object)
     except ValueError as error:
-        raise MirrorError(f"The store is damaged: {git_object!r} names no git object.") from error
+        raise MirrorError(
+            f"The store is damaged: {git_object!r} is not a git object id."
+        ) from error
 
 
 def _data(content: bytes) -> bytes:

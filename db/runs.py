@@ -46,7 +46,7 @@ def run_from_row(row: Row) -> Run:
 
 
 def _arguments(kind: type[Any], values: Row) -> Row:
-    """Only the fields that both sides know, so a field with a default needs no migration."""
+    """Only fields that both the row and the class have, so a new default needs no migration."""
     return {
         field.name: tuple(value) if isinstance(value := values[field.name], list) else value
         for field in fields(kind)

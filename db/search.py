@@ -10,7 +10,7 @@ from mirror.db.words import match_expression
 from mirror.values.analyses import Analyzer
 from mirror.values.submissions import Submission
 
-# Up to this many matches are fetched and sorted. More are met soon enough along the order's index.
+# Up to this many matches are fetched and sorted. With more, scanning in sort order is faster.
 _FEW = 2000
 # Trying one source for a word costs far more than trying it for a technique.
 _FEW_WITH_WORDS = 8000
@@ -18,7 +18,7 @@ _ORDERS = {"id": "origin, board, number", "date": "submitted DESC, submissions.r
 _COLUMNS = "SELECT submissions.*, digest, size"
 _SOURCES = "LEFT JOIN sources ON sources.id = submissions.source_id"
 
-# How a condition begins that lists its few sources.
+# The start of a condition that selects only a few sources.
 _RARE = "submissions.source_id IN"
 
 _Condition = tuple[str, Sequence[object]]
@@ -32,7 +32,7 @@ class Criteria:
     gpu: str | None = None
     words: Sequence[str] = ()
     language: str | None = None
-    #: Each name with the values that may stand for the one wanted. None is for any value.
+    #: Each name with the stored forms of the wanted value. None matches any value.
     techniques: Sequence[tuple[str, Sequence[int | str] | None]] = ()
     #: Techniques and languages count only if these rules found them.
     rules_version: int = 0
@@ -75,14 +75,14 @@ class Search:
             )
         return self._run(tables, conditions, place, skip)
 
-    def spread(self, most: int) -> Iterator[Submission]:
+    def sample(self, most: int) -> Iterator[Submission]:
         """All submissions, or `most` of them at even steps through the order of import."""
         last = self._connection.value("SELECT max(rowid) FROM submissions") or 0
         wanted = sorted({1 + last * step // most for step in range(most)})
         return self._run("submissions", [(f"submissions.rowid IN ({_marks(wanted)})", wanted)], "1")
 
     def gpus(self) -> list[str]:
-        """The products that claims name. It hops along the index from each one to the next."""
+        """The products that claims name. It skips through the index, from one name to the next."""
         return self._connection.column(
             "WITH RECURSIVE gpus (name) AS (SELECT min(gpu) FROM claims UNION ALL"
             " SELECT (SELECT min(gpu) FROM claims WHERE gpu > name) FROM gpus WHERE name NOT NULL)"
@@ -126,7 +126,7 @@ class Search:
         matches = f"SELECT {key} FROM {table} WHERE {test}"
         if self._has_few(matches, values, _FEW):
             return f"{own} IN ({matches})", values
-        # The plus keeps SQLite off the index of that first column, and on the key's.
+        # The unary plus makes SQLite use the key's index, and not that of the tested column.
         return f"EXISTS (SELECT 1 FROM {table} WHERE +{test} AND {table}.{key} = {own})", values
 
     def _holding(self, words: Sequence[str]) -> _Condition:

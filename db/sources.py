@@ -54,7 +54,7 @@ class Sources:
         content = self.repository.read(name)
         if Content.of(content).digest != digest:
             self.repository.close()  # Git may have died halfway through the object.
-            raise MirrorError(f"{self.path} is damaged: its bytes for {digest} have changed.")
+            raise MirrorError(f"{self.path} is damaged: the bytes of {digest} have changed.")
         return content
 
     def ref(self, submission: Submission) -> str:
@@ -63,7 +63,7 @@ class Sources:
     def begin_add(self, contents: Mapping[str, bytes]) -> Callable[[], None]:
         """Start to write those of `contents`, by digest, that are new to git.
 
-        The result waits for git, and then records them. Until then they do not count.
+        Call the result to wait for git and record them in SQLite. Until then they are not stored.
         """
         sql = "SELECT digest FROM sources WHERE digest IN (SELECT value FROM json_each(?))"
         old = set(self._connection.column(sql, json.dumps(list(contents))))

@@ -70,7 +70,7 @@ class Store:
                 connection.close()
         raise MirrorError(
             f"There is no store at {home}. Make one with `mirror import FILE`, "
-            "or name yours with --home or MIRROR_HOME."
+            "or point to an existing one with --home or MIRROR_HOME."
         )
 
     @classmethod
@@ -85,7 +85,7 @@ class Store:
     @classmethod
     @contextmanager
     def writing(cls, home: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[Self]:
-        """Open or create a store as its only writer. `on_wait` is called if there is a queue."""
+        """Open or create a store as its only writer. `on_wait` is called if it must wait."""
         with _explained(home):
             repository = Repository(home / REPOSITORY)
             home.mkdir(parents=True, exist_ok=True)
@@ -102,7 +102,7 @@ class Store:
         self.add_shared_run([submission_id], run)
 
     def add_shared_run(self, submission_ids: Sequence[str], run: Run) -> None:
-        """For all of them or for none, so that a batch that is resumed repeats nothing."""
+        """Add one run to all these submissions or to none, so a resumed batch repeats nothing."""
         row = run_to_row(run)
         rows = [{"submission_id": submission_id, **row} for submission_id in submission_ids]
         with self._connection.transaction():
@@ -112,14 +112,14 @@ class Store:
                 self.takedowns.scrub_runs()
 
     def runs(self, submission_id: str) -> list[Run]:
-        """Those that count, oldest first. A run that two trusted keys signed is here twice."""
+        """The runs that count, oldest first. One that two trusted keys signed appears twice."""
         return [
             replace(run, key=self.keys.counts_as(self.keys.voucher(run.runner)))
             for run in self._runs("counted_runs", submission_id)
         ]
 
     def all_runs(self, submission_id: str) -> list[Run]:
-        """With those of keys that are not trusted, so only for showing."""
+        """Including the runs of keys that are not trusted, which must not count as evidence."""
         return self._runs("runs", submission_id)
 
     def runs_over(self, report_id: str) -> list[tuple[str, Run]]:
@@ -157,7 +157,7 @@ def _connect(home: Path) -> Connection:
 
 @contextmanager
 def _locked(home: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    # The kernel drops this lock when its holder dies, so it cannot go stale.
+    # The operating system drops this lock when its holder dies, so it cannot go stale.
     with (home / LOCK).open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

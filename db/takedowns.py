@@ -35,7 +35,7 @@ class Takedowns:
         return {row["text_hash"]: row["digest"] for row in rows}
 
     def submissions(self, digest: str) -> list[str]:
-        """The ids of those that have these bytes, or had them."""
+        """The ids of the submissions that have this source, or had it before a takedown."""
         sql = f"SELECT id {_SAME_SOURCE} UNION SELECT id FROM submissions WHERE taken_down = ?1"
         return self._connection.column(f"{sql} ORDER BY id", digest)
 
@@ -80,13 +80,13 @@ class Takedowns:
             self._delete_sources("digest = ?", digest)
             # SQLite may give the source's id to a new one.
             execute("UPDATE listings SET searched = 0")
-            # An envelope holds those quotations too, and a stranger may have put some anywhere.
+            # Receipts may quote the source, and an untrusted run may do so in any field.
             execute(f"DELETE FROM receipts WHERE run_id IN (SELECT id FROM runs WHERE {_GONE})")
             execute(f"DELETE FROM runs WHERE {_GONE} AND id NOT IN (SELECT id FROM counted_runs)")
             self.scrub_runs()
 
     def scrub_runs(self) -> None:
-        """Within a transaction. A traceback or a compiler's message may quote the source."""
+        """Erase messages, since a traceback may quote the source. Call it in a transaction."""
         self._connection.execute(
             "UPDATE runs SET details = json_set(details, '$.reason', 'the source was taken down',"
             f" '$.caveats', json('[]')) WHERE {_GONE}"

@@ -119,7 +119,7 @@ class Upstreams:
         return self.read(row["id"]) if row else None
 
     def copies(self, digest: str) -> list[str]:
-        """The files with these very bytes, as `project:path`."""
+        """The files with exactly these bytes, as `project:path`."""
         sql = "SELECT project, path FROM upstream_files WHERE digest = ? ORDER BY 1, 2"
         return [f"{row['project']}:{row['path']}" for row in self._connection.query(sql, digest)]
 

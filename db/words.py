@@ -36,7 +36,7 @@ class Words:
             )
 
     def erase_deleted(self) -> None:
-        """Until its segments are merged, the index still spells out the words that were removed."""
+        """Until its segments are merged, the index file still holds the words that were removed."""
         with self._connection.transaction():
             self._connection.execute("INSERT INTO words (words) VALUES ('optimize')")
 

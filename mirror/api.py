@@ -1,4 +1,4 @@
-"""The Python API. Each command is a thin shell round one of these methods."""
+"""The Python API. Each command is a thin wrapper around one of these methods."""
 
 import datetime
 import os
@@ -108,7 +108,7 @@ class Mirror:
     def analyze(
         self, *, fleet: Fleet | None = None, progress: Callable[[Progress], None] | None = None
     ) -> AnalysisReport:
-        """Analyse each source that the current rules have not seen, here or on a fleet."""
+        """Analyse the sources that are new or have outdated findings, here or on a fleet."""
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
             update_rankings(store)
@@ -122,7 +122,7 @@ class Mirror:
     def submissions(
         self, selection: Selection | None = None, *, details: bool = False
     ) -> Iterator[Summary]:
-        """Those that pass the filters, streamed. `details` adds licence status and techniques."""
+        """Stream the submissions that match. `details` adds licence status and techniques."""
         finder = Finder(self._store, selection or Selection())
         return (finder.summarize(hit, details=details) for hit in finder)
 
@@ -131,7 +131,7 @@ class Mirror:
         return gaps(self._store, selection)
 
     def diff(self, reference: str | int, other: str | int | None = None) -> Comparison:
-        """What changed from `reference` to `other`, or else since its author's previous one."""
+        """What changed from `reference` to `other`, or from the author's previous submission."""
         first = self._resolve(reference)
         if other is None:
             return compare(self._store, first, None)
@@ -156,7 +156,7 @@ class Mirror:
         )
 
     def show(self, reference: str | int) -> SubmissionReport:
-        """All that is known of one submission."""
+        """Everything that is known about one submission."""
         return describe(self._store, self._resolve(reference))
 
     def source(self, reference: str | int) -> bytes:
@@ -222,7 +222,7 @@ class Mirror:
         return write_shards(self._with_sources(references), format, Path(folder))
 
     def vendor(self, reference: str | int, folder: str | os.PathLike[str]) -> VendorReport:
-        """Write a source with its notice, licence texts and SPDX document. Nothing is replaced."""
+        """Write a source with its notice, licence texts and SPDX document. No file is replaced."""
         [dossier] = self._dossiers((reference,))
         return vendor(dossier, self.source(reference), Path(folder))
 
@@ -240,13 +240,13 @@ class Mirror:
         )
 
     def upstreams(self) -> list[UpstreamReport]:
-        """The projects whose code is looked for in the submissions."""
+        """The indexed projects, whose code is searched for in the submissions."""
         return upstreams.list_upstreams(self._store)
 
     def remove_upstream(
         self, name: str, *, progress: Callable[[Progress], None] | None = None
     ) -> None:
-        """Forget a project, and the matches with it."""
+        """Remove an indexed project, and all matches with its code."""
         upstreams.remove_upstream(self._store.home, name, progress or _silent)
 
     def curate(
@@ -265,7 +265,7 @@ class Mirror:
         dry_run: bool = False,
         progress: Callable[[Progress], None] | None = None,
     ) -> TakedownReport:
-        """Remove a source for good, without asking. Finish with any iterator first."""
+        """Permanently remove a source, without asking. Finish any open iterator first."""
         submission = self._resolve(reference)
         if dry_run:
             return takedown.plan(self._store, submission)
@@ -311,7 +311,7 @@ class Mirror:
         progress: Callable[[Progress], None] | None = None,
         on_result: Callable[[Verification], None] | None = None,
     ) -> BatchReport:
-        """Re-run all that pass the filters and, unless `again`, have no run on their device yet."""
+        """Re-run the submissions that match. Unless `again`, skip those that were already run."""
         chosen = self._select((selection or Selection(),))
         with self._pool(options, fleet, every_gpu=True) as pool:
             return verify_batch(
@@ -354,7 +354,7 @@ class Mirror:
     def write_receipts(
         self, path: str | os.PathLike[str], *references: Chosen, dry_run: bool = False
     ) -> int:
-        """Sign our newest and our deciding run on each device, of these submissions or of all.
+        """Sign this store's newest and deciding runs on each device, for these submissions or all.
 
         Returns how many it wrote. With none, `path` is left as it was. `dry_run` only checks the
         key, the path and the references.
@@ -371,13 +371,13 @@ class Mirror:
         return trust.new_key(self.home)
 
     def own_key(self) -> Key:
-        """The public half of this store's key."""
+        """This store's public key."""
         from mirror.receipts import trust
 
         return trust.own_key(self.home)
 
     def trust_key(self, path: str | os.PathLike[str], *, name: str | None = None) -> Key:
-        """Count the receipts of the public key in this PEM file."""
+        """Trust the public key in this PEM file, so that its receipts count."""
         from mirror.receipts import trust
 
         return trust.trust(self.home, Path(path), name)
@@ -389,7 +389,7 @@ class Mirror:
         return trust.revoke(self._store, os.fspath(key))
 
     def keys(self) -> list[Key]:
-        """This store's own, those that it trusts or has revoked, and those in its receipts."""
+        """This store's own key, the trusted and revoked keys, and others that signed a receipt."""
         return self._store.keys.all()
 
     def close(self) -> None:
@@ -416,7 +416,7 @@ class Mirror:
             private = [self.home, self.home / PRIVATE_KEY]  # The key may be a link to elsewhere.
             return closing(LocalPool(options or RunOptions(), private, every_gpu=every_gpu))
         if options not in (None, RunOptions()):
-            raise MirrorError("On a fleet, each worker is told how to run kernels as it starts.")
+            raise MirrorError("On a fleet, give the run options to `mirror fleet worker` instead.")
         from mirror.fleet.pool import FleetPool
 
         return closing(FleetPool(fleet))
@@ -449,13 +449,13 @@ class Mirror:
             else [self._resolve(chosen)]
             for chosen in references
         ]
-        return _once_each(chain(*groups)) if groups else self._store.submissions
+        return _without_repeats(chain(*groups)) if groups else self._store.submissions
 
     def _resolve(self, reference: str | int) -> Submission:
         return self._store.submissions.resolve(str(reference))
 
 
-def _once_each(submissions: Iterable[Submission]) -> Iterator[Submission]:
+def _without_repeats(submissions: Iterable[Submission]) -> Iterator[Submission]:
     seen = set()
     for submission in submissions:
         if submission.id not in seen:

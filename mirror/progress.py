@@ -1,4 +1,4 @@
-"""How long work tells its caller where it stands."""
+"""How a long operation reports its progress to its caller."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,5 +32,5 @@ class Progress:
 
 
 def on_wait(progress: Callable[[Progress], None]) -> Callable[[], None]:
-    """For `Store.writing`."""
+    """The callback with which `Store.writing` reports that it is waiting for the lock."""
     return lambda: progress(Progress(Stage.WAITING))

@@ -34,25 +34,25 @@ class ImportReport:
     added: int
     unchanged: int
     rejected: tuple[Rejection, ...]
-    #: Rows that were taken, but had no code.
+    #: Rows that were imported, but had no code.
     without_source: int
     #: Sources that this import could not analyse in full. They are mirrored all the same.
     not_analyzed: int
-    #: Rows that were taken without their code, because it was taken down.
+    #: Rows that were imported without their code, because it was taken down.
     taken_down: int = 0
-    #: KernelIndex's records whose digest was worked out again, and agrees.
+    #: KernelIndex's records whose digest was recomputed, and matches.
     digests_confirmed: int = 0
     #: Listed submissions that got their source from another record with the same digest.
     sources_joined: int = 0
-    #: Rows that were receipts, and were taken.
+    #: Rows that were receipts, and were imported.
     receipts: int = 0
-    #: How many of those count for nothing, by the id of the key that is not trusted.
+    #: For the id of each key that is not trusted, how many of those receipts it signed.
     untrusted_keys: Mapping[str, int] = field(default_factory=dict)
-    #: How many of those bear on no level, being for another version of their board's problem.
+    #: How many of those receipts do not count, because they are for another problem version.
     other_versions: int = 0
     #: The ids of the sections of benchmark reports. Each counts as the rows of its table.
     sections: tuple[str, ...] = ()
-    #: Each stored flag of those that gave way to a new one, as in "the unit 'us' with 'ms'".
+    #: The stored settings of reports that this import replaced, as in "the unit 'us' with 'ms'".
     replaced: tuple[str, ...] = ()
 
 
@@ -80,13 +80,14 @@ class Summary:
     id: str
     board: str
     author: str | None
-    #: In a ranking or for one GPU, that of its claims there. Otherwise that of its best claim.
+    #: The best level among its claims. With a ranking or a GPU selected, only the claims there.
     evidence: Level
     disputed: bool
     submitted: datetime | None
     has_source: bool
-    #: Its best reported score, and where that ranks. None if it has none, or on several fleets.
+    #: Its best reported score and its ranking. None if it has no score, or scores in several.
     gpu: str | None = None
+    #: The runner's name.
     fleet: str | None = None
     #: Set where a ranking is of one case, and not of the board's score.
     case: str | None = None
@@ -132,7 +133,7 @@ class VendorReport:
     #: Relative to the folder.
     files: tuple[str, ...]
     license: LicenseVerdict
-    #: Why these files are no permission to use the source. None if its licence is settled.
+    #: Why these files do not give permission to use the source. None if its licence is settled.
     warning: str | None
 
 
@@ -143,7 +144,7 @@ class ProvenanceAudit:
     origins: tuple[Origin, ...]
     #: The share of the code that many authors have, for which no submission is named.
     common_share: float = 0
-    #: Why `origins` may be incomplete. None means that they are whole.
+    #: Why `origins` may be incomplete. None means that they are complete.
     problem: str | None = None
 
 
@@ -227,7 +228,7 @@ class Measurement:
 
 @dataclass(frozen=True)
 class RunReport:
-    """One re-run, set against the submission's claims."""
+    """One re-run, compared with the submission's claims."""
 
     started: datetime
     outcome: Outcome
@@ -244,9 +245,9 @@ class RunReport:
     marks: Marks
     clock_ratio: float | None
     timings: tuple[CaseTiming, ...]
-    #: False under another version of the problem than this store's. It then bears on no level.
+    #: False under another version of the problem than this store's. It then affects no level.
     is_current: bool
-    #: What it gives the submission, if it decides a claim for a runner that counts.
+    #: The evidence that this run gives the submission. None unless it is a deciding run.
     gives: Evidence | None
     #: This store, or each key that signed it. It counts if any of them is trusted.
     vouchers: tuple[Voucher, ...] = ()
@@ -259,7 +260,7 @@ class CaseResult:
     case: str
     seconds: float
     baseline_seconds: float | None
-    #: The baseline's time over the kernel's, so higher is better: ours, and a report's own.
+    #: The baseline's time divided by the kernel's, as measured and as a report gives it.
     ratio: float | None
     reported_ratio: float | None = None
 
@@ -283,7 +284,7 @@ class Verification:
     reported_seconds: float | None
     sandbox: str
     marks: Marks
-    #: What the judge's own clock read, as a multiple of the kernel's figure, in the loosest case.
+    #: The judge's own timing divided by the kernel's time, for the case where that is largest.
     clock_ratio: float | None
     versions: Mapping[str, str]
     #: Empty unless the kernel was right on a GPU.
@@ -371,11 +372,11 @@ class SubmissionReport:
     curations: tuple[Curation, ...] = ()
     #: Set, with `source` None, where the source was taken down.
     tombstone: Tombstone | None = None
-    #: Receipts that no trusted key signed. They bear on no other field.
+    #: Receipts that no trusted key signed. They affect no other field.
     uncounted_runs: tuple[RunReport, ...] = ()
     #: Set for a section of a benchmark report, and None for a kernel.
     benchmark: Benchmark | None = None
-    #: Runs of kernels over that section's shapes, oldest first. They bear on no other field.
+    #: Runs of kernels over that section's shapes, oldest first. They affect no other field.
     remeasurements: tuple[Verification, ...] = ()
 
 
@@ -406,7 +407,7 @@ class TimeChange:
     #: `reported` by someone else, or `measured` by runs of ours or of a trusted key.
     origin: str
     gpu: str | None
-    #: The fleet of a reported time, where a row names it.
+    #: The runner of a reported time, where a row names it.
     runner: str | None
     #: The case's parameters, or None for the board's score.
     case: str | None
@@ -426,7 +427,7 @@ class Comparison:
     times: tuple[TimeChange, ...]
     #: What could not be compared, and why.
     notes: tuple[str, ...]
-    #: Set for two sections of benchmark reports, which have none of the first three.
+    #: Set for two sections of benchmark reports, which have no hunks, techniques or times.
     benchmark: BenchmarkChange | None = None
 
 

@@ -1,15 +1,15 @@
-"""A fleet's cores, for analysis."""
+"""Runs an analyzer on a fleet's workers."""
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
 from distributed import KilledWorker
 
 from mirror.analysis.fleet_tasks import WarmProcesses, analyze_batch
-from mirror.analysis.workers import InputLimits
+from mirror.analysis.workers import InputLimits, Inputs
 from mirror.fleet.client import FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
 from mirror.values.errors import CannotRunError
@@ -33,16 +33,12 @@ class FleetAnalysis:
             )
 
     def map(
-        self,
-        function: Callable[[bytes], Any],
-        inputs: Iterable[tuple[str, bytes]],
-        limits: InputLimits,
+        self, function: Callable[[bytes], Any], inputs: Inputs, limits: InputLimits
     ) -> Iterator[tuple[str, Any]]:
         """As `map_in_workers`, but in the order given. `function` is sent once."""
         client = self._client
-        warm = client.start(
-            client.hold(ANALYSIS, WarmProcesses, pickle.dumps(function), limits)
-        ).result()
+        held = client.hold(ANALYSIS, WarmProcesses, pickle.dumps(function), limits)
+        warm = client.start(held).result()
         under_way: deque[tuple[list[str], Future[list[Any]]]] = deque()
 
         def oldest() -> Iterator[tuple[str, Any]]:
@@ -58,7 +54,7 @@ class FleetAnalysis:
             while under_way:
                 yield from oldest()
         except KilledWorker as error:
-            # No source can kill a worker, so none is stored as the cause.
+            # Sources are analysed in child processes and cannot kill a worker, so none is blamed.
             raise CannotRunError(
                 f"{MOST_DEATHS} of the fleet's workers died during this analysis. "
                 "What was finished is kept. Run this again."
@@ -72,7 +68,7 @@ class FleetAnalysis:
         self._client.close()
 
 
-def _batches(inputs: Iterable[tuple[str, bytes]]) -> Iterator[dict[str, bytes]]:
+def _batches(inputs: Inputs) -> Iterator[dict[str, bytes]]:
     batch: dict[str, bytes] = {}
     for key, source in inputs:
         batch[key] = source

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class WarmProcesses:
     """One analyzer's processes on one worker, kept between batches because they start slowly.
 
-    Dask copies a warm, without its processes, to each worker that needs it. It drops the copies
-    when the client is done or gone, and that stops the processes.
+    Dask copies this object, without its processes, to each worker that needs it. It drops the
+    copies when the client is done or gone, and that stops the processes.
     """
 
     def __init__(self, pickled_function: bytes, limits: InputLimits) -> None:

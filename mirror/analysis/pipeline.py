@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from mirror.analysis.workers import Failure, InputLimits, map_in_workers
+from mirror.analysis.workers import Failure, InputLimits, Inputs, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
@@ -22,9 +22,8 @@ _SAVE_EVERY = 200
 # Starting a worker costs about as much as analysing this many sources.
 _SOURCES_PER_WORKER = 8
 
-_Inputs = Iterable[tuple[str, bytes]]
 #: Applies a function to each input, under limits, somewhere other than in this process.
-_Map = Callable[[Callable[[bytes], Any], _Inputs, InputLimits], Iterator[tuple[str, Any]]]
+_Map = Callable[[Callable[[bytes], Any], Inputs, InputLimits], Iterator[tuple[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def analyze_pending(
 
 
 def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
-    """Read files that are in no store, in the order given. These too may kill a parser."""
+    """Read files that are in no store, in the order given. They too can crash a parser."""
     start = Progress(Stage.TECHNIQUES, 0, len(sources))
     results = dict(_in_workers(techniques.find_techniques, sources.items(), start, lambda _: None))
     for path in sources:
@@ -70,17 +69,17 @@ def _catch_up(
         if version != upstream_rules():
             store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
     _index_words(store, progress)
-    troubled: set[str] = set()
+    incomplete: set[str] = set()
     analyzed = 0
     for rules in _all_rules(store):
         analyzed = max(analyzed, store.findings.count_pending(rules.analyzer, rules.version))
         with closing(_results(store, rules, progress, remote)) as results:
             while batch := list(islice(results, _SAVE_EVERY)):
-                troubled.update(_save(store, rules, batch))
+                incomplete.update(_save(store, rules, batch))
     if store.lineage.is_stale():
         progress(Progress(Stage.INDEX))
         store.lineage.update()
-    return AnalysisReport(analyzed, len(troubled))
+    return AnalysisReport(analyzed, len(incomplete))
 
 
 def _index_words(store: Store, progress: Callable[[Progress], None]) -> None:
@@ -92,7 +91,7 @@ def _index_words(store: Store, progress: Callable[[Progress], None]) -> None:
 
 
 def _all_rules(store: Store) -> Iterator[_Rules]:
-    """Each has a pass of its own, so a source that kills the parser still has its licence read."""
+    """Each analyzer runs separately, so a source that crashes one is still read by the others."""
     from mirror.analyzers.provenance.matching import Matcher
     from mirror.analyzers.provenance.sketches import read_source
 
@@ -128,7 +127,7 @@ def _results(
 
 
 def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> list[str]:
-    """Returns the digests of the sources that gave trouble."""
+    """Returns the digests of the sources that could not be analysed in full."""
     analyses: dict[str, Analysis[Any]] = {}
     sketches, reports = [], []
     for digest, result in results:
@@ -175,7 +174,7 @@ def _files(
 
 def _in_workers(
     function: Callable[[bytes], Any],
-    inputs: _Inputs,
+    inputs: Inputs,
     start: Progress,
     progress: Callable[[Progress], None],
     remote: _Map | None = None,

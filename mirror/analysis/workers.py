@@ -1,7 +1,7 @@
 """Worker processes for functions that hostile input can hang, exhaust or kill.
 
 `multiprocessing` would import the caller's main script again in each worker, and one dead worker
-fails every task in a `ProcessPoolExecutor`. These start from this module, and die alone.
+fails every task in a `ProcessPoolExecutor`. These start from this module, and fail one by one.
 """
 
 import os
@@ -19,6 +19,8 @@ from typing import Any, Generic, TypeVar
 from mirror.values.errors import CannotRunError
 
 Value = TypeVar("Value")
+#: Pairs of a key and the bytes to analyse.
+Inputs = Iterable[tuple[str, bytes]]
 
 # numpy would reserve memory for a thread on each core, and that counts against the limit.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
@@ -37,10 +39,7 @@ class Failure:
 
 
 def map_in_workers(
-    function: Callable[[bytes], Value],
-    inputs: Iterable[tuple[str, bytes]],
-    processes: int,
-    limits: InputLimits,
+    function: Callable[[bytes], Value], inputs: Inputs, processes: int, limits: InputLimits
 ) -> Iterator[tuple[str, Value | Failure]]:
     """Each input's key with its result, as they finish. `function` must be importable."""
     workers = [Worker(function, limits) for _ in range(processes)]
@@ -129,13 +128,13 @@ class Worker(Generic[Value]):
         except (EOFError, OSError) as error:
             raise CannotRunError(
                 f"Cannot start an analysis process with {sys.executable}. "
-                "Check that it can import mirror, and import again."
+                "Check that this Python can import mirror, then run the command again."
             ) from error
         self._is_ready = True
 
 
 def serve(connection: Connection) -> None:
-    """A worker's whole life. It ends when the other side of `connection` closes."""
+    """A worker's main loop. It ends when the other side of `connection` closes."""
     function, limits = connection.recv()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # A lower limit is in force already.
@@ -158,7 +157,7 @@ def _attempt(function: Callable[[bytes], Any], data: bytes, limits: InputLimits)
 
 
 if __name__ == "__main__":
-    # By its real name, so that a `Failure` made here is the class that the parent knows.
+    # Imported by its real name, so that the parent can unpickle a `Failure` made here.
     from mirror.analysis import workers
 
     workers.serve(Connection(int(sys.argv[1])))

@@ -78,7 +78,7 @@ def main() -> None:
     \b
     Exit codes:
       0  done, and nothing is wrong
-      1  done, and found something: rejected rows, a conflict, a policy violation, a failed kernel
+      1  done, but found a problem: a rejected row, a licence that fails the audit, a failed kernel
       2  wrong usage, an unknown id or unreadable input
       3  this machine lacks something that the command needs
     """

@@ -18,11 +18,13 @@ from mirror.values.orders import Fleet
 @format_option
 @home_option
 def analyze(paths: tuple[str, ...], fleet: Fleet | None, output_format: str) -> None:
-    """Read the techniques of files, or bring the store's analyses up to date.
+    """Find the techniques in files, or bring the store's analysis up to date.
 
-    With files it needs no store, and never runs them. Its JSON is an object for one file and a
-    list for several, and the exit code is 1 if any could not be read in full. With none, it
-    analyses each mirrored source that the current rules have not seen, here or on a fleet.
+    With FILE, it lists the techniques that the file uses. It needs no store and never runs the
+    file. The exit code is 1 if a file could not be analysed in full. JSON output is an object for
+    one file, and a list for several.
+
+    Without FILE, it analyses the stored sources that are new, or were analysed under older rules.
 
     \b
     Examples:
@@ -52,7 +54,10 @@ def _catch_up(fleet: Fleet | None, output_format: str) -> None:
         report = open_mirror().analyze(fleet=fleet, progress=progress)
     if output_format == "json":
         write_json(report)
-    said = f"Analysed {count(report.analyzed, 'source')}." if report.analyzed else "Nothing is new."
+    sources = count(report.analyzed, "source")
+    said = f"Analysed {sources}." if report.analyzed else "The analysis is already up to date."
     if report.not_analyzed:
-        said += f" {report.not_analyzed:,} could not be read in full. `mirror show` says why."
+        said += (
+            f" {report.not_analyzed:,} could not be analysed in full. `mirror show ID` says why."
+        )
     click.echo(said, err=True)

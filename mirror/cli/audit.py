@@ -34,18 +34,18 @@ if TYPE_CHECKING:
 @click.option("--license", "--licence", "licenses", is_flag=True, help="Audit the licences.")
 @click.option("--provenance", is_flag=True, help="Audit where the code came from.")
 @click.option("--claims", is_flag=True, help="Audit the reported times.")
-@click.option("--integrity", is_flag=True, help="Audit the store itself.")
-@click.option("--policy", metavar="permissive|FILE", help="Decide on each licence by these rules.")
+@click.option("--integrity", is_flag=True, help="Check the store for damage.")
+@click.option("--policy", metavar="permissive|FILE", help="Check licences against this policy.")
 @click.option(
     "--use",
     "uses",
     type=click.Choice(["ship", "train"]),
     multiple=True,
-    help="What the code is for.  [default: the policy's]",
+    help="The use that --policy must allow.  [default: the policy's]",
 )
 @filter_options
 @audit_format_option
-@click.option("--output", metavar="FOLDER", help="Write SPDX here, in as many files as it needs.")
+@click.option("--output", metavar="FOLDER", help="Write the SPDX documents to this folder.")
 @home_option
 def audit(
     references: tuple[str, ...],
@@ -61,17 +61,17 @@ def audit(
 ) -> None:
     """Audit the given submissions, those that pass the filters, or all of them.
 
-    --license sets the licence that a row declares against those that its source states. The
-    exit code is 1 if any conflict. An unknown licence alone is not a failure. With --policy it
-    says whether you may use each, and the exit code is 1 unless all are allowed.
+    --license compares the licence that a dataset row declares with those stated in its source. The
+    exit code is 1 if they conflict; an unknown licence is not a failure. With --policy it also says
+    whether you may use each submission, and the exit code is 1 unless all are allowed.
 
-    --provenance names the earlier submissions and upstream files that a source matches, and what
-    it cites.
+    --provenance lists the earlier submissions and upstream files that share code with a source, and
+    the work that the source cites.
 
-    --claims lists the reported times that cannot be true, such as one that is faster than the
-    GPU's memory. In a benchmark report it works out each ratio and average again, and traces each
-    time to the profiler file that it cites. The exit code is 1 if anything is contradicted or
-    lacks its file.
+    --claims lists impossible reported times, such as one that needs more memory bandwidth than the
+    GPU has. In a benchmark report it recomputes every ratio and average, and looks up every time in
+    the profiler file that the report cites. The exit code is 1 if a time is impossible, a number is
+    contradicted, or a cited file is missing.
 
     --integrity hashes each source again, and checks git and SQLite against each other. The exit
     code is 1 if anything is damaged.
@@ -87,7 +87,7 @@ def audit(
     licenses = licenses or policy is not None
     if licenses + provenance + claims + integrity != 1:
         raise click.UsageError(
-            "Say what to audit: one of --license, --provenance, --claims and --integrity."
+            "Say what to audit: give one of --license, --provenance, --claims or --integrity."
         )
     if uses and policy is None:
         raise click.UsageError("--use needs --policy.")
@@ -109,8 +109,8 @@ def audit(
     else:
         failures = _report(list(mirror.audit_integrity(*taken)), output_format, "problem")
     if (policy or provenance) and not mirror.upstreams():
-        said = "No upstream is indexed, so code from other projects is not found."
-        click.echo(f"{said} See `mirror upstream add`.", err=True)
+        said = "No upstream is indexed, so code copied from other projects cannot be detected."
+        click.echo(f"{said} Index a project with `mirror upstream add`.", err=True)
     if failures:
         raise SystemExit(EXIT_FOUND)
 

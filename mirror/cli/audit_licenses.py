@@ -16,7 +16,7 @@ from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict
 
 _CSV_COLUMNS = ("id", "declared", "detected", "concluded", "status", "reasons", "dataset_terms")
 _POLICY_COLUMNS = ("decision", "use", "effective", "reasons", "explanation", "duties")
-#: Up to this many are all shown. Of more, only the first few of each kind are.
+#: An audit of up to this many submissions shows them all. A larger one shows a few of each kind.
 _SHOWN_IN_FULL = 50
 _SHOWN_PER_KIND = 3
 
@@ -28,7 +28,7 @@ class LicenseRow(NamedTuple):
 
     @property
     def kind(self) -> tuple[str, str]:
-        """The decision or else the status, and the reason that decided it."""
+        """The policy's decision, or with no policy the licence status, and its main reason."""
         if self.policy:
             return self.policy.decision, self.policy.reasons[0]
         return self.license.status, self.license.reasons[0]
@@ -58,7 +58,7 @@ class Tally:
 def write_licenses(
     rows: Iterable[LicenseRow], output_format: str, uses: tuple[str, ...], named: int
 ) -> int:
-    """Returns how many fail. `uses` is empty without a policy, and all `named` rows are shown."""
+    """Returns how many fail. `uses` is empty without a policy. `named` counts the ids given."""
     tally = Tally()
     counted = map(tally.add, rows)
     if output_format == "table":

@@ -17,7 +17,7 @@ from mirror.output.text import count, short
 from mirror.values.benchmarks import Benchmark, BenchmarkRow, Support
 
 _LONGEST_LABEL = 58
-#: Up to this many numbers, each gets a line with its reason.
+#: A table with up to this many numbers gets one line for each, with the reason for its status.
 _FEW = 40
 
 
@@ -32,7 +32,7 @@ def print_benchmark(benchmark: Benchmark) -> None:
     for note in benchmark.notes:
         print_paragraph(text(note, "yellow"), indent=2)
     _print_rows("Rows", benchmark.rows, in_file=False)
-    _print_rows("In the text and the cited files", benchmark.supporting, in_file=True)
+    _print_rows("Numbers in the text and in the cited files", benchmark.supporting, in_file=True)
     attached = ((file.digest, file.name) for file in benchmark.attachments)
     print_section("Attached files", ("", ""), attached)
 

@@ -11,7 +11,7 @@ _LOAD_COMPDEF = "(( $+functions[compdef] )) || { autoload -Uz compinit && compin
 @click.argument("shell", type=click.Choice(list(_SHELLS)))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script that completes commands and options in a shell.
+    """Print a tab-completion script for your shell.
 
     \b
     Examples:

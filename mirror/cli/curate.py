@@ -22,10 +22,10 @@ _NOTHING_TO_OVERRULE = (LicenseStatus.UNKNOWN, LicenseStatus.CURATED)
     "expression",
     metavar="SPDX",
     required=True,
-    help="The licence of the whole source. NOASSERTION withdraws a conclusion.",
+    help="The licence of the whole source. NOASSERTION withdraws an earlier conclusion.",
 )
-@click.option("--reviewer", metavar="NAME", required=True, help="Who concludes this.")
-@click.option("--grounds", metavar="TEXT", required=True, help="What it rests on.")
+@click.option("--reviewer", metavar="NAME", required=True, help="Who reached this conclusion.")
+@click.option("--grounds", metavar="TEXT", required=True, help="The evidence for it.")
 @format_option
 @home_option
 def curate(
@@ -33,8 +33,8 @@ def curate(
 ) -> None:
     """Record your conclusion on a submission's licence.
 
-    It overrides the audit until the evidence changes, and then goes stale. Earlier conclusions
-    are kept, and `mirror show` lists them.
+    Your conclusion overrides the automatic one. If the licence evidence changes later, it is marked
+    stale and no longer applies. Earlier conclusions are kept, and `mirror show` lists them.
 
     \b
     Example:
@@ -46,11 +46,11 @@ def curate(
     if output_format == "json":
         write_json(curation)
     if curation.license == NOASSERTION:
-        click.echo(f"{safe(curation.id)} has no curated licence now.", err=True)
+        click.echo(f"{safe(curation.id)} no longer has a curated licence.", err=True)
         return
     click.echo(f"{safe(curation.id)} is now curated as {curation.license}.", err=True)
     if (verdict := before.license).status not in _NOTHING_TO_OVERRULE:
-        click.echo(f"That overrules {verdict.status}: {safe(verdict.explanation)}", err=True)
+        click.echo(f"Its status was {verdict.status}: {safe(verdict.explanation)}", err=True)
 
 
 def print_curations(curations: Sequence[Curation]) -> None:

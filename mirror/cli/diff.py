@@ -23,11 +23,11 @@ _SIGNS = {"add": ("+", "green"), "del": ("-", "red"), "ctx": (" ", None)}
 @format_option
 @home_option
 def diff(reference: str, other: str | None, output_format: str) -> None:
-    """Show what changed: the source, the techniques and the times.
+    """Compare the source, techniques and times of two submissions.
 
-    One ID is compared with its author's previous submission to the board. Of two, the first is
-    the old one. Times are compared only if they were taken on the same GPU in the same way. Two
-    sections of benchmark reports are compared shape by shape.
+    With one ID, the old side is the same author's previous submission to that board. With two, the
+    first is the old side. Times are compared only if they were taken on the same GPU in the same
+    way. Two sections of benchmark reports are compared shape by shape.
 
     \b
     Examples:
@@ -39,7 +39,7 @@ def diff(reference: str, other: str | None, output_format: str) -> None:
         write_json(comparison)
         return
     console().print(text(f"{comparison.old} -> {comparison.new}", "bold"), soft_wrap=True)
-    # What sums the change up comes last, where a long diff does not push it off the screen.
+    # The summary comes last, where a long diff does not push it off the screen.
     _print_hunks(comparison.hunks)
     changed = (
         (change.name, _values(change.old), _values(change.new)) for change in comparison.techniques

@@ -14,7 +14,7 @@ from mirror.results import Check
 @format_option
 @home_option
 def doctor(output_format: str) -> None:
-    """Say what this machine can verify, and how to get the rest.
+    """Check what this machine can verify, and say how to get what is missing.
 
     \b
     Examples:

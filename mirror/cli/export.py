@@ -21,20 +21,20 @@ from mirror.results import ExportReport
     metavar="FILE",
     type=click.Path(dir_okay=False, readable=False, allow_dash=True),
     default="-",
-    help="Where to write.  [default: standard output]",
+    help="The file to write.  [default: standard output]",
 )
 @click.option(
     "--format",
     "output_format",
     type=click.Choice(["jsonl", "parquet"]),
-    help="How to write.  [default: by FILE's suffix]",
+    help="The file format.  [default: by FILE's suffix]",
 )
 @click.option(
     "--drop-duplicates",
     is_flag=True,
-    help="Keep only the first of sources that are the same or nearly so.",
+    help="Where sources are identical or nearly so, keep only the first.",
 )
-@click.option("--drop-disputed", is_flag=True, help="Leave out what a re-run has contradicted.")
+@click.option("--drop-disputed", is_flag=True, help="Skip submissions that a re-run disputes.")
 @selection_options
 @home_option
 def export(
@@ -45,10 +45,10 @@ def export(
     drop_disputed: bool,
     selection: Selection,
 ) -> None:
-    """Write submissions as a dataset, with their terms attached.
+    """Write submissions to a dataset file, with their licences.
 
-    A row has the exact source, its techniques, claims, evidence, licence and attribution. With no
-    ID and no filter, all are written. `mirror import` reads an export back.
+    Each row holds a submission's exact source, techniques, reported times, evidence level, licence
+    and attribution. With no ID and no filter, all are written. `mirror import` reads the file back.
 
     \b
     Examples:
@@ -59,9 +59,7 @@ def export(
     """
     if drop_disputed:
         if selection.disputed or references:
-            raise click.UsageError(
-                "--drop-disputed is a filter. It cannot go with ids or --disputed."
-            )
+            raise click.UsageError("--drop-disputed cannot be combined with ids or --disputed.")
         selection = replace(selection, drop_disputed=True)
     # On a terminal, the bar takes over standard output while it is drawn.
     with nullcontext() if output == "-" else progress_bar() as progress:
@@ -84,9 +82,12 @@ def _summary(report: ExportReport, drop_duplicates: bool) -> str:
         lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
     if report.not_analyzed:
         missed = ", so near-duplicates may remain" if drop_duplicates else ""
-        lines.append(f"{count(report.not_analyzed, 'source')} had no full analysis{missed}.")
+        lines.append(
+            f"{count(report.not_analyzed, 'source')} had not been analysed in full{missed}."
+        )
     if report.licenses:
         statuses = ", ".join(f"{number:,} {name}" for name, number in report.licenses.items())
         lines.append(f"Licences: {statuses}.")
-        lines.append("An export is no permission. To train, select with --policy and --use train.")
+        lines.append("Exporting code does not give you permission to use it.")
+        lines.append("To keep only what you may train on, select with --policy and --use train.")
     return "\n".join(lines)

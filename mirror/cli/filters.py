@@ -23,7 +23,7 @@ def _option(flag: str, field: str, **settings: Any) -> Callable[[Command], Comma
 
 
 def _one(flag: str, field: str, **settings: Any) -> Callable[[Command], Command]:
-    """Other filters repeat, so it would mislead to keep only the last of these, as click does."""
+    """A filter that refuses a second value, where click would silently keep only the last."""
 
     def only(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> object:
         if len(set(given)) > 1:
@@ -42,43 +42,57 @@ def _any_of(flag: str, field: str, names: Iterable[str], meaning: str) -> Callab
 
 
 _FILTERS = (
-    _one("--board", "board", metavar="NAME", help="Only this board's."),
-    _one("--gpu", "gpu", metavar="NAME", help="Reported on this model or fleet, such as H100."),
-    _one("--author", "author", metavar="NAME", help="Only this author's."),
+    _one("--board", "board", metavar="NAME", help="Only submissions to this board."),
+    _one("--gpu", "gpu", metavar="NAME", help="Only those reported on this GPU model or runner."),
+    _one("--author", "author", metavar="NAME", help="Only submissions by this author."),
     _one(
         "--language",
         "language",
         type=click.Choice(LANGUAGES),
         metavar="NAME",
-        help=f"Written in one of: {', '.join(LANGUAGES)}.",
+        help=f"Only those written in one of: {', '.join(LANGUAGES)}.",
     ),
     _option(
         "--technique",
         "techniques",
         metavar="NAME[=VALUE]",
         multiple=True,
-        help="Using this, such as tile-k=32. Repeat it to require several.",
+        help="Only those that use this technique, such as tile-k=32. Repeat it to require several.",
     ),
-    _option("--search", "words", metavar="WORD", multiple=True, help="With this in the source."),
-    _any_of("--evidence", "evidence", Level, "With this evidence level"),
-    _option("--disputed/--not-disputed", "disputed", default=None, help="Contradicted by a run."),
-    _any_of("--license-status", "license_status", LicenseStatus, "With this licence status"),
+    _option(
+        "--search", "words", metavar="WORD", multiple=True, help="Only sources with this word."
+    ),
+    _any_of("--evidence", "evidence", Level, "Only those with this evidence level"),
+    _option(
+        "--disputed/--not-disputed",
+        "disputed",
+        default=None,
+        help="Only those that a re-run disputes, or only the others.",
+    ),
+    _any_of("--license-status", "license_status", LicenseStatus, "Only this licence status"),
     _option(
         "--best-per-author",
         "best_per_author",
         is_flag=True,
-        help="Only each author's fastest that passes in each ranking.",
+        help="In each ranking, keep only each author's fastest match.",
     ),
-    _option("--sort", "sort", type=click.Choice(SORTS), help="Fastest or newest first."),
-    _option("--limit", "limit", type=int, metavar="N", help="Only the first N."),
+    _option(
+        "--sort",
+        "sort",
+        type=click.Choice(SORTS),
+        help="Sort by id, fastest first or newest first.",
+    ),
+    _option("--limit", "limit", type=int, metavar="N", help="Stop after N submissions."),
 )
-_POLICY = _one("--policy", "policy", metavar="permissive|FILE", help="Allowed by these rules.")
+_POLICY = _one(
+    "--policy", "policy", metavar="permissive|FILE", help="Only what this policy allows."
+)
 _USE = _option(
     "--use",
     "uses",
     type=click.Choice(USES),
     multiple=True,
-    help="What --policy must allow.  [default: the policy's]",
+    help="The use that --policy must allow.  [default: the policy's]",
 )
 
 

@@ -14,7 +14,7 @@ _PORT = click.IntRange(0, 65535)
 
 @click.group()
 def fleet() -> None:
-    """Start the machines that `verify --scheduler` and `analyze --scheduler` work on.
+    """Run a fleet: a Dask cluster for `verify --scheduler` and `analyze --scheduler`.
 
     \b
     Examples:
@@ -29,8 +29,8 @@ def fleet() -> None:
 def make_certificate(file: Path) -> None:
     """Write a new fleet's certificate and key to one file, which only you can read.
 
-    The scheduler, each worker and each client need a copy. Whoever has one can run any code on
-    all of them, outside the sandbox.
+    The scheduler, every worker and every client need a copy. Anyone who has the file can run any
+    code on all those machines, outside the sandbox.
 
     \b
     Example:
@@ -48,16 +48,16 @@ def make_certificate(file: Path) -> None:
     default="127.0.0.1",
     show_default=True,
     metavar="ADDRESS",
-    help="Where to listen. The default admits only this machine.",
+    help="Where to listen. With the default, only this machine can connect.",
 )
 @click.option(
-    "--port", type=_PORT, default=8786, show_default=True, metavar="N", help="0 takes any free one."
+    "--port", type=_PORT, default=8786, show_default=True, metavar="N", help="0 picks a free port."
 )
 @certificate_option
 def scheduler(host: str, port: int, certificate: str | None) -> None:
-    """Hand a fleet's work to its workers, until interrupted.
+    """Start a fleet's scheduler, which hands out work to the workers.
 
-    Its address goes to stdout. It needs no store, no torch and no GPU.
+    It prints its address on stdout and runs until interrupted. It needs no store, torch or GPU.
 
     \b
     Example:
@@ -70,13 +70,13 @@ def scheduler(host: str, port: int, certificate: str | None) -> None:
 
 @fleet.command()
 @click.argument("address")
-@click.option("--analysis-only", is_flag=True, help="Run no kernels, and --jobs analyses at once.")
+@click.option("--analysis-only", is_flag=True, help="Only analyse sources; run no kernels.")
 @click.option(
     "--host",
     metavar="ADDRESS",
-    help="Where the scheduler reaches this worker.  [default: on the route to it]",
+    help="This worker's address.  [default: that of the interface that leads to the scheduler]",
 )
-@click.option("--port", type=_PORT, default=0, metavar="N", help="[default: any free one]")
+@click.option("--port", type=_PORT, default=0, metavar="N", help="[default: a free port]")
 @run_options
 @certificate_option
 def worker(
@@ -87,10 +87,11 @@ def worker(
     toolchains: list[RunOptions],
     certificate: str | None,
 ) -> None:
-    """Lend this machine's GPUs and cores to the scheduler at ADDRESS, until interrupted.
+    """Start a worker, which does work for the scheduler at ADDRESS until interrupted.
 
-    It needs no store, and runs kernels as `verify` does, but refuses --unsafe-no-sandbox. Without
-    torch it only analyses. The exit code is 3 if it loses its scheduler or a device.
+    It runs kernels as `verify` does, but refuses --unsafe-no-sandbox. Without torch, it only
+    analyses sources, --jobs at a time. It needs no store. The exit code is 3 if it loses its
+    scheduler or a device.
 
     \b
     Examples:
@@ -105,9 +106,9 @@ def worker(
         raise click.UsageError("A worker takes one --python.")
     wants_kernels = options != RunOptions(jobs=options.jobs)
     if analysis_only and wants_kernels:
-        raise click.UsageError("--analysis-only runs no kernels, so it takes no options for them.")
+        raise click.UsageError("--analysis-only runs no kernels, so --jobs is its only run option.")
     if not (analysis_only or wants_kernels or find_spec("torch")):
-        _say("torch is not installed, so this worker only analyses.")
+        _say("torch is not installed, so this worker will analyse sources but run no kernels.")
         analysis_only = True
     run_worker(joined, options, analysis_only=analysis_only, host=host, port=port, say=_say)
 

@@ -1,4 +1,4 @@
-"""Reports as JSON, JSON Lines and CSV. Lists are written as they come."""
+"""Reports as JSON, JSON Lines and CSV. Lists are streamed, row by row."""
 
 import csv
 import json

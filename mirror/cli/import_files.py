@@ -22,27 +22,27 @@ _MOST_SECTIONS_SHOWN = 10
 @click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(allow_dash=True)
 )
-@click.option("--origin", metavar="NAME", help="Where these rows come from. It begins their ids.")
-@click.option("--terms", metavar="LICENCE", help="The terms of the dataset as a whole.")
-@click.option("--board", metavar="NAME", help="The board of rows and files that name none.")
+@click.option("--origin", metavar="NAME", help="This dataset's name, used as a prefix for ids.")
+@click.option("--terms", metavar="LICENCE", help="The licence of the dataset as a whole.")
+@click.option("--board", metavar="NAME", help="The board for rows and files that name none.")
 @click.option(
     "--column",
     "mappings",
     metavar="OURS=THEIRS",
     multiple=True,
-    help="Read a column under another name, as in code=source_b64.",
+    help="Take mirror's column OURS from your column THEIRS, as in code=source_b64.",
 )
-@click.option("--gpu", metavar="NAME", help="The GPU of a benchmark report that does not say.")
-@click.option("--unit", metavar="UNIT", help="Its unit, such as ms or TFLOPS, if it does not say.")
-@click.option("--date", metavar="DATE", help="Its date, if it does not say.")
+@click.option("--gpu", metavar="NAME", help="A benchmark report's GPU, if it names none.")
+@click.option("--unit", metavar="UNIT", help="A report's unit (ms, TFLOPS), if it names none.")
+@click.option("--date", metavar="DATE", help="A report's date, if it gives none.")
 @click.option(
     "--attach",
     metavar="PATH",
     multiple=True,
     type=click.Path(),
-    help="A raw file that it cites, or a folder that holds them.",
+    help="A profiler file that a report cites, or a folder of such files.",
 )
-@click.option("--no-analyze", is_flag=True, help="Leave the analysis to `mirror analyze`.")
+@click.option("--no-analyze", is_flag=True, help="Skip analysis. Run `mirror analyze` later.")
 @format_option
 @home_option
 def import_files(
@@ -58,15 +58,16 @@ def import_files(
     no_analyze: bool,
     output_format: str,
 ) -> None:
-    """Mirror and analyse submissions.
+    """Copy submissions into the store, and analyse them.
 
-    PATH is a dataset (Parquet, JSON Lines, JSON or CSV, plain or packed), KernelIndex's catalog,
-    a kernel, a folder, a git repository or URL, hf://datasets/OWNER/NAME, a file of receipts, or -
-    for standard input. A row of your own needs only submission_id, problem_name and code.
-    Importing again changes nothing. A bad row is reported, the others land, and the exit code is 1.
+    PATH is a dataset (Parquet, JSON Lines, JSON or CSV, compressed or not), KernelIndex's catalog,
+    a kernel file, a folder, a git repository or URL, hf://datasets/OWNER/NAME, a file of receipts,
+    or - for standard input. Your own dataset needs only the columns submission_id, problem_name and
+    code. Importing the same input again changes nothing. If a row is bad, it is reported, the other
+    rows are still imported, and the exit code is 1.
 
-    A file that you name may also be a benchmark report: tables in Markdown or plain text, or the
-    statistics CSV of rocprof or Nsight Systems. Each table becomes a submission.
+    PATH may also be a benchmark report: a file of tables in Markdown or plain text, or a statistics
+    CSV from rocprof or Nsight Systems. Each table becomes a submission.
 
     \b
     Examples:
@@ -98,9 +99,9 @@ def import_files(
         _print_rejections(report)
     click.echo(_summary(report), err=True)
     if (gpu or unit or date or attach) and not report.sections:
-        click.echo("No benchmark report was taken, so the flags for one did nothing.", err=True)
+        click.echo("--gpu, --unit, --date and --attach apply only to reports; ignored.", err=True)
     if no_analyze:
-        click.echo("`mirror analyze` will find the licences, origins and techniques.", err=True)
+        click.echo("Run `mirror analyze` to find the licences, origins and techniques.", err=True)
     if report.rejected:
         raise SystemExit(EXIT_FOUND)
 
@@ -123,28 +124,30 @@ def _summary(report: ImportReport) -> str:
     ]
     if not report.rows:
         lines.append(
-            "Nothing was found. A repository gives only what is committed, and a file in a "
-            f"folder must define {' or '.join(CONVENTIONS)} or name its board in a #!POPCORN line."
+            "No submissions were found. In a git repository, only what is committed is read. "
+            f"In a folder, a file must define {' or '.join(CONVENTIONS)} or name its board in a "
+            "#!POPCORN line."
         )
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
         if report.without_source == report.rows and not report.digests_confirmed:
-            lines.append("If it is in a column other than code, add --column code=NAME.")
+            lines.append("If the source is in a column other than `code`, add --column code=NAME.")
     if report.sections:
         named = ", ".join(report.sections[:_MOST_SECTIONS_SHOWN])
         more = " and more" * (len(report.sections) > _MOST_SECTIONS_SHOWN)
         lines.append(f"{count(len(report.sections), 'report section')}: {named}{more}.")
         lines += (f"Replaced {safe(setting)}." for setting in report.replaced)
-        lines.append("`mirror audit --claims` checks the numbers.")
+        lines.append("To check a report's numbers, run `mirror audit --claims`.")
     if report.digests_confirmed:
-        lines.append(f"{count(report.digests_confirmed, 'digest')} of KernelIndex's confirmed.")
+        lines.append(f"Confirmed {count(report.digests_confirmed, 'digest')} from KernelIndex.")
     if report.sources_joined:
-        lines.append(f"{count(report.sources_joined, 'listed submission')} got a source by digest.")
+        listed = count(report.sources_joined, "catalog submission")
+        lines.append(f"{listed} got a source from another row with the same digest.")
     if report.taken_down:
         lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
     if report.not_analyzed:
         sources = count(report.not_analyzed, "mirrored source")
-        lines.append(f"{sources} could not be analysed in full. `mirror show` says why.")
+        lines.append(f"{sources} could not be analysed in full. `mirror show ID` says why.")
     return "\n".join([*lines, *_on_receipts(report)])
 
 
@@ -153,8 +156,8 @@ def _on_receipts(report: ImportReport) -> Iterator[str]:
         yield f"{count(report.receipts, 'receipt')} had a valid signature."
     if report.other_versions:
         yield (
-            f"Kept but not counted: {count(report.other_versions, 'receipt')} under another "
-            "version of the problem than ours. Install the same mirror on both machines."
+            f"Kept but not counted: {count(report.other_versions, 'receipt')} for another "
+            "version of the problem. Install the same version of mirror on both machines."
         )
     untrusted = list(report.untrusted_keys.items())
     known = open_mirror().keys() if untrusted else []
@@ -162,11 +165,11 @@ def _on_receipts(report: ImportReport) -> Iterator[str]:
     for key, number in untrusted[:_MOST_KEYS_SHOWN]:
         receipts = count(number, "receipt")
         standing = "revoked" if key in revoked else "not trusted"
-        yield f"Kept but not counted: {receipts} of key {key}, which is {standing}."
+        yield f"Kept but not counted: {receipts} signed by key {key}, which is {standing}."
     if hidden := len(untrusted[_MOST_KEYS_SHOWN:]):
-        yield f"… and those of {count(hidden, 'more key')}, which `mirror key list` names."
+        yield f"… and receipts from {count(hidden, 'more key')}, which `mirror key list` shows."
     if report.untrusted_keys.keys() - revoked:
         yield (
-            "If you trust its owner, get the output of their `mirror key show`, "
+            "If you trust a key's owner, save the output of their `mirror key show` as FILE, "
             "and run `mirror key trust FILE --name NAME`."
         )

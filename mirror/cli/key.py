@@ -14,7 +14,7 @@ _CSV_COLUMNS = ("id", "name", "trust", "is_own", "receipts")
 @click.group()
 @home_option
 def key() -> None:
-    """Manage the key that signs this store's receipts, and those that it trusts.
+    """Manage this store's signing key, and the keys whose receipts it trusts.
 
     \b
     Examples:
@@ -27,9 +27,9 @@ def key() -> None:
 @format_option
 @home_option
 def new(output_format: str) -> None:
-    """Make this store's key, and print its public half.
+    """Create this store's signing key, and print the public key.
 
-    The private half stays in the store's folder, which no sandbox can read. An existing key is
+    The private key stays in the store's folder, which no sandbox can read. An existing key is
     never replaced.
 
     \b
@@ -43,7 +43,7 @@ def new(output_format: str) -> None:
 @format_option
 @home_option
 def show(output_format: str) -> None:
-    """Print the public half of this store's key, for others to trust.
+    """Print this store's public key, so that other stores can trust it.
 
     \b
     Example:
@@ -54,14 +54,14 @@ def show(output_format: str) -> None:
 
 @key.command()
 @click.argument("file")
-@click.option("--name", metavar="NAME", help="What to call it here, beside the runs it signs.")
+@click.option("--name", metavar="NAME", help="A name to show beside the runs that it signs.")
 @format_option
 @home_option
 def trust(file: str, name: str | None, output_format: str) -> None:
-    """Count the receipts of a key, both those that are stored and those to come.
+    """Trust a key, so that its receipts count as evidence, including those already imported.
 
-    FILE holds what its owner's `mirror key show` printed. Whoever has the private half can then
-    raise or dispute any claim in this store.
+    FILE is the public key, as printed by its owner's `mirror key show`. Anyone who has the private
+    key can then confirm or dispute any reported time in this store.
 
     \b
     Example:
@@ -75,9 +75,9 @@ def trust(file: str, name: str | None, output_format: str) -> None:
 @format_option
 @home_option
 def revoke(reference: str, output_format: str) -> None:
-    """Stop counting all the receipts of a key. They are kept, and `trust` brings them back.
+    """Stop trusting a key. Its receipts are kept, and count again if you trust it again.
 
-    KEY is its name, 12 or more digits of its id, or its public key's file.
+    KEY is the key's name, the first 12 or more digits of its id, or its public key file.
 
     \b
     Example:
@@ -90,7 +90,7 @@ def revoke(reference: str, output_format: str) -> None:
 @list_format_option
 @home_option
 def list_keys(output_format: str) -> None:
-    """List this store's key, those that it trusts or has revoked, and those in its receipts.
+    """List this store's own key, the trusted and revoked keys, and others that signed a receipt.
 
     \b
     Example:

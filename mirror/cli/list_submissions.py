@@ -28,8 +28,8 @@ def list_submissions(
 ) -> None:
     """Find submissions, with their evidence levels and ranks.
 
-    Each WORD must stand in the source. Times are only sorted within a ranking, which is one board
-    on one fleet under one timing profile.
+    Every WORD must appear in the source. Times are sorted only within a ranking: one board, on one
+    runner (a leaderboard's machines of one GPU model), timed in one way.
 
     \b
     Examples:

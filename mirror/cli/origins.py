@@ -1,4 +1,4 @@
-"""Origins, for people: one submission's, and the provenance audit."""
+"""Where code came from, for the terminal: one submission's origins, and the provenance audit."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,12 +18,12 @@ _CSV_COLUMNS = (*_MATCH_COLUMNS, "notice_missing", "author", "same_author", "not
 # The most pressing first.
 _FINDINGS = {
     "incomplete": "could not be traced in full",
-    "notice missing": "hold code of an upstream or a submission, without its notice",
-    "upstream": "hold code of an indexed project",
-    "other author": "match an earlier submission that is not known to be their author's",
-    "cited": "link to or credit other work, in their own words",
-    "own work": "follow an earlier submission by their author",
-    "none": "have no origin that was found",
+    "notice missing": "contain code from a project or a submission, but not its licence notice",
+    "upstream": "contain code from an indexed upstream project",
+    "other author": "match an earlier submission by a different or unknown author",
+    "cited": "link to or credit other work in their source",
+    "own work": "match an earlier submission by the same author",
+    "none": "have no known origin",
 }
 _MOST_SHOWN = 20
 _MOST_TARGETS = 5
@@ -38,7 +38,9 @@ def print_origins(origins: Sequence[Origin], common_share: float, indent: int = 
         for detail in _details(origin):
             print_paragraph(detail, indent + 11)
     if common_share >= _NOTABLE_SHARE:
-        said = f"Many authors have about {common_share:.0%} of this code, so it is traced to none."
+        said = (
+            f"About {common_share:.0%} of this code is common to many authors, and is not traced."
+        )
         print_paragraph(text(said, "dim"), indent)
 
 

@@ -18,7 +18,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         bars.TaskProgressColumn(),
         bars.TimeRemainingColumn(),
     )
-    # Results are printed above the bar, but never taken from a file or a pipe to be so.
+    # On a terminal, results are printed above the bar. Output to a file or a pipe is left alone.
     bar = bars.Progress(
         *columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     )

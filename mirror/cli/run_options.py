@@ -13,7 +13,7 @@ _RUN_OPTIONS = (
     click.option(
         "--problems",
         metavar="FOLDER",
-        help="A checkout of gpu-mode/reference-kernels, for other boards. It runs unconfined.",
+        help="A gpu-mode/reference-kernels checkout, for more boards. Its code is not sandboxed.",
     ),
     click.option(
         "--device", type=click.Choice(["cpu", "gpu"]), help="[default: the GPU, if torch sees one]"
@@ -26,33 +26,33 @@ _RUN_OPTIONS = (
     click.option(
         "--unsafe-no-sandbox",
         is_flag=True,
-        help="Run kernels with all of your rights. Such a run reproduces no time.",
+        help="Give kernels all your user's permissions. Such a run cannot confirm a time.",
     ),
     click.option(
         "--python",
         metavar="PATH",
         multiple=True,
-        help="Run kernels in this Python. It needs only torch. `verify` compares several.",
+        help="Run kernels in this Python, which needs torch. Repeat it in `verify` to compare.",
     ),
     click.option(
         "--timeout",
         type=float,
         metavar="SECONDS",
-        help="For the tests, and again for the timing.  [default: the board's; 90 on a CPU]",
+        help="Time limit for the tests, and again for timing.  [default: the board's; 90 on a CPU]",
     ),
     click.option(
         "--memory",
         "memory_gib",
         type=float,
         metavar="GIB",
-        help="A kernel's share of host memory.  [default: 24; 4 on a CPU]",
+        help="Host memory limit for each kernel.  [default: 24; 4 on a CPU]",
     ),
     click.option(
         "--jobs",
         "-j",
         type=int,
         metavar="N",
-        help="Kernels to start and test at once on each GPU.  [default: by cores and memory]",
+        help="How many kernels to test at once on each GPU.  [default: by cores and memory]",
     ),
 )
 certificate_option = click.option(
@@ -80,7 +80,7 @@ def run_options(command: Command) -> Command:
 def fleet_options(command: Command) -> Command:
     """`--scheduler` and `--certificate`, as one `fleet`, which is None for this machine."""
 
-    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask fleet, over TLS.")
+    @click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask fleet.")
     @certificate_option
     @wraps(command)
     def with_fleet(scheduler: str | None, certificate: str | None, **arguments: Any) -> Any:

@@ -18,7 +18,7 @@ from mirror.values.errors import MirrorError
     default=8000,
     show_default=True,
     metavar="N",
-    help="0 takes any free port.",
+    help="0 picks a free port.",
 )
 @click.option(
     "--host",
@@ -31,7 +31,7 @@ from mirror.values.errors import MirrorError
 def serve(port: int, host: str) -> None:
     """Browse the store in a read-only web site, until interrupted.
 
-    The site's address goes to stdout. Imports and runs that are made meanwhile show at once.
+    The site's address is printed on stdout. New imports and runs appear without a restart.
 
     \b
     Examples:
@@ -45,7 +45,7 @@ def serve(port: int, host: str) -> None:
     from mirror.web.guards import LOOPBACK_NAMES
 
     home = open_mirror().home
-    # A missing store is said now, and an old one is brought up to date before any request.
+    # Report a missing store now, and migrate an old one before the first request.
     Store.open(home).close()
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
@@ -68,7 +68,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family)
     except TypeError as error:
-        raise MirrorError(f"Cannot listen on {host!r}: it is no host name.") from error
+        raise MirrorError(f"Cannot listen on {host!r}: it is not a host name.") from error
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             advice = "Give another with --port, or --port 0 for any free one."

@@ -37,9 +37,9 @@ _TIME = "%Y-%m-%d %H:%M:%S UTC"
 @format_option
 @home_option
 def show(reference: str, output_format: str) -> None:
-    """Show all that is known of one submission.
+    """Show everything that is known about one submission.
 
-    ID is its id, its bare number, or 12 or more digits of its content or revision digest.
+    ID is its full id, its number, or the first 12 or more digits of its content or revision digest.
 
     \b
     Examples:

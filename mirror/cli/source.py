@@ -12,9 +12,9 @@ from mirror.output.text import safe
 @click.argument("reference", metavar="ID")
 @home_option
 def source(reference: str) -> None:
-    """Write a submission's source.
+    """Print a submission's source.
 
-    A file or a pipe gets the exact bytes. A terminal gets control characters spelled out.
+    A file or a pipe gets the exact bytes. On a terminal, control characters are escaped.
 
     \b
     Example:

@@ -15,18 +15,18 @@ _MOST_NAMED = 10
 
 @click.command()
 @click.argument("reference", metavar="ID")
-@click.option("--reason", metavar="TEXT", help="Why. It is kept with the tombstone.")
-@click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
+@click.option("--reason", metavar="TEXT", help="Why it is removed. The store keeps this.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be removed.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @format_option
 @home_option
 def takedown(
     reference: str, reason: str | None, dry_run: bool, yes: bool, output_format: str
 ) -> None:
-    """Remove a submission's source from the store for good.
+    """Permanently remove a submission's source from the store.
 
-    Every submission with the same bytes loses them, and keeps its reported times. A tombstone
-    stops a later import from restoring them. Similar submissions are listed for review.
+    Every submission with the same bytes loses its source, but keeps its reported times. A later
+    import cannot restore the source. Submissions with similar code are listed for you to review.
 
     \b
     Examples:
@@ -55,7 +55,7 @@ def _confirm(plan: TakedownReport) -> None:
     named = [f"  {safe(name)}" for name in plan.removed[:_MOST_NAMED]]
     named += ["  …"] if len(plan.removed) > _MOST_NAMED else []
     whose = count(len(plan.removed), "submission")
-    click.echo("\n".join([f"This removes the source of {whose} for good:", *named]), err=True)
+    click.echo("\n".join([f"This permanently removes the source of {whose}:", *named]), err=True)
     try:
         click.confirm("Take it down?", abort=True, err=True)
     except click.Abort:

@@ -1,4 +1,4 @@
-"""Output for people. Whatever a submission says stays text: never markup, never escape codes."""
+"""Terminal output. Text from a submission is never interpreted as markup or as escape codes."""
 
 import sys
 from collections.abc import Iterable, Sequence

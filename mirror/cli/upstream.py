@@ -15,7 +15,7 @@ from mirror.results import UpstreamReport
 @click.group()
 @home_option
 def upstream() -> None:
-    """Manage the projects whose code is looked for in the submissions.
+    """Manage upstreams: other projects, whose code mirror looks for in submissions.
 
     \b
     Example:
@@ -30,10 +30,10 @@ def upstream() -> None:
 @format_option
 @home_option
 def add(location: str, commit: str | None, name: str | None, output_format: str) -> None:
-    """Index a project at one commit, each file with its own licence.
+    """Index a project's files at one commit, and find the licence of each.
 
-    Its code is then found in the submissions that are mirrored, and in those imported later. It
-    replaces an upstream of the same name.
+    Stored submissions, and those imported later, are then searched for code copied from it. If an
+    upstream has the same name, it is replaced.
 
     \b
     Examples:
@@ -72,7 +72,7 @@ def list_upstreams(output_format: str) -> None:
 @click.argument("name")
 @home_option
 def remove(name: str) -> None:
-    """Forget a project, and the matches with it.
+    """Remove an indexed project, and all matches with its code.
 
     \b
     Example:

@@ -16,11 +16,11 @@ from mirror.values.licenses import LicenseStatus
 @format_option
 @home_option
 def vendor(reference: str, folder: Path, output_format: str) -> None:
-    """Write a source to a folder, with the credits that are owed.
+    """Copy a submission's source to a folder, with the attribution that it requires.
 
     The folder gets the exact source, a NOTICE, licence texts and an SPDX document. No file is
-    replaced. This is no permission to use the code: ask `mirror audit --license --policy`. The
-    exit code is 1 if its licence statements conflict.
+    overwritten. This does not give you permission to use the code: check that with `mirror audit
+    --license --policy`. The exit code is 1 if the source's licence statements conflict.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""The results of runs, for people."""
+"""The results of runs, for the terminal."""
 
 from collections.abc import Sequence
 
@@ -32,10 +32,10 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
         print_table(headers, map(_case_row, result.cases), indent=2)
     if result.ratio:
         ahead = sum((case.ratio or 0) > 1 for case in result.cases)
-        reported = result.reported_ratio and f" The report has {result.reported_ratio:.3f}."
+        reported = result.reported_ratio and f" The report gives {result.reported_ratio:.3f}."
         said = (
-            f"The baseline's time over the kernel's has a geometric mean of {result.ratio:.3f}, "
-            f"and {ahead} of {len(result.cases)} are ahead.{reported or ''}"
+            f"The kernel runs at {result.ratio:.3f} times the baseline's speed (geometric mean), "
+            f"and is faster in {ahead} of {len(result.cases)} cases.{reported or ''}"
         )
         print_paragraph(said, indent=2)
     for caveat in result.caveats:
@@ -52,7 +52,7 @@ def print_remeasurements(results: Sequence[Verification]) -> None:
 
 
 def describe_toolchains(results: Sequence[Verification]) -> list[str]:
-    """For each kernel that ran under several Pythons, the later ones against the first."""
+    """For each kernel that ran under several Pythons, compare each later run with the first."""
     firsts: dict[tuple[str, str], Verification] = {}
     said = []
     for result in results:
@@ -62,7 +62,7 @@ def describe_toolchains(results: Sequence[Verification]) -> list[str]:
         moves = (f"{name} {old} -> {new}" for name, (old, new) in change.versions.items())
         effect = f"{first.outcome} -> {result.outcome}"
         if change.ratio:
-            effect += f", in {change.ratio:.3f} times the time"
+            effect += f", taking {change.ratio:.3f} times as long"
         said.append(f"{result.id}: {', '.join(moves) or 'the same versions'}: {effect}.")
     return said
 

@@ -36,10 +36,10 @@ _CSV_COLUMNS = [field.name for field in fields(Verification) if field.name not i
 
 @click.command()
 @click.argument("references", metavar="[ID]...", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Run all that pass the filters.")
-@click.option("--again", is_flag=True, help="With --all, also those that have been run here.")
-@click.option("--file", metavar="PATH", help="Run this kernel, which need not be in the store.")
-@click.option("--receipt", metavar="FILE", help="Then write their runs here, signed by our key.")
+@click.option("--all", "everything", is_flag=True, help="Run every submission that matches.")
+@click.option("--again", is_flag=True, help="With --all, also repeat earlier runs.")
+@click.option("--file", metavar="PATH", help="Run this kernel file. It need not be in the store.")
+@click.option("--receipt", metavar="FILE", help="Afterwards, write signed receipts to FILE.")
 @selection_options
 @run_options
 @fleet_options
@@ -56,18 +56,20 @@ def verify(
     fleet: Fleet | None,
     output_format: str,
 ) -> None:
-    """Re-run submissions in a sandbox, and raise their evidence.
+    """Re-run submissions in a sandbox, to check their outputs and their times.
 
-    Right outputs make a submission `checked`. On the GPU that its claim names, a time that bears
-    out the claim makes it `reproduced`. The exit code is 1 if any kernel fails or is too slow,
-    and 3 if none can be run here.
+    If a kernel's outputs are right, its evidence level becomes `checked`. If it also achieves its
+    reported time on the GPU that the time was reported for, the level becomes `reproduced`. The
+    exit code is 1 if any kernel fails or is too slow, and 3 if none can be run on this machine.
 
-    --all goes on where an earlier batch stopped. With --file, --board names the kernel's board in
-    place of its #!POPCORN line. With a benchmark report's id beside it, the kernel is timed on that
-    report's shapes.
+    --all skips what has already been run, so it resumes an interrupted batch.
 
-    --receipt signs each submission's newest and deciding run on each device, from earlier batches
-    too, and also after Ctrl-C. Another store takes the file with `mirror import`.
+    --file takes the kernel's board from --board, or else from its #!POPCORN line. If you also give
+    a benchmark report's id, the kernel is timed on the shapes in that report.
+
+    --receipt signs, for each submission and device, the newest run and the run that decides its
+    level. That includes runs from earlier batches, and happens after Ctrl-C too. Another store
+    reads the file with `mirror import`.
 
     \b
     Examples:
@@ -80,12 +82,12 @@ def verify(
       mirror verify 776985 --python old/bin/python --python new/bin/python
     """
     if everything == bool(references or file) or (file and len(references) > 1):
-        raise click.UsageError("Give one of these: ids, --all, --file, or one report and --file.")
+        raise click.UsageError("Say what to run: ids, --all, --file, or a report's id with --file.")
     filters = replace(selection, board=None) if file else selection
     if not everything and (again or filters != Selection()):
-        raise click.UsageError("Filters and --again go with --all.")
+        raise click.UsageError("Filters and --again can only be used with --all.")
     if file and receipt is not None:
-        raise click.UsageError("A receipt is for a stored submission. Import the file first.")
+        raise click.UsageError("--receipt needs a stored submission. Import the file first.")
     if everything and len(toolchains) > 1:
         raise click.UsageError("--all takes one --python. To compare two, give ids or --file.")
     _check_later_pythons(toolchains)
@@ -129,7 +131,7 @@ def verify(
 
 
 def _check_later_pythons(toolchains: Sequence[RunOptions]) -> None:
-    """A mistyped second Python must not wait for the first one's runs."""
+    """Refuse a mistyped second Python now, and not after all the runs under the first."""
     from mirror.kernels.runner.toolchain import survey
 
     for later in toolchains[1:]:
@@ -140,7 +142,7 @@ def _check_later_pythons(toolchains: Sequence[RunOptions]) -> None:
 def _signing(
     path: str | None, chosen: Sequence[str | Selection], results: Sequence[Verification]
 ) -> Iterator[None]:
-    """What is finished is signed, however the command ends."""
+    """Sign the finished runs, even if the command fails or is interrupted."""
     if path is None:
         yield
         return
@@ -157,14 +159,15 @@ def _signing(
             # A run can take its submission out of the selection, as with --evidence reported.
             written = mirror.write_receipts(path, *chosen, *(result.id for result in results))
             said = f"Wrote {count(written, 'receipt')} to {path}."
-            click.echo(safe(said if written else f"No run to sign: {path} is unwritten."), err=True)
+            nothing = f"No run to sign, so {path} was not written."
+            click.echo(safe(said if written else nothing), err=True)
 
 
 @contextmanager
 def _reporting(
     results: list[Verification], output_format: str, *, is_stored: bool
 ) -> Iterator[Callable[[Verification], None]]:
-    """What is finished is reported, however the command ends."""
+    """Report the finished runs, even if the command fails or is interrupted."""
 
     def keep(result: Verification) -> None:
         results.append(result)
@@ -204,12 +207,11 @@ def _tally(results: Sequence[Verification]) -> str:
 
 
 def _print_batch(batch: BatchReport, results: int) -> None:
-    said = {
-        f"{results - batch.runs:,} shared the run of an equal source.": results - batch.runs,
-        f"{batch.already_run:,} had been run here before. --again repeats them.": batch.already_run,
-        f"{batch.without_source:,} had no source to run.": batch.without_source,
+    not_run = {
+        "shared the run of a submission with the same source": results - batch.runs,
+        "had been run before. Use --again to repeat them": batch.already_run,
+        "had no source to run": batch.without_source,
     }
-    if not (results or any(said.values())):
-        click.echo("No submission passes the filters.", err=True)
-    for sentence in filter(said.get, said):
-        click.echo(sentence, err=True)
+    said = [f"{number:,} {why}." for why, number in not_run.items() if number]
+    if said or not results:
+        click.echo("\n".join(said) or "No submission matches the filters.", err=True)

@@ -1,4 +1,4 @@
-"""Joining a fleet takes its certificate, and the same versions as its scheduler."""
+"""To join a fleet, a machine needs its certificate and the same versions as its scheduler."""
 
 import asyncio
 from importlib.metadata import version
@@ -13,12 +13,12 @@ from mirror.fleet.settings import CONNECT_SECONDS
 from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.errors import CannotRunError, MirrorError
 
-#: Where a scheduler's identity holds its `versions()`.
+#: The key under which a scheduler publishes its `versions()`.
 VERSIONS_KEY = "mirror-versions"
 
 
 def versions() -> dict[str, str]:
-    """What must be equal for one member's results to stand for another's."""
+    """The versions that must match, so that every machine gives the same results."""
     return {
         "mirror": version("kernel-mirror"),
         "Dask": version("distributed"),
@@ -44,7 +44,7 @@ def tls_address(given: str) -> str:
 
 
 async def ask_admission(address: str, security: Security, role: str) -> None:
-    """Clients and workers are each held to the scheduler's versions, and so to each other's."""
+    """Every client and worker must match the scheduler's versions, and so they match each other."""
     arguments = security.get_connection_args(role)
     try:
         # Dask puts no limit on the wait for a peer that accepts and then says nothing.
@@ -72,5 +72,5 @@ async def ask_admission(address: str, security: Security, role: str) -> None:
         )
         raise CannotRunError(
             f"The fleet at {address} has other versions ({differences}). "
-            "Install the same on every member."
+            "Install the same versions on every machine."
         )

@@ -1,4 +1,4 @@
-"""A connection to a fleet, on which every wait ends: with a result, or with what was lost."""
+"""A connection to a fleet. No call hangs: it returns a result, or says what was lost."""
 
 import asyncio
 import logging
@@ -24,7 +24,7 @@ from mirror.values.orders import Fleet
 
 Value = TypeVar("Value")
 
-#: Seconds that a task waits with no worker for it. One may be restarting.
+#: How many seconds a task waits when no worker can take it, since one may be restarting.
 PATIENCE = 60
 _POLL_SECONDS = 1
 _log = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ class FleetClient:
             await self._client.close(timeout=CONNECT_SECONDS)
 
     async def _follow(self, scheduler: str) -> None:
-        """Ends when the scheduler is lost. One that took its place was never asked to admit us."""
+        """Ends when the scheduler is lost. A restarted one has not checked our versions."""
         with suppress(OSError):
             while self._client.status == "running" and await self._count_slots() == scheduler:
                 await asyncio.sleep(_POLL_SECONDS)

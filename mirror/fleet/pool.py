@@ -31,7 +31,7 @@ class FleetPool:
 
     @property
     def devices(self) -> dict[str, int]:
-        """Those it had at the start, with their slots now. One order waits for a missing device."""
+        """The devices at the start, with their current slots. A lost one keeps a slot, to wait."""
         return {name: self._client.slots.get(name, 1) for name in self._names}
 
     def submit(self, order: Order) -> Future[Run]:
@@ -44,5 +44,5 @@ class FleetPool:
         try:
             return await self._client.call(order.device, run_order, order)
         except KilledWorker:
-            reason = f"{MOST_DEATHS} of the fleet's workers died while they had it"
+            reason = f"{MOST_DEATHS} of the fleet's workers died while running it"
             return Run.not_made(order.board, order.source, reason, order.device)

@@ -56,7 +56,7 @@ class _WorkerLog(SchedulerPlugin):
         self._say = say
 
     def add_worker(self, scheduler: Scheduler, worker: str) -> None:
-        self._say(f"{worker} joined, for {', '.join(scheduler.workers[worker].resources)}.")
+        self._say(f"{worker} joined, and offers {', '.join(scheduler.workers[worker].resources)}.")
 
     def remove_worker(self, scheduler: Scheduler, worker: str, **details: Any) -> None:
         self._say(f"{worker} left.")

@@ -21,7 +21,7 @@ class WithoutHttp(ServerNode):
 
 
 def serve_until_stopped(serve: Callable[[], Coroutine[None, None, None]]) -> None:
-    """Ctrl-C and SIGTERM cancel it."""
+    """Run `serve` until it ends, or until Ctrl-C or SIGTERM cancels it."""
 
     async def stoppable() -> None:
         task = asyncio.create_task(serve())
@@ -41,7 +41,7 @@ def serve_until_stopped(serve: Callable[[], Coroutine[None, None, None]]) -> Non
 
 def listening_address(host: str, port: int) -> str:
     if not host or "/" in host or host.count(":") == 1:
-        raise MirrorError(f"Cannot listen on {host!r}: it is no host name or IP address.")
+        raise MirrorError(f"Cannot listen on {host!r}: it is not a host name or an IP address.")
     return f"tls://{unparse_host_port(host, port)}"
 
 

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 import dask.config
 from distributed.utils import silence_logging_cmgr
 
-#: The resource of every worker's threads. Each other resource is a device.
+#: The Dask resource that every worker offers. Every other resource is a device.
 ANALYSIS = "analysis"
-#: A task is given up when this many workers have died under it. No dead worker comes back by
-#: itself, so Dask's four would let one kernel end a small fleet.
+#: A task is given up when this many workers have died running it. Dead workers do not restart,
+#: so Dask's default of four would let one kernel stop a small fleet.
 MOST_DEATHS = 2
 CONNECT_SECONDS = 10
 

@@ -1,4 +1,4 @@
-"""What a fleet's worker does for a run. Its thread only waits for the device's process."""
+"""What a fleet's worker does for a run. Its thread only waits for the device worker."""
 
 from typing import TYPE_CHECKING, cast
 

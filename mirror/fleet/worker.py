@@ -1,4 +1,4 @@
-"""A worker: this machine's devices and cores, lent to a fleet. It has no store."""
+"""A fleet worker, which offers this machine's devices and cores. It has no store."""
 
 import asyncio
 import os
@@ -41,7 +41,7 @@ def run_worker(
 
     async def serve(pool: Pool | None) -> None:
         devices = pool.devices if pool else {}
-        # Dask shares tasks out by threads, so analysis borrows the devices' and adds none.
+        # Dask assigns tasks by threads, so analysis uses the devices' threads and adds none.
         threads = sum(devices.values()) or options.jobs or len(os.sched_getaffinity(0))
         slots = devices | {ANALYSIS: threads}
         await ask_admission(scheduler, security, "worker")
@@ -61,7 +61,7 @@ def run_worker(
             await start(worker, address)
             await worker.check_reachable()
             offer = ", ".join(f"{name} ({number} at once)" for name, number in slots.items())
-            say(f"Joined {scheduler} as {worker.address}, for {offer}.")
+            say(f"Joined {scheduler} as {worker.address}, offering {offer}.")
             await worker.finished()  # type: ignore[no-untyped-call]
         finally:
             await worker.leave()
@@ -105,7 +105,7 @@ class FleetWorker(WithoutHttp, Worker):
             ) from error
 
     async def leave(self) -> None:
-        """Leave of our own accord, so that no task under way is blamed."""
+        """Unregister first, so that Dask does not count this as a death against a running task."""
         try:
             if self.status is Status.running:
                 with suppress(OSError):

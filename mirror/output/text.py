@@ -7,7 +7,7 @@ _MOST_SPANS = 6
 
 
 def safe(text: str, keep: str = "") -> str:
-    """`text` with its control and invisible characters, except those in `keep`, spelled out."""
+    """`text` with its control and invisible characters, except those in `keep`, escaped."""
     if text.isprintable():
         return text
     return "".join(

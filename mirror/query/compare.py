@@ -16,8 +16,8 @@ from mirror.values.techniques import Technique
 from mirror.verify.evidence import submission_evidence
 
 _KERNEL_AND_REPORT = (
-    "A kernel and a report have nothing to compare. `mirror verify REPORT --file KERNEL` runs the "
-    "one over the other's shapes."
+    "A kernel and a benchmark report have nothing to compare. To time the kernel on the report's "
+    "shapes, run `mirror verify REPORT --file KERNEL`."
 )
 
 
@@ -33,7 +33,7 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
         hunks, notes = find_hunks(read(old.source.digest), read(new.source.digest))
         before = stored_techniques(store, old.source.digest)
         after = stored_techniques(store, new.source.digest)
-        # A technique that is missing from a part of a file may be in the rest.
+        # If only a part of a file was analysed, a missing technique may be in the other part.
         if before.problem or after.problem:
             notes += (
                 f"Techniques are not compared. In {side.id}: {report.problem}."
@@ -72,9 +72,9 @@ def _previous(store: Store, submission: Submission) -> Submission:
     if submission.section and submission.taken_down:
         raise MirrorError(f"{submission.id} was taken down.")
     if submission.section:
-        raise MirrorError(f"{submission.id} has no section above it. Give two ids to compare.")
+        raise MirrorError(f"{submission.id} has no earlier section. Give two ids to compare.")
     reason = (
-        f"is the first that the store has from its author on {submission.board}"
+        f"is its author's first stored submission to {submission.board}"
         if submission.author_key
         else "names no author, so it has no previous submission"
     )
@@ -138,7 +138,7 @@ def _time_notes(old: _Times, new: _Times) -> Iterator[str]:
     elif old.reported and new.reported and old.origin != new.origin:
         yield (
             f"The reported times come from two origins, {old.origin} and {new.origin}, which are "
-            "taken to share a fleet and a way of timing."
+            "assumed to use the same runner and the same timing method."
         )
     for ours, theirs in ((old, new), (new, old)):
         yield from _reported_notes(ours, theirs.reported)
@@ -151,17 +151,17 @@ def _why_apart(old: _Times, new: _Times) -> str:
     for verb, fact in (
         ("ran on", "gpu"),
         ("was timed by", "profile"),
-        ("ran on the fleet", "runner"),
+        ("ran on the runner", "runner"),
     ):
         before, after = (
             {str(getattr(claim, fact) or "") for _, claim in side.reported.values()}
             for side in (old, new)
         )
-        # A row that names no fleet is taken to be of its model's first.
+        # A row that names no runner is assumed to be from its GPU model's first runner.
         if not before & after and (fact != "runner" or (any(before) and any(after))):
             first, second = (" and ".join(sorted(names)) or "unknown" for names in (before, after))
             return f"{old.id} {verb} {first}, and {new.id} {verb} {second}"
-    return "they are for different cases or fleets"
+    return "they are for different cases or runners"
 
 
 def _reported_notes(ours: _Times, theirs: Mapping[int, object]) -> Iterator[str]:
@@ -173,8 +173,8 @@ def _reported_notes(ours: _Times, theirs: Mapping[int, object]) -> Iterator[str]
     alone = len(ours.reported.keys() - theirs.keys())
     if 0 < alone < len(ours.reported):
         yield (
-            f"Left out for want of a match on the same GPU and case: {alone} of the "
-            f"{len(ours.reported)} reported times of {ours.id}."
+            f"{alone} of the {len(ours.reported)} reported times of {ours.id} cannot be compared: "
+            "the other submission has no time for the same GPU and case."
         )
 
 
@@ -191,6 +191,6 @@ def _measured_notes(ours: _Times, theirs: _Times) -> Iterator[str]:
         if run.versions != theirs.measured[key][1].versions:
             yield f"The runs on {run.device} used different software versions."
         if run.key != theirs.measured[key][1].key:
-            yield f"The runs on {run.device} were made by different runners."
+            yield f"The runs on {run.device} were made by different stores."
     if any(run.seconds and not _is_fair(run) for run in ours.runs):
         yield f"Runs of {ours.id} with no sandbox or on a shared GPU are left out."

@@ -1,4 +1,4 @@
-"""What is said of a stored submission. Verdicts are worked out here, from facts, each time."""
+"""The report on a stored submission. Its verdicts are computed from the facts on every call."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -158,7 +158,7 @@ def stored_techniques(store: Store, digest: str) -> TechniqueReport:
 def _benchmark(store: Store, submission: Submission) -> Benchmark | None:
     if submission.section is None:
         return None
-    # Only a store with reports pays for loading their readers.
+    # Imported here, because the report parsers load slowly and most stores have no reports.
     from mirror.reports.stored import benchmark_of
 
     return benchmark_of(store, submission)

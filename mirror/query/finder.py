@@ -1,4 +1,4 @@
-"""Applies a selection. SQLite narrows it down by facts, and the verdicts are worked out here."""
+"""Applies a selection. SQLite filters on stored facts, and this module on computed verdicts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ _MOST_NAMED = 20
 
 
 class Finder:
-    """It remembers what it has read, so make a new one for each report."""
+    """It caches what it has read, so make a new one for each report."""
 
     def __init__(self, store: Store, selection: Selection, ranking: Ranking | None = None) -> None:
         """With `ranking`, only that one is searched, in order of time."""
@@ -74,7 +74,7 @@ class Finder:
         )
         timed = best_times(submission.board, claims if hit.ranking else _without_cases(claims))
         if len(timed) == 1 and not hit.ranking and evidence.level is not Level.REPORTED:
-            # The time beside a level is one that has that level.
+            # Show a time that earned this level, and not a faster one that no run confirmed.
             runs, level = self._store.runs(submission.id), evidence.level
             earned = [claim for claim in claims if claim_evidence(claim, runs).level is level]
             timed = best_times(submission.board, _without_cases(earned))
@@ -105,7 +105,7 @@ class Finder:
             gpu=self._gpu,
             words=[storable(word) for word in selection.words],
             language=selection.language,
-            techniques=[(name, _readings(value)) for name, value in selection.technique_values],
+            techniques=[(name, _stored_forms(value)) for name, value in selection.technique_values],
             rules_version=techniques.RULES_VERSION,
             has_runs=bool(selection.disputed or (self._levels and "reported" not in self._levels)),
         )
@@ -172,13 +172,13 @@ class Finder:
         claims = self._claims(hit)
         evidence = submission_evidence(claims, runs)
         if hit.ranking and (timed := best_times(hit.ranking.board, claims)):
-            # A run may bear out a slower claim, and not the one that gives it this place.
+            # A run may confirm a slower claim, and not the one that gives it this rank.
             _, placed = timed[hit.ranking.cohort]
             return replace(evidence, level=claim_evidence(placed, runs).level)
         return evidence
 
     def _claims(self, hit: Hit) -> list[Claim]:
-        """Only those that the question is about: a run on one GPU says nothing of another."""
+        """Only those in the selected ranking or GPU: a run on one GPU says nothing of another."""
         claims = self._store.submissions.claims(hit.submission.id)
         if ranking := hit.ranking:
             return [claim for claim in claims if cohort(ranking.board, claim) == ranking.cohort]
@@ -191,6 +191,7 @@ class Finder:
 
 
 def gaps(store: Store, selection: Selection) -> list[str]:
+    """Warnings on why this selection may miss submissions, or order them wrongly."""
     found = []
     needs = (
         (selection.words, Analyzer.WORDS, WORDS_VERSION),
@@ -213,8 +214,8 @@ def gaps(store: Store, selection: Selection) -> list[str]:
     if store.rankings.is_stale():
         if selection.is_by_time:
             found.append(
-                "An import is unfinished, so the order of times leaves out its rows. "
-                "Let it end, or run `mirror analyze`."
+                "An import is unfinished, so sorting by time leaves out its rows. "
+                "Wait for it, or run `mirror analyze`."
             )
     elif selection.board is not None:
         boards = [totals.board for totals in store.rankings.boards()]
@@ -224,7 +225,7 @@ def gaps(store: Store, selection: Selection) -> list[str]:
             found.append(f"No board is called {selection.board!r}.{advice}")
         elif selection.is_by_time and _has_only_cases(store.rankings.matching(selection.board)):
             found.append(
-                f"{selection.board} has no ranking by score, so there is no order of times. "
+                f"{selection.board} has no ranking by score, so it cannot be sorted by time. "
                 "`mirror serve` shows the ranking of each case."
             )
     return found
@@ -249,7 +250,7 @@ def _gpu_and_runner(store: Store, name: str | None) -> tuple[str | None, str | N
     return gpu.product, wanted if wanted in map(str.casefold, gpu.runners[1:]) else None
 
 
-def _readings(value: str | None) -> Sequence[int | str] | None:
+def _stored_forms(value: str | None) -> Sequence[int | str] | None:
     if value is None:
         return None
     is_number = value.removeprefix("-").isdecimal() and len(value) < 19

@@ -11,7 +11,7 @@ from mirror.db.repository import require_git
 from mirror.results import DiffLine, Hunk
 from mirror.values.errors import MirrorError
 
-#: On either side, from the first change to the last.
+#: The most lines on either side, counted from the first change to the last.
 MOST_COMPARED = 100_000
 MOST_SHOWN = 20_000
 
@@ -58,8 +58,8 @@ def _changed_part(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[int, int,
 def _git_diff(old: Sequence[bytes], new: Sequence[bytes]) -> str:
     """Git bounds its search, where difflib takes minutes over lines that repeat.
 
-    It gets each line as its indent and a number. So no source is left on disk, and no lines can
-    be crafted to collide in git's hash table.
+    Git sees each line only as its indent and a number. So no source is left on disk, and no lines
+    can be crafted to collide in git's hash table.
     """
     require_git()
     from mirror.db.isolated_git import IsolatedGit

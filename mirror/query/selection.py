@@ -18,20 +18,20 @@ MOST_TERMS = 32
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """A submission must pass every filter. One string may stand for a sequence of one."""
+    """A submission must pass every filter. Where a sequence is expected, a string will do."""
 
-    #: Words that the source holds, such as `tl.dot`. A last `*` stands for any ending.
+    #: Words that the source holds, such as `tl.dot`. A trailing `*` matches any ending.
     words: Sequence[str] = ()
     board: str | None = None
-    #: A model, such as `H100`, or one of its fleets.
+    #: A GPU model, such as `B200`, or one of its runners, such as `B200_Nebius`.
     gpu: str | None = None
     author: str | None = None
     language: str | None = None
     #: Each is a name, or `name=value`.
     techniques: Sequence[str] = ()
-    #: Any of these levels. What is replicated is reproduced too.
+    #: Any of these levels. `reproduced` includes `replicated`.
     evidence: Sequence[str] = ()
-    #: Like a level, it is asked only of the claims on `gpu`, or in a ranking.
+    #: Like `evidence`, this looks only at the claims on `gpu`, or at those in the ranking.
     disputed: bool | None = None
     #: Leave out a submission if any claim of it is disputed, on whichever GPU.
     drop_disputed: bool = False
@@ -42,7 +42,7 @@ class Selection:
     #: What the policy must allow it for: `ship`, `train` or both. By default, the policy's own.
     uses: Sequence[str] = ()
     sort: str | None = None
-    #: In each ranking, only each author's fastest of those that pass. It sorts by time.
+    #: In each ranking, keep only each author's fastest match. This implies sorting by time.
     best_per_author: bool = False
     limit: int | None = None
 
@@ -64,19 +64,19 @@ class Selection:
                 )
         _check("use", self.uses, USES)
         if self.uses and self.policy is None:
-            raise MirrorError("A use needs a policy to decide on it.")
+            raise MirrorError("Selecting by use needs a policy. Give one with --policy.")
         _check("language", [self.language] if self.language else [], LANGUAGES)
         _check("evidence level", self.evidence, list(Level))
         _check("licence status", self.license_status, list(LicenseStatus))
         _check("order", [self.sort] if self.sort else [], SORTS)
         if self.best_per_author and self.sort not in (None, "time"):
-            raise MirrorError("Each author's best can only be sorted by time.")
+            raise MirrorError("The best submissions per author can only be sorted by time.")
         if self.limit is not None and not 0 < self.limit < 2**63:
             raise MirrorError("The limit must be a count of 1 or more.")
 
     @property
     def technique_values(self) -> list[tuple[str, str | None]]:
-        """None is for any value. So is `yes`, which reports show for a technique with none."""
+        """None matches any value. So does `yes`, which is shown for a technique that has none."""
         pairs = (map(str.strip, technique.partition("=")) for technique in self.techniques)
         return [
             (name, value if sign and value.casefold() not in ("yes", "true") else None)

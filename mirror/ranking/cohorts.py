@@ -1,4 +1,4 @@
-"""Which reported times may be ranked against each other."""
+"""Cohorts: the groups of reported times that may be ranked against each other."""
 
 import hashlib
 from collections.abc import Iterable

@@ -65,7 +65,7 @@ def measured(store: Store, submission: Submission, runs: Sequence[Run]) -> Itera
 
 
 def _distinct(board: str, claims: Sequence[Claim]) -> list[Claim]:
-    """A catalog repeats a legacy run's times, without the run's name."""
+    """Drop the catalog's copies of a legacy run's times, which lack the run's name."""
 
     def key(claim: Claim) -> tuple[int | None, str]:
         return cohort(board, claim), f"{claim.seconds or 0:.9e}"

@@ -15,5 +15,5 @@ class Board:
     name: str
     deadline: datetime | None = None
     description: str | None = None
-    #: The labels of the fleets that it runs on.
+    #: The names of the runners that it accepts submissions for.
     runners: tuple[str, ...] = ()

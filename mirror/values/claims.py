@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mirror.values.timing import TimingProfile
 
-#: The runner of a time that may be from any of its model's fleets, and so has no rank.
+#: Stands for any of a GPU model's runners, so the time has no rank. Stores hold this exact text.
 UNKNOWN_FLEET = "unknown fleet"
 
 
@@ -15,7 +15,7 @@ class Claim:
     #: A known model's product name, else the row's own words for its GPU.
     gpu: str | None
     seconds: float | None
-    #: The fleet's label. Fleets of one model are ranked apart.
+    #: The leaderboard's name for the machines. Runners of one GPU model are ranked separately.
     runner: str | None = None
     #: The case's parameters, or None for the board's score.
     case: str | None = None
@@ -32,7 +32,7 @@ class Claim:
     std: float | None = None
     best: float | None = None
     worst: float | None = None
-    #: A reported figure that is no time, such as zero or a negative number.
+    #: A reported figure that is not a valid time, such as zero or a negative number.
     invalid_time: str | None = None
 
     @property

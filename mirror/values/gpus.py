@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Family:
-    """The best figures of any model in a family, since a cloud may hand out a better one."""
+    """The best figures of any model in a family, since a cloud may supply a better model."""
 
     bytes_per_second: float
     cache_bytes: int
@@ -16,7 +16,7 @@ class Gpu:
     product: str
     architecture: str
     family: Family
-    #: KernelBot's names for the fleets that have this model.
+    #: KernelBot's names for the runners that have this model. The first is the default.
     runners: tuple[str, ...]
     #: The driver's names for it. An H100 PCIe is not the `H100` of a leaderboard.
     devices: tuple[str, ...]

@@ -13,7 +13,7 @@ class Ranking:
     cohort: int
     board: str
     gpu: str
-    #: The runners' label. Fleets of one model are ranked apart.
+    #: The runner's name. Runners of one GPU model are ranked separately.
     fleet: str | None
     #: The case's parameters, or None for the board's score.
     case: str | None
@@ -29,7 +29,7 @@ class Ranking:
 
 
 class Hit(NamedTuple):
-    """A submission that a search found. In order of time, it comes once for each ranking."""
+    """A submission that a search found. Sorted by time, it appears once for each ranking."""
 
     submission: Submission
     ranking: Ranking | None = None

@@ -1,4 +1,4 @@
-"""Signed runs, the keys that sign them, and what a store makes of each key."""
+"""Signed runs, the keys that sign them, and whether a store trusts each key."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -33,7 +33,7 @@ class Key:
     #: The label that was given here when it was trusted. No file can choose it.
     name: str | None
     trust: Trust
-    #: Whether this store holds its private half, or once did.
+    #: Whether this store holds the private key, or once did.
     is_own: bool
     #: How many of the stored receipts it signed.
     receipts: int
@@ -41,7 +41,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Voucher:
-    """Someone whose word a run rests on."""
+    """Who vouches for a run: this store, or a key that signed its receipt."""
 
     #: None for a run that was made here, in a store with no key.
     key: str | None
@@ -60,7 +60,7 @@ class Voucher:
 
 @dataclass(frozen=True)
 class Receipt:
-    """A run whose signatures have been checked. Whether to trust them is the store's affair."""
+    """A run whose signatures have been checked. The store decides whether it trusts the keys."""
 
     submission_id: str
     run: Run

@@ -1,4 +1,4 @@
-"""From a request to the store, and to the filters in its query string."""
+"""Opens the store for a request, and reads the filters in its query string."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ _PARAMETERS = ("q", "technique", "evidence", "license", *_SINGLE)
 
 @contextmanager
 def opened(request: Request) -> Iterator[tuple[Mirror, Browser]]:
-    """For this request alone: a connection belongs to one thread, and holds up a takedown."""
+    """For one request only: a connection belongs to one thread, and would block a takedown."""
     with Mirror(request.app.state.home) as mirror:
         yield mirror, Browser(mirror._store)
 
@@ -46,7 +46,7 @@ def selection_from(request: Request) -> Selection:
     policy = query.get("policy") or None
     # Any other policy is a file, and a visitor must not choose what this machine opens.
     if policy not in (None, "permissive"):
-        raise HTTPException(400, "The only policy here is `permissive`.")
+        raise HTTPException(400, "The site supports only the policy `permissive`.")
     try:
         return Selection(
             words=several("q"),

@@ -1,7 +1,8 @@
-"""What the site asks of a store. No answer takes longer as the store grows."""
+"""The site's queries. None of them gets slower as the store grows."""
 
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
@@ -61,7 +62,7 @@ class Browser:
                 break
             hits += [hit] if hit else []
         if next_start and len(hits) < rows:
-            notes.append(f"This page tried {MOST_CANDIDATES} submissions. The next one goes on.")
+            notes.append(f"This page tried {MOST_CANDIDATES} submissions. See the next for more.")
         summaries = (finder.summarize(hit, details=True) for hit in hits)
         return Page(tuple(summaries), next_start, tuple(notes))
 
@@ -76,7 +77,7 @@ class Browser:
         return claim_evidence(self._claim(report, time), self._store.runs(report.id))
 
     def next_slower(self, submission_id: str, cohort: int, seconds: float) -> Summary | None:
-        """The nearest with a longer time. One with a source is preferred, if it is near."""
+        """The next slower submission. One with a source is preferred, if there is one nearby."""
         slower = self._store.rankings.first_after(cohort, seconds, but=submission_id)
         if slower is None:
             return None
@@ -96,11 +97,11 @@ class Browser:
         return None if is_gone else content
 
     def notes(self, board: str | None = None) -> list[str]:
-        """Why the counts and rankings may be behind, or else that there is no such board."""
+        """A warning that the rankings are out of date, or else that there is no such board."""
         behind = gaps(self._store, Selection(sort="time"))
         return behind or gaps(self._store, Selection(board=board))
 
     def _claim(self, report: SubmissionReport, time: Measurement) -> Claim:
-        shown = ("gpu", "seconds", "runner", "case", "mode", "passed", "profile")
+        shown = attrgetter("gpu", "seconds", "runner", "case", "mode", "passed", "profile")
         claims = self._store.submissions.claims(report.id)
-        return next(c for c in claims if all(vars(c)[name] == vars(time)[name] for name in shown))
+        return next(claim for claim in claims if shown(claim) == shown(time))

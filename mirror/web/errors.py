@@ -1,4 +1,4 @@
-"""What cannot be shown: a page, or under `/api` the problem details of RFC 9457."""
+"""Error replies: a page, or under `/api` the problem details of RFC 9457."""
 
 import logging
 from http import HTTPStatus
@@ -20,7 +20,7 @@ def refused(request: Request, error: Exception) -> Response:
 
 
 def store_failed(request: Request, error: Exception) -> Response:
-    # The message may name folders, which are the operator's business.
+    # The message may name folders, which only the operator should see.
     logging.getLogger("uvicorn.error").error(safe(str(error)))
     detail = "The store could not be read. The output of `mirror serve` says why."
     return _failure(request, HTTPStatus.INTERNAL_SERVER_ERROR, detail)

@@ -1,4 +1,4 @@
-"""A source as numbered lines of HTML, within bounds that no source can break."""
+"""A source as numbered lines of HTML, within limits on size and time."""
 
 import io
 import time

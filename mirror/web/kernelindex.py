@@ -126,7 +126,7 @@ def _result(browser: Browser, report: SubmissionReport, time: Measurement) -> _J
         "indexedAt": None,
         "stale": False,
         "disputed": evidence.disputed,
-        "caveats": ["It is faster than the GPU's memory allows."] * time.impossible,
+        "caveats": ["This time is shorter than the GPU's memory allows."] * time.impossible,
         "attestations": 0,
     }
 

@@ -40,5 +40,5 @@ def with_query(path: str, /, **query: object) -> str:
 
 
 def is_web_address(text: str) -> bool:
-    """Whether text from a submission may be a link: it must lead where it reads as leading."""
+    """Whether text from a submission may be a link: it must go where it appears to go."""
     return text.isascii() and text.isprintable() and bool(_WEB_ADDRESS.fullmatch(text))

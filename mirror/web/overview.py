@@ -12,7 +12,7 @@ from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 from mirror.verify.evidence import submission_evidence
 
-#: A licence verdict rests on tracing the source, which is too slow to do for all on a page.
+#: A licence verdict needs the source's provenance, which is too slow to trace for a whole store.
 SAMPLE = 400
 
 
@@ -38,7 +38,7 @@ class Overview:
 
 def overview(store: Store) -> Overview:
     boards, tracer = store.rankings.boards(), Tracer(store)
-    sample = list(store.search.spread(SAMPLE))
+    sample = list(store.search.sample(SAMPLE))
     total = max(sum(board.submissions for board in boards), len(sample))
     verdicts = [tracer.license(submission) for submission in sample]
     statuses = Counter(verdict.status for verdict in verdicts)

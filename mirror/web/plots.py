@@ -41,7 +41,7 @@ class Axis:
         low, high = min(values), max(values)
         self.is_logarithmic = low > 0 and high / low > _WIDEST_LINEAR
         low, high = self._scaled(low), self._scaled(high)
-        # Without a least range, noise of a thousandth would fill the plot and look like a trend.
+        # Without a minimum range, noise of a thousandth would fill the plot and look like a trend.
         margin = max((high - low) * 0.1, 0 if self.is_logarithmic else high * 0.02) or 1e-6
         self._low, self._high, self._label = low - margin, high + margin, label
 
@@ -75,7 +75,7 @@ class Axis:
 def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
     """Each timed call in order. A stall is drawn at the edge if it would squash the others."""
     samples, stalls = timing.samples, set(timing.stalls)
-    rules = [(timing.seconds, "our mean", "ours")]
+    rules = [(timing.seconds, "measured mean", "ours")]
     if reported is not None:
         rules.append((reported, "reported", "claim"))
     kept = [seconds for place, seconds in enumerate(samples) if place not in stalls]

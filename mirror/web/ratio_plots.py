@@ -1,4 +1,4 @@
-"""Ratios over a benchmark report's shapes, about the line where two kernels tie."""
+"""Ratios over a benchmark report's shapes, with a line where the two kernels are equal."""
 
 import math
 from collections.abc import Mapping, Sequence

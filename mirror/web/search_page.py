@@ -23,7 +23,7 @@ def search_page(request: Request) -> Response:
     asked = {name: [*filter(None, query.getlist(name))] for name in query if name != "start"}
     words = query.get("q", "").strip()
     with opened(request) as (mirror, browser):
-        # With a filter beside it, a number is sought in the code.
+        # Alone, an id or a number opens its submission. With a filter, it is a search word.
         is_alone = not any(values for name, values in asked.items() if name != "q")
         if words and is_alone and (found := _named(mirror, words)):
             return RedirectResponse(links.submission(found), HTTPStatus.SEE_OTHER)
@@ -32,7 +32,7 @@ def search_page(request: Request) -> Response:
         try:
             selection, start = selection_from(request), start_from(request)
         except HTTPException as error:
-            # It is said under the form, which keeps what was typed.
+            # The error is shown under the form, which keeps what was typed.
             problem = error.detail
         page = selection and browser.page(selection, start)
         return render(

@@ -103,7 +103,7 @@ def _cited_lines(report: SubmissionReport) -> set[int]:
 
 
 def _plots(report: SubmissionReport, run: RunReport) -> Iterator[tuple[CaseTiming, Plot]]:
-    # A score over several cases, or one timed another way, is no line to set these samples against.
+    # A score over several cases, or one timed another way, cannot be compared with these samples.
     is_comparable = len(run.timings) == 1 and any(
         (time.origin, time.seconds, time.profile) == ("reported", run.reported_seconds, run.profile)
         for time in report.measurements

@@ -55,8 +55,8 @@ def technique_shares(store: Store, ranking: Ranking, *, best_per_author: bool) -
     shares: list[TechniqueShare] = []
     if min(fastest_read, rest_read) < LEAST_READ:
         problem = (
-            f"It takes {LEAST_READ} analysed sources in each group. The fastest tenth has "
-            f"{fastest_read}, and the rest have {rest_read}."
+            f"It takes {LEAST_READ} analysed sources in each group to compare them. The fastest "
+            f"tenth has {fastest_read}, and the rest have {rest_read}."
         )
     else:
         leads = {name: fastest[name] / fastest_read - rest[name] / rest_read for name in fastest}
@@ -64,7 +64,7 @@ def technique_shares(store: Store, ranking: Ranking, *, best_per_author: bool) -
         ahead = [name for name, lead in leads.items() if lead >= LEAST_LEAD and fastest[name] > 1]
         ahead.sort(key=lambda name: (-leads[name], name))
         shares = [TechniqueShare(name, fastest[name], rest[name]) for name in ahead[:_MOST_SHOWN]]
-        problem = f"No technique is {LEAST_LEAD * 100:.0f} points more common in the fastest tenth."
+        problem = f"No technique leads by {LEAST_LEAD * 100:.0f} percentage points or more."
     return TechniqueShares(
         *(tenth, size - tenth, fastest_read, rest_read),
         is_sampled=size - tenth > MOST_READ,
@@ -74,6 +74,6 @@ def technique_shares(store: Store, ranking: Ranking, *, best_per_author: bool) -
 
 
 def _labels(found: set[tuple[str, int | str | None]]) -> set[str]:
-    """That a value is only known at run time is a limit of ours, and no technique."""
+    """`dynamic` only marks a value that the analyzer could not work out, so it is left out."""
     known = [(name, value) for name, value in found if name != "dynamic"]
     return {*(name for name, _ in known), *(label(*pair) for pair in known)}

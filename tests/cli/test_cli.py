@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -130,6 +131,24 @@ def test_audit_leads_with_a_summary_and_exits_1_on_a_conflict(cli, load, flat):
     license = parse(cli("show", 1, "--format", "json"))["license"]
     assert (result.exit_code, parse(result)) == (1, [{"id": "kernelbot-matmul-v2-1"} | license])
     assert license["explanation"] in cli("audit", "--license").stdout
+
+
+def test_the_claims_audit_counts_impossible_times(cli, load, flat):
+    load(flat(1), flat(2, score=1e-9), analyze=False)
+    assert cli("audit", "--claims", 1).stderr == "No impossible times found.\n"
+    assert cli("audit", "--claims").stderr == "1 impossible time found.\n"
+
+
+def test_the_claims_audit_counts_the_numbers_of_the_selected_reports(cli, mirror):
+    mirror.import_files(Path(__file__).parents[2] / "examples/reports/shapes.txt")
+    total = sum(mirror.count_figures().values())
+    assert f"have {total} numbers" in cli("audit", "--claims", "--board", "report").stderr
+    assert "numbers" not in cli("audit", "--claims", "--author", "nobody").stderr
+
+
+def test_flags_for_reports_are_not_silently_ignored(cli, dataset, flat):
+    result = cli("import", dataset(flat()), "--gpu", "H100", "--no-analyze")
+    assert "apply only to reports; ignored" in result.stderr
 
 
 def test_submission_text_is_never_markup_an_escape_code_or_a_formula(cli, load, flat):

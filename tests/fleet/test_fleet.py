@@ -56,11 +56,11 @@ def await_end(processes):
 
 
 def has_kernel(worker):
-    """An idle worker has only its judge."""
+    """An idle worker's only child is its device worker."""
     return len(worker.children(recursive=True)) > 1
 
 
-def last_words(process):
+def final_stderr(process):
     said = process.communicate(timeout=DEADLINE)[1]
     assert "Traceback" not in said
     return said
@@ -134,7 +134,7 @@ def test_a_killed_worker_loses_no_job_and_none_counts_twice(cluster, mirror, hom
     until(lambda: has_kernel(victim))
     orphans = victim.children(recursive=True)
     victim.kill()
-    assert last_words(client).strip().endswith("3 checked.")
+    assert final_stderr(client).strip().endswith("3 checked.")
     assert [len(mirror.show(number).runs) for number in (1, 2, 3)] == [1, 1, 1]
     await_end(orphans)
 
@@ -148,7 +148,7 @@ def test_a_job_that_keeps_killing_judges_is_not_run(cluster):
             (busy,) = until(lambda: [worker for worker in workers if has_kernel(worker)])
             (judge,) = busy.children()
             judge.kill()
-            assert "judge on cpu has died" in last_words(busy)
+            assert "judge on cpu has died" in final_stderr(busy)
             assert busy.returncode == 3
             workers.remove(busy)
         run = future.result(DEADLINE)
@@ -178,7 +178,7 @@ def test_orders_go_only_to_their_device(cluster):
     children = runner.children(recursive=True)
     runner.terminate()
     analyst.send_signal(signal.SIGINT)
-    assert [(last_words(worker), worker.returncode) for worker in (runner, analyst)] == [
+    assert [(final_stderr(worker), worker.returncode) for worker in (runner, analyst)] == [
         ("", 0)
     ] * 2
     await_end(children)
@@ -190,8 +190,8 @@ def test_a_lost_scheduler_is_an_error_and_finished_runs_are_kept(cluster, mirror
     client = cluster.start("--home", home, "verify", "1", "2", "--scheduler", cluster.address)
     until(lambda: mirror.show(1).runs)
     cluster.scheduler.kill()
-    assert "Lost the scheduler" in last_words(client)
-    assert "has gone" in last_words(worker)
+    assert "Lost the scheduler" in final_stderr(client)
+    assert "has gone" in final_stderr(worker)
     assert (client.returncode, worker.returncode) == (3, 3)
     assert [len(mirror.show(number).runs) for number in (1, 2)] == [1, 0]
 
@@ -251,7 +251,7 @@ def test_the_scheduler_itself_refuses_a_stranger(empty, tmp_path, presents):
 def test_a_worker_with_other_versions_is_refused(empty):
     older = "from mirror.kernels.problems.boards import VERSIONS; VERSIONS['sort_v2'] = '0'"
     worker = empty.start_worker(*ANALYSIS, before=older)
-    assert "problem sort_v2: 0 here" in last_words(worker)
+    assert "problem sort_v2: 0 here" in final_stderr(worker)
     assert worker.returncode == 3
 
 
@@ -294,5 +294,5 @@ def test_without_the_extra_it_says_what_to_install(empty):
     process = empty.start(
         "fleet", "scheduler", before="import sys; sys.modules['distributed'] = None"
     )
-    assert "`fleet` extra" in last_words(process)
+    assert "`fleet` extra" in final_stderr(process)
     assert process.returncode == 3
