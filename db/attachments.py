@@ -9,11 +9,11 @@ from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content
 
 _TOMBSTONE = "SELECT 1 FROM tombstones WHERE digest = ?"
-_DAMAGED = "The attached file {name} is damaged: its bytes for {digest} have changed."
+_DAMAGED = "The attached file {name} is damaged: its bytes have changed and do not match {digest}."
 
 
 class Attachments:
-    """They belong to a report's bytes, so all its sections share them."""
+    """Attachments belong to a report file, so all its sections share them."""
 
     def __init__(self, connection: Connection, sources: Sources) -> None:
         self._connection, self._sources = connection, sources
@@ -29,26 +29,26 @@ class Attachments:
         return found
 
     def news(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
-        """Those that are not yet the newest under their name, nor taken down, with their batch."""
+        """The files to add, with their batch numbers: all but the current and the taken-down."""
         stored = self.of(report) if files else []
-        newest = {each.name: each.batch for each in stored}
-        current = {(each.name, each.content) for each in stored if each.batch == newest[each.name]}
+        newest = {file.name: file.batch for file in stored}
+        current = {(file.name, file.content) for file in stored if file.batch == newest[file.name]}
         last = max(newest.values(), default=0)
         return [
-            AttachedFile(each.name, each.content, last + (each.batch or 1))
-            for each in files
-            if (each.name, each.content) not in current
-            and not self._connection.first(_TOMBSTONE, each.attachment.digest)
+            AttachedFile(file.name, file.content, last + (file.batch or 1))
+            for file in files
+            if (file.name, file.content) not in current
+            and not self._connection.first(_TOMBSTONE, file.attachment.digest)
             # An export carries the older copies too.
-            and not (each.batch and any(each.content == old.content for old in stored))
+            and not (file.batch and any(file.content == old.content for old in stored))
         ]
 
     def add(self, report: str, files: Sequence[AttachedFile]) -> None:
+        sql = f"INSERT OR REPLACE INTO attachments VALUES ({SOURCE_ID}, ?, ?, ?, ?)"
         with self._connection.transaction():
-            self._connection.execute_many(
-                f"INSERT OR REPLACE INTO attachments VALUES ({SOURCE_ID}, ?, ?, ?, ?)",
-                ((report, e.name, e.attachment.digest, e.batch, e.content) for e in files),
-            )
+            for file in files:
+                digest = file.attachment.digest
+                self._connection.execute(sql, report, file.name, digest, file.batch, file.content)
 
     def imported_apart(self, origin: str, names: Collection[str]) -> list[AttachedFile]:
         """The files with these names, in lower case, that were imported as reports of their own."""
@@ -65,10 +65,10 @@ class Attachments:
         ]
 
     def damage(self, report: str | None = None) -> Iterator[tuple[str, str]]:
-        """For one report's bytes or for all: each section's id, and what is wrong."""
+        """The damaged attachments of one report or of all, as a section's id and a message."""
         sql = f"SELECT * FROM attachments WHERE ? IS NULL OR source_id = {SOURCE_ID}"
         for row in self._connection.query(sql, report, report):
             if Content.of(row["content"]).digest != row["digest"]:
                 sections = "SELECT id FROM submissions WHERE source_id = ? ORDER BY id"
-                for each in self._connection.query(sections, row["source_id"]):
-                    yield each["id"], _DAMAGED.format_map(row)
+                for section in self._connection.column(sections, row["source_id"]):
+                    yield section, _DAMAGED.format_map(row)

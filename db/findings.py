@@ -20,9 +20,11 @@ _TABLES: dict[Analyzer, tuple[str, type[Any]]] = {
 _DETAILS: dict[str, Callable[[TechniqueReport], Iterable[tuple[object, ...]]]] = {
     "languages": lambda report: zip(report.languages),
     "import_effects": lambda report: map(astuple, report.import_effects),
-    "configs": lambda report: ((e.kernel, json.dumps(e.settings), e.line) for e in report.configs),
+    "configs": lambda report: (
+        (row.kernel, json.dumps(row.settings), row.line) for row in report.configs
+    ),
 }
-# A benchmark report has words and may state a licence, but it is no code.
+# A benchmark report has words and may state a licence, but it is not code.
 _APPLIES = (
     f"(?1 IN ('{Analyzer.WORDS}', '{Analyzer.LICENSES}') OR sources.id NOT IN"
     " (SELECT source_id FROM submissions AS report WHERE section NOT NULL AND source_id NOT NULL"
@@ -41,7 +43,7 @@ class Findings:
         self._connection = connection
 
     def techniques(self, digest: str, rules_version: int) -> TechniqueReport | None:
-        """None unless these very rules have read the source."""
+        """None unless this version of the rules has analysed the source."""
         analysis = self._load(Analyzer.TECHNIQUES, digest)
         if analysis is None or analysis.rules_version != rules_version:
             return None
@@ -56,7 +58,7 @@ class Findings:
             analysis.problem,
             tuple(row["name"] for row in languages),
             tuple(_finding(ImportEffect, row) for row in effects),
-            tuple(ConfigRow(e["kernel"], json.loads(e["settings"]), e["line"]) for e in configs),
+            tuple(map(_config, configs)),
         )
 
     def license_statements(self, digest: str) -> Analysis[LicenseStatement] | None:
@@ -69,19 +71,18 @@ class Findings:
         return self._load(Analyzer.UPSTREAMS, digest)
 
     def count_pending(self, analyzer: Analyzer, rules_version: int) -> int:
-        rows = self._connection.query(f"SELECT count(*) AS n {_PENDING}", analyzer, rules_version)
-        return int(next(rows)["n"])
+        return int(self._connection.value(f"SELECT count(*) {_PENDING}", analyzer, rules_version))
 
     def is_behind(self, analyzer: Analyzer, rules_version: int) -> bool:
-        """Sources are analysed in order, so the newest one tells."""
+        """Whether any source is pending. They are analysed in order, so only the newest is read."""
         newest = f"SELECT id FROM sources WHERE {_APPLIES} ORDER BY id DESC LIMIT 1"
         sql = f"SELECT 1 {_PENDING} AND id = ({newest})"
         return self._connection.first(sql, analyzer, rules_version) is not None
 
     def count_failed(self, analyzer: Analyzer) -> int:
         """The sources that were analysed, but not in full."""
-        sql = "SELECT count(*) AS n FROM analyses WHERE analyzer = ? AND problem NOT NULL"
-        return int(next(self._connection.query(sql, analyzer))["n"])
+        sql = "SELECT count(*) FROM analyses WHERE analyzer = ? AND problem NOT NULL"
+        return int(self._connection.value(sql, analyzer))
 
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
         """The digests of the sources that these rules have not seen, revisions together."""
@@ -97,10 +98,7 @@ class Findings:
         table, kind = _TABLES[analyzer]
         columns = [field.name for field in fields(kind)]
         with self._connection.transaction():
-            self._connection.execute_many(
-                f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}",
-                ([digest] for digest, _ in analyses),
-            )
+            self._delete(table, (digest for digest, _ in analyses))
             self._connection.execute_many(
                 "INSERT OR REPLACE INTO analyses (source_id, analyzer, rules_version, problem)"
                 f" VALUES ({SOURCE_ID}, ?, ?, ?)",
@@ -120,17 +118,18 @@ class Findings:
             )
 
     def save_details(self, reports: Sequence[tuple[str, TechniqueReport]]) -> None:
-        """Replace what a report holds beside its techniques. Call it before `save`."""
+        """Replace the languages, import effects and configs. Call it before `save`."""
         with self._connection.transaction():
             for table, rows_of in _DETAILS.items():
-                self._connection.execute_many(
-                    f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}",
-                    ([digest] for digest, _ in reports),
-                )
+                self._delete(table, (digest for digest, _ in reports))
                 for digest, report in reports:
                     for row in rows_of(report):
                         sql = f"INSERT INTO {table} VALUES ({SOURCE_ID}{', ?' * len(row)})"
                         self._connection.execute(sql, digest, *map(_storable, row))
+
+    def _delete(self, table: str, digests: Iterable[str]) -> None:
+        sql = f"DELETE FROM {table} WHERE source_id = {SOURCE_ID}"
+        self._connection.execute_many(sql, zip(digests))
 
     def _load(self, analyzer: Analyzer, digest: str) -> Analysis[Any] | None:
         table, kind = _TABLES[analyzer]
@@ -152,6 +151,10 @@ class Findings:
 
 def _finding(kind: type[Any], row: Row) -> Any:
     return kind(**{field.name: row[field.name] for field in fields(kind)})
+
+
+def _config(row: Row) -> ConfigRow:
+    return ConfigRow(row["kernel"], json.loads(row["settings"]), row["line"])
 
 
 def _storable(value: object) -> object:

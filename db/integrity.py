@@ -1,4 +1,4 @@
-"""Git and SQLite, each checked in itself and against the other."""
+"""Checks git and SQLite, separately and against each other."""
 
 from collections.abc import Iterator
 
@@ -33,13 +33,12 @@ class Integrity:
         return None if found == size else f"The source has {found:,} bytes, not {size:,}."
 
     def _database(self) -> Iterator[Damage]:
-        for row in self._connection.query("PRAGMA integrity_check"):
-            if row["integrity_check"] != "ok":
-                yield None, f"SQLite: {row['integrity_check']}"
+        messages = self._connection.column("PRAGMA integrity_check")
+        yield from ((None, f"SQLite: {message}") for message in messages if message != "ok")
         for row in self._connection.query(
             'SELECT "table", parent, count(*) AS n FROM pragma_foreign_key_check GROUP BY 1, 2'
         ):
-            yield None, f"SQLite: {row['n']} of {row['table']} refer to missing {row['parent']}."
+            yield None, f"SQLite: {row['n']} {row['table']} refer to missing {row['parent']}."
 
     def _objects(self) -> Iterator[Damage]:
         return ((None, f"git: {line}") for line in self._sources.repository.check())
@@ -57,7 +56,7 @@ class Integrity:
         ):
             ref = ref_name(row["history"])
             found = refs.pop(ref, None)
-            # A stale ref is work that the next import does, from facts that are all there.
+            # A stale ref is not damage: the next import rewrites it from SQLite.
             if row["is_stale"] or found == last_commit(self._sources.commits(row["history"])):
                 continue
             problem = f"The git ref {ref} {'differs from SQLite' if found else 'is missing'}."
@@ -73,5 +72,4 @@ class Integrity:
 
     def _for_each(self, column: str, value: object, problem: str) -> list[Damage]:
         sql = f"SELECT id FROM submissions WHERE {column} = ? AND source_id IS NOT NULL ORDER BY id"
-        found: list[Damage] = [(row["id"], problem) for row in self._connection.query(sql, value)]
-        return found or [(None, problem)]
+        return [(name, problem) for name in self._connection.column(sql, value) or [None]]

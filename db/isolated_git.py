@@ -22,6 +22,6 @@ class IsolatedGit(Git):
         return super().execute([*isolation, *command], *args, **kwargs)
 
 
-def complaint(error: CommandError) -> str:
-    """What git said, on one line."""
+def git_error(error: CommandError) -> str:
+    """Git's error message, on one line."""
     return " ".join(error.stderr.split()).removeprefix("stderr: ")

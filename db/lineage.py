@@ -1,4 +1,4 @@
-"""Sketches, and the index from each of their hashes to the authors who have it.
+"""Sketches (each source's fingerprint hashes), and an index from a hash to the authors who have it.
 
 For a hash, the index holds only each author's first submission with it. Revisions share nearly
 all their hashes, so it grows with the text that was written and not with the number of rows.
@@ -62,7 +62,7 @@ class Lineage:
         found: dict[int, tuple[Holder, ...]] = {}
         for group, firsts in groups:
             # An import may have replaced some of them between the two queries.
-            holders = sorted(known[each] for each in firsts if each in known)
+            holders = sorted(known[first] for first in firsts if first in known)
             found |= dict.fromkeys(group, tuple(holders))
         return found
 
@@ -88,7 +88,7 @@ class Lineage:
     def update(self) -> None:
         """Index each author whose submissions changed, in this run or in one that was killed."""
         sql = f"SELECT author_digest FROM stale_authors LIMIT {_AUTHORS_AT_ONCE}"
-        while authors := [row["author_digest"] for row in self._connection.query(sql)]:
+        while authors := self._connection.column(sql):
             with self._connection.transaction():
                 self._connection.execute_many(
                     "DELETE FROM stale_authors WHERE author_digest = ?", zip(authors)
@@ -105,7 +105,7 @@ class Lineage:
                 continue
             self._connection.execute_many(
                 "DELETE FROM holders WHERE hash = ? AND first_id = ?",
-                ((each, row["id"]) for each in unpack("q", row["hashes"])),
+                ((hashed, row["id"]) for hashed in unpack("q", row["hashes"])),
             )
             self._connection.execute("DELETE FROM firsts WHERE id = ?", row["id"])
         postings: list[tuple[int, int]] = []
@@ -113,7 +113,7 @@ class Lineage:
             first_id = self._connection.execute(
                 "INSERT INTO firsts VALUES (NULL, ?, ?, ?)", submission_id, author, hashes
             )
-            postings += ((each, first_id) for each in unpack("q", hashes))
+            postings += ((hashed, first_id) for hashed in unpack("q", hashes))
         self._connection.execute_many("INSERT INTO holders VALUES (?, ?)", sorted(postings))
 
     def _firsts(self, author: str) -> Iterator[tuple[str, bytes]]:

@@ -40,13 +40,13 @@ def run_from_row(row: Row) -> Run:
         "started": datetime.fromisoformat(row["started"]),
         "profile": TimingProfile(row["profile"]) if row["profile"] else None,
         "marks": Marks(**_arguments(Marks, values["marks"])),
-        "timings": [CaseTiming(**_arguments(CaseTiming, each)) for each in values["timings"]],
+        "timings": [CaseTiming(**_arguments(CaseTiming, timing)) for timing in values["timings"]],
     }
     return Run(**_arguments(Run, values))
 
 
 def _arguments(kind: type[Any], values: Row) -> Row:
-    """Only the fields that both sides know, so a field with a default needs no migration."""
+    """Only fields that both the row and the class have, so a new default needs no migration."""
     return {
         field.name: tuple(value) if isinstance(value := values[field.name], list) else value
         for field in fields(kind)

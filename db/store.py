@@ -70,7 +70,7 @@ class Store:
                 connection.close()
         raise MirrorError(
             f"There is no store at {home}. Make one with `mirror import FILE`, "
-            "or name yours with --home or MIRROR_HOME."
+            "or point to an existing one with --home or MIRROR_HOME."
         )
 
     @classmethod
@@ -85,7 +85,7 @@ class Store:
     @classmethod
     @contextmanager
     def writing(cls, home: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[Self]:
-        """Open or create a store as its only writer. `on_wait` is called if there is a queue."""
+        """Open or create a store as its only writer. `on_wait` is called if it must wait."""
         with _explained(home):
             repository = Repository(home / REPOSITORY)
             home.mkdir(parents=True, exist_ok=True)
@@ -102,23 +102,24 @@ class Store:
         self.add_shared_run([submission_id], run)
 
     def add_shared_run(self, submission_ids: Sequence[str], run: Run) -> None:
-        """For all of them or for none, so that a batch that is resumed repeats nothing."""
+        """Add one run to all these submissions or to none, so a resumed batch repeats nothing."""
         row = run_to_row(run)
+        rows = [{"submission_id": submission_id, **row} for submission_id in submission_ids]
         with self._connection.transaction():
-            self._connection.insert("runs", [{"submission_id": e, **row} for e in submission_ids])
+            self._connection.insert("runs", rows)
             # Its source may have been taken down while it ran.
             if run.content_digest and self.takedowns.tombstone(run.content_digest):
                 self.takedowns.scrub_runs()
 
     def runs(self, submission_id: str) -> list[Run]:
-        """Those that count, oldest first. A run that two trusted keys signed is here twice."""
+        """The runs that count, oldest first. One that two trusted keys signed appears twice."""
         return [
-            replace(run, key=self._counts_as(run.runner))
+            replace(run, key=self.keys.counts_as(self.keys.voucher(run.runner)))
             for run in self._runs("counted_runs", submission_id)
         ]
 
     def all_runs(self, submission_id: str) -> list[Run]:
-        """With those of keys that are not trusted, so only for showing."""
+        """Including the runs of keys that are not trusted, which must not count as evidence."""
         return self._runs("runs", submission_id)
 
     def runs_over(self, report_id: str) -> list[tuple[str, Run]]:
@@ -132,8 +133,7 @@ class Store:
 
     def run_subjects(self) -> list[str]:
         """The ids of the submissions that have a run that counts."""
-        rows = self._connection.query("SELECT DISTINCT submission_id FROM counted_runs ORDER BY 1")
-        return [row["submission_id"] for row in rows]
+        return self._connection.column("SELECT DISTINCT submission_id FROM counted_runs ORDER BY 1")
 
     def close(self) -> None:
         self.sources.close()
@@ -142,10 +142,6 @@ class Store:
     def _runs(self, table: str, submission_id: str) -> list[Run]:
         sql = f"SELECT * FROM {table} WHERE submission_id = ? ORDER BY started, id"
         return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
-
-    def _counts_as(self, runner: str) -> str | None:
-        """The store is one runner, under whichever of its keys a run was signed."""
-        return self.keys.own() if self.keys.voucher(runner).is_own else runner
 
 
 def _connect(home: Path) -> Connection:
@@ -161,7 +157,7 @@ def _connect(home: Path) -> Connection:
 
 @contextmanager
 def _locked(home: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    # The kernel drops this lock when its holder dies, so it cannot go stale.
+    # The operating system drops this lock when its holder dies, so it cannot go stale.
     with (home / LOCK).open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -35,13 +35,9 @@ class Takedowns:
         return {row["text_hash"]: row["digest"] for row in rows}
 
     def submissions(self, digest: str) -> list[str]:
-        """The ids of those that have these bytes, or had them."""
-        rows = self._connection.query(
-            f"SELECT id {_SAME_SOURCE} UNION SELECT id FROM submissions WHERE taken_down = ?1"
-            " ORDER BY id",
-            digest,
-        )
-        return [row["id"] for row in rows]
+        """The ids of the submissions that have this source, or had it before a takedown."""
+        sql = f"SELECT id {_SAME_SOURCE} UNION SELECT id FROM submissions WHERE taken_down = ?1"
+        return self._connection.column(f"{sql} ORDER BY id", digest)
 
     def remains(self) -> list[Remains]:
         return [
@@ -57,6 +53,7 @@ class Takedowns:
     def remove(self, tombstone: Tombstone, remains: Remains) -> None:
         """Hide the source from every reader at once. Its bytes stay on disk until `purge`."""
         digest, execute = tombstone.digest, self._connection.execute
+        affected = f"SELECT id {_SAME_SOURCE}"
         with self._connection.transaction():
             execute(
                 "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object FROM sources"
@@ -70,28 +67,26 @@ class Takedowns:
                 f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest
             )
             execute(f"INSERT OR IGNORE INTO stale_boards SELECT board {_SAME_SOURCE}", digest)
-            execute(
-                f"DELETE FROM revisions WHERE submission_id IN (SELECT id {_SAME_SOURCE})", digest
-            )
+            execute(f"DELETE FROM revisions WHERE submission_id IN ({affected})", digest)
             # A report's claims are its text, row by row.
-            sections = f"SELECT id {_SAME_SOURCE} AND section NOT NULL"
+            sections = f"{affected} AND section NOT NULL"
             execute(f"DELETE FROM claims WHERE submission_id IN ({sections})", digest)
             execute("DELETE FROM attachments WHERE digest = ?", digest)
             execute(
                 "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
-                f" base64_size = NULL WHERE id IN (SELECT id {_SAME_SOURCE})",
+                f" base64_size = NULL WHERE id IN ({affected})",
                 digest,
             )
             self._delete_sources("digest = ?", digest)
             # SQLite may give the source's id to a new one.
             execute("UPDATE listings SET searched = 0")
-            # An envelope holds those quotations too, and a stranger may have put some anywhere.
+            # Receipts may quote the source, and an untrusted run may do so in any field.
             execute(f"DELETE FROM receipts WHERE run_id IN (SELECT id FROM runs WHERE {_GONE})")
             execute(f"DELETE FROM runs WHERE {_GONE} AND id NOT IN (SELECT id FROM counted_runs)")
             self.scrub_runs()
 
     def scrub_runs(self) -> None:
-        """Within a transaction. A traceback or a compiler's message may quote the source."""
+        """Erase messages, since a traceback may quote the source. Call it in a transaction."""
         self._connection.execute(
             "UPDATE runs SET details = json_set(details, '$.reason', 'the source was taken down',"
             f" '$.caveats', json('[]')) WHERE {_GONE}"
@@ -128,14 +123,14 @@ class Takedowns:
 
     def _delete_sources(self, condition: str, *parameters: object) -> None:
         # Asking the schema means that no table of findings can be forgotten here.
-        tables = self._connection.query(
+        tables = self._connection.column(
             "SELECT tables.name FROM sqlite_master AS tables, pragma_foreign_key_list(tables.name)"
             " WHERE \"table\" = 'sources' AND tables.name != 'submissions'"
         )
         chosen = f"FROM sources WHERE {condition}"
-        for row in list(self._connection.query(f"SELECT digest {chosen}", *parameters)):
-            self._words.remove(row["digest"])
-        for table in [row["name"] for row in tables]:
+        for digest in self._connection.column(f"SELECT digest {chosen}", *parameters):
+            self._words.remove(digest)
+        for table in tables:
             sql = f"DELETE FROM {table} WHERE source_id IN (SELECT id {chosen})"
             self._connection.execute(sql, *parameters)
         self._connection.execute(f"DELETE {chosen}", *parameters)

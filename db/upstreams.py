@@ -107,11 +107,9 @@ class Upstreams:
         return UpstreamFile(**row)
 
     def read(self, file_id: int) -> bytes:
-        row = next(
-            self._connection.query("SELECT content FROM upstream_files WHERE id = ?", file_id)
-        )
+        sql = "SELECT content FROM upstream_files WHERE id = ?"
         try:
-            return zlib.decompress(row["content"])
+            return zlib.decompress(self._connection.value(sql, file_id))
         except zlib.error as error:
             raise MirrorError("An upstream file is damaged. Add its project again.") from error
 
@@ -121,7 +119,7 @@ class Upstreams:
         return self.read(row["id"]) if row else None
 
     def copies(self, digest: str) -> list[str]:
-        """The files with these very bytes, as `project:path`."""
+        """The files with exactly these bytes, as `project:path`."""
         sql = "SELECT project, path FROM upstream_files WHERE digest = ? ORDER BY 1, 2"
         return [f"{row['project']}:{row['path']}" for row in self._connection.query(sql, digest)]
 
@@ -131,9 +129,6 @@ class Upstreams:
         return {row["license"]: row["n"] for row in rows}
 
     def count_matches(self, name: str) -> int:
-        rows = self._connection.query(
-            "SELECT count(*) AS n FROM submissions WHERE source_id IN"
-            f" (SELECT source_id FROM upstream_matches WHERE file_id IN (SELECT id {_FILES}))",
-            name,
-        )
-        return int(next(rows)["n"])
+        matched = f"SELECT source_id FROM upstream_matches WHERE file_id IN (SELECT id {_FILES})"
+        sql = f"SELECT count(*) FROM submissions WHERE source_id IN ({matched})"
+        return int(self._connection.value(sql, name))

@@ -1,13 +1,14 @@
 """`mirror audit`."""
 
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
-from mirror.cli.audit_licenses import Row, write_licenses
+from mirror.cli.audit_licenses import LicenseRow, write_licenses
 from mirror.cli.benchmarks import tally
 from mirror.cli.filters import chosen, filter_options
 from mirror.cli.formats import write_list
@@ -19,8 +20,8 @@ from mirror.cli.options import (
     open_mirror,
 )
 from mirror.cli.origins import write_provenance
-from mirror.cli.terminal import count, print_table, text
-from mirror.output.text import safe
+from mirror.cli.terminal import print_table
+from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import ClaimAudit, IntegrityAudit
 
@@ -33,18 +34,18 @@ if TYPE_CHECKING:
 @click.option("--license", "--licence", "licenses", is_flag=True, help="Audit the licences.")
 @click.option("--provenance", is_flag=True, help="Audit where the code came from.")
 @click.option("--claims", is_flag=True, help="Audit the reported times.")
-@click.option("--integrity", is_flag=True, help="Audit the store itself.")
-@click.option("--policy", metavar="permissive|FILE", help="Decide on each licence by these rules.")
+@click.option("--integrity", is_flag=True, help="Check the store for damage.")
+@click.option("--policy", metavar="permissive|FILE", help="Check licences against this policy.")
 @click.option(
     "--use",
     "uses",
     type=click.Choice(["ship", "train"]),
     multiple=True,
-    help="What the code is for.  [default: the policy's]",
+    help="The use that --policy must allow.  [default: the policy's]",
 )
 @filter_options
 @audit_format_option
-@click.option("--output", metavar="FOLDER", help="Write SPDX here, in as many files as it needs.")
+@click.option("--output", metavar="FOLDER", help="Write the SPDX documents to this folder.")
 @home_option
 def audit(
     references: tuple[str, ...],
@@ -60,17 +61,17 @@ def audit(
 ) -> None:
     """Audit the given submissions, those that pass the filters, or all of them.
 
-    --license sets the licence that a row declares against those that its source states. The
-    exit code is 1 if any conflict. An unknown licence alone is not a failure. With --policy it
-    says whether you may use each, and the exit code is 1 unless all are allowed.
+    --license compares the licence that a dataset row declares with those stated in its source. The
+    exit code is 1 if they conflict; an unknown licence is not a failure. With --policy it also says
+    whether you may use each submission, and the exit code is 1 unless all are allowed.
 
-    --provenance names the earlier submissions and upstream files that a source matches, and what
-    it cites.
+    --provenance lists the earlier submissions and upstream files that share code with a source, and
+    the work that the source cites.
 
-    --claims lists the reported times that cannot be true, such as one that is faster than the
-    GPU's memory. In a benchmark report it works out each ratio and average again, and traces each
-    time to the profiler file that it cites. The exit code is 1 if anything is contradicted or
-    lacks its file.
+    --claims lists impossible reported times, such as one that needs more memory bandwidth than the
+    GPU has. In a benchmark report it recomputes every ratio and average, and looks up every time in
+    the profiler file that the report cites. The exit code is 1 if a time is impossible, a number is
+    contradicted, or a cited file is missing.
 
     --integrity hashes each source again, and checks git and SQLite against each other. The exit
     code is 1 if anything is damaged.
@@ -86,7 +87,7 @@ def audit(
     licenses = licenses or policy is not None
     if licenses + provenance + claims + integrity != 1:
         raise click.UsageError(
-            "Say what to audit: one of --license, --provenance, --claims and --integrity."
+            "Say what to audit: give one of --license, --provenance, --claims or --integrity."
         )
     if uses and policy is None:
         raise click.UsageError("--use needs --policy.")
@@ -100,16 +101,16 @@ def audit(
     elif provenance:
         write_provenance(mirror.audit_provenance(*taken), output_format, len(references))
     elif claims:
-        counts = mirror.count_figures(*taken)
-        noun, verb = ("problem", "found") if counts else ("reported time", "cannot be true")
-        failures = _report(mirror.audit_claims(*taken), output_format, noun, verb)
-        if counts:
-            click.echo(f"Benchmark reports have {tally(counts)}.", err=True)
+        figures: Counter[str] = Counter()
+        problems = list(mirror.audit_claims(*taken, on_figures=figures.update))
+        failures = _report(problems, output_format, "problem" if figures else "impossible time")
+        if figures:
+            click.echo(f"Benchmark reports have {tally(figures)}.", err=True)
     else:
-        failures = _report(mirror.audit_integrity(*taken), output_format, "problem", "found")
+        failures = _report(list(mirror.audit_integrity(*taken)), output_format, "problem")
     if (policy or provenance) and not mirror.upstreams():
-        said = "No upstream is indexed, so code from other projects is not found."
-        click.echo(f"{said} See `mirror upstream add`.", err=True)
+        said = "No upstream is indexed, so code copied from other projects cannot be detected."
+        click.echo(f"{said} Index a project with `mirror upstream add`.", err=True)
     if failures:
         raise SystemExit(EXIT_FOUND)
 
@@ -125,17 +126,17 @@ def _audit_licenses(
     from mirror.compliance.policy import Policy
 
     if policy_name is None:
-        rows = (Row(each.id, each.license) for each in mirror.audit_licenses(*references))
+        rows = (LicenseRow(audit.id, audit.license) for audit in mirror.audit_licenses(*references))
     else:
         policy = Policy.load(policy_name)
         policy = replace(policy, use=uses or policy.use)
         uses = policy.use
-        rows = (Row(**vars(each)) for each in mirror.audit_policy(policy, *references))
+        rows = (LicenseRow(**vars(audit)) for audit in mirror.audit_policy(policy, *references))
     if output_format in SPDX_FORMATS:
         _write_spdx(mirror, references, SPDX_FORMATS[output_format], folder)
         failures = sum(row.fails for row in rows)
     else:
-        named = sum(isinstance(each, str) for each in references)
+        named = sum(isinstance(reference, str) for reference in references)
         failures = write_licenses(rows, output_format, uses, named)
     if failures and output_format != "table":
         failure = "not allowed by the policy" if uses else "with a licence conflict"
@@ -154,13 +155,10 @@ def _write_spdx(
         click.echo(f"Wrote {count(len(written), 'SPDX document')} to {safe(folder)}.", err=True)
 
 
-def _report(
-    found: Iterable[ClaimAudit | IntegrityAudit], output_format: str, noun: str, verb: str
-) -> int:
-    problems = list(found)
+def _report(problems: Sequence[ClaimAudit | IntegrityAudit], output_format: str, noun: str) -> int:
     if output_format == "table":
-        print_table(("Id", "Problem"), ((text(each.id), text(each.problem)) for each in problems))
+        print_table(("Id", "Problem"), ((audit.id, audit.problem) for audit in problems))
     else:
         write_list(problems, output_format, ("id", "problem"))
-    click.echo(f"{count(len(problems), noun)} {verb}.", err=True)
+    click.echo(f"{count(len(problems), noun) if problems else f'No {noun}s'} found.", err=True)
     return len(problems)

@@ -6,18 +6,18 @@ from rich.text import Text
 
 from mirror.cli.terminal import (
     badge,
-    count,
     print_facts,
     print_heading,
     print_paragraph,
+    print_section,
     print_table,
     text,
 )
-from mirror.output.text import short
+from mirror.output.text import count, short
 from mirror.values.benchmarks import Benchmark, BenchmarkRow, Support
 
 _LONGEST_LABEL = 58
-#: Up to this many numbers, each gets a line with its reason.
+#: A table with up to this many numbers gets one line for each, with the reason for its status.
 _FEW = 40
 
 
@@ -32,23 +32,22 @@ def print_benchmark(benchmark: Benchmark) -> None:
     for note in benchmark.notes:
         print_paragraph(text(note, "yellow"), indent=2)
     _print_rows("Rows", benchmark.rows, in_file=False)
-    _print_rows("In the text and the cited files", benchmark.supporting, in_file=True)
-    if benchmark.attachments:
-        print_heading("Attached")
-        print_table(("", ""), ((text(e.digest), text(e.name)) for e in benchmark.attachments), 2)
+    _print_rows("Numbers in the text and in the cited files", benchmark.supporting, in_file=True)
+    attached = ((file.digest, file.name) for file in benchmark.attachments)
+    print_section("Attached files", ("", ""), attached)
 
 
-def _summary(benchmark: Benchmark) -> Iterator[tuple[str, Text]]:
-    yield "Title", text(benchmark.title)
-    yield "Toolchain", text(benchmark.toolchain)
-    yield "GPU", text(benchmark.gpu or "unknown")
-    yield "Kernel", text(benchmark.kernel)
-    yield "Baseline", text(benchmark.baseline)
-    yield "Rows", text(f"{len(benchmark.rows):,}, from line {benchmark.line:,}")
+def _summary(benchmark: Benchmark) -> Iterator[tuple[str, str | None]]:
+    yield "Title", benchmark.title
+    yield "Toolchain", benchmark.toolchain
+    yield "GPU", benchmark.gpu or "unknown"
+    yield "Kernel", benchmark.kernel
+    yield "Baseline", benchmark.baseline
+    yield "Rows", f"{len(benchmark.rows):,}, from line {benchmark.line:,}"
     if benchmark.mean_ratio:
         mean = f"{benchmark.mean_ratio:.3f} times the baseline's speed (geometric mean)"
-        yield "Ratio", text(f"{mean}; {benchmark.ahead:,} of {benchmark.compared:,} ahead")
-    yield "Checked", text(tally(benchmark.counts))
+        yield "Ratio", f"{mean}; faster in {benchmark.ahead:,} of {benchmark.compared:,} rows"
+    yield "Checked", tally(benchmark.counts)
 
 
 def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> None:
@@ -61,34 +60,29 @@ def _print_rows(title: str, rows: Sequence[BenchmarkRow], *, in_file: bool) -> N
     lines = [
         (
             text(f"{row.file}:{row.line}" if in_file else row.line, "dim"),
-            _label(row),
-            text(each.column),
-            text(each.printed),
-            badge(each.status),
-            text(each.reason),
+            short(row.label, _LONGEST_LABEL),
+            figure.column,
+            figure.printed,
+            badge(figure.status),
+            figure.reason,
         )
         for row in rows
-        for each in row.figures
-        if is_short or each.status is Support.CONTRADICTED or (in_file and row.value is None)
+        for figure in row.figures
+        if is_short or figure.status is Support.CONTRADICTED or (in_file and row.value is None)
     ]
     print_table(("Line", "Row", "Column", "Number", "Status", "Because"), lines, indent=2)
-    for row in (each for each in rows if each.problem):
+    for row in (row for row in rows if row.problem):
         print_paragraph(text(f"Line {row.line}: {row.label} {row.problem}.", "red"), indent=2)
 
 
 def _print_grid(rows: Sequence[BenchmarkRow]) -> None:
-    columns = list(dict.fromkeys(each.column for row in rows for each in row.figures))
+    columns = list(dict.fromkeys(figure.column for row in rows for figure in row.figures))
 
-    def cells(row: BenchmarkRow) -> Iterator[Text]:
-        yield from (text(row.line, "dim"), _label(row))
+    def cells(row: BenchmarkRow) -> Iterator[object]:
+        yield from (text(row.line, "dim"), short(row.label, _LONGEST_LABEL))
         for column in columns:
-            found = [each for each in row.figures if each.column == column]
-            judged = (text(f"{each.printed} ") + badge(each.status) for each in found)
-            yield Text(", ").join(judged) or text(None)
+            found = [figure for figure in row.figures if figure.column == column]
+            judged = (text(f"{figure.printed} ") + badge(figure.status) for figure in found)
+            yield Text(", ").join(judged) or None
 
-    headers = ("Line", "Row", *(text(each).plain for each in columns))
-    print_table(headers, (list(cells(row)) for row in rows), indent=2)
-
-
-def _label(row: BenchmarkRow) -> Text:
-    return text(short(row.label, _LONGEST_LABEL))
+    print_table(("Line", "Row", *columns), (list(cells(row)) for row in rows), indent=2)

@@ -4,7 +4,8 @@ import click
 
 from mirror.cli.formats import write_json, write_list
 from mirror.cli.options import format_option, home_option, list_format_option, open_mirror
-from mirror.cli.terminal import badge, count, print_table, text
+from mirror.cli.terminal import badge, print_table
+from mirror.output.text import count
 from mirror.values.receipts import Key, Trust
 
 _CSV_COLUMNS = ("id", "name", "trust", "is_own", "receipts")
@@ -13,7 +14,7 @@ _CSV_COLUMNS = ("id", "name", "trust", "is_own", "receipts")
 @click.group()
 @home_option
 def key() -> None:
-    """Manage the key that signs this store's receipts, and those that it trusts.
+    """Manage this store's signing key, and the keys whose receipts it trusts.
 
     \b
     Examples:
@@ -26,9 +27,9 @@ def key() -> None:
 @format_option
 @home_option
 def new(output_format: str) -> None:
-    """Make this store's key, and print its public half.
+    """Create this store's signing key, and print the public key.
 
-    The private half stays in the store's folder, which no sandbox can read. An existing key is
+    The private key stays in the store's folder, which no sandbox can read. An existing key is
     never replaced.
 
     \b
@@ -42,7 +43,7 @@ def new(output_format: str) -> None:
 @format_option
 @home_option
 def show(output_format: str) -> None:
-    """Print the public half of this store's key, for others to trust.
+    """Print this store's public key, so that other stores can trust it.
 
     \b
     Example:
@@ -53,14 +54,14 @@ def show(output_format: str) -> None:
 
 @key.command()
 @click.argument("file")
-@click.option("--name", metavar="NAME", help="What to call it here, beside the runs it signs.")
+@click.option("--name", metavar="NAME", help="A name to show beside the runs that it signs.")
 @format_option
 @home_option
 def trust(file: str, name: str | None, output_format: str) -> None:
-    """Count the receipts of a key, both those that are stored and those to come.
+    """Trust a key, so that its receipts count as evidence, including those already imported.
 
-    FILE holds what its owner's `mirror key show` printed. Whoever has the private half can then
-    raise or dispute any claim in this store.
+    FILE is the public key, as printed by its owner's `mirror key show`. Anyone who has the private
+    key can then confirm or dispute any reported time in this store.
 
     \b
     Example:
@@ -74,9 +75,9 @@ def trust(file: str, name: str | None, output_format: str) -> None:
 @format_option
 @home_option
 def revoke(reference: str, output_format: str) -> None:
-    """Stop counting all the receipts of a key. They are kept, and `trust` brings them back.
+    """Stop trusting a key. Its receipts are kept, and count again if you trust it again.
 
-    KEY is its name, 12 or more digits of its id, or its public key's file.
+    KEY is the key's name, the first 12 or more digits of its id, or its public key file.
 
     \b
     Example:
@@ -89,7 +90,7 @@ def revoke(reference: str, output_format: str) -> None:
 @list_format_option
 @home_option
 def list_keys(output_format: str) -> None:
-    """List this store's key, those that it trusts or has revoked, and those in its receipts.
+    """List this store's own key, the trusted and revoked keys, and others that signed a receipt.
 
     \b
     Example:
@@ -99,15 +100,10 @@ def list_keys(output_format: str) -> None:
     if output_format != "table":
         write_list(keys, output_format, _CSV_COLUMNS)
         return
-    rows = (
-        (
-            badge(each.trust),
-            text(f"{each.receipts:,}"),
-            text(each.name or ("this store" if each.is_own else None)),
-            text(each.id),
-        )
-        for each in keys
-    )
+    rows = []
+    for known in keys:
+        name = known.name or ("this store" if known.is_own else None)
+        rows.append((badge(known.trust), f"{known.receipts:,}", name, known.id))
     print_table(("Trust", "Receipts", "Name", "Key"), rows)
     click.echo(f"{count(len(keys), 'key')}.", err=True)
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich import progress as bars
 
@@ -18,7 +18,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         bars.TaskProgressColumn(),
         bars.TimeRemainingColumn(),
     )
-    # Results are printed above the bar, but never taken from a file or a pipe to be so.
+    # On a terminal, results are printed above the bar. Output to a file or a pipe is left alone.
     bar = bars.Progress(
         *columns, console=console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     )
@@ -34,8 +34,5 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             tasks[progress.stage] = bar.add_task(progress.stage, total=progress.total)
         bar.update(tasks[progress.stage], completed=progress.done)
 
-    if sys.stderr.isatty():
-        with bar:
-            yield update
-    else:
+    with bar if sys.stderr.isatty() else nullcontext():
         yield update

@@ -1,21 +1,19 @@
 """The options that say how and where kernels run."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
+from mirror.cli.options import Command
 from mirror.values.orders import Fleet, RunOptions
-
-_Command = Callable[..., Any]
 
 _RUN_OPTIONS = (
     click.option(
         "--problems",
         metavar="FOLDER",
-        help="A checkout of gpu-mode/reference-kernels, for other boards. It runs unconfined.",
+        help="A gpu-mode/reference-kernels checkout, for more boards. Its code is not sandboxed.",
     ),
     click.option(
         "--device", type=click.Choice(["cpu", "gpu"]), help="[default: the GPU, if torch sees one]"
@@ -28,44 +26,50 @@ _RUN_OPTIONS = (
     click.option(
         "--unsafe-no-sandbox",
         is_flag=True,
-        help="Run kernels with all of your rights. Such a run reproduces no time.",
+        help="Give kernels all your user's permissions. Such a run cannot confirm a time.",
     ),
     click.option(
         "--python",
         metavar="PATH",
         multiple=True,
-        help="Run kernels in this Python. It needs only torch. `verify` compares several.",
+        help="Run kernels in this Python, which needs torch. Repeat it in `verify` to compare.",
     ),
     click.option(
         "--timeout",
         type=float,
         metavar="SECONDS",
-        help="For the tests, and again for the timing.  [default: the board's; 90 on a CPU]",
+        help="Time limit for the tests, and again for timing.  [default: the board's; 90 on a CPU]",
     ),
     click.option(
         "--memory",
         "memory_gib",
         type=float,
         metavar="GIB",
-        help="A kernel's share of host memory.  [default: 24; 4 on a CPU]",
+        help="Host memory limit for each kernel.  [default: 24; 4 on a CPU]",
     ),
     click.option(
         "--jobs",
         "-j",
         type=int,
         metavar="N",
-        help="Kernels to start and test at once on each GPU.  [default: by cores and memory]",
+        help="How many kernels to test at once on each GPU.  [default: by cores and memory]",
     ),
+)
+certificate_option = click.option(
+    "--certificate",
+    metavar="FILE",
+    envvar="MIRROR_CERTIFICATE",
+    help="The fleet's certificate and key.  [default: $MIRROR_CERTIFICATE]",
 )
 
 
-def run_options(command: _Command) -> _Command:
+def run_options(command: Command) -> Command:
     """As `toolchains`: one `RunOptions` for each `--python`."""
 
     @wraps(command)
     def with_options(**arguments: Any) -> Any:
         given = {field.name: arguments.pop(field.name) for field in fields(RunOptions)}
-        toolchains = [RunOptions(**given | {"python": each}) for each in given["python"] or [None]]
+        toolchains = [RunOptions(**given | {"python": path}) for path in given["python"] or [None]]
         return command(toolchains=toolchains, **arguments)
 
     for option in reversed(_RUN_OPTIONS):
@@ -73,19 +77,10 @@ def run_options(command: _Command) -> _Command:
     return with_options
 
 
-def certificate_option(command: _Command) -> _Command:
-    return click.option(
-        "--certificate",
-        metavar="FILE",
-        envvar="MIRROR_CERTIFICATE",
-        help="The fleet's certificate and key.  [default: $MIRROR_CERTIFICATE]",
-    )(command)
-
-
-def fleet_options(command: _Command) -> _Command:
+def fleet_options(command: Command) -> Command:
     """`--scheduler` and `--certificate`, as one `fleet`, which is None for this machine."""
 
-    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask fleet, over TLS.")
+    @click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask fleet.")
     @certificate_option
     @wraps(command)
     def with_fleet(scheduler: str | None, certificate: str | None, **arguments: Any) -> Any:

@@ -5,8 +5,8 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.cli.terminal import console, count, print_heading, print_table, text
-from mirror.output.text import safe
+from mirror.cli.terminal import console, print_section, print_table, text
+from mirror.output.text import count, safe
 from mirror.results import TakedownReport
 from mirror.values.errors import MirrorError
 
@@ -15,18 +15,18 @@ _MOST_NAMED = 10
 
 @click.command()
 @click.argument("reference", metavar="ID")
-@click.option("--reason", metavar="TEXT", help="Why. It is kept with the tombstone.")
-@click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
+@click.option("--reason", metavar="TEXT", help="Why it is removed. The store keeps this.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be removed.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @format_option
 @home_option
 def takedown(
     reference: str, reason: str | None, dry_run: bool, yes: bool, output_format: str
 ) -> None:
-    """Remove a submission's source from the store for good.
+    """Permanently remove a submission's source from the store.
 
-    Every submission with the same bytes loses them, and keeps its reported times. A tombstone
-    stops a later import from restoring them. Similar submissions are listed for review.
+    Every submission with the same bytes loses its source, but keeps its reported times. A later
+    import cannot restore the source. Submissions with similar code are listed for you to review.
 
     \b
     Examples:
@@ -52,10 +52,10 @@ def takedown(
 
 
 def _confirm(plan: TakedownReport) -> None:
-    named = [f"  {safe(each)}" for each in plan.removed[:_MOST_NAMED]]
+    named = [f"  {safe(name)}" for name in plan.removed[:_MOST_NAMED]]
     named += ["  …"] if len(plan.removed) > _MOST_NAMED else []
     whose = count(len(plan.removed), "submission")
-    click.echo("\n".join([f"This removes the source of {whose} for good:", *named]), err=True)
+    click.echo("\n".join([f"This permanently removes the source of {whose}:", *named]), err=True)
     try:
         click.confirm("Take it down?", abort=True, err=True)
     except click.Abort:
@@ -63,17 +63,14 @@ def _confirm(plan: TakedownReport) -> None:
 
 
 def _print_report(report: TakedownReport) -> None:
-    stone = report.tombstone
-    title = f"Taken down on {stone.date:%Y-%m-%d}" if stone else "Would take down"
+    tombstone = report.tombstone
+    title = f"Taken down on {tombstone.date:%Y-%m-%d}" if tombstone else "Would take down"
     console().print(text(f"{title}: {report.digest}", "bold"), soft_wrap=True)
-    print_table(("",), ((text(each),) for each in report.removed), indent=2)
-    if report.review:
-        print_heading("To review: these hold some or all of its text, and keep their source")
+    print_table(("",), zip(report.removed), indent=2)
+    title = "To review: these contain some or all of the same code, and are not taken down"
     rows = (
-        (text(e.id), text(e.kind), text("later" if e.is_later else "earlier"), text(e.author))
-        for e in report.review
+        (other.id, other.kind, "later" if other.is_later else "earlier", other.author)
+        for other in report.review
     )
-    print_table(("Id", "Match", "Submitted", "Author"), rows, indent=2)
-    if report.upstream_copies:
-        print_heading("Upstream files with the same bytes")
-    print_table(("",), ((text(each),) for each in report.upstream_copies), indent=2)
+    print_section(title, ("Id", "Match", "Submitted", "Author"), rows)
+    print_section("Upstream files with the same bytes", ("",), zip(report.upstream_copies))

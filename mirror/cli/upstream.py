@@ -7,15 +7,15 @@ import click
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.cli.terminal import console, count, print_facts, text
-from mirror.output.text import safe
+from mirror.cli.terminal import console, print_facts, text
+from mirror.output.text import count, safe
 from mirror.results import UpstreamReport
 
 
 @click.group()
 @home_option
 def upstream() -> None:
-    """Manage the projects whose code is looked for in the submissions.
+    """Manage upstreams: other projects, whose code mirror looks for in submissions.
 
     \b
     Example:
@@ -30,10 +30,10 @@ def upstream() -> None:
 @format_option
 @home_option
 def add(location: str, commit: str | None, name: str | None, output_format: str) -> None:
-    """Index a project at one commit, each file with its own licence.
+    """Index a project's files at one commit, and find the licence of each.
 
-    Its code is then found in the submissions that are mirrored, and in those imported later. It
-    replaces an upstream of the same name.
+    Stored submissions, and those imported later, are then searched for code copied from it. If an
+    upstream has the same name, it is replaced.
 
     \b
     Examples:
@@ -72,7 +72,7 @@ def list_upstreams(output_format: str) -> None:
 @click.argument("name")
 @home_option
 def remove(name: str) -> None:
-    """Forget a project, and the matches with it.
+    """Remove an indexed project, and all matches with its code.
 
     \b
     Example:
@@ -90,10 +90,10 @@ def _print_upstreams(reports: Iterable[UpstreamReport]) -> None:
         width = len(f"{project.files:,}")
         print_facts(
             [
-                ("From", text(project.url)),
-                ("Commit", text(project.commit)),
-                ("Files", text(f"{project.files:,}")),
-                *(("", text(f"{n:>{width},}  {terms}")) for terms, n in report.licenses.items()),
-                ("Found in", text(count(report.matches, "submission"))),
+                ("From", project.url),
+                ("Commit", project.commit),
+                ("Files", f"{project.files:,}"),
+                *(("", f"{files:>{width},}  {terms}") for terms, files in report.licenses.items()),
+                ("Found in", count(report.matches, "submission")),
             ]
         )

@@ -1,4 +1,4 @@
-"""The results of runs, for people."""
+"""The results of runs, for the terminal."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,8 @@ from mirror.cli.terminal import (
     badge,
     console,
     evidence_badge,
-    print_heading,
     print_paragraph,
+    print_section,
     print_table,
     text,
 )
@@ -26,37 +26,33 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
     if with_level:
         heading += Text.assemble("  (evidence ", before, level, ")")
     console().print(heading, soft_wrap=True)
-    print_paragraph(text(result.reason), indent=2)
+    print_paragraph(result.reason, indent=2)
     if result.report or result.ratio:
         headers = ("Case", "Time", "Baseline", "Ratio", "Reported ratio")
         print_table(headers, map(_case_row, result.cases), indent=2)
     if result.ratio:
-        ahead = sum((each.ratio or 0) > 1 for each in result.cases)
-        reported = result.reported_ratio and f" The report has {result.reported_ratio:.3f}."
+        ahead = sum((case.ratio or 0) > 1 for case in result.cases)
+        reported = result.reported_ratio and f" The report gives {result.reported_ratio:.3f}."
         said = (
-            f"The baseline's time over the kernel's has a geometric mean of {result.ratio:.3f}, "
-            f"and {ahead} of {len(result.cases)} are ahead.{reported or ''}"
+            f"The kernel runs at {result.ratio:.3f} times the baseline's speed (geometric mean), "
+            f"and is faster in {ahead} of {len(result.cases)} cases.{reported or ''}"
         )
-        print_paragraph(text(said), indent=2)
+        print_paragraph(said, indent=2)
     for caveat in result.caveats:
         print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=2)
 
 
 def print_remeasurements(results: Sequence[Verification]) -> None:
-    if results:
-        print_heading("Measured again")
+    headers = ("Kernel", "Device", "Outcome", "Shapes", "Ratio", "Reported ratio")
     rows = (
-        (
-            *(text(each.id), text(each.device), badge(each.outcome), text(len(each.cases))),
-            *(text(ratio and f"{ratio:.3f}") for ratio in (each.ratio, each.reported_ratio)),
-        )
-        for each in results
+        (result.id, result.device, badge(result.outcome), len(result.cases), *_ratios(result))
+        for result in results
     )
-    print_table(("Kernel", "On", "Outcome", "Shapes", "Ratio", "Reported ratio"), rows, indent=2)
+    print_section("Measured again", headers, rows)
 
 
 def describe_toolchains(results: Sequence[Verification]) -> list[str]:
-    """For each kernel that ran under several Pythons, the later ones against the first."""
+    """For each kernel that ran under several Pythons, compare each later run with the first."""
     firsts: dict[tuple[str, str], Verification] = {}
     said = []
     for result in results:
@@ -66,12 +62,15 @@ def describe_toolchains(results: Sequence[Verification]) -> list[str]:
         moves = (f"{name} {old} -> {new}" for name, (old, new) in change.versions.items())
         effect = f"{first.outcome} -> {result.outcome}"
         if change.ratio:
-            effect += f", in {change.ratio:.3f} times the time"
+            effect += f", taking {change.ratio:.3f} times as long"
         said.append(f"{result.id}: {', '.join(moves) or 'the same versions'}: {effect}.")
     return said
 
 
-def _case_row(case: CaseResult) -> tuple[Text, ...]:
-    times = (each and format_seconds(each) for each in (case.seconds, case.baseline_seconds))
-    ratios = (each and f"{each:.3f}" for each in (case.ratio, case.reported_ratio))
-    return tuple(map(text, (case.case, *times, *ratios)))
+def _case_row(case: CaseResult) -> tuple[object, ...]:
+    times = (time and format_seconds(time) for time in (case.seconds, case.baseline_seconds))
+    return case.case, *times, *_ratios(case)
+
+
+def _ratios(result: CaseResult | Verification) -> list[object]:
+    return [ratio and f"{ratio:.3f}" for ratio in (result.ratio, result.reported_ratio)]

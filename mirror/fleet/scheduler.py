@@ -25,7 +25,7 @@ def run_scheduler(
 
     async def serve() -> None:
         scheduler = _Scheduler(
-            host=address, port=port, security=security, dashboard=False, plugins=[_Roll(say)]
+            host=address, port=port, security=security, dashboard=False, plugins=[_WorkerLog(say)]
         )
         await start(scheduler, address)
         try:
@@ -51,12 +51,12 @@ class _Scheduler(WithoutHttp, Scheduler):
         await super().listen(*arguments, **options)  # type: ignore[no-untyped-call]
 
 
-class _Roll(SchedulerPlugin):
+class _WorkerLog(SchedulerPlugin):
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
 
     def add_worker(self, scheduler: Scheduler, worker: str) -> None:
-        self._say(f"{worker} joined, for {', '.join(scheduler.workers[worker].resources)}.")
+        self._say(f"{worker} joined, and offers {', '.join(scheduler.workers[worker].resources)}.")
 
     def remove_worker(self, scheduler: Scheduler, worker: str, **details: Any) -> None:
         self._say(f"{worker} left.")

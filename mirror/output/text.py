@@ -7,7 +7,7 @@ _MOST_SPANS = 6
 
 
 def safe(text: str, keep: str = "") -> str:
-    """`text` with its control and invisible characters, except those in `keep`, spelled out."""
+    """`text` with its control and invisible characters, except those in `keep`, escaped."""
     if text.isprintable():
         return text
     return "".join(
@@ -16,6 +16,10 @@ def safe(text: str, keep: str = "") -> str:
         else character.encode("unicode_escape").decode()
         for character in text
     )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def short(text: str, limit: int = 80) -> str:
@@ -29,9 +33,9 @@ def storable(text: str) -> str:
 
 def spans(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
     """Line ranges, as `3, 10-52 and 4 more`."""
-    each = [f"{first}-{last}" if last > first else str(first) for first, last in found]
-    shown = each[:most]
-    return ", ".join(shown) + (f" and {len(each) - len(shown)} more" if shown != each else "")
+    ranges = [f"{first}-{last}" if last > first else str(first) for first, last in found]
+    shown = ranges[:most]
+    return ", ".join(shown) + (f" and {len(ranges) - len(shown)} more" if shown != ranges else "")
 
 
 def lines(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:

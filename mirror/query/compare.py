@@ -2,24 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from mirror.analyzers.techniques import RULES_VERSION
-from mirror.audit.provenance import NOT_ANALYZED
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import is_impossible
+from mirror.query.describe import stored_techniques
 from mirror.query.hunks import find_hunks
-from mirror.ranking.cohorts import cohort
+from mirror.ranking.cohorts import best_times
 from mirror.reports.compare import compare_sections
 from mirror.results import Comparison, Hunk, TechniqueChange, TimeChange
-from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.runs import NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
-from mirror.values.techniques import Technique, TechniqueReport
+from mirror.values.techniques import Technique
 from mirror.verify.evidence import submission_evidence
 
 _KERNEL_AND_REPORT = (
-    "A kernel and a report have nothing to compare. `mirror verify REPORT --file KERNEL` runs the "
-    "one over the other's shapes."
+    "A kernel and a benchmark report have nothing to compare. To time the kernel on the report's "
+    "shapes, run `mirror verify REPORT --file KERNEL`."
 )
 
 
@@ -33,21 +31,22 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
     if old.source and new.source:
         read = store.sources.read
         hunks, notes = find_hunks(read(old.source.digest), read(new.source.digest))
-        before, after = (_analysis(store, each.digest) for each in (old.source, new.source))
-        # A technique that is missing from a part of a file may be in the rest.
+        before = stored_techniques(store, old.source.digest)
+        after = stored_techniques(store, new.source.digest)
+        # If only a part of a file was analysed, a missing technique may be in the other part.
         if before.problem or after.problem:
             notes += (
-                f"Techniques are not compared. In {each.id}: {report.problem}."
-                for each, report in ((old, before), (new, after))
+                f"Techniques are not compared. In {side.id}: {report.problem}."
+                for side, report in ((old, before), (new, after))
                 if report.problem
             )
         else:
             techniques = tuple(_technique_changes(before.techniques, after.techniques))
     else:
         notes = [
-            f"The code of {each.id} cannot be compared: {each.why_no_source}."
-            for each in (old, new)
-            if not each.source
+            f"The code of {side.id} cannot be compared: {side.why_no_source}."
+            for side in (old, new)
+            if not side.source
         ]
     old_times, new_times = _Times(store, old), _Times(store, new)
     times = (*_reported_changes(old_times, new_times), *_measured_changes(old_times, new_times))
@@ -58,11 +57,11 @@ def compare(store: Store, new: Submission, old: Submission | None) -> Comparison
 def _compare_sections(store: Store, old: Submission, new: Submission) -> Comparison:
     from mirror.reports.stored import benchmark_of
 
-    before, after = (benchmark_of(store, each) for each in (old, new))
+    before, after = (benchmark_of(store, side) for side in (old, new))
     if before and after:
         change, notes = compare_sections(before, after)
         return Comparison(old.id, new.id, (), (), (), tuple(notes), change)
-    gone = [each.id for each in (old, new) if each.section and each.taken_down]
+    gone = [side.id for side in (old, new) if side.section and side.taken_down]
     said = f"{gone[0]} was taken down." if gone else _KERNEL_AND_REPORT
     return Comparison(old.id, new.id, (), (), (), (said,))
 
@@ -73,25 +72,22 @@ def _previous(store: Store, submission: Submission) -> Submission:
     if submission.section and submission.taken_down:
         raise MirrorError(f"{submission.id} was taken down.")
     if submission.section:
-        raise MirrorError(f"{submission.id} has no section above it. Give two ids to compare.")
+        raise MirrorError(f"{submission.id} has no earlier section. Give two ids to compare.")
     reason = (
-        f"is the first that the store has from its author on {submission.board}"
+        f"is its author's first stored submission to {submission.board}"
         if submission.author_key
         else "names no author, so it has no previous submission"
     )
     raise MirrorError(f"{submission.id} {reason}. Give two ids to compare.")
 
 
-def _analysis(store: Store, digest: str) -> TechniqueReport:
-    return store.findings.techniques(digest, RULES_VERSION) or TechniqueReport(problem=NOT_ANALYZED)
-
-
 def _technique_changes(
     old: Sequence[Technique], new: Sequence[Technique]
 ) -> Iterator[TechniqueChange]:
-    for name in sorted({each.name for each in (*old, *new)}):
-        before, after = (tuple(e for e in side if e.name == name) for side in (old, new))
-        if {each.value for each in before} != {each.value for each in after}:
+    for name in sorted({technique.name for technique in (*old, *new)}):
+        before = tuple(technique for technique in old if technique.name == name)
+        after = tuple(technique for technique in new if technique.name == name)
+        if {technique.value for technique in before} != {technique.value for technique in after}:
             yield TechniqueChange(name, before, after)
 
 
@@ -101,14 +97,7 @@ class _Times:
     def __init__(self, store: Store, submission: Submission) -> None:
         self.id, self.board, self.origin = submission.id, submission.board, submission.origin
         self.claims, self.runs = store.submissions.claims(self.id), store.runs(self.id)
-        #: The best time in each cohort, which is the one that ranks.
-        self.reported: dict[int, tuple[float, Claim]] = {}
-        for claim in self.claims:
-            key = cohort(self.board, claim)
-            if key is None or claim.seconds is None or is_impossible(self.board, claim):
-                continue
-            if key not in self.reported or claim.seconds < self.reported[key][0]:
-                self.reported[key] = claim.seconds, claim
+        self.reported = best_times(self.board, self.claims)
         #: The newest fair time on each device, unless a later run there found a fault.
         self.measured: dict[tuple[str | None, ...], tuple[float, Run]] = {}
         for run in self.runs:
@@ -130,7 +119,7 @@ def _reported_changes(old: _Times, new: _Times) -> list[TimeChange]:
             before, other = old.reported[key]
             place = claim.gpu, claim.runner or other.runner, claim.case
             changes.append(TimeChange("reported", *place, before, after, after / before))
-    return sorted(changes, key=lambda each: each.case is not None)
+    return sorted(changes, key=lambda change: change.case is not None)
 
 
 def _measured_changes(old: _Times, new: _Times) -> Iterator[TimeChange]:
@@ -149,7 +138,7 @@ def _time_notes(old: _Times, new: _Times) -> Iterator[str]:
     elif old.reported and new.reported and old.origin != new.origin:
         yield (
             f"The reported times come from two origins, {old.origin} and {new.origin}, which are "
-            "taken to share a fleet and a way of timing."
+            "assumed to use the same runner and the same timing method."
         )
     for ours, theirs in ((old, new), (new, old)):
         yield from _reported_notes(ours, theirs.reported)
@@ -162,17 +151,17 @@ def _why_apart(old: _Times, new: _Times) -> str:
     for verb, fact in (
         ("ran on", "gpu"),
         ("was timed by", "profile"),
-        ("ran on the fleet", "runner"),
+        ("ran on the runner", "runner"),
     ):
         before, after = (
             {str(getattr(claim, fact) or "") for _, claim in side.reported.values()}
             for side in (old, new)
         )
-        # A row that names no fleet is taken to be of its model's first.
+        # A row that names no runner is assumed to be from its GPU model's first runner.
         if not before & after and (fact != "runner" or (any(before) and any(after))):
-            first, second = (" and ".join(sorted(each)) or "unknown" for each in (before, after))
+            first, second = (" and ".join(sorted(names)) or "unknown" for names in (before, after))
             return f"{old.id} {verb} {first}, and {new.id} {verb} {second}"
-    return "they are for different cases or fleets"
+    return "they are for different cases or runners"
 
 
 def _reported_notes(ours: _Times, theirs: Mapping[int, object]) -> Iterator[str]:
@@ -184,8 +173,8 @@ def _reported_notes(ours: _Times, theirs: Mapping[int, object]) -> Iterator[str]
     alone = len(ours.reported.keys() - theirs.keys())
     if 0 < alone < len(ours.reported):
         yield (
-            f"Left out for want of a match on the same GPU and case: {alone} of the "
-            f"{len(ours.reported)} reported times of {ours.id}."
+            f"{alone} of the {len(ours.reported)} reported times of {ours.id} cannot be compared: "
+            "the other submission has no time for the same GPU and case."
         )
 
 
@@ -202,6 +191,6 @@ def _measured_notes(ours: _Times, theirs: _Times) -> Iterator[str]:
         if run.versions != theirs.measured[key][1].versions:
             yield f"The runs on {run.device} used different software versions."
         if run.key != theirs.measured[key][1].key:
-            yield f"The runs on {run.device} were made by different runners."
+            yield f"The runs on {run.device} were made by different stores."
     if any(run.seconds and not _is_fair(run) for run in ours.runs):
         yield f"Runs of {ours.id} with no sandbox or on a shared GPU are left out."

@@ -26,10 +26,10 @@ def boards_page(request: Request) -> Response:
     end = start + _BOARDS_A_PAGE
     with opened(request) as (_, browser):
         rankings = defaultdict(list)
-        for ranking in sorted(browser.rankings(), key=lambda each: (each.gpu, -each.size)):
+        for ranking in sorted(browser.rankings(), key=lambda ranking: (ranking.gpu, -ranking.size)):
             rankings[ranking.board].append(ranking)
         boards = sorted(
-            browser.boards(), key=lambda each: (each.board not in rankings, -each.submissions)
+            browser.boards(), key=lambda totals: (totals.board not in rankings, -totals.submissions)
         )
         return render(
             "boards.html",
@@ -47,10 +47,10 @@ def board_page(request: Request) -> Response:
     asked, start = selection_from(request), start_from(request)
     selection = Selection(evidence=asked.evidence, best_per_author=asked.best_per_author)
     with opened(request) as (_, browser):
-        totals = next((each for each in browser.boards() if each.board == name), None)
+        totals = next((board for board in browser.boards() if board.board == name), None)
         if totals is None:
             raise HTTPException(HTTPStatus.NOT_FOUND, " ".join(browser.notes(name)))
-        rankings = _in_order(browser.rankings(name))
+        rankings = sorted(browser.rankings(name), key=_tab_order)
         ranking = _chosen(rankings, request.query_params.get("ranking"))
         if ranking is None:
             return render("board_unranked.html", totals=totals)
@@ -63,7 +63,7 @@ def board_page(request: Request) -> Response:
             totals=totals,
             ranking=ranking,
             tabs=_tabs(rankings),
-            cases=[each for each in rankings if _fleet(each) == _fleet(ranking)],
+            cases=[other for other in rankings if _tab_of(other) == _tab_of(ranking)],
             selection=selection,
             start=start,
             page=page,
@@ -76,9 +76,9 @@ def board_page(request: Request) -> Response:
         )
 
 
-def _in_order(rankings: Sequence[Ranking]) -> list[Ranking]:
+def _tab_order(ranking: Ranking) -> tuple[bool, int, str]:
     """Scores before cases, and the larger first."""
-    return sorted(rankings, key=lambda each: (each.case is not None, -each.size, each.gpu))
+    return ranking.case is not None, -ranking.size, ranking.gpu
 
 
 def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:
@@ -90,15 +90,15 @@ def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:
     raise HTTPException(HTTPStatus.NOT_FOUND, "This board has no such ranking.")
 
 
-def _fleet(ranking: Ranking) -> tuple[str, str, str | None]:
+def _tab_of(ranking: Ranking) -> tuple[str, str, str | None]:
     return ranking.gpu, (ranking.fleet or "").casefold(), ranking.profile
 
 
 def _tabs(rankings: Sequence[Ranking]) -> list[Ranking]:
-    """For each fleet and timing profile, the ranking by score, or else that of its first case."""
+    """For each runner and timing profile, the ranking by score, or else that of its first case."""
     first: dict[object, Ranking] = {}
     for ranking in rankings:
-        first.setdefault(_fleet(ranking), ranking)
+        first.setdefault(_tab_of(ranking), ranking)
     return list(first.values())
 
 

@@ -23,16 +23,16 @@ def search_page(request: Request) -> Response:
     asked = {name: [*filter(None, query.getlist(name))] for name in query if name != "start"}
     words = query.get("q", "").strip()
     with opened(request) as (mirror, browser):
-        # With a filter beside it, a number is sought in the code.
+        # Alone, an id or a number opens its submission. With a filter, it is a search word.
         is_alone = not any(values for name, values in asked.items() if name != "q")
         if words and is_alone and (found := _named(mirror, words)):
             return RedirectResponse(links.submission(found), HTTPStatus.SEE_OTHER)
-        boards, rankings = [each.board for each in browser.boards()], browser.rankings()
+        boards, rankings = [totals.board for totals in browser.boards()], browser.rankings()
         selection, start, problem = None, 0, None
         try:
             selection, start = selection_from(request), start_from(request)
         except HTTPException as error:
-            # It is said under the form, which keeps what was typed.
+            # The error is shown under the form, which keeps what was typed.
             problem = error.detail
         page = selection and browser.page(selection, start)
         return render(
@@ -48,7 +48,7 @@ def search_page(request: Request) -> Response:
             boards=boards,
             offered=[board for board in boards if _is_named_in(words, board)],
             rankings=rankings,
-            gpus=sorted({each.gpu for each in rankings}),
+            gpus=sorted({ranking.gpu for ranking in rankings}),
             languages=list(LANGUAGES),
             levels=list(Level),
             statuses=list(LicenseStatus),
