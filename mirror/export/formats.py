@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from mirror.export.reader import MARKER
 from mirror.export.rows import Row
 from mirror.output.files import STANDARD_OUTPUT
-from mirror.readers.schemas.exports import MARKER
 from mirror.values.errors import MirrorError
 
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}

@@ -15,11 +15,11 @@ from mirror.compliance.duties import dataset_credit, duties
 from mirror.compliance.notice import warning
 from mirror.compliance.policy import USES
 from mirror.db.store import Store
+from mirror.export.reader import MARKER, VERSION, undecoded_forms
 from mirror.kernels.problems.floor import is_impossible
 from mirror.output.text import lines, safe
 from mirror.readers.cells.typed import MAX_INTEGER
 from mirror.readers.formats.json_values import MAX_ROW_BYTES
-from mirror.readers.schemas.exports import MARKER, VERSION, undecoded_forms
 from mirror.values.licenses import NOASSERTION
 from mirror.values.submissions import Content, Known, Submission
 from mirror.values.techniques import Technique, TechniqueReport

@@ -12,12 +12,12 @@ from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
 from mirror.ingest.listed_sources import join_sources
+from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
-from mirror.readers.locations.inputs import find_inputs
 from mirror.readers.records import BadRow, Input, Record, Settings
-from mirror.readers.schemas.receipts import read_receipt
+from mirror.receipts.reader import read_receipt
 from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board

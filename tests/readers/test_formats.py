@@ -16,7 +16,7 @@ import pytest
 from pyarrow import parquet
 
 from mirror import Mirror, MirrorError
-from mirror.readers.datasets import Dataset
+from mirror.ingest.datasets import Dataset
 from mirror.readers.formats import streams
 from mirror.readers.formats.streams import zstd
 from mirror.readers.records import Record, Settings

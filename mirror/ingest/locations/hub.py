@@ -7,7 +7,7 @@ from pathlib import Path
 
 import huggingface_hub
 
-from mirror.readers.datasets import Dataset
+from mirror.ingest.datasets import Dataset
 from mirror.readers.records import Item, Settings
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Copy

@@ -10,15 +10,16 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
 
+from mirror.export import reader as exports
 from mirror.readers.formats import delimited, json_documents, jsonl
 from mirror.readers.formats.json_values import as_row
 from mirror.readers.formats.streams import Counted, unpacked
 from mirror.readers.records import BadRow, Item, Record, Rows, Settings, column_name, quote
-from mirror.readers.schemas import exports, leaderboards
+from mirror.readers.schemas import leaderboards
 from mirror.readers.schemas.catalog import Catalog, is_catalog_row
 from mirror.readers.schemas.kernelbot import COLUMNS, read_record
-from mirror.readers.schemas.receipts import is_receipt, read_receipt
 from mirror.readers.schemas.replies import is_reply, read_reply
+from mirror.receipts.reader import is_receipt, read_receipt
 from mirror.reports.parsing.tables import BadReport
 from mirror.values.boards import Board
 from mirror.values.errors import MirrorError

@@ -6,10 +6,10 @@ import stat
 from pathlib import Path
 
 from mirror.db.repository import require_git
-from mirror.readers.datasets import STANDARD_INPUT, Dataset
+from mirror.export.reader import MARKER
+from mirror.ingest.datasets import STANDARD_INPUT, Dataset
 from mirror.readers.formats.streams import Counted, unpacked
 from mirror.readers.records import BadRow, Input, Settings, column_name
-from mirror.readers.schemas.exports import MARKER
 from mirror.readers.schemas.leaderboards import is_leaderboard
 from mirror.values.errors import MirrorError
 
@@ -21,12 +21,12 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
     if argument == STANDARD_INPUT:
         return [Dataset(Path(argument), chosen=True)]
     if argument.startswith("hf://"):
-        from mirror.readers.locations.hub import hub_files
+        from mirror.ingest.locations.hub import hub_files
 
         return list(hub_files(argument))
     require_git()
     from mirror.db.projects import is_repository, is_url, without_credentials
-    from mirror.readers.locations.files import SOURCE_SUFFIXES, Files, Repository
+    from mirror.ingest.locations.files import SOURCE_SUFFIXES, Files, Repository
 
     if is_url(argument):
         return [Repository(argument, without_credentials(argument))]
