@@ -13,7 +13,8 @@ from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import product
 from mirror.readers.cells.code import MAX_SOURCE_BYTES
 from mirror.readers.cells.typed import MAX_INTEGER, Cells
-from mirror.readers.records import BadRow, Record, Settings, quote
+from mirror.readers.records import BadRow, Record, Row, Settings, quote
+from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
 from mirror.readers.schemas.kernelindex import checked_digest, origin_of
 from mirror.values.benchmarks import AttachedFile
@@ -41,8 +42,11 @@ _FILE_NUMBER = re.compile("[0-9a-f]{12}")
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
-def is_export_row(row: Mapping[str, object]) -> bool:
-    return MARKER in row
+class ExportSchema(Schema):
+    keys, columns = (MARKER,), COLUMNS
+
+    def read(self, row: Row, line: int) -> Record:
+        return read_export_row(row, self.settings)
 
 
 def read_export_row(columns: Mapping[str, object], settings: Settings) -> Record:
@@ -62,7 +66,7 @@ def read_export_row(columns: Mapping[str, object], settings: Settings) -> Record
     _check_id(submission, is_listed=bool(listings))
     if submission.section is not None:
         return _section(row, submission, code)
-    return Record(submission, claims, code, more_listings=listings, more_copies=copies)
+    return Record(submission, claims, code, listings=listings, copies=copies)
 
 
 def undecoded_forms(code: bytes) -> Iterator[Content]:

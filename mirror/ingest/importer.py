@@ -16,8 +16,7 @@ from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
-from mirror.readers.records import BadRow, Input, Record, Settings
-from mirror.receipts.reader import read_receipt
+from mirror.readers.records import BadRow, Input, Record, Row, Settings
 from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
@@ -127,13 +126,15 @@ class _Receipts:
         self._waiting.seek(0)
         for name, line, envelope in map(json.loads, self._waiting):
             try:
-                self._accept(read_receipt(envelope))
+                self._accept(envelope)
             except BadRow as problem:
                 self._tally.rejected.append(Rejection(name, line, str(problem)))
 
-    def _accept(self, receipt: Receipt) -> None:
+    def _accept(self, envelope: Row) -> None:
         from mirror.receipts.acceptance import accept
+        from mirror.receipts.envelopes import verify_envelope
 
+        receipt = verify_envelope(envelope)
         self._tally.count(is_new=accept(self._store, receipt))
         self._tally.receipts += 1
         self._tally.other_versions += not is_current(receipt.run)

@@ -39,7 +39,7 @@ class Draft:
         known, before = self._submission, self._news()
         new = record.submission
         # An export's row may be older than a correction, so only the user's own flags replace.
-        kept = _with_flags(known, new) if known and record.has_fresh_flags else known
+        kept = _with_flags(known, new) if known and record.replaces_flags else known
         self._submission = _with_exported_verdict(_merge(kept, new), kept, new) if kept else new
         self.replaced += (
             f"{fact} {quote(old)} with {quote(other)}"
@@ -54,12 +54,12 @@ class Draft:
             if (identity := _identity(claim)) not in self._claims:
                 self._claims[identity] = claim
                 self._new_claims.append(claim)
-        for listing in filter(None, (record.listing, *record.more_listings)):
+        for listing in record.listings:
             old = self._listings.get(listing.digest)
             if old is None or (listing.content and not old.content):
                 self._listings[listing.digest] = listing
                 self._new_listings.append(listing)
-        for copy in filter(None, (record.copy, *record.more_copies)):
+        for copy in record.copies:
             if _place(copy) not in self._places:
                 self._places.add(_place(copy))
                 self._new_copies.append(copy)

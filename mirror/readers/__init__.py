@@ -1,10 +1,5 @@
-"""Readers turn what the user names into records. Past this package nothing handles a loose row.
+"""Readers turn files into records, so that no later code handles a raw row.
 
-`inputs.py` finds the `Input`s behind an argument. A dataset then passes through three layers:
-
-- `streams.py` opens and unpacks it.
-- A format (`jsonl`, `json_documents`, `delimited`, `parquet`) yields its rows as mappings.
-- A meaning (`rows`, `leaderboards`, `catalog`, `replies`) makes records of them, in any format.
-
-`files.py` reads submissions that are files of their own.
+`formats/` turns bytes into rows, `schemas/` turns rows into records, and `cells/` parses the values
+in a row. Any schema can be read from any format. `ingest/registry.py` lists both kinds.
 """

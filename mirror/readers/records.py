@@ -1,4 +1,4 @@
-"""What every reader takes and hands on."""
+"""The types that all readers share: their settings, their results and their error."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -15,52 +15,51 @@ from mirror.values.submissions import Copy, Listing, Submission
 
 
 class BadRow(Exception):
-    """A row that cannot be taken. The message is the cause, and the rows around it go on."""
-
-
-#: What a format yields: each row with its line, or what is wrong there.
-Rows = Iterator[tuple[int, dict[str, object] | BadRow]]
+    """An invalid row. The message gives the cause, and the other rows are still imported."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user says about the inputs, and what the store knows that bears on them."""
+    """The options of an import, and the stored facts that a reader needs."""
 
     attribution: Attribution = field(default_factory=Attribution)
-    #: The file's name for each of our columns that it calls something else.
+    #: From `--column`: our name for a column, and the file's name for it.
     columns: Mapping[str, str] = field(default_factory=dict)
     #: The board of a submission that names none.
     board: str | None = None
-    #: Names for board numbers. It grows as leaderboards are imported.
+    #: The name of each board number. Leaderboards are added as they are imported.
     board_names: dict[int, str] = field(default_factory=dict)
     given: Given = field(default_factory=Given)
+    #: Where the file was published, if it came from the Hugging Face Hub.
+    copies: tuple[Copy, ...] = ()
 
 
 @dataclass(frozen=True)
 class Record:
-    """One row, understood."""
+    """The facts that one row gives about a submission."""
 
     submission: Submission
     claims: tuple[Claim, ...] = ()
     code: bytes | None = None
     #: Whether the row's user id means something only within its own export.
     has_reshuffled_author: bool = False
-    listing: Listing | None = None
-    #: Whether we worked the listing's digest out again, and got the same.
+    listings: tuple[Listing, ...] = ()
+    #: Whether we recomputed the listing's digest, and it matched.
     is_confirmed: bool = False
-    copy: Copy | None = None
-    #: Only a row of an export has several.
-    more_listings: tuple[Listing, ...] = ()
-    more_copies: tuple[Copy, ...] = ()
-    #: Whether its report's GPU, unit and date come from this import, and replace what is stored.
-    has_fresh_flags: bool = False
-    #: A section of a report counts as the rows of its table, and may come with files.
+    copies: tuple[Copy, ...] = ()
+    #: Whether a report's GPU, unit and date come from this import, and so replace the stored ones.
+    replaces_flags: bool = False
+    #: A section of a report counts as the rows of its table, and may have attached files.
     rows: int = 1
     attached: tuple[AttachedFile, ...] = ()
 
 
-#: What an input yields: a file's name, a line in it (0 for all of it), and what was there.
-Item = tuple[str, int, Record | Board | Receipt | BadRow]
+Row = Mapping[str, object]
+Parsed = Record | Board | Receipt | BadRow
+#: What a format yields: a line number, with a row for the schemas or a finished result.
+Rows = Iterator[tuple[int, dict[str, object] | Parsed]]
+#: What an input yields: a file's name, a line number (0 for the whole file), and the result.
+Item = tuple[str, int, Parsed]
 
 
 class Input(Protocol):
@@ -77,10 +76,10 @@ class Input(Protocol):
 
 
 def column_name(name: str) -> str:
-    """The one spelling of `Submission ID`, `submission-id` and `submission_id`."""
+    """Normalise a name, so that `Submission ID` and `submission-id` become `submission_id`."""
     return re.sub(r"[\s-]+", "_", name.lstrip("\ufeff").strip().lower())
 
 
 def quote(value: object, limit: int = 60) -> str:
-    """A cell as it can stand in a message: escaped, and short."""
+    """A value for use in a message: escaped, and shortened to `limit` characters."""
     return short(repr(value[: limit + 1] if isinstance(value, str | bytes) else value), limit)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from mirror.db.store import Store
 from mirror.readers.records import BadRow, quote
-from mirror.receipts.envelopes import unseal
+from mirror.receipts.envelopes import verify_envelope
 from mirror.receipts.plausibility import check_plausible
 from mirror.results import IntegrityAudit
 from mirror.values.errors import MirrorError
@@ -64,7 +64,7 @@ def _check_subject(store: Store, receipt: Receipt) -> None:
 
 def _is_signed(submission_id: str, run: Run, envelope: str) -> bool:
     try:
-        receipt = unseal(json.loads(envelope))
+        receipt = verify_envelope(json.loads(envelope))
     except (BadRow, ValueError):
         return False
     is_same = (receipt.submission_id, receipt.run.facts) == (submission_id, run.facts)

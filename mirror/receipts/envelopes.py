@@ -26,7 +26,7 @@ _LONGEST_BASE64 = 2**20
 _FROM_URL_SAFE = str.maketrans("-_", "+/")
 
 
-def seal(submission_id: str, run: Run, private: Ed25519PrivateKey) -> str:
+def sign_run(submission_id: str, run: Run, private: Ed25519PrivateKey) -> str:
     """One line of JSON. The same run and key always give the same line."""
     public = private.public_key()
     envelope = Envelope(statement(submission_id, run), PAYLOAD_TYPE, {})
@@ -35,7 +35,7 @@ def seal(submission_id: str, run: Run, private: Ed25519PrivateKey) -> str:
     return json.dumps(envelope.to_dict())
 
 
-def unseal(row: Mapping[str, object]) -> Receipt:
+def verify_envelope(row: Mapping[str, object]) -> Receipt:
     """Raises BadRow with the cause. The payload is parsed only once every signature holds."""
     given = Field(row, "the receipt")
     payload_type = given["payloadType"].exactly(PAYLOAD_TYPE)

@@ -1,19 +1,22 @@
-"""A row that is a signed run. The cryptography is loaded only once there is one."""
+"""The schema of a row that is a receipt. Cryptography is loaded only when there is one to read."""
 
-from collections.abc import Mapping
-
+from mirror.readers.records import Row
+from mirror.readers.schemas.interface import Schema
 from mirror.values.receipts import Receipt
 
-_ENVELOPE = {"payload", "payloadType", "signatures"}
 
+class ReceiptSchema(Schema):
+    keys = ("payload", "payloadType", "signatures")
 
-def is_receipt(row: Mapping[str, object]) -> bool:
-    """Two of an envelope's three keys, so that a damaged one is rejected as what it is."""
-    return "submission_id" not in row and len(row.keys() & _ENVELOPE) >= 2
+    def matches(self, row: Row) -> bool:
+        """Two of the three keys are enough, so that a damaged receipt is reported as a receipt."""
+        return "submission_id" not in row and sum(row.get(key) is None for key in self.keys) <= 1
 
+    def appears_in(self, text: str) -> bool:
+        # Other tools' attestations are DSSE envelopes too, but they carry no public key.
+        return '"payloadtype"' in text and '"publickey"' in text
 
-def read_receipt(row: Mapping[str, object]) -> Receipt:
-    """Raises BadRow with the cause."""
-    from mirror.receipts.envelopes import unseal
+    def read(self, row: Row, line: int) -> Receipt:
+        from mirror.receipts.envelopes import verify_envelope
 
-    return unseal(row)
+        return verify_envelope(row)

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from mirror.db.store import Store
 from mirror.output.files import STANDARD_OUTPUT, open_output
-from mirror.receipts.envelopes import seal
+from mirror.receipts.envelopes import sign_run
 from mirror.receipts.key_files import read_private_key
 from mirror.receipts.trust import adopt
 from mirror.values.errors import MirrorError
@@ -29,7 +29,7 @@ def write_receipts(
     if dry_run:
         return 0
     lines = (
-        seal(submission.id, run, private)
+        sign_run(submission.id, run, private)
         for submission in submissions
         if submission.source
         for run in _runs_to_sign(store, submission)

@@ -18,19 +18,19 @@ from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.submissions import Content, Copy, Submission
 
 SOURCE_SUFFIXES = (".py", ".cu")
-#: For a licence file that no rule reads. There are terms, and a person has to read them.
+#: The terms of a repository whose licence file is not recognised, so a person has to read it.
 UNREAD_TERMS = "LicenseRef-Unread-Repository-Licence"
 
 
 class Files:
-    """Files on disk, which have no author or date. Only those `chosen` need not look like one."""
+    """Files on disk. One that the user named is imported even if it does not look like a kernel."""
 
-    def __init__(self, root: Path, paths: Sequence[Path], *, chosen: bool = False) -> None:
-        self._root, self._paths, self._chosen = root.absolute(), paths, chosen
+    def __init__(self, root: Path, paths: Sequence[Path], *, is_named: bool = False) -> None:
+        self._root, self._paths, self._is_named = root.absolute(), paths, is_named
         self.name, self.size, self.position = str(root), len(paths), 0
 
     def read(self, settings: Settings) -> Iterator[Item]:
-        licenses = {} if self._chosen else _license_files(self._root)
+        licenses = {} if self._is_named else _license_files(self._root)
         terms = _terms(licenses)
         for path in self._paths:
             self.position += 1
@@ -39,7 +39,7 @@ class Files:
             except MirrorError as error:
                 yield path_text(path), 0, BadRow(str(error).rstrip("."))
                 continue
-            if self._chosen or _is_submission(source):
+            if self._is_named or _is_submission(source):
                 inside = path_text(path.absolute().relative_to(self._root))
                 copy = Copy(path_text(self._root), inside, terms=terms)
                 yield path_text(path), 0, _record(source, copy, None, settings)
@@ -62,17 +62,17 @@ class Repository:
             @cache
             def terms_at(commit: str) -> str | None:
                 files = history.top_files(commit).items()
-                return terms_of(tuple(each for each in files if _is_license_file(each[0])))
+                return terms_of(tuple(file for file in files if _is_license_file(file[0])))
 
             for change in history.changes(lambda path: path.endswith(SOURCE_SUFFIXES)):
                 name = f"{self.name}@{change.commit[:12]}:{change.path}"
                 if (source := read(change.git_object)) is None:
                     limit = f"{MAX_SOURCE_BYTES >> 20} MiB"
-                    yield name, 0, BadRow(f"it is over {limit}, or missing from the repository")
+                    yield name, 0, BadRow(f"the file is over {limit}, or its content is missing")
                 elif _is_submission(source):
                     author, terms = change.author or None, terms_at(change.commit)
                     copy = Copy(location, change.path, change.commit, author, change.date, terms)
-                    # An address tells authors apart, and is not ours to publish.
+                    # The e-mail address identifies the author, but is private, so it is hashed.
                     key = Content.of((change.email or change.author).lower().encode()).digest[7:23]
                     yield name, 0, _record(source, copy, f"git:{key}", settings)
 
@@ -88,7 +88,7 @@ def _record(
 ) -> Record | BadRow:
     board = named_board(source) or settings.board or UNKNOWN_BOARD
     if not source or len(board) > MAX_BOARD_LENGTH:
-        return BadRow("its board's name is too long" if source else "the file is empty")
+        return BadRow("the name of the file's board is too long" if source else "the file is empty")
     content = Content.of(source)
     origin, terms = settings.attribution.of_row(looks_like_kernelbot=False)
     submission = Submission(
@@ -103,7 +103,7 @@ def _record(
         file_name=PurePosixPath(copy.path).name,
         source=content,
     )
-    return Record(submission, code=source, copy=copy)
+    return Record(submission, code=source, copies=(copy,))
 
 
 def _is_license_file(name: str) -> bool:
@@ -113,12 +113,12 @@ def _is_license_file(name: str) -> bool:
 
 
 def _license_files(root: Path) -> dict[str, bytes]:
-    paths = (each for each in root.iterdir() if _is_license_file(each.name) and each.is_file())
+    paths = (path for path in root.iterdir() if _is_license_file(path.name) and path.is_file())
     return {path.name: read_source_file(path) for path in paths}
 
 
 def _terms(texts: dict[str, bytes]) -> str | None:
-    """What the licence files at the top say of a source that says nothing itself."""
+    """The licence that the top-level licence files give to a source with no licence header."""
     from mirror.analyzers.provenance.license_files import LicenseFiles
     from mirror.analyzers.provenance.terms import own_terms
     from mirror.values.provenance import FileTerms

@@ -1,25 +1,24 @@
-"""The inputs behind one argument of `mirror import`. A wrong one fails before any write."""
+"""Finds the inputs for one argument of `mirror import`, before anything is written."""
 
 import os
-import re
 import stat
 from pathlib import Path
 
 from mirror.db.repository import require_git
-from mirror.export.reader import MARKER
 from mirror.ingest.datasets import STANDARD_INPUT, Dataset
-from mirror.readers.formats.streams import Counted, unpacked
+from mirror.ingest.registry import load_formats, load_schemas
+from mirror.readers.formats.interface import Format, schema_of_header
+from mirror.readers.formats.streams import CountingReader, decompressed
 from mirror.readers.records import BadRow, Input, Settings, column_name
-from mirror.readers.schemas.leaderboards import is_leaderboard
+from mirror.readers.schemas.interface import Schema
 from mirror.values.errors import MirrorError
 
-_TEXT = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz|\.zst|\.zstd)?\Z", re.IGNORECASE)
 _SNIFFED_BYTES = 2**20
 
 
 def find_inputs(argument: str, settings: Settings) -> list[Input]:
     if argument == STANDARD_INPUT:
-        return [Dataset(Path(argument), chosen=True)]
+        return [Dataset(Path(argument), is_named=True)]
     if argument.startswith("hf://"):
         from mirror.ingest.locations.hub import hub_files
 
@@ -36,28 +35,30 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
             if not stat.S_ISFIFO(os.stat(argument).st_mode):  # noqa: PTH116 ("" is no path)
                 path.open("rb").close()
             if argument.endswith(SOURCE_SUFFIXES):
-                return [Files(path.parent, [path], chosen=True)]
-            return [Dataset(path, chosen=True)]
+                return [Files(path.parent, [path], is_named=True)]
+            return [Dataset(path, is_named=True)]
         files, clones = _contents(path)
-        key = settings.columns.get("submission_id", "submission_id")
-        inputs: list[Input] = [Dataset(each) for each in files if _is_dataset(each, key)]
+        formats, schemas = load_formats(), load_schemas(settings)
+        datasets = [Dataset(file) for file in files if _is_dataset(file, formats, schemas)]
     except OSError as error:
         raise MirrorError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+    inputs: list[Input] = [*datasets]
     if is_repository(path):
         inputs.append(Repository(argument, argument))
     else:
-        inputs += [Repository(str(each), str(each)) for each in clones]
+        inputs += [Repository(str(clone), str(clone)) for clone in clones]
         sources = [
-            each
-            for each in files
-            if each.name.endswith(SOURCE_SUFFIXES)
-            # The Hub's cache links to datasets. A linked source could be any file of the user's.
-            and not each.is_symlink()
-            and not any(map(each.is_relative_to, clones))
+            file
+            for file in files
+            if file.name.endswith(SOURCE_SUFFIXES)
+            # A link could expose any private file. Datasets may be links, as in the Hub's cache.
+            and not file.is_symlink()
+            and not any(map(file.is_relative_to, clones))
         ]
         if sources:
             inputs.append(Files(path, sources))
     if not inputs:
+        key = settings.columns.get("submission_id", "submission_id")
         raise MirrorError(
             f"{path} holds no dataset with a {key} column, and no .py or .cu file. "
             "A benchmark report is read only if you name its file."
@@ -77,29 +78,24 @@ def _contents(root: Path) -> tuple[list[Path], list[Path]]:
         folder = Path(name)
         if ".git" in subfolders + names and not any(map(folder.is_relative_to, clones)):
             clones.append(folder)
-        subfolders[:] = sorted(each for each in subfolders if not each.startswith("."))
+        subfolders[:] = sorted(child for child in subfolders if not child.startswith("."))
         # macOS leaves a ._name beside each file that it copies to another file system.
-        paths = (folder / each for each in sorted(names) if not each.startswith("._"))
+        paths = (folder / file for file in sorted(names) if not file.startswith("._"))
         files += filter(Path.is_file, paths)
     return files, clones
 
 
-def _is_dataset(path: Path, key: str) -> bool:
-    """A folder has settings and logs in these formats too. A damaged file is read, to report it."""
+def _is_dataset(path: Path, formats: list[Format], schemas: list[Schema]) -> bool:
+    """A folder also has settings and logs in these formats, which are skipped."""
+    format = next((known for known in formats if path.name.lower().endswith(known.suffixes)), None)
+    if format is None:
+        return False
     try:
-        if path.suffix.lower() == ".parquet":
-            from mirror.readers.formats.parquet import ParquetRows
-
-            names = [column_name(name) for name in ParquetRows(path, str(path)).names]
-            return key in names or MARKER in names or is_leaderboard(names)
-        if not _TEXT.search(path.name):
-            return False
+        if format.column_names:
+            return bool(schema_of_header(map(column_name, format.column_names(path)), schemas))
         with path.open("rb") as file:
-            start = unpacked(Counted(file)).read(_SNIFFED_BYTES).decode(errors="replace")
+            start = decompressed(CountingReader(file)).read(_SNIFFED_BYTES)
     except (BadRow, MirrorError):
-        return True
-    signs = (key, MARKER, "gpu_types", '"bestresults"')
-    plain = column_name(start)
-    # Other tools' attestations are envelopes too, but carry no key.
-    has_receipts = '"payloadtype"' in plain and '"publickey"' in plain
-    return has_receipts or plain.startswith('{"table"') or any(sign in plain for sign in signs)
+        return True  # A damaged file is imported, so that the damage is reported.
+    text = column_name(start.decode(errors="replace"))
+    return any(schema.appears_in(text) for schema in schemas)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from io import BufferedReader, TextIOWrapper
 from typing import NamedTuple
 
+from mirror.readers.formats.interface import Format, OpenFile, plain_or_compressed, schema_of_header
 from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG, require_utf8
 from mirror.readers.formats.jsonl import MAX_BLANK_LINES
 from mirror.readers.records import BadRow, Rows, column_name, quote
@@ -16,15 +17,15 @@ _LONGEST_SPREADSHEET_CELL = 32_767
 
 
 class Header(NamedTuple):
-    #: How many lines stand above it.
+    #: How many title lines come before it.
     skip: int
     delimiter: str
     names: list[str]
 
 
-def find_header(start: bytes, key_column: str) -> Header:
-    """The first line that has `key_column`, below any title. Failing that, the first line."""
-    lines = start.splitlines()[:_MOST_TITLE_LINES] or [b""]
+def find_header(file: OpenFile) -> Header:
+    """The first line that has the columns of some schema, or else the file's first line."""
+    lines = file.stream.peek().splitlines()[:_MOST_TITLE_LINES] or [b""]
     candidates = [
         Header(skip, delimiter, [column_name(name.strip().strip('"')) for name in cells])
         for skip, line in enumerate(lines)
@@ -32,13 +33,21 @@ def find_header(start: bytes, key_column: str) -> Header:
         for cells in [line.decode("utf-8-sig", "replace").split(delimiter)]
     ]
     widest = max(candidates[: len(_DELIMITERS)], key=lambda header: len(header.names))
-    return next((header for header in candidates if key_column in header.names), widest)
+    known = (header for header in candidates if schema_of_header(header.names, file.schemas))
+    return next(known, widest)
 
 
-def read_rows(file: BufferedReader, header: Header, code_column: str) -> Rows:
-    """A row's line is its first. Raises BadRow where nothing more can be read."""
+def _matches(file: OpenFile) -> bool:
+    is_json = file.text.startswith(b"{")
+    return not is_json and schema_of_header(find_header(file).names, file.schemas) is not None
+
+
+def _read(file: OpenFile) -> Rows:
+    """A row that spans several lines is numbered by its first line."""
+    header, code_column = find_header(file), file.settings.columns.get("code", "code")
+    file.check_header(header.names)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
-    lines = _Lines(file)
+    lines = _Lines(file.stream)
     for _ in range(header.skip):
         next(lines)
     reader = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=True)
@@ -49,7 +58,7 @@ def read_rows(file: BufferedReader, header: Header, code_column: str) -> Rows:
         try:
             cells = next(reader, None)
         except csv.Error as error:
-            # Past a stray quote, lines of source code would pass for rows.
+            # After a stray quote, lines of source code would be mistaken for rows.
             yield line, BadRow(f"not valid CSV: {error}. The rest of the file is not read")
             return
         if cells is None:
@@ -59,7 +68,7 @@ def read_rows(file: BufferedReader, header: Header, code_column: str) -> Rows:
             raise BadRow(f"over {MAX_BLANK_LINES:,} blank lines follow")
         if blank_lines:
             continue
-        # Files that were joined repeat their header, perhaps in another order.
+        # Concatenated files repeat their header, perhaps in another order.
         if not names or all(column_name(cell) in names for cell in cells):
             names = _names(cells)
         else:
@@ -85,9 +94,9 @@ def _row(names: list[str], cells: list[str], code_column: str, last_line: str) -
     code = row.get(code_column, "")
     if len(code) == _LONGEST_SPREADSHEET_CELL:
         raise BadRow(f"code has {len(code):,} characters, so a spreadsheet has likely cut it short")
-    # A last quote proves nothing: it may be the first half of a doubled one.
+    # A final quote does not prove that the cell is complete: it may be half of an escaped one.
     if code and names[-1] == code_column and not last_line.endswith(("\n", "\r", "=")):
-        raise BadRow("the file ends with code. If it is not cut short, end it with a line break")
+        raise BadRow("the file may be cut short in this code. If it is not, add a final line break")
     return dict(row)
 
 
@@ -104,3 +113,6 @@ class _Lines(Iterator[str]):
         if self.row_length > MAX_ROW_BYTES:
             raise BadRow(TOO_LONG)
         return line
+
+
+FORMAT = Format(_matches, _read, plain_or_compressed(".csv", ".tsv"))

@@ -1,39 +1,39 @@
-"""JSON that is not one row to a line: an array of rows, or indented objects one after another."""
+"""JSON that is not one row to a line: an array of rows, or indented objects one after another.
+
+ijson is not used: it replaces a lone surrogate with "?", which would alter a source, stops at NaN,
+crashes on a very long integer, and gives no line numbers.
+"""
 
 import json
 import re
 from io import BufferedReader, TextIOWrapper
 
-from mirror.readers.formats.json_values import (
-    MAX_ROW_BYTES,
-    TOO_LONG,
-    as_row,
-    decode_value,
-    explain,
-    require_utf8,
-)
+from mirror.readers.formats import json_values
+from mirror.readers.formats.interface import Format, OpenFile
+from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG
 from mirror.readers.records import BadRow, Rows
 
 _CHUNK = 2**20
+_START = re.compile(rb"\[\s*+[{\]]|\{\s*?\n")
 _BETWEEN_ROWS = re.compile(r"[\s,]*+(\[?)[\s,]*+(\]?)[\s,]*+")
 # An error this near the end of the text may be a word or a number that goes on in the next chunk.
 _LONGEST_WORD = 12
 
 
-def read_rows(file: BufferedReader) -> Rows:
-    """A row's line is its first. Reading ends at bad syntax, since the next row cannot be found."""
-    reader = _Reader(file)
+def _read(file: OpenFile) -> Rows:
+    """A syntax error ends the reading, because the start of the next row cannot be found."""
+    reader = _Reader(file.stream)
     while reader.find_row():
         line = reader.line
         try:
             value, text = reader.take_value()
         except json.JSONDecodeError as error:
             line += error.doc.count("\n", reader.start, error.pos)
-            yield line, BadRow(f"{explain(error)}. The rest of the file is not read")
+            yield line, BadRow(f"{json_values.explain(error)}. The rest of the file is not read")
             return
         try:
-            require_utf8(text)
-            yield line, as_row(value)
+            json_values.require_utf8(text)
+            yield line, json_values.as_row(value)
         except BadRow as problem:
             yield line, problem
     if reader.open_arrays > 0:
@@ -41,7 +41,7 @@ def read_rows(file: BufferedReader) -> Rows:
 
 
 class _Reader:
-    """Holds a chunk or one row in memory, however long the array."""
+    """Holds only one chunk or one row in memory, however long the array is."""
 
     def __init__(self, file: BufferedReader) -> None:
         self._file = TextIOWrapper(file, "utf-8-sig", errors="surrogateescape")
@@ -63,7 +63,7 @@ class _Reader:
     def take_value(self) -> tuple[object, str]:
         while True:
             try:
-                value, end = decode_value(self._text, self.start)
+                value, end = json_values.decode_value(self._text, self.start)
             except json.JSONDecodeError as error:
                 at_end = error.pos + _LONGEST_WORD > len(self._text)
                 if not (at_end or error.msg.startswith("Unterminated")) or not self._read_more():
@@ -84,3 +84,6 @@ class _Reader:
         if more := self._file.read(max(_CHUNK, held)):
             self._text, self.start = self._text[self.start :] + more, 0
         return bool(more)
+
+
+FORMAT = Format(matches=lambda file: bool(_START.match(file.text)), read=_read)

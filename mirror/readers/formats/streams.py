@@ -1,4 +1,4 @@
-"""A file's bytes, unpacked if they are gzip or zstd."""
+"""A file's bytes, decompressed if they are gzip or zstd."""
 
 import gzip
 import sys
@@ -17,7 +17,7 @@ else:
     from backports import zstd
 
 MAX_RATIO = 1000
-#: A small file may pack as tightly as it likes.
+#: Up to this decompressed size, any ratio is allowed.
 FREE_BYTES = 128 * 2**20
 
 # Lines run to megabytes, and the default buffer would take a system call for each 8 KiB.
@@ -27,8 +27,8 @@ _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _SKIPPABLE_ZSTD = b"\x50\x2a\x4d\x18"
 
 
-class Counted(RawIOBase):
-    """Counts what is read, since a pipe cannot tell."""
+class CountingReader(RawIOBase):
+    """Counts the bytes read, because a pipe has no position to ask for."""
 
     def __init__(self, file: BufferedIOBase) -> None:
         self._file = file
@@ -42,27 +42,26 @@ class Counted(RawIOBase):
         return size
 
 
-def unpacked(file: Counted) -> BufferedReader:
-    """Reading it raises BadRow where the packing is damaged, or is a bomb."""
+def decompressed(file: CountingReader) -> BufferedReader:
+    """Reading the result raises BadRow if the compressed data is damaged or expands too much."""
     stream: BufferedReader = BufferedReader(file, _BUFFER_BYTES)
     start = stream.peek()
-    if start.startswith(_GZIP):
-        return BufferedReader(_Unpacked(gzip.GzipFile(fileobj=stream), file), _BUFFER_BYTES)
-    if start.startswith((_ZSTD, _SKIPPABLE_ZSTD)):
-        return BufferedReader(_Unpacked(zstd.ZstdFile(stream), file), _BUFFER_BYTES)
-    return stream
+    if not start.startswith((_GZIP, _ZSTD, _SKIPPABLE_ZSTD)):
+        return stream
+    content = gzip.GzipFile(fileobj=stream) if start.startswith(_GZIP) else zstd.ZstdFile(stream)
+    return BufferedReader(_Decompressor(content, file), _BUFFER_BYTES)
 
 
-def refuse_bomb(size: int, packed_size: int, advice: str) -> None:
-    if size > FREE_BYTES + MAX_RATIO * packed_size:
+def check_compression_ratio(size: int, compressed_size: int, advice: str) -> None:
+    if size > FREE_BYTES + MAX_RATIO * compressed_size:
         raise BadRow(
-            f"the file unpacks to over {MAX_RATIO:,} times its size. If that is right, {advice}"
+            f"the file expands to over {MAX_RATIO:,} times its size. If you expect that, {advice}"
         )
 
 
-class _Unpacked(RawIOBase):
-    def __init__(self, file: BufferedIOBase, packed: Counted) -> None:
-        self._file, self._packed = file, packed
+class _Decompressor(RawIOBase):
+    def __init__(self, file: BufferedIOBase, compressed: CountingReader) -> None:
+        self._file, self._compressed = file, compressed
         self._count = 0
 
     def readable(self) -> bool:
@@ -70,11 +69,11 @@ class _Unpacked(RawIOBase):
 
     def readinto(self, buffer: "Buffer") -> int:
         try:
-            # One step at a time, so that all that comes before a break is delivered.
+            # One read at a time, so that everything before the damage is still delivered.
             self._count += (size := self._file.readinto1(buffer))
         except EOFError:
             raise BadRow("the compressed file is cut short") from None
         except (gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
             raise BadRow(f"the compressed file is damaged ({error})") from None
-        refuse_bomb(self._count, self._packed.count, "unpack it first")
+        check_compression_ratio(self._count, self._compressed.count, "decompress it first")
         return size

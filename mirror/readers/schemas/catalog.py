@@ -1,7 +1,7 @@
 """KernelIndex's catalog export: the rows of its tables, with digests but no source."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -13,17 +13,14 @@ from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.cases import describe_case
 from mirror.readers.cells.claims import duration, product, timed
 from mirror.readers.cells.typed import Cells
-from mirror.readers.records import BadRow, Record, quote
+from mirror.readers.records import BadRow, Record, Row, Settings, quote
+from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import Claim
 from mirror.values.submissions import Content, Listing
 
 _NANOSECONDS = 1e9
-
-
-def is_catalog_row(row: Mapping[str, object]) -> bool:
-    return "table" in row and isinstance(row.get("row"), dict)
 
 
 @dataclass
@@ -34,16 +31,24 @@ class _Implementation:
     observed: list[datetime] = field(default_factory=list)
 
 
-class Catalog:
-    """The export puts each table before those that refer to it. Only what is needed is kept."""
+class CatalogSchema(Schema):
+    """The export puts each table before the tables that refer to it, so one pass is enough."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
         self._names: dict[str, dict[str, str]] = defaultdict(dict)
         self._implementations: dict[str, _Implementation] = {}
 
-    def add(self, line: int, columns: Mapping[str, object]) -> None:
-        outer = Cells(columns)
-        table, row = outer.text("table"), outer.nested("row")
+    def matches(self, row: Row) -> bool:
+        return "table" in row and isinstance(row.get("row"), dict)
+
+    def appears_in(self, text: str) -> bool:
+        return text.startswith('{"table"')
+
+    def read(self, row: Row, line: int) -> None:
+        self._add(Cells(row).text("table"), Cells(row).nested("row"), line)
+
+    def _add(self, table: str | None, row: Cells, line: int) -> None:
         text = partial(row.required, row.text)
         if table == "sources" and (terms := row.nested("policy").text("license")):
             self._names[table][text("slug")] = terms
@@ -56,7 +61,7 @@ class Catalog:
         elif table == "benchmark_runs":
             self._add_run(row)
 
-    def records(self) -> Iterator[tuple[int, Record]]:
+    def finish(self) -> Iterator[tuple[int, Record]]:
         for each in self._implementations.values():
             submission = each.record.submission
             submission = replace(submission, submitted=min(each.observed, default=None))
@@ -88,7 +93,9 @@ class Catalog:
             size = source.required(source.integer, "sizeBytes")
             content = Content(checked_digest(content_digest), size)
         gpu = next(iter(spec.nested("support").words("productsTested")), None)
-        return replace(record, listing=Listing(digest, product(gpu), content), is_confirmed=True)
+        return replace(
+            record, listings=(Listing(digest, product(gpu), content),), is_confirmed=True
+        )
 
     def _add_run(self, row: Cells) -> None:
         owner = self._implementations.get(row.required(row.text, "implementationId"))

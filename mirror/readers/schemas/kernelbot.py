@@ -1,4 +1,4 @@
-"""The meaning of a row: KernelBot's flat and legacy formats, and rows of one's own."""
+"""Rows of submissions: KernelBot's flat and legacy schemas, and a user's own rows."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,7 +11,8 @@ from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import flat_claims, legacy_claims
 from mirror.readers.cells.code import decode_code
 from mirror.readers.cells.typed import Cells
-from mirror.readers.records import BadRow, Record, Settings, column_name, quote
+from mirror.readers.records import BadRow, Record, Row, Settings, column_name
+from mirror.readers.schemas.interface import Schema
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission
 
@@ -28,20 +29,31 @@ COLUMNS = (
 )
 
 
+class SubmissionSchema(Schema):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.keys = (settings.columns.get("submission_id", "submission_id"),)
+        self.required = (*self.keys, *settings.columns.values())
+        self.columns = (*COLUMNS, *self.required)
+
+    def read(self, row: Row, line: int) -> Record:
+        return read_record(row, self.settings)
+
+
 def read_settings(
     attribution: Attribution, columns: Mapping[str, str], board: str | None
 ) -> Settings:
     renamed = {column_name(ours): column_name(theirs) for ours, theirs in columns.items()}
     if unknown := sorted(renamed.keys() - set(COLUMNS)):
-        raise MirrorError(f"No column is called {unknown[0]!r}. They are: {', '.join(COLUMNS)}.")
+        raise MirrorError(f"No column is called {unknown[0]!r}. Use one of: {', '.join(COLUMNS)}.")
     if board is not None and not (0 < len(board) <= MAX_BOARD_LENGTH and board.isprintable()):
-        raise MirrorError(f"{quote(board)} cannot name a board.")
+        raise MirrorError(f"A board's name is 1 to {MAX_BOARD_LENGTH} printable characters.")
     return Settings(attribution, renamed, board)
 
 
-def read_record(columns: Mapping[str, object], settings: Settings) -> Record:
-    """Raises BadRow with the cause if the row cannot be taken."""
-    row = _under_our_names(columns, settings.columns)
+def read_record(columns: Row, settings: Settings) -> Record:
+    """Raises BadRow if the row is invalid."""
+    row = _with_standard_names(columns, settings.columns)
     number, board_number = row.required(row.integer, "submission_id"), row.integer("leaderboard_id")
     board = row.label("problem_name", MAX_BOARD_LENGTH)
     if board is None and board_number is not None:
@@ -81,11 +93,12 @@ def read_record(columns: Mapping[str, object], settings: Settings) -> Record:
         claims,
         code.source if code else None,
         has_reshuffled_author=is_legacy and author_key is not None,
+        copies=settings.copies,
     )
 
 
-def _under_our_names(columns: Mapping[str, object], renamed: Mapping[str, str]) -> Cells:
-    row = dict(zip(_plain_names(*columns), columns.values(), strict=True))
+def _with_standard_names(columns: Row, renamed: Mapping[str, str]) -> Cells:
+    row = dict(zip(_normalized_names(*columns), columns.values(), strict=True))
     if len(row) < len(columns):
         raise BadRow("two columns have names that differ only in case or spacing")
     if isinstance(truncated := row.get("truncated_cells"), list):
@@ -97,7 +110,7 @@ def _under_our_names(columns: Mapping[str, object], renamed: Mapping[str, str]) 
 
 
 @lru_cache(maxsize=16)
-def _plain_names(*names: str) -> list[str]:
+def _normalized_names(*names: str) -> list[str]:
     return [column_name(name) for name in names]
 
 
@@ -111,7 +124,7 @@ def _is_legacy(row: Cells) -> bool:
 
 
 def _author(row: Cells) -> tuple[str | None, str | None]:
-    """The author's name and key. People rename themselves, so an id counts for more."""
+    """The author's name and key. The key is the user id if there is one, since names change."""
     name, user_id = row.label("user_name"), row.identifier("user_id")
     if user_id is not None:
         return name or f"user-{user_id}", f"id:{user_id}"

@@ -1,6 +1,5 @@
 """A reply of KernelIndex's `GET /api/v1/implementations/<id>`, with or without its source."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from mirror.identity.boards import operations
@@ -9,7 +8,8 @@ from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import product, timed
 from mirror.readers.cells.code import decode_code
 from mirror.readers.cells.typed import Cells
-from mirror.readers.records import BadRow, Record, quote
+from mirror.readers.records import BadRow, Record, Row, quote
+from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import UNKNOWN_FLEET, Claim
 from mirror.values.gpus import find_gpu
@@ -18,13 +18,18 @@ from mirror.values.submissions import Content, Listing, Submission
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
-def is_reply(row: Mapping[str, object]) -> bool:
-    return "bestResults" in row and "implementation" in row
+class ReplySchema(Schema):
+    keys = ("bestResults", "implementation")
+
+    def appears_in(self, text: str) -> bool:
+        return '"bestresults"' in text
+
+    def read(self, row: Row, line: int) -> Record:
+        return _read_reply(Cells(row))
 
 
-def read_reply(columns: Mapping[str, object]) -> Record:
-    """Its evidence level and concluded licence are KernelIndex's word, and are not taken."""
-    reply = Cells(columns)
+def _read_reply(reply: Cells) -> Record:
+    """The reply's evidence level and concluded licence are only KernelIndex's view: ignored."""
     if reply.truth("illustrative"):
         raise BadRow("KernelIndex marks this record as illustrative, so it is no real submission")
     implementation, project = reply.nested("implementation"), reply.nested("project")
@@ -46,7 +51,7 @@ def read_reply(columns: Mapping[str, object]) -> Record:
         gpu=product(next(iter(reply.nested("support").words("hardware")), None)),
     )
     claims = tuple(_claim(record.submission, each) for each in results)
-    record = replace(record, claims=claims, listing=listing)
+    record = replace(record, claims=claims, listings=(listing,))
     text = source.raw("content")
     return record if text is None else _with_source(record, listing, text)
 
@@ -67,7 +72,7 @@ def _with_source(record: Record, listing: Listing, text: object) -> Record:
         record,
         submission=submission,
         code=code.source,
-        listing=replace(listing, content=listed),
+        listings=(replace(listing, content=listed),),
         is_confirmed=can_confirm,
     )
 

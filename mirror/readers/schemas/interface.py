@@ -1,0 +1,36 @@
+"""What a row schema provides. `ingest/registry.py` lists the schemas."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+
+from mirror.readers.records import Parsed, Record, Row, Settings, column_name
+
+
+class Schema(ABC):
+    """One kind of row. Each file gets a new instance, which may remember that file's rows."""
+
+    #: The columns by which such a row is recognised.
+    keys: Collection[str]
+    #: The columns that `read` uses, so that Parquet can skip the others. Empty means all.
+    columns: Collection[str] = ()
+    #: A table that lacks one of these columns is refused as a whole.
+    required: Collection[str] = ()
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def matches(self, row: Row) -> bool:
+        """A table's header is passed as a row in which every cell is None."""
+        return all(key in row for key in self.keys)
+
+    def appears_in(self, text: str) -> bool:
+        """Whether to import a text file found in a folder, given its start as `column_name`."""
+        return all(column_name(key) in text for key in self.keys)
+
+    @abstractmethod
+    def read(self, row: Row, line: int) -> Parsed | None:
+        """None if the row gives no result of its own. Raises BadRow if it is invalid."""
+
+    def finish(self) -> Iterable[tuple[int, Record]]:
+        """The records that were built from several rows, each with its first line."""
+        return ()
