@@ -6,18 +6,19 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+import msgspec
+
 from mirror.db.connection import SOURCE_ID, Connection, Row, timestamp
 from mirror.db.sources import HISTORY_ORDER, Sources, author_of, history_of
 from mirror.values.claims import Claim
 from mirror.values.errors import UnknownReferenceError
-from mirror.values.submissions import Content, Copy, Entry, Known, Listing, Revision, Submission
-from mirror.values.timing import TimingProfile
+from mirror.values.submissions import Content, Copy, Known, Listing, Revision, Submission, Update
 
 _SELECT = (
     "SELECT submissions.*, digest, size FROM submissions"
     " LEFT JOIN sources ON sources.id = source_id"
 )
-# Hops along the index from one origin to the next, so that the same index can find a board.
+# Lists the origins by skipping through the index, so that the same index can then find a board.
 ORIGINS = (
     "WITH RECURSIVE origins (name) AS (SELECT min(origin) FROM submissions UNION ALL"
     " SELECT (SELECT min(origin) FROM submissions WHERE origin > name) FROM origins"
@@ -36,14 +37,14 @@ class Submissions:
     def __init__(self, connection: Connection, sources: Sources) -> None:
         self._connection = connection
         self._sources = sources
-        self._unsaved: tuple[Callable[[], None], list[Row], list[Entry]] | None = None
+        self._unsaved: tuple[Callable[[], None], list[Row], list[Update]] | None = None
 
     def __iter__(self) -> Iterator[Submission]:
         sql = f"{_SELECT} ORDER BY origin, board, number"
         return map(submission_from_row, self._connection.query(sql))
 
     def sections(self) -> Iterator[Submission]:
-        """Those that are tables of benchmark reports."""
+        """The submissions that are tables of benchmark reports."""
         sql = f"{_SELECT} WHERE section NOT NULL ORDER BY source_id"
         return map(submission_from_row, self._connection.query(sql))
 
@@ -57,7 +58,7 @@ class Submissions:
         if not found:
             raise UnknownReferenceError(
                 f"No submission matches {reference!r}. Give an id from `mirror list`, "
-                "its number, or at least 12 digits of a digest."
+                "its number, or the first 12 or more digits of its digest."
             )
         if len(found) > 1:
             named = ", ".join(submission.id for submission in found[:_MOST_NAMED])
@@ -68,7 +69,7 @@ class Submissions:
         return found[0]
 
     def previous(self, submission: Submission) -> str | None:
-        """The id of what the same author last submitted to the same board before this.
+        """The id of the same author's previous submission to the same board.
 
         For a section of a report, it is the section above it.
         """
@@ -98,7 +99,7 @@ class Submissions:
         return [claim_from_row(row) for row in self._connection.query(sql, submission_id)]
 
     def revisions(self, submission_id: str) -> list[Revision]:
-        """The true digests by GPU, then the aliases."""
+        """The canonical digests in order of GPU, then the aliases."""
         sql = (
             "SELECT digest, gpu, alias_reason FROM revisions WHERE submission_id = ?"
             " ORDER BY alias_reason, gpu"
@@ -106,7 +107,7 @@ class Submissions:
         return [Revision(**row) for row in self._connection.query(sql, submission_id)]
 
     def known(self, ids: Collection[str]) -> dict[str, Known]:
-        """Those of `ids` that are stored."""
+        """The stored facts for each of `ids`. Ids that are not stored are left out."""
 
         def rows(sql: str, column: str, order: str) -> Iterator[Row]:
             sql += f" WHERE {column} IN (SELECT value FROM json_each(?)) ORDER BY {order}"
@@ -124,99 +125,95 @@ class Submissions:
                 listing = Listing(row["digest"], row["gpu"], content)
                 found[row["submission_id"]].listings.append(listing)
             for row in rows("SELECT * FROM copies", "submission_id", "date, location, path"):
-                row["date"] = row["date"] and datetime.fromisoformat(row["date"])
-                found[row.pop("submission_id")].copies.append(Copy(**row))
+                found[row["submission_id"]].copies.append(msgspec.convert(row, Copy))
         return found
 
-    def begin_save(self, entries: Sequence[Entry]) -> None:
-        """Store a batch, which counts once `flush` is called. Git works on it in the meantime.
+    def begin_save(self, updates: Sequence[Update]) -> None:
+        """Start to save a batch. Git writes its sources in the background until `flush` is called.
 
-        The sources land first, so a kill never leaves facts without bytes.
+        The sources are saved before the rows, so a killed process never leaves a row without one.
         """
         self.flush()
-        if not entries:
+        if not updates:
             return
-        rows = [_row(entry.submission) for entry in entries]
+        rows = [_row(update.submission) for update in updates]
         # An author's revisions are alike, and git only compares a blob with the one before it.
         in_order = sorted(
-            zip(rows, entries, strict=True),
+            zip(rows, updates, strict=True),
             key=lambda pair: (pair[0]["history"], pair[0]["submitted"] or ""),
         )
         finish_sources = self._sources.begin_add(
-            {row["digest"]: entry.code for row, entry in in_order if entry.code is not None}
+            {row["digest"]: update.code for row, update in in_order if update.code is not None}
         )
-        self._unsaved = finish_sources, rows, [replace(entry, code=None) for entry in entries]
+        self._unsaved = finish_sources, rows, [replace(update, code=None) for update in updates]
 
     def flush(self) -> None:
         if self._unsaved:
-            (finish_sources, rows, entries), self._unsaved = self._unsaved, None
+            (finish_sources, rows, updates), self._unsaved = self._unsaved, None
             finish_sources()
             with self._connection.transaction():
                 self._write_submissions(rows)
-                self._write_details(entries)
-                self._mark_stale(entries)
+                self._write_details(updates)
+                self._mark_stale(updates)
 
     def _write_submissions(self, rows: Sequence[Row]) -> None:
         columns = [name for name in rows[0] if name != "digest"]
-        updates = ", ".join(f"{name} = excluded.{name}" for name in (*columns[1:], "source_id"))
+        changes = ", ".join(f"{name} = excluded.{name}" for name in (*columns[1:], "source_id"))
         self._connection.execute_many(
             f"INSERT INTO submissions ({', '.join(columns)}, source_id)"
             f" VALUES ({'?, ' * len(columns)}(SELECT id FROM sources WHERE digest = ?))"
-            f" ON CONFLICT (id) DO UPDATE SET {updates}",
+            f" ON CONFLICT (id) DO UPDATE SET {changes}",
             ([*(row[name] for name in columns), row["digest"]] for row in rows),
         )
 
-    def _write_details(self, entries: Sequence[Entry]) -> None:
+    def _write_details(self, updates: Sequence[Update]) -> None:
         self._connection.execute_many(
             "DELETE FROM revisions WHERE submission_id = ?",
-            ([entry.submission.id] for entry in entries if entry.stored),
+            ([update.submission.id] for update in updates if update.stored),
         )
         self._connection.execute_many(
             "DELETE FROM claims WHERE submission_id = ?",
-            ([e.submission.id] for e in entries if e.replaces_claims),
+            ([update.submission.id] for update in updates if update.replaces_claims),
         )
         revisions: list[Row] = []
         claims: list[Row] = []
         listings: list[Row] = []
         copies: list[Row] = []
-        for entry in entries:
-            owner = {"submission_id": entry.submission.id}
-            revisions += (owner | vars(revision) for revision in entry.revisions)
-            claims += (owner | vars(claim) | {"cohort": key} for claim, key in entry.new_claims)
-            listings += (owner | _listing_row(listing) for listing in entry.new_listings)
-            copies += (
-                owner | vars(copy) | {"date": copy.date and timestamp(copy.date)}
-                for copy in entry.new_copies
-            )
+        for update in updates:
+            owner = {"submission_id": update.submission.id}
+            revisions += (owner | vars(revision) for revision in update.revisions)
+            claims += (owner | vars(claim) | {"cohort": key} for claim, key in update.new_claims)
+            listings += (owner | _listing_row(listing) for listing in update.new_listings)
+            copies += (owner | _columns(copy) for copy in update.new_copies)
         self._connection.insert("revisions", revisions)
         self._connection.insert("claims", claims)
         self._connection.insert("copies", copies)
         self._connection.insert("listings", listings, _NEWER_LISTING)
 
-    def _mark_stale(self, entries: Sequence[Entry]) -> None:
-        changed = [
+    def _mark_stale(self, updates: Sequence[Update]) -> None:
+        changed = [update for update in updates if update.submission != update.stored]
+        versions = [
             version
-            for entry in entries
-            if entry.submission != entry.stored
-            for version in (entry.submission, entry.stored)
+            for update in changed
+            for version in (update.submission, update.stored)
             if version and version.source
         ]
         for table, key in (("stale_histories", history_of), ("stale_authors", author_of)):
             sql = f"INSERT OR IGNORE INTO {table} VALUES (?)"
-            self._connection.execute_many(sql, zip({key(version) for version in changed}))
+            self._connection.execute_many(sql, zip({key(version) for version in versions}))
         self._connection.execute_many(
             "INSERT OR IGNORE INTO stale_boards VALUES (?)",
-            zip({entry.submission.board for entry in entries}),
+            zip({update.submission.board for update in updates}),
         )
         self._connection.execute_many(
             "INSERT OR IGNORE INTO stale_cohorts VALUES (?)",
-            zip({key for entry in entries for _, key in entry.new_claims if key is not None}),
+            zip({key for update in updates for _, key in update.new_claims if key is not None}),
         )
-        # A ranking also rests on its submissions' authors and dates.
+        # A ranking also depends on its submissions' authors and dates.
         self._connection.execute_many(
             "INSERT OR IGNORE INTO stale_cohorts"
             " SELECT cohort FROM claims WHERE submission_id = ? AND cohort NOT NULL",
-            ([e.submission.id] for e in entries if e.stored and e.submission != e.stored),
+            ([update.submission.id] for update in changed if update.stored),
         )
 
     def _matches(self, reference: str) -> list[Submission]:
@@ -242,11 +239,18 @@ class Submissions:
         return [submission_from_row(row) for row in self._connection.query(sql, *parameters)]
 
 
+def _columns(facts: Submission | Copy) -> Row:
+    """Each field of the dataclass is a column of the same name."""
+    return {
+        name: timestamp(value) if isinstance(value, datetime) else value
+        for name, value in vars(facts).items()
+    }
+
+
 def _row(submission: Submission) -> Row:
-    row = dict(vars(submission))
+    row = _columns(submission)
     source, base64_text = row.pop("source"), row.pop("base64_text")
     return row | {
-        "submitted": timestamp(submission.submitted) if submission.submitted else None,
         "digest": source.digest if source else None,
         "base64_digest": base64_text.digest if base64_text else None,
         "base64_size": base64_text.size if base64_text else None,
@@ -256,28 +260,11 @@ def _row(submission: Submission) -> Row:
 
 
 def submission_from_row(row: Row) -> Submission:
-    return Submission(
-        id=row["id"],
-        origin=row["origin"],
-        board=row["board"],
-        number=row["number"],
-        terms=row["terms"],
-        author=row["author"],
-        author_key=row["author_key"],
-        export=row["export"],
-        submitted=datetime.fromisoformat(row["submitted"]) if row["submitted"] else None,
-        file_name=row["file_name"],
-        declared_license=row["declared_license"],
-        source=_content(row["digest"], row["size"]),
-        base64_text=_content(row["base64_digest"], row["base64_size"]),
-        taken_down=row["taken_down"],
-        is_second_hand=bool(row["is_second_hand"]),
-        section=row["section"],
-        given_gpu=row["given_gpu"],
-        given_unit=row["given_unit"],
-        exported_status=row["exported_status"],
-        exported_license=row["exported_license"],
-    )
+    source = _content(row["digest"], row["size"])
+    base64_text = _content(row["base64_digest"], row["base64_size"])
+    fields = row | {"source": source, "base64_text": base64_text}
+    # Not strict, because SQLite stores a boolean as 0 or 1.
+    return msgspec.convert(fields, Submission, strict=False)
 
 
 def _listing_row(listing: Listing) -> Row:
@@ -296,7 +283,4 @@ def _content(digest: str | None, size: int) -> Content | None:
 
 
 def claim_from_row(row: Row) -> Claim:
-    del row["id"], row["submission_id"], row["cohort"]
-    row["passed"] = None if row["passed"] is None else bool(row["passed"])
-    row["profile"] = TimingProfile(row["profile"]) if row["profile"] else None
-    return Claim(**row)
+    return msgspec.convert(row, Claim, strict=False)

@@ -207,7 +207,7 @@ class _Import:
             if tombstones and not drafts[key].has_source:
                 record = self._unless_taken_down(record, tombstones)
             try:
-                is_new = drafts[key].absorb(record)
+                is_new = drafts[key].merge(record)
             except BadRow as conflict:
                 self._rejected.append(Rejection(name, line, str(conflict)))
                 continue
@@ -222,7 +222,7 @@ class _Import:
             tally.taken_down += record.rows * bool(record.submission.taken_down)
             tally.without_source += record.code is None and not record.submission.taken_down
         tally.replaced += (said for each in drafts.values() for said in each.replaced)
-        submissions.begin_save([entry for each in drafts.values() if (entry := each.entry())])
+        submissions.begin_save([update for draft in drafts.values() if (update := draft.update())])
         for digest, files in attached.items():
             submissions.flush()
             self._store.attachments.add(digest, files)

@@ -1,6 +1,6 @@
-"""How a row joins what is already known. Facts are added, and only a flag is overwritten."""
+"""Merges rows into stored submissions. Facts are added, and only a report's flags can change."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -8,37 +8,42 @@ from mirror.identity.ids import revisions
 from mirror.ranking.cohorts import cohort
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.claims import Claim
-from mirror.values.submissions import Content, Copy, Entry, Known, Listing, Submission
+from mirror.values.submissions import Content, Copy, Known, Listing, Submission, Update
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
-_KEPT = "What is stored is never overwritten"
+_KEPT = "Stored facts are never overwritten"
+_DEFAULTS = vars(Submission(id="", origin="", board="", number=None))
+# These fields only make sense together, so they are all taken from the same row.
+_AUTHOR_FIELDS = ("author", "author_key", "export")
+# These describe one copy of a file, and must not be mixed with those of another copy.
+_COPY_FIELDS = (*_AUTHOR_FIELDS, "terms", "submitted", "file_name", "declared_license")
 
 
 class Draft:
-    """One submission, while the rows of a batch are folded into it."""
+    """One submission, while the rows of a batch are merged into it."""
 
     def __init__(self, known: Known | None) -> None:
         self._stored = self._submission = known.submission if known else None
-        self._claims = {_identity(claim): claim for claim in known.claims} if known else {}
-        self._listings = {each.digest: each for each in known.listings} if known else {}
-        self._places = set(map(_place, known.copies)) if known else set()
+        self._claims = {_claim_key(claim): claim for claim in known.claims} if known else {}
+        self._listings = {listing.digest: listing for listing in known.listings} if known else {}
+        self._copies = set(map(_copy_key, known.copies)) if known else set()
         self._new_claims: list[Claim] = []
         self._new_listings: list[Listing] = []
         self._new_copies: list[Copy] = []
         self._code: bytes | None = None
         self._replaces_claims = False
-        #: In words, each flag of a report that a newer one took the place of.
+        #: A phrase for each of a report's flags that was replaced by a newer value.
         self.replaced: list[str] = []
 
     @property
     def has_source(self) -> bool:
         return self._submission is not None and self._submission.source is not None
 
-    def absorb(self, record: Record) -> bool:
-        """Whether the row said anything new. Raises BadRow, changing nothing, if it conflicts."""
-        known, before = self._submission, self._news()
+    def merge(self, record: Record) -> bool:
+        """Return whether the row added anything. On a conflict, raise BadRow and change nothing."""
+        known, before = self._submission, self._additions()
         new = record.submission
-        # An export's row may be older than a correction, so only the user's own flags replace.
+        # An exported row may predate a correction, so only flags given to this import replace.
         kept = _with_flags(known, new) if known and record.replaces_flags else known
         self._submission = _with_exported_verdict(_merge(kept, new), kept, new) if kept else new
         self.replaced += (
@@ -49,10 +54,10 @@ class Draft:
         if known is None or known.source is None:
             self._code = record.code
         if self._submission.section and self._submission != known and record.code:
-            self._claim_anew(self._submission, record.code)
+            self._recompute_claims(self._submission, record.code)
         for claim in () if self._submission.section else record.claims:
-            if (identity := _identity(claim)) not in self._claims:
-                self._claims[identity] = claim
+            if (key := _claim_key(claim)) not in self._claims:
+                self._claims[key] = claim
                 self._new_claims.append(claim)
         for listing in record.listings:
             old = self._listings.get(listing.digest)
@@ -60,22 +65,21 @@ class Draft:
                 self._listings[listing.digest] = listing
                 self._new_listings.append(listing)
         for copy in record.copies:
-            if _place(copy) not in self._places:
-                self._places.add(_place(copy))
+            if _copy_key(copy) not in self._copies:
+                self._copies.add(_copy_key(copy))
                 self._new_copies.append(copy)
-        return self._news() > before or (
-            self._submission is not known and self._submission != known
-        )
+        is_changed = self._submission is not known and self._submission != known
+        return is_changed or self._additions() > before
 
-    def entry(self) -> Entry | None:
-        """What the store has to take, if anything."""
+    def update(self) -> Update | None:
+        """What the store has to write, or None if nothing changed."""
         submission = self._submission
-        if submission is None or (not self._news() and submission == self._stored):
+        if submission is None or (not self._additions() and submission == self._stored):
             return None
-        return Entry(
+        return Update(
             submission=submission,
             stored=self._stored,
-            new_claims=tuple((each, cohort(submission.board, each)) for each in self._new_claims),
+            new_claims=tuple((new, cohort(submission.board, new)) for new in self._new_claims),
             new_listings=tuple(self._new_listings),
             new_copies=tuple(self._new_copies),
             revisions=revisions(submission, self._claims.values(), self._listings.values()),
@@ -83,13 +87,13 @@ class Draft:
             replaces_claims=self._replaces_claims,
         )
 
-    def _claim_anew(self, section: Submission, report: bytes) -> None:
-        """A section's claims follow from its bytes and its flags, which may come one by one."""
+    def _recompute_claims(self, section: Submission, report: bytes) -> None:
+        """A section's claims depend on its flags, which may arrive in separate imports."""
         from mirror.reports.stored import section_claims
 
         self._new_claims, self._replaces_claims = section_claims(section, report), True
 
-    def _news(self) -> int:
+    def _additions(self) -> int:
         return len(self._new_claims) + len(self._new_listings) + len(self._new_copies)
 
 
@@ -99,7 +103,7 @@ def find_export(
     """The name of the export that these legacy submissions, the first of their file, come from.
 
     No column names the export, and a file's bytes change whenever it is saved again. But each
-    export deals out user ids afresh, so a file that gives stored submissions the very ids that
+    export assigns new user ids, so a file that gives stored submissions the same user ids that
     they already have is the same export: re-saved, repaired, extended, or imported in part.
     """
     authors = sorted({(submission.id, submission.author_key) for submission in submissions})
@@ -116,34 +120,29 @@ def _merge(known: Submission, new: Submission) -> Submission:
         return known
     is_file = known.number is None and not known.is_second_hand and known.source == new.source
     if is_file and known.source and new.number is None and not (known.section or new.section):
-        # The same bytes were found again. The earliest copy speaks for them.
-        return min(known, new, key=lambda each: each.submitted or _NEVER)
+        # The same file was found again. Its earliest copy decides its author and terms.
+        earlier, later = sorted((known, new), key=lambda copy: copy.submitted or _NEVER)
+        return _filled(earlier, later, skip=_COPY_FIELDS)
     _refuse_conflicts(known, new)
     if known.is_second_hand and not new.is_second_hand:
         known, new = new, known
-    # An author's name, key and export only make sense together.
     author = known if known.author_key else new
-    return replace(
-        known,
-        terms=known.terms or new.terms,
-        author=author.author,
-        author_key=author.author_key,
-        export=author.export,
-        submitted=known.submitted or new.submitted,
-        file_name=known.file_name or new.file_name,
-        declared_license=known.declared_license or new.declared_license,
-        source=known.source or new.source,
-        base64_text=known.base64_text or new.base64_text,
-        taken_down=known.taken_down or new.taken_down,
-        given_gpu=known.given_gpu or new.given_gpu,
-        given_unit=known.given_unit or new.given_unit,
-    )
+    known = replace(known, **{name: getattr(author, name) for name in _AUTHOR_FIELDS})
+    return _filled(known, new, skip=_AUTHOR_FIELDS)
+
+
+def _filled(first: Submission, second: Submission, skip: Collection[str]) -> Submission:
+    """`first`, with each field that still has its default value taken from `second`."""
+    # For `is_second_hand`, the default of False is a fact and not a gap.
+    names = _DEFAULTS.keys() - {*skip, "is_second_hand"}
+    gaps = (name for name in names if getattr(first, name) == _DEFAULTS[name])
+    return replace(first, **{name: getattr(second, name) for name in gaps})
 
 
 def _with_exported_verdict(merged: Submission, known: Submission, new: Submission) -> Submission:
-    """It comes with the source, so a store that already has that keeps its own view."""
-    bearer = known if known.source else new
-    status, license = bearer.exported_status, bearer.exported_license
+    """An export's licence verdict is taken only with its source, not if we had that already."""
+    with_source = known if known.source else new
+    status, license = with_source.exported_status, with_source.exported_license
     if (merged.exported_status, merged.exported_license) == (status, license):
         return merged
     return replace(merged, exported_status=status, exported_license=license)
@@ -152,10 +151,10 @@ def _with_exported_verdict(merged: Submission, known: Submission, new: Submissio
 def _refuse_conflicts(known: Submission, new: Submission) -> None:
     if (known.origin, known.board) != (new.origin, new.board):
         raise BadRow(
-            f"the id {known.id} is taken by the board {quote(known.board)} of {known.origin}"
+            f"the id {known.id} is taken by a submission to {known.origin}'s {quote(known.board)}"
         )
     if known.section != new.section:
-        raise BadRow(f"the id {known.id} is taken, by a {'report' if known.section else 'kernel'}")
+        raise BadRow(f"the id {known.id} is taken by a {'report' if known.section else 'kernel'}")
     if known.source and new.source and known.source != new.source:
         raise BadRow(
             f"{known.id} is already mirrored with other bytes ({known.source.digest[:19]}…, "
@@ -191,12 +190,12 @@ def _report_date(submission: Submission) -> str | None:
     return str(submission.submitted.date()) if submission.section and submission.submitted else None
 
 
-def _place(copy: Copy) -> Hashable:
+def _copy_key(copy: Copy) -> Hashable:
     return copy.location, copy.path, copy.commit
 
 
-def _identity(claim: Claim) -> Hashable:
+def _claim_key(claim: Claim) -> Hashable:
     # Spreadsheets keep 15 digits of a time, and it is still the same claim after that.
     seconds = None if claim.seconds is None else f"{claim.seconds:.11e}"
-    place = (claim.gpu, claim.runner, claim.run, claim.mode, claim.case)
-    return (*place, claim.passed, seconds, claim.invalid_time)
+    setup = (claim.gpu, claim.runner, claim.run, claim.mode, claim.case)
+    return (*setup, claim.passed, seconds, claim.invalid_time)

@@ -10,7 +10,7 @@ from mirror.values.claims import Claim
 
 @dataclass(frozen=True)
 class Content:
-    """Some bytes, named by `sha256:` and their SHA-256."""
+    """The size and digest of some bytes. The digest is `sha256:` and their SHA-256 in hex."""
 
     digest: str
     size: int
@@ -22,38 +22,41 @@ class Content:
 
 @dataclass(frozen=True)
 class Submission:
-    """What is known of a submission. A fact that is None may arrive with a later row."""
+    """What is known of a submission. A field that has its default may be filled by a later row.
+
+    A new field needs a default, and a column of the same name in the store and in exports.
+    """
 
     id: str
     origin: str
     board: str
     number: int | None
-    #: The terms of the collection that this copy came in.
+    #: The licence terms of the dataset or repository that it came from.
     terms: str | None = None
-    #: The name to show. Two authors may share one.
+    #: The display name. Two authors may have the same one.
     author: str | None = None
-    #: What tells authors apart, within the origin and the export.
+    #: Identifies the author, within one origin and one `export`.
     author_key: str | None = None
-    #: The export that `author_key` holds in, for formats that reshuffle their user ids.
+    #: Which KernelBot export `author_key` is valid in. Each legacy export renumbers its users.
     export: str | None = None
     submitted: datetime | None = None
     file_name: str | None = None
     #: The row's `license` cell, as written.
     declared_license: str | None = None
-    #: None where no source is mirrored.
+    #: None if the source is not mirrored.
     source: Content | None = None
-    #: The undecoded text that KernelIndex took for the source, where it did.
+    #: The base64 text of the source, if KernelIndex hashed that text in place of the source.
     base64_text: Content | None = None
-    #: The content digest of the source that it had, where that was taken down.
+    #: The content digest of its former source, if that was taken down.
     taken_down: str | None = None
-    #: Whether only a catalog has told of it. Its author and time then yield to its own row's.
+    #: Whether it is known only from a catalog. Its own row then overrides the author and time.
     is_second_hand: bool = False
     #: Which table of a benchmark report it is, from 1. None for a kernel.
     section: int | None = None
-    #: What flags said of that report.
+    #: The values of `--gpu` and `--unit` for that report.
     given_gpu: str | None = None
     given_unit: str | None = None
-    #: The licence status and conclusion in the export that brought its source, if one did.
+    #: If its source came from `mirror export`: the licence status and conclusion in that export.
     exported_status: str | None = None
     exported_license: str | None = None
 
@@ -75,7 +78,7 @@ class Revision:
 
     digest: str
     gpu: str | None
-    #: Why this digest is only an alias, or None for the true one.
+    #: Why this digest is only an alias, or None for the canonical digest.
     alias_reason: str | None = None
 
 
@@ -86,7 +89,7 @@ class Listing:
     #: Its revision digest.
     digest: str
     gpu: str | None
-    #: What it gives for the source, which it does not hold.
+    #: The digest and size that the catalog gives for the source. It does not hold the source.
     content: Content | None = None
 
 
@@ -106,7 +109,7 @@ class Copy:
 
 @dataclass
 class Known:
-    """All that the store has of a submission."""
+    """A stored submission, with its claims, listings and copies."""
 
     submission: Submission
     claims: list[Claim] = field(default_factory=list)
@@ -115,18 +118,18 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A submission with what is new about it, as the store takes it."""
+class Update:
+    """What the store has to write for one new or changed submission."""
 
     submission: Submission
-    #: The facts that these replace, if the submission was stored before.
+    #: The version that `submission` replaces, if one was stored.
     stored: Submission | None
-    #: Each with its cohort.
+    #: Each claim with the id of the cohort that it is ranked in.
     new_claims: tuple[tuple[Claim, int | None], ...]
     new_listings: tuple[Listing, ...]
     new_copies: tuple[Copy, ...]
     revisions: tuple[Revision, ...]
     #: The source's bytes, unless the submission had them already.
     code: bytes | None
-    #: Whether `new_claims` are all that it has, even if they are none.
+    #: Whether the stored claims are deleted before `new_claims` are added.
     replaces_claims: bool = False
