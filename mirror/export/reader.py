@@ -1,72 +1,129 @@
-"""A row of `mirror export`. Every verdict is worked out again, and the row's can only add doubt."""
+"""Reads the rows of `mirror export`. Verdicts are recomputed, and the row's can only add doubt."""
 
 import binascii
-import math
 import re
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
+from typing import Any
 
 import pybase64
+from msgspec import Meta
 
-from mirror.identity.ids import KERNELBOT, Attribution, section_id, submission_id
+from mirror.identity.ids import KERNELBOT, ORIGIN, Attribution, section_id, submission_id
 from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import product
-from mirror.readers.cells.code import MAX_SOURCE_BYTES
-from mirror.readers.cells.typed import MAX_INTEGER, Cells
-from mirror.readers.records import BadRow, Record, Row, Settings, quote
+from mirror.readers.cells.code import MAX_SOURCE_BYTES, checked_size
+from mirror.readers.cells.typed import MAX_INTEGER, Cells, is_blank
+from mirror.readers.records import BadRow, Record, Row, quote
 from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
 from mirror.readers.schemas.kernelindex import checked_digest, origin_of
+from mirror.readers.validation import WHOLE_NUMBER, text, validate, with_limits
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatus
 from mirror.values.submissions import Content, Copy, Listing, Submission
-from mirror.values.timing import TimingProfile
 
-#: The column that tells an export from other datasets. It holds the format's version.
+#: The column that identifies an export. It holds the format's version.
 MARKER = "mirror_export"
 VERSION = 1
-#: Every column that is read.
-COLUMNS = (
-    *(MARKER, "id", "origin", "board", "number", "submitted", "file_name", "is_second_hand"),
-    *("author", "author_key", "author_scope", "declared_license", "dataset_terms", "license"),
-    *("source", "source_base64", "digest", "size", "undecoded_digest"),
-    *("claims", "listings", "copies", "section", "given_gpu", "given_unit", "attachments"),
-)
 
-_MAX_TEXT_LENGTH = 5000
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _FILE_NUMBER = re.compile("[0-9a-f]{12}")
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
+@dataclass
+class _Verdict:
+    status: str | None
+    concluded: str | None
+
+
+@dataclass
+class _Listing:
+    revision_digest: str
+    gpu: str | None
+    digest: str | None
+    size: int | None
+
+
+@dataclass
+class _Attachment:
+    name: str
+    digest: str
+    batch: int | None
+    content_base64: str = ""
+
+
+@dataclass
+class _Details:
+    """The columns that are not simply a field of `Submission`."""
+
+    dataset_terms: str | None
+    author_scope: str | None
+    source: str | None
+    source_base64: str | None
+    digest: str | None
+    size: int | None
+    undecoded_digest: str | None
+    license: _Verdict | None
+    claims: list[Claim] = field(default_factory=list)
+    listings: list[_Listing] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
+    attachments: list[_Attachment] = field(default_factory=list)
+
+
+def _storable_text(longest: int) -> Meta:
+    description = f"text of at most {longest:,} characters, with no lone surrogate"
+    return Meta(max_length=longest, pattern="\\A[^\ud800-\udfff]*\\Z", description=description)
+
+
+_LIMITS = {
+    str: _storable_text(5000),
+    int: WHOLE_NUMBER,
+    float: Meta(ge=0, le=sys.float_info.max, description="a time of zero or more seconds"),
+    ("board", str): _storable_text(MAX_BOARD_LENGTH),
+    ("declared_license", str): _storable_text(MAX_LICENSE_LENGTH),
+    ("source", str): text(MAX_SOURCE_BYTES),
+    ("source_base64", str): text(2 * MAX_SOURCE_BYTES),
+    ("content_base64", str): text(2 * MAX_SOURCE_BYTES),
+}
+_LIMITED = {kind: with_limits(kind, _LIMITS, {}) for kind in (Submission, _Details)}
+# Every other field of `Submission` is read from the column of the same name.
+_DERIVED = {"terms", "export", "source", "base64_text", "taken_down"}
+_DERIVED |= {"exported_status", "exported_license"}
+_COLUMNS = {
+    Submission: [field.name for field in fields(Submission) if field.name not in _DERIVED],
+    _Details: [field.name for field in fields(_Details)],
+}
+
+
 class ExportSchema(Schema):
-    keys, columns = (MARKER,), COLUMNS
+    keys = (MARKER,)
+    columns = (MARKER, *_COLUMNS[Submission], *_COLUMNS[_Details])
 
     def read(self, row: Row, line: int) -> Record:
-        return read_export_row(row, self.settings)
-
-
-def read_export_row(columns: Mapping[str, object], settings: Settings) -> Record:
-    """Raises BadRow with the cause if the row cannot be taken."""
-    row = Cells(columns)
-    if (version := row.required(row.integer, MARKER)) != VERSION:
-        raise BadRow(f"it is an export of version {version}, not {VERSION}. Upgrade kernel-mirror")
-    # Some tools leave out empty cells, but these would be a silent loss.
-    for name in ("claims", "listings", "copies"):
-        if name not in columns:
-            raise row.missing(name)
-    code = _code(row)
-    submission = _submission(row, code, settings.attribution)
-    claims = tuple(_claim(each, submission.board) for each in row.each("claims"))
-    listings = tuple(map(_listing, row.each("listings")))
-    copies = tuple(map(_copy, row.each("copies")))
-    _check_id(submission, is_listed=bool(listings))
-    if submission.section is not None:
-        return _section(row, submission, code)
-    return Record(submission, claims, code, listings=listings, copies=copies)
+        cells = Cells(row)
+        if (version := cells.required(cells.integer, MARKER)) != VERSION:
+            raise BadRow(f"the export has version {version}, not {VERSION}. Upgrade kernel-mirror")
+        # Some tools leave out empty cells, but without these columns facts would be lost silently.
+        for name in ("claims", "listings", "copies"):
+            if name not in row:
+                raise cells.missing(name)
+        details = _read(row, _Details)
+        code = _code(details)
+        submission = _completed(_read(row, Submission), details, code)
+        _check_origin(submission, self.settings.attribution)
+        _check_id(submission, is_listed=bool(details.listings))
+        if submission.section is not None:
+            _check_section(submission, code)
+            return Record(submission, code=code, attached=tuple(map(_file, details.attachments)))
+        claims = tuple(_claim(claim, submission.board) for claim in details.claims)
+        listings = tuple(map(_listing, details.listings))
+        return Record(submission, claims, code, listings=listings, copies=tuple(details.copies))
 
 
 def undecoded_forms(code: bytes) -> Iterator[Content]:
@@ -77,44 +134,57 @@ def undecoded_forms(code: bytes) -> Iterator[Content]:
     yield Content.of(postgres_hex)
 
 
-def _submission(row: Cells, code: bytes | None, given: Attribution) -> Submission:
-    origin, terms = _needed(row, "origin"), _exact(row, "dataset_terms")
-    try:
-        Attribution(origin)
-    except MirrorError:
-        raise BadRow(f"origin {quote(origin)} cannot begin an id") from None
+def _read(row: Row, kind: Any) -> Any:
+    cells = _without_blanks({name: row.get(name) for name in _COLUMNS[kind]})
+    # Not strict, because pandas turns whole numbers into floats.
+    return validate(cells, "row", kind, _LIMITED[kind], strict=False)
+
+
+def _without_blanks(value: Any) -> Any:
+    """Tools that save an export again write None as "" or NaN, and respell its dates."""
+    if isinstance(value, list):
+        return list(map(_without_blanks, value))
+    if not isinstance(value, dict):
+        return value
+    cells = Cells(value)
+    value = value | {name: cells.time(name) for name in ("submitted", "date") if name in value}
+    return {name: _without_blanks(cell) for name, cell in value.items() if not is_blank(cell)}
+
+
+def _completed(submission: Submission, row: _Details, code: bytes | None) -> Submission:
+    source = None if code is None else Content.of(code)
+    if source and (source.digest, source.size) != (row.digest, row.size):
+        raise BadRow(
+            f"the source was altered: it is {source.size:,} bytes with the digest {source.digest}, "
+            f"but the row gives {row.size} bytes and {quote(row.digest, 80)}"
+        )
+    verdict = row.license if row.license and source else _Verdict(None, None)
+    if verdict.status not in (None, *LicenseStatus):
+        raise BadRow(f"the licence status {quote(verdict.status)} is not one that mirror gives")
+    return replace(
+        submission,
+        terms=row.dataset_terms,
+        export=row.author_scope,
+        source=source,
+        base64_text=_undecoded(row.undecoded_digest, code),
+        given_gpu=product(submission.given_gpu),
+        exported_status=verdict.status,
+        exported_license=verdict.concluded,
+    )
+
+
+def _check_origin(submission: Submission, given: Attribution) -> None:
+    origin, terms = submission.origin, submission.terms
+    if not ORIGIN.fullmatch(origin):
+        raise BadRow(f"the origin {quote(origin)} cannot be used as the start of an id")
     if origin == KERNELBOT and terms != KERNELBOT_TERMS:
         raise BadRow(f"KernelBot's terms are {KERNELBOT_TERMS}, not {quote(terms)}")
     if given.origin not in (None, origin) or given.terms not in (None, terms):
         raise BadRow("an export keeps its own origin and terms. Leave out --origin and --terms")
-    verdict = Cells({}) if code is None else row.nested("license")
-    if (status := _exact(verdict, "status")) not in (None, *LicenseStatus):
-        raise BadRow(f"the licence status {quote(status)} is not one that mirror gives")
-    return Submission(
-        id=_needed(row, "id"),
-        origin=origin,
-        board=_needed(row, "board", MAX_BOARD_LENGTH),
-        number=row.integer("number"),
-        terms=terms,
-        author=_exact(row, "author"),
-        author_key=_exact(row, "author_key"),
-        export=_exact(row, "author_scope"),
-        submitted=row.time("submitted"),
-        file_name=_exact(row, "file_name"),
-        declared_license=_exact(row, "declared_license", MAX_LICENSE_LENGTH),
-        source=_source(row, code),
-        base64_text=_undecoded(row, code),
-        is_second_hand=bool(row.truth("is_second_hand")),
-        section=row.integer("section"),
-        given_gpu=product(_exact(row, "given_gpu")),
-        given_unit=_exact(row, "given_unit"),
-        exported_status=status,
-        exported_license=_exact(verdict, "concluded"),
-    )
 
 
-def _section(row: Cells, submission: Submission, code: bytes | None) -> Record:
-    """A table of a benchmark report. Its claims are read from the report again."""
+def _check_section(submission: Submission, code: bytes | None) -> None:
+    """A section is a table of a benchmark report. Its claims are read from the report again."""
     from mirror.reports.parsing.documents import read_document
     from mirror.reports.parsing.flags import read_given
 
@@ -125,17 +195,12 @@ def _section(row: Cells, submission: Submission, code: bytes | None) -> Record:
     count = MAX_INTEGER if code is None else len(read_document(code).sections)
     if not 0 < (submission.section or 0) <= count:
         raise BadRow(f"the source has no section {submission.section}")
-    return Record(submission, code=code, attached=tuple(map(_attached, row.each("attachments"))))
 
 
-def _attached(row: Cells) -> AttachedFile:
-    encoded = _exact(row, "content_base64", 2 * MAX_SOURCE_BYTES) or ""
-    try:
-        content = pybase64.b64decode(encoded, validate=True)
-    except ValueError:
-        raise BadRow("content_base64 is not base64") from None
-    file = AttachedFile(_needed(row, "name"), content, min(row.integer("batch") or 1, 2**31))
-    if file.attachment.digest != _needed(row, "digest"):
+def _file(row: _Attachment) -> AttachedFile:
+    content = _from_base64(row.content_base64, "content_base64")
+    file = AttachedFile(row.name, content, min(row.batch or 1, 2**31))
+    if file.attachment.digest != row.digest:
         raise BadRow(f"the attached file {quote(file.name)} was altered")
     return file
 
@@ -162,113 +227,45 @@ def _check_id(submission: Submission, *, is_listed: bool) -> None:
         raise BadRow(f"id {quote(submission.id, 100)} does not fit its origin, board and number")
 
 
-def _code(row: Cells) -> bytes | None:
+def _code(row: _Details) -> bytes | None:
     """`source` is never decoded, however much it looks like base64."""
-    text = _exact(row, "source", MAX_SOURCE_BYTES)
-    encoded = _exact(row, "source_base64", 2 * MAX_SOURCE_BYTES)
-    if text and encoded:
+    if row.source and row.source_base64:
         raise BadRow("source and source_base64 are both given")
-    if not (text or encoded):
-        return b"" if row.raw("digest") else None
-    try:
-        code = text.encode() if text else pybase64.b64decode(encoded or "", validate=True)
-    except ValueError:
-        raise BadRow("source_base64 is not base64") from None
-    if len(code) > MAX_SOURCE_BYTES:
-        raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
-    return code
-
-
-def _source(row: Cells, code: bytes | None) -> Content | None:
-    if code is None:
+    if not (row.source or row.source_base64 or row.digest):
         return None
-    stated = Content(_needed(row, "digest"), row.required(row.integer, "size"))
-    if (found := Content.of(code)) != stated:
-        raise BadRow(
-            f"the source was altered: it is {found.size:,} bytes with the digest {found.digest}, "
-            f"not {stated.size:,} with {quote(stated.digest, 80)}"
-        )
-    return found
+    try:
+        code = (row.source or "").encode() or _from_base64(row.source_base64 or "", "source_base64")
+    except UnicodeEncodeError:
+        raise BadRow("source has a lone surrogate, so its bytes are unknown") from None
+    return checked_size(code)
 
 
-def _undecoded(row: Cells, code: bytes | None) -> Content | None:
-    if (digest := _exact(row, "undecoded_digest")) is None:
+def _from_base64(encoded: str, name: str) -> bytes:
+    try:
+        return pybase64.b64decode(encoded, validate=True)
+    except ValueError:
+        raise BadRow(f"{name} is not base64") from None
+
+
+def _undecoded(digest: str | None, code: bytes | None) -> Content | None:
+    if digest is None:
         return None
     for form in undecoded_forms(code) if code is not None else ():
         if form.digest == digest:
             return form
-    raise BadRow(f"undecoded_digest {quote(digest, 80)} is that of no encoding of the source")
+    raise BadRow(f"undecoded_digest {quote(digest, 80)} matches no encoding of the source")
 
 
-def _claim(row: Cells, board: str) -> Claim:
-    seconds, invalid_time = _duration(row, "seconds"), _exact(row, "invalid_time")
-    if seconds == 0 or (seconds and invalid_time):
-        raise BadRow("a claim has either seconds above zero or an invalid_time")
-    mode = _exact(row, "mode")
-    return Claim(
-        gpu=product(_exact(row, "gpu")),
-        seconds=seconds,
-        runner=_exact(row, "runner"),
-        case=_exact(row, "case"),
-        mode=mode and mode.lower(),
-        passed=row.truth("passed"),
-        profile=_profile(row, board),
-        torch=_exact(row, "torch"),
-        run=_exact(row, "run"),
-        samples=row.integer("samples"),
-        std=_duration(row, "std"),
-        best=_duration(row, "best"),
-        worst=_duration(row, "worst"),
-        invalid_time=invalid_time,
-    )
+def _claim(claim: Claim, board: str) -> Claim:
+    if claim.seconds == 0 or (claim.seconds and claim.invalid_time):
+        raise BadRow("a claim must have either seconds above zero or an invalid_time, and not both")
+    if claim.profile not in (None, timing_profile(board), timing_profile(board, _LONG_AGO)):
+        raise BadRow(f"the board {quote(board)} has never used the timing profile {claim.profile}")
+    return replace(claim, gpu=product(claim.gpu), mode=claim.mode and claim.mode.lower())
 
 
-def _profile(row: Cells, board: str) -> TimingProfile | None:
-    if (name := _exact(row, "profile")) is None:
-        return None
-    if name not in (timing_profile(board), timing_profile(board, _LONG_AGO)):
-        raise BadRow(f"profile {quote(name)} is not one that the board {quote(board)} has used")
-    return TimingProfile(name)
-
-
-def _duration(row: Cells, name: str) -> float | None:
-    if (seconds := row.number(name)) is not None and not 0 <= seconds < math.inf:
-        raise BadRow(f"{name} {seconds:g} is not a time")
-    return seconds
-
-
-def _listing(row: Cells) -> Listing:
-    digest = _exact(row, "digest")
-    content = Content(checked_digest(digest), row.required(row.integer, "size")) if digest else None
-    revision = checked_digest(_needed(row, "revision_digest"))
-    return Listing(revision, product(_exact(row, "gpu")), content)
-
-
-def _copy(row: Cells) -> Copy:
-    return Copy(
-        location=_needed(row, "location"),
-        path=_needed(row, "path"),
-        commit=_exact(row, "commit"),
-        author=_exact(row, "author"),
-        date=row.time("date"),
-        terms=_exact(row, "terms"),
-    )
-
-
-def _exact(row: Cells, name: str, limit: int = _MAX_TEXT_LENGTH) -> str | None:
-    """Text as it was stored. Tidied, it would be another fact."""
-    if (value := row.raw(name)) is None:
-        return None
-    if not isinstance(value, str):
-        raise BadRow(f"{name} {quote(value)} is not text")
-    if len(value) > limit:
-        raise BadRow(f"{name} {quote(value)} is over the limit of {limit:,} characters")
-    if not value.isascii() and _SURROGATE.search(value):
-        raise BadRow(f"{name} has half of a surrogate pair")
-    return value
-
-
-def _needed(row: Cells, name: str, limit: int = _MAX_TEXT_LENGTH) -> str:
-    if (value := _exact(row, name, limit)) is None:
-        raise row.missing(name)
-    return value
+def _listing(row: _Listing) -> Listing:
+    if row.digest and row.size is None:
+        raise BadRow("a listing has a digest but no size")
+    content = Content(checked_digest(row.digest), row.size or 0) if row.digest else None
+    return Listing(checked_digest(row.revision_digest), product(row.gpu), content)

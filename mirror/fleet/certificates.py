@@ -1,4 +1,4 @@
-"""A fleet's one certificate. Every member presents it, and trusts no other."""
+"""The TLS certificate that a fleet shares. Every member presents it, and trusts no other."""
 
 import os
 import secrets
@@ -11,12 +11,13 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from distributed import Security
 
+from mirror.output.files import write_private_file
 from mirror.values.errors import MirrorError
 
-_LIFE = timedelta(days=365)
+_LIFETIME = timedelta(days=365)
 # Another machine's clock may be behind ours.
-_SKEW = timedelta(days=1)
-_MAKE_ONE = "`mirror fleet certificate FILE` makes one."
+_CLOCK_SKEW = timedelta(days=1)
+_MAKE_ONE = "Create one with `mirror fleet certificate FILE`."
 
 
 def create_certificate(path: Path) -> datetime:
@@ -29,21 +30,15 @@ def create_certificate(path: Path) -> datetime:
         .issuer_name(name)
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
-        .not_valid_before(now - _SKEW)
-        .not_valid_after(now + _LIFE)
+        .not_valid_before(now - _CLOCK_SKEW)
+        .not_valid_after(now + _LIFETIME)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM
     secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
-        raise MirrorError(f"{path} exists, and is never overwritten. Name a new file.") from None
-    except OSError as error:
-        raise MirrorError(f"Cannot write {path}: {error.strerror}.") from error
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(certificate.public_bytes(pem) + secret)
+    refusal = f"{path} exists, and is never overwritten. Name a new file."
+    write_private_file(path, certificate.public_bytes(pem) + secret, if_exists=refusal)
     return certificate.not_valid_after_utc
 
 

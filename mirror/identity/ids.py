@@ -15,6 +15,7 @@ from mirror.values.submissions import Content, Listing, Revision, Submission
 
 KERNELBOT = "kernelbot"
 LOCAL = "local"
+ORIGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,63}")
 
 _BASE64_ALIAS = "KernelIndex hashed the source's base64 text, not the decoded bytes"
 _OTHER_FACTS = "KernelIndex lists it with other bytes, another file name or another operation"
@@ -31,7 +32,7 @@ class Attribution:
     terms: str | None = None
 
     def __post_init__(self) -> None:
-        if self.origin is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", self.origin):
+        if self.origin is not None and not ORIGIN.fullmatch(self.origin):
             raise MirrorError(
                 f"The origin {self.origin!r} cannot begin an id. "
                 "Use up to 64 letters, digits, dots and hyphens, such as 'my-team'."

@@ -1,4 +1,4 @@
-"""Ed25519 keys as PEM files, and the id that follows from a key."""
+"""Ed25519 keys as PEM files, and the id that is derived from a key."""
 
 import hashlib
 import os
@@ -15,12 +15,13 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_public_key,
 )
 
+from mirror.output.files import write_private_file
 from mirror.readers.cells.code import read_start
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import PublicKey
 
 _MOST_BYTES = 2**16
-_HOW_TO_SHOW = "Its owner's `mirror key show` prints the public key."
+_HOW_TO_SHOW = "Ask its owner for the output of `mirror key show`."
 
 
 def identify(key: Ed25519PublicKey) -> PublicKey:
@@ -31,18 +32,9 @@ def identify(key: Ed25519PublicKey) -> PublicKey:
 
 def create_private_key(path: Path) -> Ed25519PrivateKey:
     key = Ed25519PrivateKey.generate()
-    try:
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
-            file.flush()
-            os.fsync(file.fileno())
-    except FileExistsError:
-        raise MirrorError(
-            f"This store has a key already, which `mirror key show` prints. To replace it, "
-            f"remove {path} first."
-        ) from None
-    except OSError as error:
-        raise MirrorError(f"Cannot write {path}: {error.strerror}.") from error
+    pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    refusal = f"This store has a key already (see `mirror key show`). To replace it, remove {path}."
+    write_private_file(path, pem, if_exists=refusal)
     return key
 
 
@@ -65,9 +57,9 @@ def read_public_key(path: Path) -> PublicKey:
     data = _read(path)
     if b"PRIVATE KEY" in data:
         raise MirrorError(f"{path} holds a private key, which must stay secret. {_HOW_TO_SHOW}")
-    # The library would take the first, and say nothing of the others.
+    # The library would load the first key and silently ignore the others.
     if data.count(b"-----BEGIN") > 1:
-        raise MirrorError(f"{path} holds several keys. Give each in a file of its own.")
+        raise MirrorError(f"{path} holds several keys. Put each key in a separate file.")
     try:
         key = load_pem_public_key(data)
     except (ValueError, UnsupportedAlgorithm):

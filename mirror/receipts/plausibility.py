@@ -1,4 +1,4 @@
-"""Whether a signed run could have come from a judge. A careful liar still passes."""
+"""Checks that a signed run is consistent with itself. A careful forgery still passes."""
 
 import math
 import statistics
@@ -15,19 +15,19 @@ _CLOCK_SKEW = timedelta(hours=1)
 
 
 def check_plausible(run: Run, now: datetime) -> None:
-    """Raises BadRow with the cause."""
-    # A runner's newest run decides, so one from the future would outrank all its corrections.
+    """Raises BadRow if the judge could not have produced `run`."""
+    # A runner's newest run decides, so a future date would override all of its later corrections.
     if run.started > now + _CLOCK_SKEW:
         raise BadRow(
-            f"it is dated {run.started:%Y-%m-%d %H:%M} UTC, which is in the future. "
+            f"the run is dated {run.started:%Y-%m-%d %H:%M} UTC, which is in the future. "
             "Check the clocks of both machines"
         )
     for timing in run.timings:
         _check_mean(timing)
     if run.timings and run.profile is None:
-        raise BadRow("it has samples, but no timing profile")
+        raise BadRow("the run has samples, but no timing profile")
     if (run.seconds is not None) != (run.result is Result.RIGHT and bool(run.timings)):
-        raise BadRow("a run has a score if it was right and has samples, and only then")
+        raise BadRow("a run has a score if and only if its result is right and it has samples")
     if run.seconds is not None:
         _check_score(run, run.seconds)
     if run.confirmed:
@@ -36,10 +36,12 @@ def check_plausible(run: Run, now: datetime) -> None:
 
 def _check_mean(timing: CaseTiming) -> None:
     samples, stalls = timing.samples, set(timing.stalls)
-    median = statistics.median(samples)
-    if len(stalls) != len(timing.stalls) or any(samples[place] <= median for place in stalls):
-        raise BadRow(f"the stalls of case {quote(timing.case)} are not among its slower half")
-    mean = statistics.fmean(each for place, each in enumerate(samples) if place not in stalls)
+    median, name = statistics.median(samples), f"the stalls of case {quote(timing.case)}"
+    if max(stalls, default=0) >= len(samples):
+        raise BadRow(f"{name} are not indexes of samples, from 0 to {len(samples) - 1}")
+    if len(stalls) != len(timing.stalls) or any(samples[index] <= median for index in stalls):
+        raise BadRow(f"{name} are not distinct samples from its slower half")
+    mean = statistics.fmean(sample for index, sample in enumerate(samples) if index not in stalls)
     if not math.isclose(timing.seconds, mean):
         raise BadRow(
             f"the time of case {quote(timing.case)} is {format_seconds(timing.seconds)}, "
@@ -54,13 +56,15 @@ def _check_score(run: Run, seconds: float) -> None:
     if run.problem_version == VERSIONS.get(run.board):
         ranked = RANKED[run.board]
         if [timing.case for timing in run.timings] != list(map(describe_case, ranked)):
-            raise BadRow(f"it has a score, but its cases are not the ranked ones of {run.board}")
+            raise BadRow(
+                f"the run has a score, but its cases are not the ranked ones of {run.board}"
+            )
         floors = [case_floor(run.board, case, run.device) for case in ranked]
     else:
         scores.append(statistics.fmean(means))  # A board from a checkout may rank by this.
     if not any(math.isclose(seconds, score) for score in scores):
         raise BadRow(
-            f"its score is {format_seconds(seconds)}, "
+            f"the run's score is {format_seconds(seconds)}, "
             f"but its samples give {format_seconds(scores[0])}"
         )
     for timing, floor in zip(run.timings, floors, strict=True):
@@ -72,14 +76,14 @@ def _check_score(run: Run, seconds: float) -> None:
 
 
 def _check_confirmed(run: Run) -> None:
-    said = "it is said to be confirmed, but"
+    prefix = "the run is marked as confirmed, but"
     if run.seconds is None:
-        raise BadRow(f"{said} it has no score")
+        raise BadRow(f"{prefix} it has no score")
     for timing in run.timings:
         if timing.judge_seconds is None:
-            raise BadRow(f"{said} the judge's clock has no reading for case {quote(timing.case)}")
+            raise BadRow(f"{prefix} the judge's clock has no reading for case {quote(timing.case)}")
         if timing.judge_seconds > (limit := clock_limit(timing.seconds)):
             raise BadRow(
-                f"{said} the judge's clock read {format_seconds(timing.judge_seconds)} "
+                f"{prefix} the judge's clock read {format_seconds(timing.judge_seconds)} "
                 f"for case {quote(timing.case)}, over the limit of {format_seconds(limit)}"
             )

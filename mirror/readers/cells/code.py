@@ -45,15 +45,19 @@ def decode_code(cell: object) -> Code:
         stored = _from_base64(cell)
     else:
         raise BadRow(f"code {quote(cell)} is not text")
-    source = _from_hex(stored)
-    if len(source) > MAX_SOURCE_BYTES:
-        raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    source = checked_size(_from_hex(stored))
     if isinstance(cell, str) and _is_escaped(source) and source == cell.encode():
         raise BadRow(
             "code is one line of escapes such as \\n or \\x0A, as pandas and DuckDB print a binary "
             "column. Import the Parquet file itself, or give code as base64"
         )
     return Code(source, stored)
+
+
+def checked_size(source: bytes) -> bytes:
+    if len(source) > MAX_SOURCE_BYTES:
+        raise BadRow(f"the source is over the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    return source
 
 
 def read_start(path: Path, size: int) -> bytes:

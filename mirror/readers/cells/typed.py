@@ -30,6 +30,11 @@ _NO_BREAK_SPACES = re.compile("[\u00a0\u2007\u202f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
+def is_blank(value: object) -> bool:
+    # pandas writes NaN for a missing value of any type.
+    return value is None or value == "" or (isinstance(value, float) and math.isnan(value))
+
+
 class Cells:
     """A row. Each getter gives None for an absent or empty cell, and raises BadRow on a bad one."""
 
@@ -51,17 +56,14 @@ class Cells:
         return BadRow(f"there is no {name} column, only {quote(self.names, 300)}")
 
     def raw(self, name: str) -> object:
-        value = self._row.get(name)
-        # pandas writes NaN for a missing value of any type.
-        is_empty = value == "" or (isinstance(value, float) and math.isnan(value))
-        return None if is_empty else value
+        return None if is_blank(value := self._row.get(name)) else value
 
     def text(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
         value = self._row.get(name)
         # Nearly every cell is like this, and an import reads ten million.
         if type(value) is str and value.isprintable() and len(value) <= limit:
             return value.strip() or None
-        if value is None or self.raw(name) is None:
+        if is_blank(value):
             return None
         if isinstance(value, bytes):
             value = value.decode(errors="replace")
