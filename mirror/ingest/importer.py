@@ -12,12 +12,11 @@ from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
 from mirror.ingest.listed_sources import join_sources
+from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
-from mirror.readers.locations.inputs import find_inputs
-from mirror.readers.records import BadRow, Input, Record, Settings
-from mirror.readers.schemas.receipts import read_receipt
+from mirror.readers.records import BadRow, Input, Record, Row, Settings
 from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
@@ -127,13 +126,15 @@ class _Receipts:
         self._waiting.seek(0)
         for name, line, envelope in map(json.loads, self._waiting):
             try:
-                self._accept(read_receipt(envelope))
+                self._accept(envelope)
             except BadRow as problem:
                 self._tally.rejected.append(Rejection(name, line, str(problem)))
 
-    def _accept(self, receipt: Receipt) -> None:
+    def _accept(self, envelope: Row) -> None:
         from mirror.receipts.acceptance import accept
+        from mirror.receipts.envelopes import verify_envelope
 
+        receipt = verify_envelope(envelope)
         self._tally.count(is_new=accept(self._store, receipt))
         self._tally.receipts += 1
         self._tally.other_versions += not is_current(receipt.run)
@@ -206,7 +207,7 @@ class _Import:
             if tombstones and not drafts[key].has_source:
                 record = self._unless_taken_down(record, tombstones)
             try:
-                is_new = drafts[key].absorb(record)
+                is_new = drafts[key].merge(record)
             except BadRow as conflict:
                 self._rejected.append(Rejection(name, line, str(conflict)))
                 continue
@@ -221,7 +222,7 @@ class _Import:
             tally.taken_down += record.rows * bool(record.submission.taken_down)
             tally.without_source += record.code is None and not record.submission.taken_down
         tally.replaced += (said for each in drafts.values() for said in each.replaced)
-        submissions.begin_save([entry for each in drafts.values() if (entry := each.entry())])
+        submissions.begin_save([update for draft in drafts.values() if (update := draft.update())])
         for digest, files in attached.items():
             submissions.flush()
             self._store.attachments.add(digest, files)
