@@ -14,8 +14,8 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mirror.analyzers.provenance.alignment import Code
-from mirror.analyzers.provenance.fragments import Project, fingerprints
+from mirror.analyzers.provenance.alignment import LexedCode
+from mirror.analyzers.provenance.fragments import ProjectIndex, fingerprints
 from mirror.analyzers.provenance.terms import is_code
 from mirror.analyzers.provenance.tokens import C_KEYWORDS, tokenize
 from mirror.db.projects import open_project
@@ -62,7 +62,7 @@ def fragments(files: list[bytes], choose: random.Random) -> Iterator[bytes]:
 def main(sources: str, upstream: str) -> None:
     with open_project(upstream, None, is_code) as project:
         files = [content for _, content in project.files if content]
-    index = Project([fingerprints(file) for file in files], files.__getitem__)
+    index = ProjectIndex([fingerprints(file) for file in files], files.__getitem__)
     theirs = set().union(*map(long_lines, files))
     every = (path.read_bytes() for path in sorted(Path(sources).rglob("*.py")))
     clean = [source for source in every if len(long_lines(source) & theirs) < 3]
@@ -76,11 +76,11 @@ def main(sources: str, upstream: str) -> None:
             before, gap, after = host.partition(b"\n\n\n")
             first = (before + gap).count(b"\n") + 1
             last = first + (planted := form(fragment)).count(b"\n")
-            matches = index.find(Code(before + gap + planted + b"\n" + after))
-            found += any(each.lines[0] <= last and each.lines[1] >= first for _, each in matches)
+            matches = index.find(LexedCode(before + gap + planted + b"\n" + after))
+            found += any(match.lines[0] <= last and match.lines[1] >= first for _, match in matches)
         print(f"{name}: {found} of {TRIALS} found")
     for name, group in (("hosts", hosts), ("sources", clean)):
-        accused = sum(any(index.find(Code(source))) for source in group)
+        accused = sum(any(index.find(LexedCode(source))) for source in group)
         print(f"{accused} of {len(group):,} clean {name} matched")
 
 

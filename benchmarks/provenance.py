@@ -29,7 +29,7 @@ def measure(rows: list[bytes], upstreams: tuple[str, ...]) -> float:
             path, origin="rows", progress=lambda now: marks.append((now.stage, time.monotonic()))
         )
         marks.append(("Auditing", time.monotonic()))
-        origins = sum(len(each.origins) for each in mirror.audit_provenance())
+        origins = sum(len(audit.origins) for audit in mirror.audit_provenance())
         marks.append(("", time.monotonic()))
     seconds: Counter[str] = Counter()
     for (stage, start), (_, end) in pairwise(marks):
@@ -43,7 +43,7 @@ def measure(rows: list[bytes], upstreams: tuple[str, ...]) -> float:
 def main(dataset: str, *upstreams: str) -> None:
     rows = Path(dataset).read_bytes().splitlines(keepends=True)
     chosen = sorted(random.Random(0).sample(range(len(rows)), len(rows) // 10))
-    tenth, whole = measure([rows[each] for each in chosen], upstreams), measure(rows, upstreams)
+    tenth, whole = measure([rows[index] for index in chosen], upstreams), measure(rows, upstreams)
     print(f"Ten times the rows took {whole / tenth:.1f} times as long.")
 
 

@@ -73,7 +73,7 @@ def speed(paths: list[Path]) -> bool:
 
 def fields(report: TechniqueReport) -> dict[str, object]:
     def values(name: str) -> list[object]:
-        return [each.value for each in report.techniques if each.name == name]
+        return [technique.value for technique in report.techniques if technique.name == name]
 
     return {field: values(name) for field, name in LISTS.items()} | {
         "mma": bool(values("mma")),

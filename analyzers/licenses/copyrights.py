@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from mirror.analyzers.licenses.sentences import Sentence
 
 _SIGN = r"(?:\([cC]\)|©|\ufffd)"  # The last is a © that was not saved as UTF-8.
 _COMPANY = r"[\w&, ]{0,40}\b(?i:corporation\b|inc\.|ltd\.|gmbh\b)"
@@ -23,21 +24,14 @@ _THEN_GRANT = re.compile(
 )
 
 
-class Notice(NamedTuple):
-    text: str
-    #: Indexes of its first and last line.
-    first: int
-    last: int
-
-
-def notices(lines: Sequence[str]) -> Iterator[Notice]:
+def notices(lines: Sequence[str]) -> Iterator[Sentence]:
     """Each notice, from where it starts in its line to the last holder that it names."""
     for first, line in enumerate(lines):
         if start := _NOTICE.search(line):
             last = first
             while last + 1 < len(lines) and _continues(lines[last], lines[last + 1]):
                 last += 1
-            yield Notice(" ".join(lines[first : last + 1])[start.start() :], first, last)
+            yield Sentence(" ".join(lines[first : last + 1])[start.start() :], first, last)
 
 
 def is_notice(line: str) -> bool:

@@ -63,7 +63,7 @@ def _apply_markers(prose: Sequence[Passage]) -> Iterator[LicenseStatement]:
 
 
 def _limited(statements: Iterable[LicenseStatement]) -> list[LicenseStatement]:
-    """A bounded number of statements. Leaving out one that could matter is itself a finding."""
+    """Caps the statements of each kind, and reports it if one that could matter is left out."""
     kept = []
     counts: Counter[str] = Counter()
     for statement in statements:

@@ -1,7 +1,7 @@
 """A row's declaration and a file's statements, sorted into what the rules ask about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mirror.analyzers.licenses.expressions import conjunction, is_custom, normalise, terms
 from mirror.analyzers.licenses.names import read_names
@@ -11,6 +11,7 @@ from mirror.values.licenses import (
     LicenseStatement,
     StatementKind,
     StatementScope,
+    grants_in,
 )
 from mirror.values.provenance import Origin, Span
 
@@ -20,13 +21,12 @@ _NO_DECLARATION = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Grant:
+class Grant(NamedTuple):
     expression: str
     statement: LicenseStatement
 
 
-class Evidence:
+class LicenseEvidence:
     def __init__(
         self,
         cell: str | None,
@@ -35,8 +35,8 @@ class Evidence:
         borrowed: Sequence[Origin],
     ) -> None:
         self._statements = statements
-        # A listed licence can be both a dataset's terms and an author's choice. A dataset's own
-        # reference cannot, and KernelBot's stays one when its rows are copied elsewhere.
+        # An SPDX licence can be both a dataset's terms and an author's choice. A dataset's own
+        # LicenseRef is never the author's, nor is KernelBot's in rows copied to another dataset.
         self._dataset_references = {KERNELBOT_TERMS.lower()} | {
             term.lower() for term in terms(dataset_terms or "") if is_custom(term)
         }
@@ -52,30 +52,27 @@ class Evidence:
             else:
                 self.unreadable_cell = cell
 
-        self.grants = [
-            Grant(statement.expression, statement)
-            for statement in self.of_kind(StatementKind.TAG, StatementKind.NOTICE)
-            if statement.expression
-        ]
+        self.grants = [Grant(*grant) for grant in grants_in(statements)]
+        #: Every licence that the source grants, for all of itself or for a part.
+        self.granted = {term for grant in self.grants for term in terms(grant.expression)}
         whole = [grant for grant in self.grants if grant.statement.scope == StatementScope.FILE]
-        self.parts = [
-            grant for grant in self.grants if grant.statement.scope != StatementScope.FILE
-        ]
+        self.parts = [grant for grant in self.grants if grant not in whole]
         self.tags = [grant for grant in whole if grant.statement.kind == StatementKind.TAG]
         self.notices = [grant for grant in whole if grant.statement.kind == StatementKind.NOTICE]
-        #: The grants that speak for the file. Any other notice has to agree with them.
-        self.leading = (
-            self.tags or sorted(self.notices, key=lambda g: -len(terms(g.expression)))[:1]
-        )
-        self.file_license = conjunction(g.expression for g in self.leading) if whole else None
+        by_size = sorted(self.notices, key=lambda grant: -len(terms(grant.expression)))
+        #: The grants that decide the file's licence. Any other notice has to agree with them.
+        self.leading = self.tags or by_size[:1]
+        expressions = (grant.expression for grant in self.leading)
+        self.file_license = conjunction(expressions) if whole else None
+        #: The licence that the file states for all of itself, or else the one in its row.
+        self.claimed = self.file_license or self.declared
 
         #: Other people's code that the source holds. It can add duties, and never a right.
         self.borrowed = borrowed
         self.parts += [
             Grant(origin.license, _as_part(origin, span))
             for origin in borrowed
-            if origin.license
-            and origin.license not in (NOASSERTION, self.file_license or self.declared)
+            if origin.license and origin.license not in (NOASSERTION, self.claimed)
             for span in origin.lines
         ]
 

@@ -43,11 +43,19 @@ def is_custom(term: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
+def syntax_tree(expression: str) -> Any:
+    """The expression as license-expression's tree, with its identifiers left as written."""
+    from license_expression import Licensing  # type: ignore[import-untyped]
+
+    return Licensing().parse(expression, simple=True)
+
+
+@lru_cache(maxsize=1024)
 def _parse(text: str) -> str | None:
-    from license_expression import ExpressionError, Licensing  # type: ignore[import-untyped]
+    from license_expression import ExpressionError
 
     try:
-        return _render(Licensing().parse(text, simple=True))
+        return _render(syntax_tree(text))
     # The parser lets the last three escape for input such as `()` and `( AND MIT)`.
     except (ExpressionError, AssertionError, IndexError, TypeError):
         return None
@@ -60,16 +68,14 @@ def _render(node: Any) -> str | None:
         return f"{license_id} WITH {exception}" if license_id and exception else None
     if node.isliteral:
         return _license_id(node.key)
-    operands = set()
-    for child in node.flatten().args:
-        operand = _render(child)
-        if operand is None:
-            return None
-        operands.add(operand)
+    rendered = list(map(_render, node.flatten().args))
+    if None in rendered:
+        return None
+    operands = sorted(set(filter(None, rendered)))
     if len(operands) == 1:
-        return operands.pop()
+        return operands[0]
     operator: str = node.operator
-    return operator.join(f"({o})" if _OPERATOR.search(o) else o for o in sorted(operands))
+    return operator.join(f"({part})" if _OPERATOR.search(part) else part for part in operands)
 
 
 def _license_id(word: str) -> str | None:

@@ -13,7 +13,7 @@ _MAX_ACRONYM = 4
 
 
 class Keywords:
-    """Blind to case, spaces, hyphens and comment marks, since a phrase may wrap anywhere.
+    """The search ignores case, spaces, hyphens and comment marks, as a phrase may wrap anywhere.
 
     A false hit costs only time. But "gpl" would be found in "tiling plan" and in any long base64
     text, so an acronym has to stand as a word.
@@ -22,7 +22,7 @@ class Keywords:
     def __init__(self, keywords: Collection[str]) -> None:
         # Only ASCII is lower-cased in the text, so other scripts are listed in each case.
         spellings = {
-            _squeezed(spelling.encode())
+            _normalised(spelling.encode())
             for keyword in keywords
             for spelling in (keyword, keyword.upper(), keyword.capitalize())
         }
@@ -37,14 +37,14 @@ class Keywords:
 
     def occur_in(self, text: bytes | str) -> bool:
         content = text.encode() if isinstance(text, str) else text
-        hits = self._automaton.find_matches_as_indexes(_squeezed(content), overlapping=True)
+        hits = self._automaton.find_matches_as_indexes(_normalised(content), overlapping=True)
         return bool(hits) and any(
             word not in self._as_word or self._as_word[word].search(content.lower())
             for word in {self._spellings[index] for index, _, _ in hits}
         )
 
 
-def _squeezed(text: bytes) -> bytes:
+def _normalised(text: bytes) -> bytes:
     for sequence in _LEFT_OUT_SEQUENCES:
         if sequence[0] in text:  # Looking for one byte is many times faster than for two.
             text = text.replace(sequence, b"")

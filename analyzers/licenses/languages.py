@@ -1,4 +1,4 @@
-"""Wording that is not English. It is never understood, only noticed."""
+"""Wording that is not English. It is flagged for review, and never interpreted."""
 
 import re
 from itertools import product

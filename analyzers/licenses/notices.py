@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mirror.analyzers.licenses.expressions import terms
-from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind
+from mirror.values.licenses import NOASSERTION, LicenseStatement, copyright_lines, grants_in
 
 #: Licences that ask nothing of a copy, not even a notice.
 NO_CONDITIONS = frozenset({"0BSD", "CC0-1.0", "MIT-0", "Unlicense"})
-# The years change from release to release, and the holder is what is owed.
+# Only the holders' names are compared, since the years change from release to release.
 _NOT_THE_HOLDER = frozenset(
     {"spdx", "filecopyrighttext", "copyright", "c", "all", "rights", "reserved", "present", "and"}
 )
@@ -21,17 +21,13 @@ def lacks_notice(
     """Whether `statements` leave out the licence or any of the copyright holders."""
     if terms(license) <= NO_CONDITIONS:
         return False
-    granted = {
-        term
-        for each in statements
-        if each.expression and each.kind in (StatementKind.TAG, StatementKind.NOTICE)
-        for term in terms(each.expression)
-    }
-    named = [_holder(e.text) for e in statements if e.kind == StatementKind.COPYRIGHT]
+    granted = {term for expression, _ in grants_in(statements) for term in terms(expression)}
+    named = list(map(_holder, copyright_lines(statements)))
     owed = terms(license) - {NOASSERTION}
     is_choice = " OR " in license and " AND " not in license
     has_license = bool(owed & granted) if is_choice else owed <= granted
-    return not (has_license and all(any(_holder(c) <= each for each in named) for c in copyrights))
+    has_holders = all(any(holder <= name for name in named) for holder in map(_holder, copyrights))
+    return not (has_license and has_holders)
 
 
 def _holder(notice: str) -> set[str]:

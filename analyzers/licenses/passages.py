@@ -10,7 +10,7 @@ from itertools import count, islice, takewhile
 from mirror.analyzers.licenses.lexer import Token, TokenKind
 
 
-class Place(Enum):
+class Placement(Enum):
     #: Before any code.
     HEADER = auto()
     #: After nothing but imports, or after all the code.
@@ -29,21 +29,21 @@ class Place(Enum):
 
 @dataclass(frozen=True)
 class Passage:
-    place: Place
+    placement: Placement
     #: Lines without comment marks and decoration.
     lines: tuple[str, ...]
     #: The source line of each. An escaped line break makes two lines share a number.
     numbers: tuple[int, ...]
 
 
-#: How many lines from a grant everyday words such as "prohibited" are taken as legal ones.
+#: Within this many lines of a grant, everyday words such as "prohibited" count as legal ones.
 NEARBY = 2
 _DECORATION = " \t\f\v#*/=-_~|!;─━═│║"
 _STRING_PREFIXES = "rRbBuUfF"
 _PREAMBLE = re.compile(r"^(?:from \S+ import \([^)]*\)?|(?:from|import) .*|__\w+__ *=)", re.M)
 _FIELD = re.compile(r"^(__licen[cs]e__|LICEN[CS]E|__copyright__) *(?:: *str *)?=[\s(\[]*\Z", re.M)
 _ENDS_STATEMENT = re.compile(r"(?:\s*\))? *(?:\n|\Z)")
-# Around a string, shown as NUL: the program looks for it, and does not compile it.
+# The code around a string (written as NUL) that the program searches for and does not compile.
 _SEARCHES = re.compile(r"(?:(?:swith|find|index|count)\(|[=!]=) ?\0|\0 ?(?:(?:not )?in\b|[=!]=)")
 # Each choice opens with its mark and only then looks back, which lets `re` skip to the next mark.
 _FOREIGN_COMMENT = (
@@ -76,52 +76,53 @@ def _header(tokens: Sequence[Token]) -> Passage:
         last = token.line + token.text.count("\n")
         numbers += [*range(token.line, last + 1), *[last] * NEARBY]
     gap = "\n" * (NEARBY + 1)
-    return _passage(Place.HEADER, gap.join(token.text for token in tokens), numbers)
+    return _passage(Placement.HEADER, gap.join(token.text for token in tokens), numbers)
 
 
 def _after_header(
     tokens: Sequence[Token], start: int, wanted: Callable[[str], bool]
 ) -> Iterator[Passage]:
-    place, depth = Place.MARGIN, 0
+    placement, depth = Placement.MARGIN, 0
     literals: list[Token] = []
     opening = ""
     for index in range(start, len(tokens), 2):
         before, token, after = tokens[index - 1].text, tokens[index], tokens[index + 1].text
         if token.kind is TokenKind.STRING:
             before = before.rstrip(_STRING_PREFIXES)
-        if place is Place.MARGIN and _PREAMBLE.sub("", before).strip():
-            place = Place.BODY
+        if placement is Placement.MARGIN and _PREAMBLE.sub("", before).strip():
+            placement = Placement.BODY
         depth += sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))
 
         if token.kind is TokenKind.COMMENT:
             if wanted(token.text):
                 is_footer = index + 2 == len(tokens) and before.endswith("\n") and not after.strip()
                 is_trailing = not before.rstrip(" \t").endswith("\n")
-                here = Place.MARGIN if is_footer else Place.BODY if is_trailing else place
+                here = Placement.BODY if is_trailing else placement
+                here = Placement.MARGIN if is_footer else here
                 yield _passage(here, token.text, count(token.line))
         elif not literals and depth <= 0 and _stands_alone(before, after, index == 1):
             if wanted(token.text):
-                yield _passage(place, token.text, count(token.line))
+                yield _passage(placement, token.text, count(token.line))
         else:
             opening = opening if literals else before
             literals.append(token)
             if _joins_next(tokens, index, is_bracketed=depth > 0):
                 continue
             if field := _FIELD.search(opening):
-                yield _passage(_field_place(field[1], after), *_string_text(literals))
+                yield _passage(_field_placement(field[1], after), *_string_text(literals))
             elif wanted("".join(literal.text for literal in literals)):
                 if _SEARCHES.search(f"{opening[-12:]}\0{after[:12]}"):
-                    yield _passage(Place.DATA, *_string_text(literals))
+                    yield _passage(Placement.DATA, *_string_text(literals))
                 else:
                     yield from _string_passages(*_string_text(literals), wanted)
             literals = []
 
 
-def _field_place(name: str, after: str) -> Place:
+def _field_placement(name: str, after: str) -> Placement:
     if name == "__copyright__":
-        return Place.HEADER
+        return Placement.HEADER
     is_plain = name.startswith("__") and _ENDS_STATEMENT.match(after)
-    return Place.LICENSE_FIELD if is_plain else Place.LICENSE_VALUE
+    return Placement.LICENSE_FIELD if is_plain else Placement.LICENSE_VALUE
 
 
 def _stands_alone(before: str, after: str, is_first: bool) -> bool:
@@ -161,18 +162,19 @@ def _string_passages(
     for comments in _FOREIGN_COMMENTS.finditer(text):
         gap, breaks = text[position : comments.start()], comments[0].count("\n")
         row += gap.count("\n")
+        end = row + breaks
         if wanted(comments[0]):
-            embedded.append(_passage(Place.EMBEDDED, comments[0], numbers[row : row + breaks + 1]))
+            embedded.append(_passage(Placement.EMBEDDED, comments[0], numbers[row : end + 1]))
         code += [gap, "\n" * breaks]
-        position, row = comments.end(), row + breaks
+        position, row = comments.end(), end
     rest = "".join([*code, text[position:]])
 
     if not (text.lstrip().startswith(("//", "/*", "; ")) or _FOREIGN_CODE.search(rest)):
-        yield _passage(Place.DATA, text, numbers)
+        yield _passage(Placement.DATA, text, numbers)
         return
     yield from embedded
     if wanted(rest):
-        yield _passage(Place.DATA, rest, numbers)
+        yield _passage(Placement.DATA, rest, numbers)
 
 
 def embedded_passages(text: str, wanted: Callable[[str], bool]) -> Iterator[Passage]:
@@ -180,6 +182,6 @@ def embedded_passages(text: str, wanted: Callable[[str], bool]) -> Iterator[Pass
     return _string_passages(text, range(1, text.count("\n") + 2), wanted)
 
 
-def _passage(place: Place, text: str, numbers: Iterable[int]) -> Passage:
+def _passage(placement: Placement, text: str, numbers: Iterable[int]) -> Passage:
     lines = tuple(" ".join(line.strip(_DECORATION).split()) for line in text.split("\n"))
-    return Passage(place, lines, tuple(islice(numbers, len(lines))))
+    return Passage(placement, lines, tuple(islice(numbers, len(lines))))

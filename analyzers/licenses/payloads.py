@@ -48,7 +48,7 @@ class Encoded(NamedTuple):
 
 
 def may_hold_encoded(source: bytes) -> bool:
-    """A quick screen. Slashes count, but a rule drawn with them is no payload."""
+    """A quick test for a long run of base64 characters. A divider made of slashes is not one."""
     return b"\1" * _RUN in source.replace(b"////", b" ").translate(_IN_ALPHABET)
 
 

@@ -160,8 +160,8 @@ CAVEAT = (
     r"\b(?:requires?|with explicit|only with) (?:an? )?(?:permission|citation|attribution)\b",
     r"\b(?:attribution|citation) (?:is )?required\b|\bmust (?:cite|credit)\b",
 )
-# Terms single out people, payment or purposes. No kernel and no short licence text speaks of them.
-WORLDLY = (
+# Groups of people, payment and purposes. Neither kernels nor short licence texts mention these.
+PEOPLE_OR_MONEY = (
     r"\b(?:companies|corporations|businesses|enterprises|startups|employe[er]s?"
     r"|students|individuals|hobby(?:ists?)?|governments)\b",
     r"\b(?:money|revenue|payments?|owes?|purchase|donat(?:e|ion)|subscription)\b|[$€£] ?\d",
@@ -170,7 +170,7 @@ WORLDLY = (
 )
 # In a passage that grants a licence, these are not about the kernel.
 WITH_GRANT = (
-    *WORLDLY,
+    *PEOPLE_OR_MONEY,
     r"\b(?:approval|embargo|property of|keep (?:this|it) (?:private|secret))\b",
     r"\b(?:is|are|remains?) all rights reserved|\blater version\b",
     r"\b(?:redistribut|trademark|freeware|non-?free|free of charge|\w+-party rights)",

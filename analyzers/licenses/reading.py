@@ -10,7 +10,7 @@ from mirror.analyzers.licenses import copyrights
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.licenses.grants import is_own_subject, read_denial, read_grant
 from mirror.analyzers.licenses.names import read_names
-from mirror.analyzers.licenses.passages import NEARBY, Passage, Place
+from mirror.analyzers.licenses.passages import NEARBY, Passage, Placement
 from mirror.analyzers.licenses.sentences import sentences
 from mirror.analyzers.licenses.standard_texts import standard_texts
 from mirror.analyzers.licenses.subjects import Subjects
@@ -36,27 +36,27 @@ class _Found(NamedTuple):
 
 
 def read(passage: Passage) -> Iterator[LicenseStatement]:
-    if passage.place in (Place.LICENSE_FIELD, Place.LICENSE_VALUE):
+    if passage.placement in (Placement.LICENSE_FIELD, Placement.LICENSE_VALUE):
         text = " ".join(passage.lines)
-        expression = read_names(text) if passage.place is Place.LICENSE_FIELD else None
+        expression = read_names(text) if passage.placement is Placement.LICENSE_FIELD else None
         kind = Kind.NOTICE if expression else Kind.UNRECOGNISED
         found = _Found(kind, 0, len(passage.lines) - 1, text, expression)
         yield _statement(passage, found, StatementScope.FILE)
     else:
-        yield from _scoped(passage, _Reader(passage))
+        yield from _scoped(passage, _PassageReader(passage))
 
 
-class _Reader:
+class _PassageReader:
     """Each step blanks what it has understood, so that the last sees only what is left."""
 
     def __init__(self, passage: Passage) -> None:
         self._lines = passage.lines
-        self._is_data = passage.place is Place.DATA
+        self.is_data = passage.placement is Placement.DATA
         self.unread = list(passage.lines)
         self.found = [*self._tags(), *self._standard_texts()]
-        if not self._is_data:
-            notices = copyrights.notices(self.unread)
-            self.found += [_Found(Kind.COPYRIGHT, n.first, n.last, n.text) for n in notices]
+        if not self.is_data:
+            for text, first, last in copyrights.notices(self.unread):
+                self.found.append(_Found(Kind.COPYRIGHT, first, last, text))
         self._read_sentences()
 
     def _tags(self) -> Iterator[_Found]:
@@ -65,9 +65,9 @@ class _Reader:
             if tag is None:
                 continue
             before, value = line[: tag.start()], line[tag.end() :]
-            if self._is_data or before.endswith(("`", '"', "'")):
+            if self.is_data or before.endswith(("`", '"', "'")):
                 rest = f"{before} {value.strip().partition(' ')[2]}".strip()
-                self.unread[index] = "" if self._is_data else rest
+                self.unread[index] = "" if self.is_data else rest
                 yield _Found(Kind.MENTION, index, index, line)
                 continue
             value, *remark = _END_OF_TAG.split(value, maxsplit=1)
@@ -107,12 +107,12 @@ class _Reader:
                 others.append((notice, first, last))
             elif expression := read_denial(text):
                 self.found.append(_Found(Kind.DENIAL, first, last, text, expression))
-            elif not self._is_data or text.count(" ") > 1:  # Not a key or a file name.
+            elif not self.is_data or text.count(" ") > 1:  # Not a key or a file name.
                 others.append((text, first, last))
 
-        grants = [] if self._is_data else [found for found in self.found if found.kind in _GRANTS]
-        beside = {line for g in grants for line in range(g.first - NEARBY, g.last + NEARBY + 1)}
-        beside |= {found.first for found in self.found if found.kind is Kind.COPYRIGHT}
+        grants = [] if self.is_data else [found for found in self.found if found.kind in _GRANTS]
+        beside = {found.first for found in self.found if found.kind is Kind.COPYRIGHT}
+        beside.update(*(range(grant.first - NEARBY, grant.last + NEARBY + 1) for grant in grants))
         further = Context.SAME_PASSAGE if grants else Context.APART
         for text, first, last in others:
             context = further if beside.isdisjoint((first, last)) else Context.BESIDE
@@ -120,15 +120,15 @@ class _Reader:
                 self.found.append(_Found(kind, first, last, text))
 
 
-def _scoped(passage: Passage, reader: _Reader) -> Iterator[LicenseStatement]:
+def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStatement]:
     subjects = Subjects(passage, reader.unread)
-    in_header = passage.place is Place.HEADER
+    in_header = passage.placement is Placement.HEADER
     usual = StatementScope.FILE if in_header else StatementScope.PART
     file_grants = []
     for found in (found for found in reader.found if found.kind in _GRANTS):
         scope = subjects.scope(found.first, found.text, is_tag=found.kind is Kind.TAG)
         # A program may print a grant about itself, or write it into some other file.
-        if scope is None or passage.place is Place.DATA:
+        if scope is None or reader.is_data:
             found = found._replace(kind=Kind.UNRECOGNISED, expression=None)
         elif scope is StatementScope.FILE:
             file_grants.append(found.first)
@@ -137,7 +137,7 @@ def _scoped(passage: Passage, reader: _Reader) -> Iterator[LicenseStatement]:
     last_file_grant = max(file_grants, default=-1)
     for found in (found for found in reader.found if found.kind not in _GRANTS):
         scope = usual
-        is_borrowed = subjects.is_borrowed(found.first) and passage.place is not Place.DATA
+        is_borrowed = subjects.is_borrowed(found.first) and not reader.is_data
         if found.kind is Kind.MENTION and is_borrowed and not file_grants:
             found = found._replace(kind=Kind.CAVEAT)  # It may be the borrowed code's licence.
         elif found.kind is Kind.COPYRIGHT:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from mirror.analyzers.licenses.evidence import Evidence
-from mirror.analyzers.licenses.expressions import terms
+from mirror.analyzers.licenses.evidence import LicenseEvidence
 from mirror.analyzers.licenses.rules import RULES, without_source
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict
 from mirror.values.provenance import Origin
@@ -22,7 +21,8 @@ def reconcile(
     `dataset_terms` is None if they are unknown.
     """
     stated = None if statements is None else tuple(statements)
-    return _reconcile(declared, stated, dataset_terms, tuple(e for e in origins if e.license))
+    borrowed = tuple(origin for origin in origins if origin.license)
+    return _reconcile(declared, stated, dataset_terms, borrowed)
 
 
 # Nearly all rows of a dataset bring the same evidence: none.
@@ -33,18 +33,18 @@ def _reconcile(
     dataset_terms: str | None,
     borrowed: tuple[Origin, ...],
 ) -> LicenseVerdict:
-    evidence = Evidence(declared, statements or (), dataset_terms, borrowed)
+    evidence = LicenseEvidence(declared, statements or (), dataset_terms, borrowed)
     rules = (without_source,) if statements is None else RULES
-    findings = [finding for rule in rules for finding in rule(evidence)]
-    decisive, status = next((finding, finding.status) for finding in findings if finding.status)
-    findings.sort(key=lambda finding: finding is not decisive)
+    reasons = [reason for rule in rules for reason in rule(evidence)]
+    decisive, status = next((reason, reason.status) for reason in reasons if reason.status)
+    reasons.sort(key=lambda reason: reason is not decisive)
     return LicenseVerdict(
         declared=evidence.declared or NOASSERTION,
-        detected=tuple(sorted({t for grant in evidence.grants for t in terms(grant.expression)})),
+        detected=tuple(sorted(evidence.granted)),
         concluded=decisive.concluded,
         status=status,
-        reasons=tuple(dict.fromkeys(finding.reason for finding in findings)),
+        reasons=tuple(dict.fromkeys(reason.code for reason in reasons)),
         dataset_terms=dataset_terms or NOASSERTION,
-        explanation=" ".join(finding.explanation for finding in findings),
+        explanation=" ".join(reason.explanation for reason in reasons),
         statements=statements or (),
     )

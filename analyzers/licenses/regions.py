@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from mirror.analyzers.licenses.passages import Passage, Place
+from mirror.analyzers.licenses.passages import Passage, Placement
 
 
 class Region:
@@ -15,7 +15,7 @@ class Region:
         self._edges: list[int] = []
         depth = 0
         for passage in passages:
-            if passage.place is Place.DATA:
+            if passage.placement is Placement.DATA:
                 continue
             for number, line in zip(passage.numbers, passage.lines, strict=True):
                 was_inside = depth > 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import normalise
-from mirror.analyzers.licenses.wording import is_worldly, limits_purpose
+from mirror.analyzers.licenses.wording import limits_purpose, names_people_or_money
 
 
 class StandardText(NamedTuple):
@@ -68,4 +68,4 @@ def _is_altered(license_id: str, text: str) -> bool:
     if license_id not in _ESSENTIAL_WORDS:
         return False
     is_whole = all(re.search(words, text) for words in _ESSENTIAL_WORDS[license_id])
-    return not is_whole or bool(_ADDED_LIMIT.search(text)) or is_worldly(text)
+    return not is_whole or bool(_ADDED_LIMIT.search(text)) or names_people_or_money(text)

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from mirror.analyzers.licenses.copyrights import is_notice
 from mirror.analyzers.licenses.grants import GNU_OPENING, SUBJECT
-from mirror.analyzers.licenses.passages import Passage, Place
+from mirror.analyzers.licenses.passages import Passage, Placement
 from mirror.values.licenses import StatementScope
 
 _PIECE = r"(?:code|function|helper|kernel|class|routine|snippet)s?"
@@ -43,7 +43,7 @@ class Subjects:
     """Reads the lines above each statement. `unread` is the passage without its standard texts."""
 
     def __init__(self, passage: Passage, unread: list[str]) -> None:
-        self._place, self._lines = passage.place, passage.lines
+        self._placement, self._lines = passage.placement, passage.lines
         self._borrowed_from = _first_line(BORROWED, unread)
         self._pointed_from = _first_line(_POINTS_BELOW, unread)
 
@@ -53,11 +53,11 @@ class Subjects:
     def scope(self, line: int, text: str, *, is_tag: bool) -> StatementScope | None:
         """The scope of a grant, or None if it may not be about this source at all."""
         if is_tag or _WHOLE_FILE.match(text):
-            whole = (self._place is Place.HEADER and line < self._pointed_from) or (
-                self._place is Place.MARGIN and not self.is_borrowed(line)
+            whole = (self._placement is Placement.HEADER and line < self._pointed_from) or (
+                self._placement is Placement.MARGIN and not self.is_borrowed(line)
             )
         else:
-            whole = self._place is Place.HEADER and not self.is_borrowed(line)
+            whole = self._placement is Placement.HEADER and not self.is_borrowed(line)
         if not whole:
             return StatementScope.PART
         return None if self._is_doubtful(line, text, is_tag=is_tag) else StatementScope.FILE
@@ -67,7 +67,7 @@ class Subjects:
         prose = [words for words in above if not is_notice(words)]
         if _LABEL.fullmatch(next(filter(None, prose), "")):
             return True
-        if (is_tag and self._place is Place.HEADER) or _NAMED_SUBJECT.match(text):
+        if (is_tag and self._placement is Placement.HEADER) or _NAMED_SUBJECT.match(text):
             return False
         lead = self._lines[line].partition(text[:10])[0]
         # "Foo is free software" may be about a Foo that an earlier paragraph brought in.

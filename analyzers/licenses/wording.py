@@ -54,8 +54,8 @@ def limits_purpose(text: str) -> bool:
     return _has(phrases.PURPOSE_LIMIT, text)
 
 
-def is_worldly(text: str) -> bool:
-    return _has(phrases.WORLDLY, text)
+def names_people_or_money(text: str) -> bool:
+    return _has(phrases.PEOPLE_OR_MONEY, text)
 
 
 def _is_harmless(prose: str, *, is_linked: bool) -> bool:

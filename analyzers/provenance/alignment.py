@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mirror.analyzers.provenance.shingles import shingles
-from mirror.analyzers.provenance.tokens import Places, tokenize
+from mirror.analyzers.provenance.tokens import Hashes, Indexes, Mask, tokenize
 from mirror.values.provenance import Fragment
 
 #: The most tokens that an edit may add or remove without ending a stretch.
 _GAP = 48
-_MOST_CHOICES = 64
+_MAX_CHOICES = 64
 _LOOK_AHEAD = np.arange(192)
 _OPEN_STRETCHES = 4
 
 
-class Code:
+class LexedCode:
     """A source, ready to be compared."""
 
     def __init__(self, source: bytes) -> None:
@@ -39,15 +38,15 @@ class Stretch:
     changed_names: int
     #: The number of their lines that hold code.
     code_lines: int
-    #: The number of different settings in which a name is the same or consistently changed. A
-    #: table or an unrolled loop is long, but has few.
-    evidence: int
+    #: The number of distinct contexts (a name and the token on each side) in which the name is the
+    #: same or consistently renamed. A table or an unrolled loop is long, but has few.
+    contexts: int
     #: The most tokens in a row that match with no edit between them.
     unbroken: int
 
 
-def align(ours: Code, theirs: Code, skipped: NDArray[np.bool_] | None = None) -> Iterator[Stretch]:
-    """In the order of our source. `skipped` marks our tokens that are accounted for already."""
+def align(ours: LexedCode, theirs: LexedCode, skipped: Mask | None = None) -> Iterator[Stretch]:
+    """The shared stretches, in our source's order. `skipped` marks our tokens to leave out."""
     if skipped is None:
         skipped = np.zeros(len(ours.tokens), np.bool_)
     chains: list[list[tuple[int, int, int]]] = []
@@ -64,11 +63,11 @@ def align(ours: Code, theirs: Code, skipped: NDArray[np.bool_] | None = None) ->
         here = np.concatenate([np.arange(start, start + n) for start, _, n in chain])
         there = np.concatenate([np.arange(start, start + n) for _, start, n in chain])
         fresh = ~skipped[here]
-        if stretch := _weigh(ours, theirs, here[fresh], there[fresh]):
+        if stretch := _measure(ours, theirs, here[fresh], there[fresh]):
             yield stretch
 
 
-def _runs(ours: Code, theirs: Code, skipped: NDArray[np.bool_]) -> Iterator[tuple[int, int, int]]:
+def _runs(ours: LexedCode, theirs: LexedCode, skipped: Mask) -> Iterator[tuple[int, int, int]]:
     """Runs with the same keywords, signs and numbers: each one's two starts, and its length."""
     # Searching for sorted values is several times quicker.
     low, high = np.empty((2, len(ours.order)), np.intp)
@@ -86,12 +85,12 @@ def _runs(ours: Code, theirs: Code, skipped: NDArray[np.bool_]) -> Iterator[tupl
         end, shift = seed + max(ahead, 1), target - seed
 
 
-def _choose(ours: Code, theirs: Code, seed: int, choices: Places, expected: int) -> int:
+def _choose(ours: LexedCode, theirs: LexedCode, seed: int, choices: Indexes, expected: int) -> int:
     """Of the places that have the seed's shingle, the one that goes on most like ours."""
     if len(choices) == 1:
         return int(choices[0])
     middle = int(np.searchsorted(choices, expected))
-    choices = choices[max(middle - _MOST_CHOICES, 0) : middle + _MOST_CHOICES]
+    choices = choices[max(middle - _MAX_CHOICES, 0) : middle + _MAX_CHOICES]
     choices = choices[np.argsort(abs(choices - expected), kind="stable")]
     here, there = seed + _LOOK_AHEAD, choices[:, None] + _LOOK_AHEAD
     alike = ours.shapes.take(here, mode="clip") == theirs.shapes.take(there, mode="clip")
@@ -99,7 +98,7 @@ def _choose(ours: Code, theirs: Code, seed: int, choices: Places, expected: int)
     return int(choices[np.argmax((alike.cumprod(axis=1) * (1 + same)).sum(axis=1))])
 
 
-def _common_length(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> int:
+def _common_length(one: Hashes, other: Hashes) -> int:
     done, most = 0, min(len(one), len(other))
     while done < most:
         part = slice(done, min(2 * done + 128, most))
@@ -109,19 +108,18 @@ def _common_length(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> int:
     return most
 
 
-def _weigh(ours: Code, theirs: Code, here: Places, there: Places) -> Stretch | None:
+def _measure(ours: LexedCode, theirs: LexedCode, here: Indexes, there: Indexes) -> Stretch | None:
     is_name = ours.tokens.is_name[here]
     names, targets = here[is_name], there[is_name]
-    pairs = [
-        *zip(ours.tokens.ids[names].tolist(), theirs.tokens.ids[targets].tolist(), strict=True)
-    ]
+    our_ids, their_ids = ours.tokens.ids[names].tolist(), theirs.tokens.ids[targets].tolist()
+    pairs = list(zip(our_ids, their_ids, strict=True))
     renames = _renames(pairs)
     agrees = np.array([pair[0] == pair[1] or pair in renames for pair in pairs], np.bool_)
     names, targets = names[agrees], targets[agrees]
     if not len(names):
         return None
     before, name, after = (ours.tokens.ids.take(names + step, mode="clip") for step in (-1, 0, 1))
-    settings = zip(before.tolist(), name.tolist(), after.tolist(), strict=True)
+    contexts = zip(before.tolist(), name.tolist(), after.tolist(), strict=True)
     lines, target_lines = ours.tokens.lines[names], theirs.tokens.lines[targets]
     edits = np.flatnonzero((np.diff(here) != 1) | (np.diff(there) != 1))
     return Stretch(
@@ -134,7 +132,7 @@ def _weigh(ours: Code, theirs: Code, here: Places, there: Places) -> Stretch | N
         same_names=len({one for one, other in pairs if one == other}),
         changed_names=len({one for one, other in pairs if one != other}),
         code_lines=len(np.unique(theirs.tokens.lines[there])),
-        evidence=len(set(settings)),
+        contexts=len(set(contexts)),
         unbroken=int(np.diff(edits, prepend=-1, append=len(here) - 1).max()),
     )
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from mirror.analyzers.licenses.keywords import Keywords
 from mirror.analyzers.licenses.lexer import tokens
-from mirror.analyzers.licenses.passages import Place, passages
+from mirror.analyzers.licenses.passages import Placement, passages
 from mirror.analyzers.provenance.text import plain
 from mirror.values.provenance import Citation
 
-_MOST_CITATIONS = 50
+_MAX_CITATIONS = 50
 _LONGEST_TARGET, _LONGEST_WORDS = 300, 80
 _HOSTS = ("github.com", "gitlab.com", "huggingface.co", "arxiv.org")
 _CREDITS = (
@@ -51,11 +51,11 @@ def find_citations(source: bytes) -> tuple[Citation, ...]:
     found: dict[str, Citation] = {}
     lexed = list(tokens(plain(source).decode(errors="replace")))
     for passage in passages(lexed, _KEYWORDS.occur_in):
-        if passage.place is not Place.DATA:
+        if passage.placement is not Placement.DATA:
             for line, number in zip(passage.lines, passage.numbers, strict=False):
                 for target in _targets(line):
                     found.setdefault(target, Citation(target, number, line[:_LONGEST_TARGET]))
-    return tuple(found.values())[:_MOST_CITATIONS]
+    return tuple(found.values())[:_MAX_CITATIONS]
 
 
 def _targets(line: str) -> Iterator[str]:

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mirror.analyzers.provenance.alignment import Code, align
+from mirror.analyzers.provenance.alignment import LexedCode, Stretch, align
 from mirror.analyzers.provenance.shingles import LENGTH
 from mirror.analyzers.provenance.sketches import sampled_places
+from mirror.analyzers.provenance.tokens import Mask
 from mirror.values.provenance import Fragment, Span
 
-# In the units of `Stretch.evidence`. A line of code brings about three.
-_LEAST_IN_A_STRETCH = 12
-_LEAST, _AMPLE = 60, 300
-_LEAST_SHARE = 0.25
+# In the units of `Stretch.contexts`. A line of code brings about three.
+_MIN_IN_A_STRETCH = 12
+_MIN_CONTEXTS, _AMPLE_CONTEXTS = 60, 300
+_MIN_SHARE = 0.25
 
 
 def borrowed(
-    ours: Code, theirs: Code, elsewhere: Mapping[int, bool], explained: Iterable[Span]
+    ours: LexedCode, theirs: LexedCode, elsewhere: Mapping[int, bool], explained: Iterable[Span]
 ) -> list[Fragment]:
     """What `ours` took from another author, or nothing if chance or idiom could explain it.
 
@@ -27,24 +27,31 @@ def borrowed(
     skipped = _nearest(ours, elsewhere)
     for first, last in explained:
         skipped |= (ours.tokens.lines >= first) & (ours.tokens.lines <= last)
-    stretches = [e for e in align(ours, theirs, skipped) if e.evidence >= _LEAST_IN_A_STRETCH]
-    evidence = sum(each.evidence for each in stretches)
-    share = sum(each.fragment.share for each in stretches)
-    is_much = share >= _LEAST_SHARE * (1 - skipped.mean())
-    is_derived = evidence >= _AMPLE or (evidence >= _LEAST and is_much)
-    return [each.fragment for each in stretches] if is_derived else []
+    stretches = _long_stretches(ours, theirs, skipped)
+    contexts = sum(stretch.contexts for stretch in stretches)
+    share = sum(stretch.fragment.share for stretch in stretches)
+    is_much = share >= _MIN_SHARE * (1 - skipped.mean())
+    is_derived = contexts >= _AMPLE_CONTEXTS or (contexts >= _MIN_CONTEXTS and is_much)
+    return [stretch.fragment for stretch in stretches] if is_derived else []
 
 
-def revised(ours: Code, theirs: Code) -> list[Fragment]:
+def revised(ours: LexedCode, theirs: LexedCode) -> list[Fragment]:
     """What `ours` keeps of its own author's earlier source, or nothing if that is little."""
-    kept = [e.fragment for e in align(ours, theirs) if e.evidence >= _LEAST_IN_A_STRETCH]
-    return kept if sum(each.share for each in kept) >= _LEAST_SHARE else []
+    kept = [stretch.fragment for stretch in _long_stretches(ours, theirs)]
+    return kept if sum(fragment.share for fragment in kept) >= _MIN_SHARE else []
 
 
-def _nearest(code: Code, marks: Mapping[int, bool]) -> NDArray[np.bool_]:
+def _long_stretches(
+    ours: LexedCode, theirs: LexedCode, skipped: Mask | None = None
+) -> list[Stretch]:
+    stretches = align(ours, theirs, skipped)
+    return [stretch for stretch in stretches if stretch.contexts >= _MIN_IN_A_STRETCH]
+
+
+def _nearest(code: LexedCode, marks: Mapping[int, bool]) -> Mask:
     """For each token, the mark of the nearest shingle that is in the sketch."""
     places = sampled_places(code.shingles)
     places = places[np.isin(code.shingles[places], list(marks))]
-    values = np.array([marks[each] for each in code.shingles[places].tolist()], np.bool_)
+    values = np.array([marks[key] for key in code.shingles[places].tolist()], np.bool_)
     borders = (places[1:] + places[:-1] + LENGTH) // 2
     return values[np.searchsorted(borders, np.arange(len(code.tokens)))]

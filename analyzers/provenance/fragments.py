@@ -5,39 +5,39 @@ from functools import lru_cache
 
 import numpy as np
 
-from mirror.analyzers.provenance.alignment import Code, Stretch, align
+from mirror.analyzers.provenance.alignment import LexedCode, Stretch, align
 from mirror.analyzers.provenance.shingles import shingles, winnow
-from mirror.analyzers.provenance.tokens import Places, tokenize
+from mirror.analyzers.provenance.tokens import Indexes, tokenize
 from mirror.values.provenance import Fragment
 
-_MOST_HOLDERS = 128
-_MOST_FILES_TRIED = 64
+_MAX_HOLDERS = 128
+_MAX_FILES_TRIED = 64
 # Chance puts a few fingerprints of any large file in a source, but not this many this close.
 _CLUSTER, _CLUSTER_TOKENS = 4, 64
 
 
 def fingerprints(source: bytes) -> bytes:
-    """What `Project` needs to know of one of its files."""
+    """The hashes under which a `ProjectIndex` indexes one of its files."""
     hashes = shingles(tokenize(source))
     return np.unique(hashes[winnow(hashes)]).astype("<u4").tobytes()
 
 
-class Project:
-    """Files are known by their place in `prints`. Of two that match as well, the first is named."""
+class ProjectIndex:
+    """A file is known by its index in `prints`. If two match equally well, the first is named."""
 
     def __init__(self, prints: Sequence[bytes], read: Callable[[int], bytes]) -> None:
         hashes = np.frombuffer(b"".join(prints), "<u4").astype(np.int64)
-        files = np.repeat(np.arange(len(prints)), [len(each) // 4 for each in prints])
+        files = np.repeat(np.arange(len(prints)), [len(packed) // 4 for packed in prints])
         keys = np.sort(hashes << 31 | files)
         self._hashes = (keys >> 31).astype(np.uint32)
         self._files = (keys & (2**31 - 1)).astype(np.int32)
-        self._code = lru_cache(maxsize=128)(lambda file: Code(read(file)))
+        self._code = lru_cache(maxsize=128)(lambda file: LexedCode(read(file)))
 
-    def find(self, code: Code) -> Iterator[tuple[int, Fragment]]:
+    def find(self, code: LexedCode) -> Iterator[tuple[int, Fragment]]:
         """Each fragment with its file. A project repeats itself, so each line gets one file."""
         files, places = self._hits(code)
         explained = np.zeros(len(code.tokens), np.bool_)
-        for _ in range(_MOST_FILES_TRIED):
+        for _ in range(_MAX_FILES_TRIED):
             files, places = _clustered(files, places)
             if not len(files):
                 return
@@ -49,18 +49,18 @@ class Project:
             untried = ~explained[places] & ~np.isin(places, places[files == best])
             files, places = files[untried], places[untried]
 
-    def _hits(self, code: Code) -> tuple[Places, Places]:
+    def _hits(self, code: LexedCode) -> tuple[Indexes, Indexes]:
         """Each file that has a fingerprint of the code, with its place there, in order of both."""
         places = np.flatnonzero(winnow(code.shingles))
         hashes, first = np.unique(code.shingles[places], return_index=True)
         low = np.searchsorted(self._hashes, hashes, "left")
-        counts = np.minimum(np.searchsorted(self._hashes, hashes, "right") - low, _MOST_HOLDERS)
+        counts = np.minimum(np.searchsorted(self._hashes, hashes, "right") - low, _MAX_HOLDERS)
         rows = np.repeat(low - counts.cumsum() + counts, counts) + np.arange(counts.sum())
         keys = np.sort(self._files[rows].astype(np.int64) << 31 | np.repeat(places[first], counts))
         return keys >> 31, keys & (2**31 - 1)
 
 
-def _clustered(files: Places, places: Places) -> tuple[Places, Places]:
+def _clustered(files: Indexes, places: Indexes) -> tuple[Indexes, Indexes]:
     reach = _CLUSTER - 1
     opens = np.flatnonzero(
         (files[reach:] == files[:-reach]) & (places[reach:] - places[:-reach] <= _CLUSTER_TOKENS)
@@ -75,8 +75,8 @@ def _is_copy(stretch: Stretch) -> bool:
 
     Those include the pointer arithmetic of a Triton matmul, and the PTX round one instruction.
     """
-    is_ample = stretch.evidence >= 56
-    is_close = stretch.evidence >= 28 and stretch.same_names >= 12 and stretch.unbroken >= 80
+    is_ample = stretch.contexts >= 56
+    is_close = stretch.contexts >= 28 and stretch.same_names >= 12 and stretch.unbroken >= 80
     # A stretch may run on into a name at either end.
-    is_verbatim = stretch.evidence >= 12 and stretch.code_lines >= 20 and stretch.changed_names <= 2
+    is_verbatim = stretch.contexts >= 12 and stretch.code_lines >= 20 and stretch.changed_names <= 2
     return is_ample or is_close or is_verbatim

@@ -1,4 +1,4 @@
-"""Which of a project's licence files speaks for a code file that states no licence."""
+"""Which of a project's licence files applies to a code file that states no licence."""
 
 import re
 from collections import defaultdict
@@ -34,27 +34,26 @@ class LicenseFiles:
 
     def apply(self, path: str, own: FileTerms) -> FileTerms:
         terms = own
-        if not own.license and (name := self._speaking_for(path)):
+        if not own.license and (name := self._license_file_for(path)):
             copyrights = tuple(dict.fromkeys(own.copyrights + self._terms[name].copyrights))
             terms = replace(self._terms[name], license_file=name, copyrights=copyrights)
         if "Apache-2.0" in terms.license and (notice := self._notice_file(path)):
             terms = replace(terms, notice=f"{terms.notice}\n\n{self._terms[notice].notice}")
         return terms if terms.license else replace(own, license=NOASSERTION)
 
-    def _speaking_for(self, path: str) -> str | None:
+    def _license_file_for(self, path: str) -> str | None:
         if f"{path}.license" in self._terms:
             return f"{path}.license"
         for folder in PurePosixPath(path).parents:
             near = self._by_folder.get(folder, [])
-            near = [each for each in near if not _FOR_OTHER_THINGS.search(each.name)]
-            near = [each for each in near if _FOR_THE_CODE.match(each.name)] or near
+            near = [file for file in near if not _FOR_OTHER_THINGS.search(file.name)]
+            near = [file for file in near if _FOR_THE_CODE.match(file.name)] or near
             # Of LICENSE-MIT and LICENSE-APACHE, only a README says whether both or either apply.
-            if licenses := {self._terms[str(each)].license for each in near}:
+            if licenses := {self._terms[str(file)].license for file in near}:
                 return str(near[0]) if len(licenses) == 1 else None
         return None
 
     def _notice_file(self, path: str) -> str | None:
-        near = (
-            f for folder in PurePosixPath(path).parents for f in self._by_folder.get(folder, ())
-        )
-        return next((str(each) for each in near if each.stem.upper() == "NOTICE"), None)
+        folders = PurePosixPath(path).parents
+        near = (file for folder in folders for file in self._by_folder.get(folder, ()))
+        return next((str(file) for file in near if file.stem.upper() == "NOTICE"), None)

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import terms
-from mirror.analyzers.provenance.alignment import Code
-from mirror.analyzers.provenance.fragments import Project, fingerprints
+from mirror.analyzers.provenance.alignment import LexedCode
+from mirror.analyzers.provenance.fragments import ProjectIndex, fingerprints
 from mirror.analyzers.provenance.terms import own_terms
 from mirror.values.provenance import FileTerms, IndexedFile, UpstreamMatch
 
@@ -19,17 +19,17 @@ def read_file(path_and_content: bytes) -> tuple[FileTerms, bytes]:
 
 
 class Matcher:
-    """Each project is searched apart, since the same code may have other terms in another."""
+    """Each project is searched separately, since the same code may have other terms in another."""
 
     def __init__(self, projects: Sequence[Sequence[IndexedFile]]) -> None:
-        # Code that two files hold may be had under either's terms, so the freer one goes first.
+        # Code that two files hold may be had under either's terms, so permissive ones go first.
         self._projects = [
             sorted(files, key=lambda file: not terms(file.license) <= PERMISSIVE)
             for files in projects
         ]
 
     def __call__(self, source: bytes) -> tuple[UpstreamMatch, ...]:
-        code = Code(source)
+        code = LexedCode(source)
         return tuple(
             UpstreamMatch(files[place].id, *found.lines, *found.target_lines, found.share)
             for files, index in zip(self._projects, self._indexes, strict=True)
@@ -37,9 +37,9 @@ class Matcher:
         )
 
     @cached_property
-    def _indexes(self) -> list[Project]:
+    def _indexes(self) -> list[ProjectIndex]:
         return [
-            Project([file.fingerprints for file in files], partial(_content, files))
+            ProjectIndex([file.fingerprints for file in files], partial(_content, files))
             for files in self._projects
         ]
 

@@ -1,9 +1,8 @@
 """Hashes of overlapping runs of tokens, which stay the same when names are changed."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mirror.analyzers.provenance.tokens import Hashes, Tokens, mix
+from mirror.analyzers.provenance.tokens import Hashes, Mask, Tokens, mix
 
 LENGTH = 16
 
@@ -30,7 +29,7 @@ def shingles(tokens: Tokens) -> Hashes:
     return mix(np.where(repeats, renamed, written))
 
 
-def winnow(hashes: Hashes, window: int = _WINDOW) -> NDArray[np.bool_]:
+def winnow(hashes: Hashes, window: int = _WINDOW) -> Mask:
     """Marks the least hash of each window, so that two copies of a stretch mark the same ones."""
     if len(hashes) < window:
         return np.zeros(len(hashes), np.bool_)

@@ -7,34 +7,22 @@ from licenseclassifier import identify_license
 from mirror.analyzers.licenses import find_statements, reconcile
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.provenance.text import plain
-from mirror.values.licenses import NOASSERTION, LicenseStatus, StatementKind, StatementScope
+from mirror.values.licenses import NOASSERTION, LicenseStatus, StatementScope, copyright_lines
+from mirror.values.licenses import StatementKind as Kind
 from mirror.values.provenance import FileTerms
 
 UNKNOWN = FileTerms(NOASSERTION, None, (), "")
 
 _PYTHON = (".py", ".pyi")
-_C = (
-    ".c",
-    ".cc",
-    ".cpp",
-    ".cxx",
-    ".cu",
-    ".cuh",
-    ".h",
-    ".hh",
-    ".hpp",
-    ".hxx",
-    ".hip",
-    ".inl",
-    ".ptx",
-)
+_C_HEADERS = (".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl")
+_C = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".ptx", *_C_HEADERS)
 _C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^(?:\s*(?:#|/[/*]+|\*+/?))* ?|\s*\*+/\s*$")
-# Alone it names a family, but here the text below says which.
+# This title alone is ambiguous, but the text below it says which BSD licence is meant.
 _BSD_TITLE = re.compile(rb"\A\s*BSD Licen[cs]e *\n")
 _GNU_TITLE = re.compile(r"\s*GNU [A-Z ]+ LICENSE\s+Version [\d.]+, [\w ]+\s+Copyright ")
 _MARK = b"\1"
-_NOTICE_KINDS = (StatementKind.TAG, StatementKind.NOTICE, StatementKind.COPYRIGHT)
+_NOTICE_KINDS = (Kind.TAG, Kind.NOTICE, Kind.COPYRIGHT)
 _LONGEST_NOTICE = 40_000
 
 
@@ -50,19 +38,19 @@ def own_terms(path: str, content: bytes) -> FileTerms:
 
 
 def _of_python(source: bytes) -> FileTerms:
-    statements = [e for e in find_statements(source) if e.kind != StatementKind.OPAQUE]
+    statements = [found for found in find_statements(source) if found.kind != Kind.OPAQUE]
     verdict = reconcile(None, statements, None)
-    copyrights = [each.text for each in statements if each.kind == StatementKind.COPYRIGHT]
-    header = [e for e in statements if e.scope == StatementScope.FILE]
+    header = [statement for statement in statements if statement.scope == StatementScope.FILE]
     notice = ""
-    if any(each.kind in _NOTICE_KINDS for each in header):
-        first, last = min(e.line for e in header), max(e.end_line for e in header)
+    if any(statement.kind in _NOTICE_KINDS for statement in header):
+        first = min(statement.line for statement in header)
+        last = max(statement.end_line for statement in header)
         lines = plain(source).decode(errors="replace").split("\n")[first - 1 : last]
         notice = "\n".join(_COMMENT_MARKS.sub("", line[:1000]).rstrip() for line in lines)
     return FileTerms(
         license="" if verdict.status is LicenseStatus.UNKNOWN else verdict.concluded,
         license_file=None,
-        copyrights=tuple(dict.fromkeys(copyrights)),
+        copyrights=copyright_lines(statements),
         notice=notice[:_LONGEST_NOTICE],
     )
 

@@ -5,7 +5,7 @@ import hashlib
 
 
 def plain(source: bytes) -> bytes:
-    """Without a byte order mark, and with LF for each line ending."""
+    """The source without a byte order mark, and with LF for each line ending."""
     source = source.removeprefix(codecs.BOM_UTF8)
     return source.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in source else source
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from mirror.analyzers.provenance.text import plain
 
 Hashes = NDArray[np.uint32]
-Places = NDArray[np.intp]
+Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 # An escaped line break ends a comment in embedded source, but starts no new line of the file.
 _ESCAPE = re.compile(rb"\\(?<!\\\\)\\*+[nt]")
@@ -42,8 +43,8 @@ class Tokens:
     #: A hash of each token's text.
     ids: Hashes
     #: Whether it is a name that an author chose.
-    is_name: NDArray[np.bool_]
-    lines: Places
+    is_name: Mask
+    lines: Indexes
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -82,12 +83,12 @@ def _line_breaks(prose: re.Match[bytes]) -> bytes:
     return (b":" if prose[0].startswith(b":") else b" ") + b"\n" * prose[0].count(b"\n")
 
 
-def _follows_word(data: NDArray[np.uint8], starts: Places) -> NDArray[np.bool_]:
+def _follows_word(data: NDArray[np.uint8], starts: Indexes) -> Mask:
     before = data[starts - 1]
     return np.asarray(_IS_WORD[before] | ((before == ord(" ")) & _IS_WORD[data[starts - 2]]))
 
 
-def _split(data: NDArray[np.uint8]) -> tuple[Places, Hashes]:
+def _split(data: NDArray[np.uint8]) -> tuple[Indexes, Hashes]:
     """Where each word or sign starts, and its hash. `data` begins with a space."""
     is_word = _IS_WORD.take(data)
     places = np.flatnonzero(is_word | _IS_SIGN.take(data))

@@ -38,7 +38,7 @@ def technique_names() -> list[str]:
 def _without_collection() -> Iterator[None]:
     """Building a tree would start the collector thousands of times, with nothing to find.
 
-    What survives is the caches, which hold no cycles and would take seconds to search each time.
+    Only the caches survive. They hold no cycles and take seconds to search, so they are frozen.
     """
     was_enabled = gc.isenabled()
     gc.disable()

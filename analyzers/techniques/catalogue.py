@@ -9,7 +9,7 @@ from mirror.analyzers.techniques.rules import RULES
 _OPENING = """\
 # Catalogue
 
-Written from the rules by `python -m mirror.analyzers.techniques.catalogue > docs/catalogue.md`.
+Generated from the rules by `python -m mirror.analyzers.techniques.catalogue > docs/catalogue.md`.
 [Techniques](techniques.md) says which code counts.
 
 ## Techniques
@@ -18,7 +18,7 @@ Written from the rules by `python -m mirror.analyzers.techniques.catalogue > doc
 |---|---|---|"""
 _ENTRY = "def custom_kernel(data): "
 _DYNAMIC = """\
-| `dynamic` | The technique that it names has a value that only a run knows. | `min(1024, n)` |
+| `dynamic` | The value of the named technique is known only at run time. | `min(1024, n)` |
 
 ## Effects on import
 
@@ -29,9 +29,9 @@ _DYNAMIC = """\
 def catalogue() -> Iterator[str]:
     yield _OPENING
     for rule in RULES:
-        example = next(each for each in rule.examples if each.values)
+        example = next(example for example in rule.examples if example.values)
         found = find_techniques(example.file).techniques
-        cited = next(each.text for each in found if each.name == rule.name)
+        cited = next(technique.text for technique in found if technique.name == rule.name)
         yield f"| `{rule.name}` | {rule.description} | `{cited.removeprefix(_ENTRY)}` |"
     yield _DYNAMIC
     yield from (f"| `{effect.name}` | {effect.description} |" for effect in EFFECTS)

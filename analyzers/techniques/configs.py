@@ -13,7 +13,7 @@ def config_rows(trace: Trace) -> Iterator[ConfigRow]:
     for kernel in trace.kernels:
         name = getattr(getattr(kernel.function and kernel.function.node, "name", None), "value", "")
         # One `autotune` may be applied many times, as in a factory.
-        for autotune in {each.site: each for each in kernel.autotunes}.values():
+        for autotune in {tuner.site: tuner for tuner in kernel.autotunes}.values():
             for present, item in autotune.configs.items:
                 for guard, config in within(present, item):
                     if isinstance(config, Config):

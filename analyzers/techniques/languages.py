@@ -2,23 +2,28 @@
 
 from mirror.analyzers.techniques.effects import COMPILES, DECODES
 from mirror.analyzers.techniques.reading import Reading
-from mirror.analyzers.techniques.words import Words
+from mirror.analyzers.techniques.words import WordPatterns
 
-#: With what shows each. `triton` is known by a launch instead.
+CUTE_DSL = WordPatterns(python=r"cutlass\.cute\.(?:kernel|jit)")
+#: The decorator or call that identifies each language. Triton is identified by a launch instead.
 _SIGNS = {
-    "gluon": Words(python=r"triton\.experimental\.gluon\.jit"),
-    "cute-dsl": Words(python=r"cutlass\.cute\.(?:kernel|jit)"),
-    "helion": Words(python=r"helion\.(?:kernel|jit)"),
-    "tilelang": Words(python=r"tilelang\.(?:jit|compile|language\.prim_func)"),
+    "gluon": WordPatterns(python=r"triton\.experimental\.gluon\.jit"),
+    "cute-dsl": CUTE_DSL,
+    "helion": WordPatterns(python=r"helion\.(?:kernel|jit)"),
+    "tilelang": WordPatterns(python=r"tilelang\.(?:jit|compile|language\.prim_func)"),
 }
-_HIP = Words(native=r"hip[A-Z]\w+|__builtin_amdgcn_\w+|__hip_\w+|rocwmma::.*", assembly=r"[vs]_\w+")
-_GPU_CODE = Words(native=r"__global__|__device__|cuda[A-Z]\w+|(?:cub|cutlass|thrust)::.*|cublas\w+")
-_TORCH = Words(python=r"torch\..*")
+_HIP = WordPatterns(
+    native=r"hip[A-Z]\w+|__builtin_amdgcn_\w+|__hip_\w+|rocwmma::.*", assembly=r"[vs]_\w+"
+)
+_GPU_CODE = WordPatterns(
+    native=r"__global__|__device__|cuda[A-Z]\w+|(?:cub|cutlass|thrust)::.*|cublas\w+"
+)
+_TORCH = WordPatterns(python=r"torch\..*")
 _AMD_BUILD = ("hip/hip_", "offload-arch", "gfx9")
 
 
 def languages(reading: Reading) -> tuple[str, ...]:
-    """`torch` stands alone, for a file with no kernel of its own."""
+    """`torch` is listed only for a file that has no kernel of its own."""
     found = [name for name, sign in _SIGNS.items() if reading.hits(sign)]
     if reading.trace.kernels and ("gluon" not in found or _has_plain_triton(reading)):
         found.insert(0, "triton")

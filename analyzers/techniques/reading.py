@@ -1,4 +1,4 @@
-"""All that the rules get to see of a file."""
+"""A file as the rules see it: its live Python and native code, and its Triton launches."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,17 +11,17 @@ from mirror.analyzers.techniques.outline.module import Module, Part
 from mirror.analyzers.techniques.outline.slicing import triton_slice
 from mirror.analyzers.techniques.screening import Unreadable
 from mirror.analyzers.techniques.syntax import parse_chunks
-from mirror.analyzers.techniques.words import Place, Unit, Words, matches
+from mirror.analyzers.techniques.words import CodeUnit, Location, WordPatterns, matches
 
 
-class Hit(NamedTuple):
-    unit: Unit
+class WordHit(NamedTuple):
+    unit: CodeUnit
     word: str
     value: str | None
 
     @property
-    def place(self) -> Place:
-        return self.unit.place(self.word)
+    def location(self) -> Location:
+        return self.unit.location(self.word)
 
 
 class Reading:
@@ -30,13 +30,13 @@ class Reading:
         self.trace = _trace(module)
         self.native = live_pieces(module, lines)
         self.python = [part for part in module.live if self._is_reached(part)]
-        self._hits: dict[Words, list[Hit]] = defaultdict(list)
-        units: list[Unit] = [*self.python, *self.native]
+        self._hits: dict[WordPatterns, list[WordHit]] = defaultdict(list)
+        units: list[CodeUnit] = [*self.python, *self.native]
         for unit in units:
             for words, hit in hits_in(unit):
                 self._hits[words].append(hit)
 
-    def hits(self, words: Words) -> list[Hit]:
+    def hits(self, words: WordPatterns) -> list[WordHit]:
         return self._hits.get(words, [])
 
     def _is_reached(self, part: Part) -> bool:
@@ -46,11 +46,11 @@ class Reading:
         return True
 
 
-def hits_in(unit: Unit) -> Iterator[tuple[Words, Hit]]:
+def hits_in(unit: CodeUnit) -> Iterator[tuple[WordPatterns, WordHit]]:
     is_native = unit.is_native
     for word in unit.words:
         for words, value in matches(word, is_native):
-            yield words, Hit(unit, word, value)
+            yield words, WordHit(unit, word, value)
 
 
 def _trace(module: Module) -> Trace:

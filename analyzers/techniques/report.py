@@ -10,30 +10,30 @@ from mirror.analyzers.techniques.languages import languages
 from mirror.analyzers.techniques.outline.module import Module
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules import RULES
-from mirror.analyzers.techniques.words import Place
+from mirror.analyzers.techniques.words import Location
 from mirror.values.techniques import ImportEffect, Technique, TechniqueReport
 
 MAX_CITED_CHARACTERS = 200
 NAMES = [*(rule.name for rule in RULES), "dynamic"]
 
 _KERNEL_TEXT = re.compile(r"@triton\.jit\s+def \w+\(")
-_ORDER = {name: place for place, name in enumerate(NAMES)}
+_ORDER = {name: position for position, name in enumerate(NAMES)}
 
 
 def build_report(lines: list[str], tree: ast.Module) -> TechniqueReport:
     reading = Reading(Module(lines, tree), lines)
-    places: dict[tuple[str, int | str | None], list[Place]] = {}
+    locations: dict[tuple[str, int | str | None], list[Location]] = {}
     for rule in RULES:
-        for finding in rule.find(reading):
-            key = ("dynamic", rule.name) if finding.dynamic else (rule.name, finding.value)
-            places.setdefault(key, []).append(finding.place)
+        for detection in rule.find(reading):
+            key = ("dynamic", rule.name) if detection.dynamic else (rule.name, detection.value)
+            locations.setdefault(key, []).append(detection.location)
 
     def cite(line: int) -> tuple[int, str]:
         return line, _clip(lines[line - 1].strip())
 
-    keys = sorted(places, key=lambda key: (_ORDER[key[0]], type(key[1]).__name__, key[1] or 0))
+    keys = sorted(locations, key=lambda key: (_ORDER[key[0]], type(key[1]).__name__, key[1] or 0))
     return TechniqueReport(
-        techniques=tuple(Technique(*key, *cite(_first_line(places[key]))) for key in keys),
+        techniques=tuple(Technique(*key, *cite(_first_line(locations[key]))) for key in keys),
         problem=reading.trace.problem or next(_unread(reading), None),
         languages=languages(reading),
         import_effects=tuple(
@@ -50,14 +50,15 @@ def _unread(reading: Reading) -> Iterator[str]:
                 line = part.statement.first_line + text.first
                 yield f"line {line}: Triton source inside a string is not read"
     for hit in reading.hits(DECODES):
-        yield f"line {hit.place.line}: it decodes a payload, and any code in that is not read"
+        yield f"line {hit.location.line}: it decodes a payload, and any code in that is not read"
     for hit in () if reading.native else reading.hits(COMPILES):
-        yield f"line {hit.place.line}: it compiles source in which no called function was found"
+        yield f"line {hit.location.line}: it compiles source in which no called function was found"
 
 
-def _first_line(places: list[Place]) -> int:
-    first = min(place.near for place in places)
-    return min(place.line for place in [each for each in places if each.near == first][:20])
+def _first_line(locations: list[Location]) -> int:
+    first = min(location.near for location in locations)
+    earliest = [location for location in locations if location.near == first]
+    return min(location.line for location in earliest[:20])
 
 
 def _clip(text: str) -> str:

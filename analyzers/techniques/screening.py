@@ -1,4 +1,4 @@
-"""Python's own parser, which splits a file into statements and says if LibCST can bear one."""
+"""Python's own parser, which splits a file into statements and checks each is safe for LibCST."""
 
 import ast
 from importlib.util import decode_source
@@ -40,7 +40,7 @@ def split(module: ast.Module) -> list[tuple[int, int, list[ast.stmt]]]:
     groups: list[tuple[int, int, list[ast.stmt]]] = []
     for statement in module.body:
         decorators = getattr(statement, "decorator_list", ())
-        first = min(each.lineno for each in (statement, *decorators))
+        first = min(node.lineno for node in (statement, *decorators))
         body: list[ast.stmt] = []
         if groups and first <= groups[-1][1]:
             first, _, body = groups.pop()
@@ -50,8 +50,8 @@ def split(module: ast.Module) -> list[tuple[int, int, list[ast.stmt]]]:
 
 
 def count_nodes(statements: list[ast.stmt]) -> int:
-    """Raises `Unreadable` for a tree that LibCST could not bear."""
-    pending: list[tuple[ast.AST, int]] = [(each, 1) for each in statements]
+    """Raises `Unreadable` for a tree that is too large or too deep for LibCST."""
+    pending: list[tuple[ast.AST, int]] = [(statement, 1) for statement in statements]
     for count in range(MAX_NODES):
         if not pending:
             return count

@@ -31,11 +31,11 @@ class _Tree:
             self.module = _parse(statement.text)
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
-        ours = (each for each in statements_in(self.module) if isinstance(each, _STATEMENTS))
+        ours = (node for node in statements_in(self.module) if isinstance(node, _STATEMENTS))
         #: Where each statement's keyword is, counted from 0, and whether it spans several lines.
         self.lines: dict[cst.CSTNode, tuple[int, bool]] = {
-            node: (twin.lineno - statement.first_line, twin.lineno != twin.end_lineno)
-            for node, twin in zip(ours, _in_order(statement.nodes), strict=True)
+            node: (ast_node.lineno - statement.first_line, ast_node.lineno != ast_node.end_lineno)
+            for node, ast_node in zip(ours, _in_order(statement.nodes), strict=True)
         }
         self._positions: dict[cst.CSTNode, Mapping[cst.CSTNode, int]] = {}
 
@@ -98,7 +98,7 @@ class Chunk:
 
 
 class Site(NamedTuple):
-    """Where something is written. It is a `Place`."""
+    """Where something is written. It is a `Location`."""
 
     chunk: Chunk
     node: cst.CSTNode

@@ -11,7 +11,8 @@
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Protocol
@@ -29,8 +30,8 @@ _INSTRUCTION = re.compile(
 )
 
 
-class Place(Protocol):
-    """Where something is written. The exact line may be costly, so `near` narrows the choice."""
+class Location(Protocol):
+    """Where something is written. `line` can be slow to find, and `near` is a quick estimate."""
 
     @property
     def near(self) -> int: ...
@@ -38,7 +39,7 @@ class Place(Protocol):
     def line(self) -> int: ...
 
 
-class Line(NamedTuple):
+class KnownLine(NamedTuple):
     line: int
 
     @property
@@ -50,46 +51,40 @@ class Setting(NamedTuple):
     """A named integer that code reads."""
 
     value: int
-    place: Place
+    location: Location
 
 
-class Unit(Protocol):
+class CodeUnit(Protocol):
     """A stretch of live code, at most one function."""
 
     @property
     def is_native(self) -> bool: ...
     @property
     def words(self) -> Collection[str]: ...
-    @property
-    def settings(self) -> Mapping[str, Setting]: ...
-    def place(self, word: str) -> Place: ...
+    def location(self, word: str) -> Location: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class WordPatterns:
     """Patterns that a whole word must match. The first group that takes part is the value."""
 
-    python: str = "(?!)"
-    native: str = "(?!)"
-    assembly: str = "(?!)"
+    python: str = ""
+    native: str = ""
+    assembly: str = ""
 
     def __post_init__(self) -> None:
-        for kind, known in _PATTERNS.items():
-            if (pattern := getattr(self, kind)) != "(?!)":
-                known.append((self, re.compile(pattern)))
+        for kind, pattern in vars(self).items():
+            if pattern:
+                _PATTERNS[kind].append((self, re.compile(pattern)))
         matches.cache_clear()
 
 
-_PATTERNS: dict[str, list[tuple[Words, re.Pattern[str]]]] = {
-    "python": [],
-    "native": [],
-    "assembly": [],
-}
+_PATTERNS: dict[str, list[tuple[WordPatterns, re.Pattern[str]]]] = defaultdict(list)
 
 
 @lru_cache(maxsize=200_000)
-def matches(word: str, is_native: bool) -> tuple[tuple[Words, str | None], ...]:
-    """Every `Words` that the word matches, with its value. Most words recur, and match none."""
+def matches(word: str, is_native: bool) -> tuple[tuple[WordPatterns, str | None], ...]:
+    """The patterns that the word matches, each with its value. Most words recur, and match none."""
     kind = "assembly" if word.startswith(ASSEMBLY) else "native" if is_native else "python"
     word = word.removeprefix(ASSEMBLY)[:200]
     return tuple(
@@ -101,4 +96,4 @@ def matches(word: str, is_native: bool) -> tuple[tuple[Words, str | None], ...]:
 
 def instructions(assembly: str) -> Iterator[str]:
     """The PTX and AMD instructions in a text, whose line breaks may still be escaped."""
-    return (ASSEMBLY + each for each in _INSTRUCTION.findall(_ASSEMBLY_COMMENT.sub("\n", assembly)))
+    return (ASSEMBLY + name for name in _INSTRUCTION.findall(_ASSEMBLY_COMMENT.sub("\n", assembly)))

@@ -13,18 +13,18 @@ from mirror.values.provenance import Fragment, Holder, OriginKind, Sketch, Span
 from mirror.values.submissions import Submission
 
 if TYPE_CHECKING:
-    from mirror.analyzers.provenance.alignment import Code
+    from mirror.analyzers.provenance.alignment import LexedCode
 
-#: Text that this many authors have is a template or an idiom, and is nobody's.
+#: Text that this many authors have is a template or an idiom, so no author is credited with it.
 MANY_AUTHORS = 5
 EVERY_AUTHOR = -1
 
-# Sources are read and aligned only where this many hashes point to an author. That takes
-# milliseconds, and these are about a third of what a derived source would bring.
-_LEAST_VOTES, _AMPLE_VOTES, _SHARE_OF_VOTES = 2, 12, 0.08
-_MOST_PARENTS = 16
-_MOST_TRIED = 6
-_MOST_CACHED = 500_000
+# Aligning two sources takes milliseconds, so it is done only where this many hashes point to one
+# author. These limits are about a third of the hashes that a derived source would share.
+_MIN_VOTES, _AMPLE_VOTES, _SHARE_OF_VOTES = 2, 12, 0.08
+_MAX_PARENTS = 16
+_MAX_TRIED = 6
+_MAX_CACHED = 500_000
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,18 @@ class Parent:
 
 
 class Ancestry:
-    """It remembers what it has read, so make a new one for each report."""
+    """Finds a submission's parents. It caches what it reads, so make a new one for each report."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._known: dict[int, tuple[Holder, ...]] = {}
         self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
-        self._lost = store.takedowns.remains()
+        self._taken_down = store.takedowns.remains()
         self._code = lru_cache(maxsize=64)(self._read_code)
 
     def common_share(self, sketch: Sketch) -> float:
         holders = self._holders(sketch).values()
-        return sum(len(each) >= MANY_AUTHORS for each in holders) / max(len(holders), 1)
+        return sum(len(found) >= MANY_AUTHORS for found in holders) / max(len(holders), 1)
 
     def identical(self, holder: Holder, sketch: Sketch) -> Parent | None:
         holders = self._store.lineage.holders([sketch.text_hash], EVERY_AUTHOR)[sketch.text_hash]
@@ -60,7 +60,7 @@ class Ancestry:
         elif not sketch.hashes:
             doubt = "the text is too short to show copying"
         elif self.common_share(sketch) == 1:
-            doubt = "many authors have all of this code, so it may be a template"
+            doubt = "many authors have submitted all of this code, so it may be a template"
         whole = (1, sketch.line_count)
         return Parent(self._get(first.id), OriginKind.IDENTICAL, [Fragment(whole, whole, 1)], doubt)
 
@@ -69,40 +69,41 @@ class Ancestry:
         holder: Holder,
         sketch: Sketch,
         explained: Sequence[Span],
-        but: str | None,
-        is_owed: Callable[[str], bool],
+        except_author: str | None,
+        is_notice_owed: Callable[[str], bool],
     ) -> Iterator[Parent]:
-        """One for each author who first wrote a part of it, except the author `but`.
+        """A parent for each author who first wrote a part of the source, except `except_author`.
 
-        `is_owed` says whether a submission has a notice that this one lacks. Text that first came
-        with one is traced to it, even if it is common by now, or came from the same author.
+        `is_notice_owed` says whether a submission has a notice that this one lacks. Text that
+        first came with such a notice is traced even if it is common by now, or the author's own.
         """
         holders = self._holders(sketch)
-        earlier = {each[0] for each in holders.values() if each and each[0] < holder}
-        owed = {first for first in earlier if is_owed(first.id)}
-        others = {each for each in earlier if each.author_digest not in (holder.author_digest, but)}
+        earliest = {key: found[0] for key, found in holders.items() if found and found[0] < holder}
+        owed = {first for first in set(earliest.values()) if is_notice_owed(first.id)}
+        excluded = (holder.author_digest, except_author)
         firsts = {
-            key: each[0]
-            for key, each in holders.items()
-            if each and (each[0] in owed or (each[0] in others and len(each) < MANY_AUTHORS))
+            key: first
+            for key, first in earliest.items()
+            if first in owed
+            or (first.author_digest not in excluded and len(holders[key]) < MANY_AUTHORS)
         }
         votes: dict[str, Counter[Holder]] = defaultdict(Counter)
         for first, number in Counter(firsts.values()).items():
             votes[first.author_digest][first] = number
-        unclaimed = sum(len(each) == 1 for each in holders.values())
-        least = max(_LEAST_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
-        for author in sorted(votes, key=lambda each: (-votes[each].total(), each))[:_MOST_PARENTS]:
-            if votes[author].total() < least:
+        unclaimed = sum(len(found) == 1 for found in holders.values())
+        least = max(_MIN_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
+        for author in sorted(votes, key=lambda name: (-votes[name].total(), name))[:_MAX_PARENTS]:
+            if (counts := votes[author]).total() < least:
                 return
             from mirror.analyzers.provenance.descent import borrowed
 
             elsewhere = {
-                key: len(each) > 1 and (key not in firsts or each[0].author_digest != author)
-                for key, each in holders.items()
+                key: len(found) > 1 and (key not in firsts or found[0].author_digest != author)
+                for key, found in holders.items()
             }
             theirs = {key for key, first in firsts.items() if first.author_digest == author}
-            with_notice = Counter({each: votes[author][each] for each in owed & {*votes[author]}})
-            target = self._closest(theirs, _likeliest(with_notice or votes[author]))
+            with_notice = Counter({first: counts[first] for first in owed & {*counts}})
+            target = self._closest(theirs, _likeliest(with_notice or counts))
             if found := borrowed(self._code(holder.id), self._code(target), elsewhere, explained):
                 yield Parent(self._get(target), OriginKind.DERIVED, found)
 
@@ -111,10 +112,10 @@ class Ancestry:
         from mirror.analyzers.provenance.descent import revised
 
         votes = Counter(
-            each
+            other
             for holders in self._holders(sketch).values()
-            for each in holders
-            if each.author_digest == holder.author_digest and each < holder
+            for other in holders
+            if other.author_digest == holder.author_digest and other < holder
         )
         candidates = _likeliest(votes)
         previous = self._store.submissions.previous(self._get(holder.id))
@@ -127,17 +128,17 @@ class Ancestry:
         return Parent(self._get(target), OriginKind.DERIVED, found) if found else None
 
     def taken_down(self, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
-        """With nothing left to align, these rest on the sketch alone."""
-        for lost in self._lost:
-            shared = len(lost.first_written.intersection(sketch.hashes))
-            is_much = shared >= max(_LEAST_VOTES, min(_AMPLE_VOTES, len(sketch.hashes) / 4))
-            if is_much and self._store.lineage.holder(lost.submission_id) < holder:
-                is_same = lost.sketch.text_hash == sketch.text_hash
+        """Parents that were taken down. Their text is gone, so only sketches are compared."""
+        for removed in self._taken_down:
+            shared = len(removed.first_written.intersection(sketch.hashes))
+            is_much = shared >= max(_MIN_VOTES, min(_AMPLE_VOTES, len(sketch.hashes) / 4))
+            if is_much and self._store.lineage.holder(removed.submission_id) < holder:
+                is_same = removed.sketch.text_hash == sketch.text_hash
                 kind = OriginKind.IDENTICAL if is_same else OriginKind.DERIVED
-                yield Parent(self._get(lost.submission_id), kind, ())
+                yield Parent(self._get(removed.submission_id), kind, ())
 
     def _closest(self, hashes: set[int], candidates: Iterable[Holder]) -> str:
-        """Of two that share as much, the later."""
+        """The id of the candidate that shares the most hashes. In a tie, the later one."""
 
         def shared(holder: Holder) -> tuple[int, Holder]:
             found = self._sketch(holder.id)
@@ -146,22 +147,22 @@ class Ancestry:
         return max(candidates, key=shared).id
 
     def _holders(self, sketch: Sketch) -> dict[int, tuple[Holder, ...]]:
-        if len(self._known) > _MOST_CACHED:
+        if len(self._known) > _MAX_CACHED:
             self._known.clear()
-        if new := [each for each in sketch.hashes if each not in self._known]:
+        if new := [key for key in sketch.hashes if key not in self._known]:
             self._known |= self._store.lineage.holders(new, MANY_AUTHORS)
-        return {each: self._known[each] for each in sketch.hashes}
+        return {key: self._known[key] for key in sketch.hashes}
 
     def _get(self, submission_id: str) -> Submission:
         return self._store.submissions.resolve(submission_id)
 
-    def _read_code(self, submission_id: str) -> Code:
-        from mirror.analyzers.provenance.alignment import Code
+    def _read_code(self, submission_id: str) -> LexedCode:
+        from mirror.analyzers.provenance.alignment import LexedCode
 
         source = self._get(submission_id).source
-        return Code(self._store.sources.read(source.digest) if source else b"")
+        return LexedCode(self._store.sources.read(source.digest) if source else b"")
 
 
 def _likeliest(votes: Counter[Holder]) -> list[Holder]:
     """Text builds up over revisions, so the last to add any may well hold the most."""
-    return [*(each for each, _ in votes.most_common(_MOST_TRIED)), *sorted(votes)[-2:]]
+    return [*(holder for holder, _ in votes.most_common(_MAX_TRIED)), *sorted(votes)[-2:]]

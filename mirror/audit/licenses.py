@@ -1,4 +1,4 @@
-"""The licence workflow: a verdict from a submission's evidence, and a person's say over it."""
+"""The licence workflow: a verdict from a submission's evidence, which a curation overrides."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _IN_DOUBT = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
 
 
 def license_statements(store: Store, submission: Submission) -> tuple[LicenseStatement, ...] | None:
-    """None unless the whole source was read by today's rules: others may have missed something."""
+    """None unless the current rules read the whole source: older ones may have missed something."""
     source = submission.source
     analysis = store.findings.license_statements(source.digest) if source else None
     if analysis and analysis.rules_version == licenses.RULES_VERSION and not analysis.problem:
@@ -30,7 +30,7 @@ def license_statements(store: Store, submission: Submission) -> tuple[LicenseSta
 def uncurated_verdict(
     store: Store, submission: Submission, origins: Sequence[Origin]
 ) -> LicenseVerdict:
-    """What the evidence alone gives, before an export or a curator has a say."""
+    """The verdict from the evidence alone, ignoring curations and an export's own verdict."""
     stated = license_statements(store, submission)
     return licenses.reconcile(submission.declared_license, stated, submission.terms, origins)
 
@@ -44,12 +44,11 @@ def license_verdict(
 
 
 def curations_of(store: Store, submission: Submission, origins: Sequence[Origin]) -> list[Curation]:
-    """Oldest first. The last one counts."""
-    history = (
-        store.curations.of(submission.id, submission.source.digest) if submission.source else []
-    )
+    """The submission's curations, oldest first. Only the last one applies."""
+    source = submission.source
+    history = store.curations.of(submission.id, source.digest) if source else []
     evidence = _evidence(store, submission, origins) if history else None
-    return [replace(each, stale=each.evidence != evidence) for each in history]
+    return [replace(curation, stale=curation.evidence != evidence) for curation in history]
 
 
 def curate(
@@ -63,7 +62,7 @@ def curate(
 ) -> Curation:
     """Record a conclusion, dated now. NOASSERTION withdraws the one before."""
     if submission.source is None:
-        raise MirrorError(f"{submission.id} has no source, so there is nothing to conclude on.")
+        raise MirrorError(f"{submission.id} has no source, so its licence cannot be curated.")
     expression = NOASSERTION if license.strip().upper() == NOASSERTION else normalise(license)
     if expression is None:
         raise MirrorError(
@@ -71,7 +70,7 @@ def curate(
             "'MIT AND BSD-3-Clause' or LicenseRef-YourName."
         )
     if not (reviewer.strip() and grounds.strip()):
-        raise MirrorError("A conclusion needs a reviewer's name and its grounds.")
+        raise MirrorError("To conclude a licence, give both the reviewer's name and the grounds.")
     curation = Curation(
         id=submission.id,
         digest=submission.source.digest,
@@ -86,19 +85,23 @@ def curate(
 
 
 def _evidence(store: Store, submission: Submission, origins: Sequence[Origin]) -> str:
-    """A match counts by its terms, so an upstream's next commit makes nothing stale by itself."""
+    """The digest that a curation stores, so changing it would make every curation stale.
+
+    A match counts by its terms, so that a new upstream commit alone does not change the digest.
+    """
     stated = license_statements(store, submission)
+    matches = [(origin.target, origin.license, origin.notice_missing) for origin in origins]
     facts = [
         submission.declared_license,
         submission.terms,
-        None if stated is None else [astuple(each) for each in stated],
-        sorted((e.target, e.license, e.notice_missing) for e in origins if e.license),
+        None if stated is None else [astuple(statement) for statement in stated],
+        sorted((target, license, missing) for target, license, missing in matches if license),
     ]
     return Content.of(json.dumps(facts).encode()).digest
 
 
 def _doubted_by_export(found: LicenseVerdict, submission: Submission) -> LicenseVerdict:
-    """The exporting store may have had work that this source copies, and that stayed behind."""
+    """The exporting store may have found that the source copies work that was not exported."""
     status, concluded = submission.exported_status, submission.exported_license or NOASSERTION
     if status is None or found.status in _IN_DOUBT:
         return found
@@ -111,17 +114,17 @@ def _doubted_by_export(found: LicenseVerdict, submission: Submission) -> License
         status=LicenseStatus.REVIEW,
         concluded=NOASSERTION,
         reasons=("EXPORT_DISAGREES", *found.reasons),
-        explanation=f"The export that it came in gave {gave}, on evidence that is not in this "
-        f"store. What is here says: {found.explanation}",
+        explanation=f"The export that this was imported from gave it {gave}, on evidence that "
+        f"is not in this store. The evidence in this store says: {found.explanation}",
     )
 
 
 def _curated(found: LicenseVerdict, curation: Curation) -> LicenseVerdict:
-    """What the audit found stays in the reasons, behind the conclusion."""
+    """The verdict with a curation applied. The audit's own reasons follow the curation's."""
     said = f"{curation.reviewer} concluded {curation.license} on {curation.date:%Y-%m-%d}"
     if curation.stale:
         status, concluded, reason = LicenseStatus.REVIEW, NOASSERTION, "CURATION_STALE"
-        said += ", but the evidence has changed since."
+        said += ", but the evidence has changed since, so it needs a new review."
     else:
         status, concluded, reason = LicenseStatus.CURATED, curation.license, "CURATED"
         said += f", on the grounds {curation.grounds!r}."
@@ -130,5 +133,5 @@ def _curated(found: LicenseVerdict, curation: Curation) -> LicenseVerdict:
         status=status,
         concluded=concluded,
         reasons=(reason, *found.reasons),
-        explanation=f"{said} The audit alone says: {found.explanation}",
+        explanation=f"{said} Without that conclusion, the audit says: {found.explanation}",
     )

@@ -12,7 +12,7 @@ from mirror.audit.licenses import license_statements, license_verdict, uncurated
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.results import ProvenanceAudit
-from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict, StatementKind
+from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict, copyright_lines
 from mirror.values.provenance import Fragment, Holder, Origin, OriginKind, Sketch, UpstreamMatch
 from mirror.values.submissions import Submission
 
@@ -20,7 +20,7 @@ NOT_ANALYZED = "the source is not analysed under the current rules. Run `mirror 
 
 
 class Tracer:
-    """It remembers what it has read, so make a new one for each report."""
+    """Finds a submission's origins. It caches what it reads, so make a new one for each report."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -45,15 +45,15 @@ class Tracer:
             parents = self._parents(submission, *sketched, statements, upstream, own_work)
 
         problems = (
-            (each.problem if each and each.rules_version == RULES_VERSION else NOT_ANALYZED)
-            for each in ((cited, matched) if self._upstream_rules else (cited,))
+            found.problem if found and found.rules_version == RULES_VERSION else NOT_ANALYZED
+            for found in ((cited, matched) if self._upstream_rules else (cited,))
         )
         origins = (
             *(self._from_parent(submission, parent, statements) for parent in parents),
             *upstream,
             *(
-                Origin(OriginKind.CITED, each.target, ((each.line, each.line),), note=each.text)
-                for each in (cited.findings if cited else ())
+                Origin(OriginKind.CITED, link.target, ((link.line, link.line),), note=link.text)
+                for link in (cited.findings if cited else ())
             ),
         )
         problem = next(filter(None, problems), NOT_ANALYZED if self._is_behind else None)
@@ -75,16 +75,16 @@ class Tracer:
         self, matches: Sequence[UpstreamMatch], statements: Sequence[LicenseStatement]
     ) -> Iterator[Origin]:
         by_file: dict[int, list[Fragment]] = defaultdict(list)
-        for each in matches:
-            lines = (each.line, each.end_line), (each.target_line, each.target_end_line)
-            by_file[each.file_id].append(Fragment(*lines, each.share))
-        for file_id in sorted(by_file, key=lambda each: -_share(by_file[each])):
+        for match in matches:
+            lines = (match.line, match.end_line), (match.target_line, match.target_end_line)
+            by_file[match.file_id].append(Fragment(*lines, match.share))
+        for file_id in sorted(by_file, key=lambda key: -_share(by_file[key])):
             if file := self._upstream_file(file_id):
                 yield Origin(
                     kind=OriginKind.UPSTREAM,
                     target=f"{file.project}:{file.path}",
-                    lines=tuple(each.lines for each in by_file[file_id]),
-                    target_lines=tuple(each.target_lines for each in by_file[file_id]),
+                    lines=tuple(part.lines for part in by_file[file_id]),
+                    target_lines=tuple(part.target_lines for part in by_file[file_id]),
                     share=_share(by_file[file_id]),
                     license=file.license,
                     notice_missing=lacks_notice(statements, file.license, file.copyrights),
@@ -108,8 +108,8 @@ class Tracer:
             holder,
             sketch,
             explained=[span for origin in upstream for span in origin.lines],
-            but=author_of(identical.submission) if identical else None,
-            is_owed=partial(self._lacks_notice_of, submission, statements),
+            except_author=author_of(identical.submission) if identical else None,
+            is_notice_owed=partial(self._lacks_notice_of, submission, statements),
         )
         found = (*filter(None, [first]), *others, *ancestry.taken_down(holder, sketch))
         return {parent.submission.id: parent for parent in found}.values()
@@ -120,11 +120,11 @@ class Tracer:
         parent, verdict = self._parent(parent_id)
         if not verdict.statements:
             return False
-        # What only its row declares is no notice in its text. Authors may change their own
-        # licence, but a copyright line that goes missing may have been someone else's.
+        # A licence that only the parent's row declares is not a notice to keep. Authors may change
+        # their own licence, but a copyright line that goes missing may have been someone else's.
         is_stated = verdict.detected and not _same_author(submission, parent)
         stated = verdict.concluded if is_stated else NOASSERTION
-        return lacks_notice(statements, stated, _copyrights(verdict))
+        return lacks_notice(statements, stated, copyright_lines(verdict.statements))
 
     def _from_parent(
         self, submission: Submission, parent: Parent, statements: Sequence[LicenseStatement]
@@ -141,41 +141,33 @@ class Tracer:
         return Origin(
             kind=parent.kind,
             target=other.id,
-            lines=tuple(each.lines for each in parent.fragments),
-            target_lines=tuple(each.target_lines for each in parent.fragments),
+            lines=tuple(fragment.lines for fragment in parent.fragments),
+            target_lines=tuple(fragment.target_lines for fragment in parent.fragments),
             share=_share(parent.fragments) if parent.fragments else None,
             license=verdict.concluded if has_terms else None,
             notice_missing=notice_missing,
             author=other.author,
             same_author=same_author,
-            copyrights=_copyrights(verdict) if has_terms else (),
+            copyrights=copyright_lines(verdict.statements) if has_terms else (),
             note=note,
         )
 
     def _read_parent(self, parent_id: str) -> tuple[Submission, LicenseVerdict]:
         parent = self._store.submissions.resolve(parent_id)
-        # Its own origins are traced for the child too. They matter only to a curation's standing.
+        # The child is traced to the parent's origins too. Here they only tell a stale curation.
         if parent.source and self._store.curations.of(parent.id, parent.source.digest):
             return parent, self.license(parent)
-        # An export's verdict on it took those origins in, so it is left out with them.
+        # An export's verdict on the parent rests on those origins, so it is left out with them.
         return parent, uncurated_verdict(self._store, parent, ())
 
 
 def _share(fragments: Sequence[Fragment]) -> float:
-    return round(min(sum(each.share for each in fragments), 1), 3)
-
-
-def _copyrights(verdict: LicenseVerdict) -> tuple[str, ...]:
-    found = (each.text for each in verdict.statements if each.kind == StatementKind.COPYRIGHT)
-    return tuple(dict.fromkeys(found))
+    return round(min(sum(fragment.share for fragment in fragments), 1), 3)
 
 
 def _same_author(one: Submission, other: Submission) -> bool | None:
-    """User ids mean nothing outside their own export."""
-    if (
-        one.author_key
-        and other.author_key
-        and (one.origin, one.export) == (other.origin, other.export)
-    ):
+    """None if that is unknown. User ids can be compared only within one export."""
+    is_same_export = (one.origin, one.export) == (other.origin, other.export)
+    if one.author_key and other.author_key and is_same_export:
         return one.author_key == other.author_key
     return None

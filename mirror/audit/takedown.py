@@ -19,11 +19,11 @@ from mirror.values.provenance import OriginKind, Remains, Sketch
 from mirror.values.submissions import Submission
 
 # Looser than `derived`: a person reads this list, and a missed copy is the worse fault.
-_SHARE_OF_RARE, _LEAST_RARE, _SHARE_OF_ALL = 0.1, 2, 0.8
+_SHARE_OF_RARE, _MIN_RARE, _SHARE_OF_ALL = 0.1, 2, 0.8
 
 
 def plan(store: Store, submission: Submission) -> TakedownReport:
-    """What `take_down` would do, or has done. Nothing changes."""
+    """What `take_down` would do, or has done. This changes nothing in the store."""
     digest = _digest(submission)
     removed = store.takedowns.submissions(digest)
     review = [
@@ -31,7 +31,7 @@ def plan(store: Store, submission: Submission) -> TakedownReport:
         for other, kind, is_later in _relatives(store, _remains(store, digest))
         if other not in removed
     ]
-    review.sort(key=lambda each: (each.kind is not OriginKind.IDENTICAL, each.id))
+    review.sort(key=lambda relative: (relative.kind is not OriginKind.IDENTICAL, relative.id))
     copies, tombstone = store.upstreams.copies(digest), store.takedowns.tombstone(digest)
     return TakedownReport(digest, tuple(removed), tuple(review), tuple(copies), tombstone)
 
@@ -39,7 +39,7 @@ def plan(store: Store, submission: Submission) -> TakedownReport:
 def take_down(
     home: Path, submission_id: str, reason: str | None, progress: Callable[[Progress], None]
 ) -> TakedownReport:
-    """Repeating it finishes one that was interrupted, and lists the copies that came since."""
+    """Running it again finishes an interrupted takedown, and lists the copies imported since."""
     with Store.writing(home, on_wait(progress)) as store:
         submission = store.submissions.resolve(submission_id)
         digest = _digest(submission)
@@ -65,7 +65,7 @@ def _remains(store: Store, digest: str) -> Remains:
             return kept
     first = min(map(store.lineage.holder, store.takedowns.submissions(digest)))
     sketched = store.lineage.sketch(first.id)
-    # A source that defeated the analysis has no sketch, and must still stay out.
+    # A source whose analysis failed has no sketch, but later imports must still refuse it.
     sketch = sketched[1] if sketched else Sketch(text_hash(store.sources.read(digest)), 0, ())
     first_written = frozenset(
         key
@@ -81,16 +81,15 @@ def _relatives(store: Store, remains: Remains) -> Iterator[tuple[str, OriginKind
     holders = store.lineage.holders([sketch.text_hash, *sketch.hashes], EVERY_AUTHOR)
     every = set(sketch.hashes)
     rare = {key for key in every if len(holders[key]) < MANY_AUTHORS} | remains.first_written
-    least_rare = max(_SHARE_OF_RARE * len(rare), _LEAST_RARE)
+    least_rare = max(_SHARE_OF_RARE * len(rare), _MIN_RARE)
     least = max(_SHARE_OF_ALL * len(every), 1)
 
     def authors(hashes: set[int], at_least: float) -> set[str]:
         held = Counter(holder.author_digest for key in hashes for holder in holders[key])
         return {author for author, number in held.items() if number >= at_least}
 
-    for author in (
-        authors({sketch.text_hash}, 1) | authors(rare, least_rare) | authors(every, least)
-    ):
+    with_same_text = authors({sketch.text_hash}, 1)
+    for author in with_same_text | authors(rare, least_rare) | authors(every, least):
         for holder, other in store.lineage.by_author(author):
             shared = every.intersection(other.hashes)
             if other.text_hash == sketch.text_hash:

@@ -44,28 +44,27 @@ def add_upstream(
             raise MirrorError(f"{read.location} holds no Python, C, C++, CUDA or HIP file.")
         with Store.writing(home, on_wait(progress)) as store:
             if not name and store.upstreams.location(chosen) not in (None, read.location):
-                raise MirrorError(f"Another upstream is called {chosen}. Give this one a name.")
+                raise MirrorError(f"Another upstream is called {chosen}. Give this one a --name.")
             store.upstreams.add(
                 chosen, read.location, read.url, read.commit, chain(seen, read.files)
             )
             analyze_pending(store, progress)
-            return next(each for each in list_upstreams(store) if each.upstream.name == chosen)
+            return next(added for added in list_upstreams(store) if added.upstream.name == chosen)
 
 
 def remove_upstream(home: Path, name: str, progress: Callable[[Progress], None]) -> None:
     with Store.writing(home, on_wait(progress)) as store:
         if name not in (names := store.upstreams.rules()):
-            raise MirrorError(
-                f"There is no upstream {name!r}. There are: {', '.join(names) or 'none'}."
-            )
+            known = ", ".join(names) or "none"
+            raise MirrorError(f"There is no upstream named {name!r}. This store has: {known}.")
         store.upstreams.remove(name)
 
 
 def list_upstreams(store: Store) -> list[UpstreamReport]:
-    projects = store.upstreams
+    licenses, matches = store.upstreams.count_licenses, store.upstreams.count_matches
     return [
-        UpstreamReport(each, projects.count_licenses(each.name), projects.count_matches(each.name))
-        for each in projects
+        UpstreamReport(upstream, licenses(upstream.name), matches(upstream.name))
+        for upstream in store.upstreams
     ]
 
 
@@ -75,7 +74,6 @@ def _default_name(location: str) -> str:
 
 def _check_name(name: str) -> str:
     if not _NAME.fullmatch(name):
-        raise MirrorError(
-            f"{name!r} cannot name an upstream. Give a name of up to 64 letters, digits and . + - _"
-        )
+        allowed = "up to 64 letters, digits and the characters . + - _"
+        raise MirrorError(f"{name!r} cannot name an upstream. Use {allowed}")
     return name

@@ -1,8 +1,9 @@
-"""How a whole SPDX expression stands under a policy: an AND needs all, and an OR needs one."""
+"""Whether a policy allows an SPDX expression: an AND needs all its terms, and an OR needs one."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from mirror.analyzers.licenses.expressions import syntax_tree
 from mirror.compliance.policy import Policy, preference
 from mirror.values.licenses import Decision
 
@@ -13,16 +14,14 @@ class Choice(NamedTuple):
     licenses: frozenset[str]
     #: Those of them that keep it from being allowed.
     blocking: frozenset[str]
-    #: The place in `allow` of the least preferred.
+    #: The position in the policy's `allow` list of the least preferred of the licences.
     place: int = 0
 
 
 @lru_cache(maxsize=1024)
 def choose(policy: Policy, expression: str) -> Choice:
     """The best way to meet a canonical expression."""
-    from license_expression import Licensing  # type: ignore[import-untyped]
-
-    return _choose(policy, Licensing().parse(expression, simple=True))
+    return _choose(policy, syntax_tree(expression))
 
 
 def _choose(policy: Policy, node: Any) -> Choice:
@@ -34,11 +33,11 @@ def _choose(policy: Policy, node: Any) -> Choice:
         return Choice(Decision.REVIEW if place is None else Decision.DENIED, term, term)
     operands = [_choose(policy, child) for child in node.args]
     if node.operator.strip() == "OR":
-        return min(operands, key=lambda each: (each.decision.severity, each.place))
-    worst = max((each.decision for each in operands), key=lambda each: each.severity)
+        return min(operands, key=lambda choice: (choice.decision.severity, choice.place))
+    worst = max((choice.decision for choice in operands), key=lambda decision: decision.severity)
     return Choice(
         worst,
-        frozenset().union(*(each.licenses for each in operands)),
-        frozenset().union(*(each.blocking for each in operands if each.decision is worst)),
-        max(each.place for each in operands),
+        frozenset().union(*(choice.licenses for choice in operands)),
+        frozenset().union(*(choice.blocking for choice in operands if choice.decision is worst)),
+        max(choice.place for choice in operands),
     )

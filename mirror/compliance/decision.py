@@ -17,6 +17,7 @@ from mirror.values.licenses import (
     LicenseStatus,
     LicenseVerdict,
     StatementScope,
+    grants_in,
 )
 
 
@@ -34,7 +35,7 @@ def decide(policy: Policy, dossier: Dossier) -> PolicyVerdict:
     if decision is Decision.ALLOWED and dossier.is_settled:
         chosen = choose(policy, dossier.license.concluded).licenses
         effective = conjunction(chosen)
-        parts = (choose(policy, each).licenses for each, _ in _borrowed_licenses(dossier))
+        parts = (choose(policy, part).licenses for part, _ in _borrowed_licenses(dossier))
         licenses = sorted(chosen.union(*parts))
     return PolicyVerdict(
         decision=decision,
@@ -49,9 +50,9 @@ def decide(policy: Policy, dossier: Dossier) -> PolicyVerdict:
 def _whole_source(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
     verdict = dossier.license
     if dossier.is_settled:
-        yield _weigh(policy, verdict.concluded, "The source")
+        yield _check_license(policy, verdict.concluded, "The source")
         if policy.require_file_grant and verdict.reasons[0] == "ROW_DECLARED":
-            said = "Only the row declares it, and the policy wants a grant in the file."
+            said = "Only the row declares this licence, and the policy requires it in the file."
             yield _Reason(Decision.REVIEW, "NO_FILE_GRANT", said)
     elif _relies_on_dataset(policy, dossier):
         said = "The author's grant is unknown, and the policy relies on the dataset's terms."
@@ -59,27 +60,25 @@ def _whole_source(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
     else:
         yield _unsettled(verdict)
         stated = [(verdict.declared, "The row")] if verdict.declared != NOASSERTION else []
-        stated += (
-            (expression, f"The source ({lines([(each.line, each.end_line)])})")
-            for expression, each in dossier.grants
-            if each.scope == StatementScope.FILE
-        )
-        # While the statements disagree, it is denied only if it would be whichever one is true.
-        weighed = [_weigh(policy, *each) for each in stated]
-        if all(reason.decision is Decision.DENIED for reason in weighed):
-            yield from weighed
+        for expression, grant in grants_in(verdict.statements):
+            if grant.scope == StatementScope.FILE:
+                stated.append((expression, f"The source ({lines([(grant.line, grant.end_line)])})"))
+        # While the statements disagree, the source is denied only if every one of them is.
+        checked = [_check_license(policy, expression, subject) for expression, subject in stated]
+        if all(reason.decision is Decision.DENIED for reason in checked):
+            yield from checked
 
 
 def _parts(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
     if dossier.license.status is LicenseStatus.CURATED:
         return  # The reviewer saw these parts, or the curation would be stale.
     parts = [
-        (expression, f"The part at {lines([(each.line, each.end_line)])}")
-        for expression, each in dossier.grants
-        if each.scope != StatementScope.FILE and not dossier.is_settled
+        (expression, f"The part at {lines([(grant.line, grant.end_line)])}")
+        for expression, grant in grants_in(dossier.license.statements)
+        if grant.scope != StatementScope.FILE and not dossier.is_settled
     ]
     for part in (*parts, *_borrowed_licenses(dossier)):
-        if (reason := _weigh(policy, *part)).decision is not Decision.ALLOWED:
+        if (reason := _check_license(policy, *part)).decision is not Decision.ALLOWED:
             yield reason
 
 
@@ -108,7 +107,7 @@ def _gaps(_: Policy, dossier: Dossier) -> Iterator[_Reason]:
         yield _Reason(Decision.REVIEW, "PROVENANCE_INCOMPLETE", said)
 
 
-def _weigh(policy: Policy, expression: str, subject: str) -> _Reason:
+def _check_license(policy: Policy, expression: str, subject: str) -> _Reason:
     choice = choose(policy, expression)
     code, verb = {
         Decision.ALLOWED: ("LICENSE_ALLOWED", "allows"),
@@ -138,7 +137,7 @@ def _accepts_dataset(policy: Policy, dossier: Dossier) -> bool:
 
 
 def _relies_on_dataset(policy: Policy, dossier: Dossier) -> bool:
-    """Any word on rights in the source, or anyone else's code in it, still needs a person."""
+    """Never for a source that says anything about rights, or that holds someone else's code."""
     return (
         policy.rely_on_dataset_terms
         and _accepts_dataset(policy, dossier)

@@ -4,13 +4,7 @@ from dataclasses import dataclass
 
 from mirror.analyzers.licenses.expressions import normalise, terms
 from mirror.results import ProvenanceAudit
-from mirror.values.licenses import (
-    NOASSERTION,
-    LicenseStatement,
-    LicenseStatus,
-    LicenseVerdict,
-    StatementKind,
-)
+from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict, copyright_lines
 from mirror.values.provenance import Origin, OriginKind
 from mirror.values.submissions import Submission
 
@@ -28,30 +22,21 @@ class Dossier:
         return self.license.status in settled and self.license.concluded != NOASSERTION
 
     @property
-    def grants(self) -> list[tuple[str, LicenseStatement]]:
-        return [
-            (each.expression, each)
-            for each in self.license.statements
-            if each.expression and each.kind in (StatementKind.TAG, StatementKind.NOTICE)
-        ]
-
-    @property
-    def copyrights(self) -> list[str]:
-        found = (e.text for e in self.license.statements if e.kind == StatementKind.COPYRIGHT)
-        return [*dict.fromkeys(found)]
+    def copyrights(self) -> tuple[str, ...]:
+        return copyright_lines(self.license.statements)
 
     @property
     def matches(self) -> list[Origin]:
-        return [each for each in self.provenance.origins if each.kind is not OriginKind.CITED]
+        return [origin for origin in self.provenance.origins if origin.kind is not OriginKind.CITED]
 
     @property
     def borrowed(self) -> list[Origin]:
         """The matches that are not known to be the author's own work."""
-        return [each for each in self.matches if each.license or not each.same_author]
+        return [origin for origin in self.matches if origin.license or not origin.same_author]
 
     @property
     def citations(self) -> list[Origin]:
-        return [each for each in self.provenance.origins if each.kind is OriginKind.CITED]
+        return [origin for origin in self.provenance.origins if origin.kind is OriginKind.CITED]
 
     @property
     def dataset_license(self) -> str | None:
@@ -60,11 +45,11 @@ class Dossier:
 
     @property
     def licenses(self) -> list[str]:
-        """Each licence that may apply to the source or a part of it, but for the dataset's."""
+        """Each licence that may apply to the source or a part of it, except the dataset's."""
         verdict = self.license
         stated = (verdict.declared, *verdict.detected)
         named = [
             *((verdict.concluded,) if self.is_settled else stated),
             *(origin.license or NOASSERTION for origin in self.borrowed),
         ]
-        return sorted({term for each in named for term in terms(each)} - {NOASSERTION})
+        return sorted({term for expression in named for term in terms(expression)} - {NOASSERTION})

@@ -31,7 +31,7 @@ _KERNELBOT_DUTIES = {
 
 
 def duties(dossier: Dossier, licenses: Iterable[str], uses: Iterable[str]) -> tuple[str, ...]:
-    """They are listed whether or not the use is allowed, and never imply that it is."""
+    """What a user must do. Duties are listed even for a denied use, and imply no permission."""
     found = (
         *filter(None, map(_license_duty, licenses)),
         *_origin_duties(dossier),
@@ -75,19 +75,19 @@ def _license_duty(term: str) -> str | None:
         )
     if license_id in PERMISSIVE:
         return f"{term}: keep its text and the copyright lines with each copy."
-    return f"{term}: meet its conditions, which may reach your own code ({link(license_id)})."
+    return f"{term}: meet its conditions, which may extend to your code ({link(license_id)})."
 
 
 def _origin_duties(dossier: Dossier) -> Iterator[str]:
     for origin in dossier.borrowed:
-        where = lines(origin.lines) if origin.lines else "what was taken from it"
+        where = lines(origin.lines) if origin.lines else "the code that was taken from it"
         if origin.notice_missing:
             yield f"Restore the notice of {origin.target}, for {where}."
         else:
             author = f" by {origin.author}" if origin.author else ""
             yield f"Credit {origin.target}{author}, for {where}."
     if dossier.citations:
-        where = lines(sorted({span for each in dossier.citations for span in each.lines}))
+        where = lines(sorted({span for cited in dossier.citations for span in cited.lines}))
         yield f"Check the terms of what the source cites on {where}."
 
 

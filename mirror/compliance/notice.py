@@ -13,25 +13,25 @@ from mirror.compliance.duties import (
 )
 from mirror.compliance.policy import USES
 from mirror.output.text import lines, safe
-from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION, LicenseStatus
+from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION, LicenseStatus, grants_in
 from mirror.values.provenance import Origin
 
 LICENSE_FOLDER = "LICENSES"
 
 
 def warning(dossier: Dossier) -> str | None:
-    """Why these files are no permission to use the source, unless its licence is settled."""
+    """A warning that the source may not be free to use, or None if its licence is settled."""
     verdict = dossier.license
     if verdict.status is LicenseStatus.RESTRICTED:
         return f"The source is under custom terms, {verdict.concluded}. Read them before any use."
     if dossier.is_settled:
         return None
-    whole_file = any(each.scope == "file" for _, each in dossier.grants)
+    whole_file = any(grant.scope == "file" for _, grant in grants_in(verdict.statements))
     if whole_file or verdict.declared != NOASSERTION:
         return "The licence is not settled. Have it reviewed before you ship or train on this."
     return (
-        "The author's own grant is unknown: neither a dataset's terms nor the licence of a part "
-        "stand in for it. Ask the author before you ship or train on this."
+        "The author's own grant is unknown. Neither a dataset's terms nor the licence of one part "
+        "of the file can replace it. Ask the author before you ship or train on this."
     )
 
 
@@ -42,14 +42,14 @@ def owed_identifiers(dossier: Dossier) -> list[str]:
 
 
 def notice(dossier: Dossier, file_name: str) -> str:
-    """Only headings start a line, so no name or quotation can pass for one."""
+    """The NOTICE file. All but headings is indented, so no name or quotation can pose as one."""
     sections = {
         f"NOTICE for {file_name}": _identity(dossier),
         "Licence": _license(dossier),
         "Copyright lines in the source": dossier.copyrights,
-        "Code that matches other work": _each_origin(dossier.borrowed),
-        "Cited by the source (its own words; no match was measured)": (
-            f"{each.target} ({lines(each.lines)})" for each in dossier.citations
+        "Code that matches other work": _origin_lines(dossier.borrowed),
+        "Cited in the source's comments (not compared with its code)": (
+            f"{citation.target} ({lines(citation.lines)})" for citation in dossier.citations
         ),
         "Dataset": _dataset(dossier),
         "Duties": (f"- {duty}" for duty in duties(dossier, dossier.licenses, USES)),
@@ -60,6 +60,11 @@ def notice(dossier: Dossier, file_name: str) -> str:
         for heading, body in sections.items()
     }
     return "\n".join(f"{heading}\n\n{body}\n" for heading, body in bodies.items() if body)
+
+
+def matching_lines(origin: Origin) -> str:
+    ours, theirs = lines(origin.lines, None), lines(origin.target_lines, None)
+    return f"Matching code: {ours} of this source, and {theirs} of the other."
 
 
 def _identity(dossier: Dossier) -> Iterator[str]:
@@ -81,17 +86,17 @@ def _license(dossier: Dossier) -> Iterator[str]:
     yield f"Concluded: {verdict.concluded} ({verdict.status})"
     yield verdict.explanation
     if " OR " in verdict.concluded:
-        yield "Where it says OR, you choose, and owe only the duties of your choice."
+        yield "Where the licence says OR, choose one. Only the duties of your choice apply."
     if dossier.provenance.problem:
         yield f"The credits may be incomplete: {dossier.provenance.problem}."
 
 
-def _each_origin(origins: Iterable[Origin]) -> Iterator[str]:
+def _origin_lines(origins: Iterable[Origin]) -> Iterator[str]:
     quoted: dict[str, str] = {}
     for origin in origins:
         yield origin.target + (f", by {origin.author}" if origin.author else "")
         if origin.lines:
-            yield f"  Here {lines(origin.lines, None)}; there {lines(origin.target_lines, None)}"
+            yield f"  {matching_lines(origin)}"
         known = origin.license not in (None, NOASSERTION)
         yield f"  Licence: {origin.license if known else 'unknown'}"
         if origin.note:
@@ -101,7 +106,7 @@ def _each_origin(origins: Iterable[Origin]) -> Iterator[str]:
             yield f"  From {place}"
         yield from (f"  {line}" for line in origin.copyrights)
         if file and file.notice in quoted:
-            yield f"  Its notice is that of {quoted[file.notice]}, above."
+            yield f"  Its notice is the same as that of {quoted[file.notice]}, above."
         elif file and file.notice:
             quoted[file.notice] = origin.target
             yield "  Its notice:"
@@ -113,7 +118,7 @@ def _dataset(dossier: Dossier) -> Iterator[str]:
     dataset_terms = dossier.license.dataset_terms
     yield from dataset_credit(dossier.submission.origin, dataset_terms)
     if dataset_terms != NOASSERTION:
-        yield "They cover only the rights that its publisher has, and are not the author's grant."
+        yield "Those terms cover only the publisher's rights. They are not a grant by the author."
 
 
 def _text_or_link(identifier: str) -> str:

@@ -1,4 +1,4 @@
-"""A team's rules on licences, and how an SPDX expression stands under them."""
+"""A team's rules on licences: reading them, and looking up one licence in them."""
 
 import os
 import re
@@ -20,22 +20,15 @@ USES = ("ship", "train")
 _MAX_BYTES = 1 << 20
 _PATTERN = re.compile(r"[A-Za-z0-9.*-]+")
 _COPYLEFT = ("AGPL-*", "CC-BY-SA-*", "CDDL-*", "EPL-*", "EUPL-*", "GPL-*", "LGPL-*", "MPL-*")
-_RESTRICTIVE = (
-    "LicenseRef-*Proprietary*",
-    "BUSL-*",
-    "CC-BY-NC-*",
-    "CC-BY-ND-*",
-    "Elastic-*",
-    "PolyForm-*",
-    "SSPL-*",
-)
+_SOURCE_AVAILABLE = ("BUSL-*", "CC-BY-NC-*", "CC-BY-ND-*", "Elastic-*", "PolyForm-*", "SSPL-*")
+_RESTRICTIVE = ("LicenseRef-*Proprietary*", *_SOURCE_AVAILABLE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     """`allow` and `deny` hold SPDX identifiers, or patterns such as `GPL-*`."""
 
-    #: In order of preference, which settles an OR.
+    #: In order of preference, which decides between the sides of an OR.
     allow: tuple[str, ...]
     deny: tuple[str, ...] = ()
     #: `ship`, `train` or both.
@@ -44,7 +37,7 @@ class Policy:
     accept_dataset_terms: tuple[str, ...] = ()
     #: Whether accepted dataset terms are enough where the author has said nothing.
     rely_on_dataset_terms: bool = False
-    #: Whether a licence that only the row declares is too little.
+    #: Whether the licence must be stated in the file, and not only in the dataset's row.
     require_file_grant: bool = False
 
     def __post_init__(self) -> None:
@@ -57,9 +50,9 @@ class Policy:
         if not self.use:
             raise MirrorError('use is empty. Give "ship", "train" or both.')
         if both := sorted(set(map(str.lower, self.allow)) & set(map(str.lower, self.deny))):
-            raise MirrorError(f"{both[0]!r} is in both allow and deny.")
+            raise MirrorError(f"{both[0]!r} is in both allow and deny. Remove it from one.")
         if self.rely_on_dataset_terms and not self.accept_dataset_terms:
-            raise MirrorError("rely_on_dataset_terms needs those terms in accept_dataset_terms.")
+            raise MirrorError("rely_on_dataset_terms is true, but accept_dataset_terms is empty.")
 
     @classmethod
     def load(cls, name: str | os.PathLike[str]) -> Self:
@@ -87,7 +80,7 @@ def preference(policy: Policy, term: str) -> int | None:
     A name beats a pattern, and a denying pattern beats an allowing one. An exception only adds
     permissions, so `X WITH exception` stands as X does unless the policy names it.
     """
-    allow, deny = ([entry.lower() for entry in each] for each in (policy.allow, policy.deny))
+    allow, deny = ([entry.lower() for entry in names] for names in (policy.allow, policy.deny))
     license_id = term.partition(" WITH ")[0].lower()
     for name in (term.lower(), license_id):
         if name in deny or name in allow:
@@ -108,15 +101,15 @@ def _settings(path: Path) -> dict[str, Any]:
     known = [field.name for field in fields(Policy)]
     for key in settings:
         if key not in known:
-            raise MirrorError(f"{key!r} is no setting. They are: {', '.join(known)}.")
+            raise MirrorError(f"{key!r} is no setting. Choose from: {', '.join(known)}.")
     if "allow" not in settings:
-        raise MirrorError('it has no allow list. allow = ["*"] allows all that is not denied.')
+        raise MirrorError('it has no allow list. To allow whatever is not denied: allow = ["*"]')
     return settings
 
 
 def _checked_list(name: str, value: object) -> tuple[str, ...]:
     entries = [value] if isinstance(value, str) else value
-    if not isinstance(entries, list | tuple) or not all(isinstance(e, str) for e in entries):
+    if not isinstance(entries, list | tuple) or not all(isinstance(item, str) for item in entries):
         raise MirrorError(f"{name} must be a list of quoted names.")
     entries = [entry.strip() for entry in entries]
     if name == "accept_dataset_terms":
@@ -142,9 +135,9 @@ def _license(name: str, entry: str) -> str:
         raise MirrorError(f"{entry!r} in {name} matches no licence on the SPDX list.")
     term = normalise(entry)
     if term is None:
-        raise MirrorError(f"{entry!r} in {name} is no SPDX identifier.{_hint(entry, LICENSES)}")
+        raise MirrorError(f"{entry!r} in {name} is not an SPDX id.{_hint(entry, LICENSES)}")
     if len(terms(term)) > 1:
-        raise MirrorError(f"{entry!r} in {name} is several licences. List each by itself.")
+        raise MirrorError(f"{entry!r} in {name} names several licences. List them separately.")
     return term
 
 

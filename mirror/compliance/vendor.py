@@ -1,4 +1,4 @@
-"""The vendor workflow: a source in a folder, with all that has to travel with it."""
+"""The vendor workflow: write a source to a folder, with its notice and licence texts."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def vendor(dossier: Dossier, source: bytes, folder: Path) -> VendorReport:
 
     if dossier.submission.section:
         name = dossier.submission.id
-        raise MirrorError(f"{name} is a benchmark report. `mirror source {name}` writes its text.")
+        raise MirrorError(f"{name} is a benchmark report. Get it with `mirror source {name}`.")
     texts = {
         "NOTICE": notice(dossier, _SOURCE),
         **{

@@ -13,7 +13,7 @@ _Pair = tuple[BenchmarkRow, BenchmarkRow]
 
 
 def compare_sections(old: Benchmark, new: Benchmark) -> tuple[BenchmarkChange, list[str]]:
-    """The change, and what could not be compared."""
+    """The change from `old` to `new`, and notes on what could not be compared."""
     before, after = _by_shape(old.rows), _by_shape(new.rows)
     pairs = [(before[key], row) for key, row in after.items() if key in before]
     basis, notes = _basis(old, new, pairs)
@@ -23,12 +23,13 @@ def compare_sections(old: Benchmark, new: Benchmark) -> tuple[BenchmarkChange, l
         for a, b in pairs
     )
     if alone := len(old.rows) + len(new.rows) - 2 * len(pairs):
-        notes.append(f"Rows left out for want of exactly one match on the other side: {alone}.")
+        notes.append(f"Rows skipped because no single row matches them on the other side: {alone}.")
     if doubted := sum(map(_is_contradicted, pairs)):
-        notes.append(f"Shapes with a number that `mirror audit --claims` contradicts: {doubted}.")
-    found = [each.speedup for each in shapes if each.speedup]
+        notes.append(f"Shapes with a contradicted number (see `mirror audit --claims`): {doubted}.")
+    found = [shape.speedup for shape in shapes if shape.speedup]
     mean = statistics.geometric_mean(found) if found else None
-    return BenchmarkChange(basis, shapes, mean, len(found), sum(e > 1 for e in found)), notes
+    faster = sum(speedup > 1 for speedup in found)
+    return BenchmarkChange(basis, shapes, mean, len(found), faster), notes
 
 
 def _by_shape(rows: Sequence[BenchmarkRow]) -> dict[_Key, BenchmarkRow]:
@@ -48,30 +49,31 @@ def _key(row: BenchmarkRow) -> _Key:
 
 def _basis(old: Benchmark, new: Benchmark, pairs: Sequence[_Pair]) -> tuple[str | None, list[str]]:
     if not pairs:
-        return None, ["The two have no shape in common."]
-    obstacle = _why_apart(old, new, pairs)
+        return None, ["The two sections have no shape in common."]
+    obstacle = _why_not_comparable(old, new, pairs)
     if obstacle is None:
         notes = []
         if old.gpu is None:
-            notes.append("The report names no GPU. Its two sections are taken to share one.")
+            notes.append("The report names no GPU, so both sections are assumed to use the same.")
         if any(a.unit is None for a, _ in pairs):
-            notes.append("The report names no unit. Its two sections are taken to share one.")
+            notes.append("The report names no unit, so both sections are assumed to use the same.")
         return "times" if new.lower_is_better else "rates", notes
     notes = [f"The kernels' own numbers are not compared: {obstacle}."]
     if not any(a.ratio and b.ratio for a, b in pairs):
         return None, notes
+    baselines = " and ".join(section.baseline or "an unnamed one" for section in (old, new))
     notes.append(
-        f"Each is set against its own baseline instead: {old.baseline or 'one with no name'}, "
-        f"and {new.baseline or 'one with no name'}. A slower baseline looks like a gain."
+        f"Their speed-ups over their own baselines ({baselines}) are compared instead. "
+        "If the newer baseline is slower, that looks like a faster kernel."
     )
     return "ratios", notes
 
 
-def _why_apart(old: Benchmark, new: Benchmark, pairs: Sequence[_Pair]) -> str | None:
+def _why_not_comparable(old: Benchmark, new: Benchmark, pairs: Sequence[_Pair]) -> str | None:
     if old.gpu != new.gpu or not (old.gpu or old.digest == new.digest):
         return f"the GPUs are {old.gpu or 'unknown'} and {new.gpu or 'unknown'}"
     if old.lower_is_better is None or old.lower_is_better != new.lower_is_better:
-        return "they are not known to be both times or both rates"
+        return "it is not known that both sections give times, or that both give rates"
     if not any(_numbers(old, new, pair) for pair in pairs):
         return "their units are unknown, or differ"
     return None
@@ -101,4 +103,4 @@ def _speedup(basis: str | None, old: Benchmark, new: Benchmark, pair: _Pair) -> 
 
 
 def _is_contradicted(pair: _Pair) -> bool:
-    return any(each.status is Support.CONTRADICTED for row in pair for each in row.figures)
+    return any(figure.status is Support.CONTRADICTED for row in pair for figure in row.figures)

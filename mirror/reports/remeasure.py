@@ -20,7 +20,7 @@ from mirror.values.submissions import Submission
 from mirror.verify.batch import record, verification_of
 from mirror.verify.plan import profile_for
 
-MOST_SHAPES, LONGEST_SIDE = 256, 2**30
+MAX_SHAPES, LONGEST_SIDE = 256, 2**30
 
 #: For rows that name their operation and size in words, as `vector_add (32M elements)` does.
 _OPERATIONS = {
@@ -39,33 +39,32 @@ def read_report_kernel(
     """A kernel's board and source. One that does not fit the report is refused before it runs."""
     if report.benchmark is None:
         why = "was taken down" if report.tombstone else "is a kernel"
-        raise MirrorError(f"{report.id} {why}. --file goes with a report, or stands alone.")
+        raise MirrorError(f"{report.id} {why}. With --file, give a benchmark report's id or no id.")
     source = read_source_file(path)
     if path.suffix != ".py":
-        raise MirrorError(f"{path} is stored with its run, so its name must end in .py.")
+        raise MirrorError(f"{path} is imported before it runs, so its name must end in .py.")
     named = named_board(source)
     if named and board and named != board:
-        raise MirrorError(f"{path} names the board {named}, and not {board}.")
-    fitting = [each for each in RANKED if _cases(report.benchmark, each)]
+        raise MirrorError(f"{path} names the board {named}, but --board gives {board}.")
+    fitting = [name for name in RANKED if _cases(report.benchmark, name)]
     if (board := board or named) not in fitting:
         problem = f"No row gives a case of {board}" if board else f"{path} needs --board"
-        remedy = f"has cases of {', '.join(fitting)}" if fitting else "has no case of our boards"
+        remedy = f"has shapes that fit {', '.join(fitting)}" if fitting else "fits no known board"
         raise MirrorError(f"{problem}. {report.id} {remedy}.")
     cases = [case for case, _ in _cases(report.benchmark, board).values()]
-    if len(cases) > MOST_SHAPES:
-        raise MirrorError(f"{report.id} has {len(cases):,} shapes. The limit is {MOST_SHAPES}.")
-    if odd := [
-        each for each in cases if not all(0 < side <= LONGEST_SIDE for side in each.values())
-    ]:
-        shape = describe_case(odd[0])
-        raise MirrorError(f"{report.id} has ({shape}). Sizes go from 1 to {LONGEST_SIDE:,}.")
+    if len(cases) > MAX_SHAPES:
+        raise MirrorError(f"{report.id} has {len(cases):,} shapes. The limit is {MAX_SHAPES}.")
+    for case in cases:
+        if not all(0 < side <= LONGEST_SIDE for side in case.values()):
+            problem = f"{report.id} has the shape ({describe_case(case)}), which cannot be run"
+            raise MirrorError(f"{problem}. Sizes go from 1 to {LONGEST_SIDE:,}.")
     return board, source
 
 
 def remeasure(
     store: Store, pool: Pool, report: SubmissionReport, kernel: Submission, source: bytes
 ) -> Verification:
-    """The run is stored as the kernel's, with the report's id."""
+    """Runs the kernel, and stores the run under the kernel with a reference to the report."""
     device, board = next(iter(pool.devices)), kernel.board
     cases = tuple(case for case, _ in _cases(report.benchmark, board).values())
     order = Order(device, board, source, profile_for(board, (), device), cases=cases)
@@ -84,17 +83,17 @@ def remeasurements(store: Store, report_id: str, section: Benchmark) -> tuple[Ve
 
 def _beside_report(result: Verification, section: Benchmark | None, board: str) -> Verification:
     reported = {name: ratio for name, (_, ratio) in _cases(section, board).items()}
-    cases = tuple(replace(each, reported_ratio=reported.get(each.case)) for each in result.cases)
-    ratios = [each.reported_ratio for each in cases if each.reported_ratio]
+    cases = tuple(replace(case, reported_ratio=reported.get(case.case)) for case in result.cases)
+    ratios = [case.reported_ratio for case in cases if case.reported_ratio]
     is_whole = cases and len(ratios) == len(cases)
     caveats = [
-        f"This is evidence about the job, and reproduces nothing in {result.report}: its kernel, "
-        "its baseline and its machine may all differ from ours."
+        f"This run uses the shapes of {result.report}, but does not confirm its times: the "
+        "report's kernel, baseline and machine may all differ from the ones used here."
     ]
     if result.device == CPU:
         caveats.append("A CPU runs only the board's small tests, and none of the report's shapes.")
     if board in _OPERATIONS:
-        caveats.append("Its elements were taken for fp32, and K and M for 1,000 and 1,000,000.")
+        caveats.append("The report's elements were read as fp32, K as 1,000 and M as 1,000,000.")
     return replace(
         result,
         caveats=(*result.caveats, *caveats),
@@ -108,7 +107,7 @@ def _cases(section: Benchmark | None, board: str) -> dict[str, tuple[_Case, floa
     found: dict[str, tuple[_Case, float | None]] = {}
     for row in section.rows if section else ():
         if case := _case(board, row.label, row.shape):
-            # Two rows of one shape leave no single ratio to set ours beside.
+            # Two rows of one shape leave no single ratio to compare ours with.
             name = describe_case(case)
             found[name] = case, None if name in found else row.ratio
     return found

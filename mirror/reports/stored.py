@@ -23,15 +23,15 @@ def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:
     content = store.sources.read(submission.source.digest)
     document = read_document(content)
     if submission.section > len(document.sections):
-        raise MirrorError(f"This version of mirror finds no table for {submission.id}.")
+        raise MirrorError(f"This version of mirror cannot find {submission.id} in its report.")
     files = store.attachments.of(submission.source.digest)
-    lacking = set(map(base_name, document.cites)) - {base_name(each.name) for each in files}
+    lacking = set(map(base_name, document.cites)) - {base_name(file.name) for file in files}
     files += store.attachments.imported_apart(submission.origin, lacking)
     return judge(submission, content, files)
 
 
 def section_claims(submission: Submission, content: bytes) -> list[Claim]:
-    """Their mode keeps them out of every ranking: nothing says how they were timed."""
+    """A section's times as claims. Their mode keeps them unranked, as their method is unknown."""
     benchmark = judge(submission, content, ())
     # A profiler times the host's calls too, which can be shorter than any kernel.
     least = SHORTEST if read_document(content).is_profile else 0
@@ -52,7 +52,7 @@ def findings(name: str, benchmark: Benchmark) -> Iterator[ClaimAudit]:
         place, label = f"{row.file}, line {row.line}", short(row.label)
         if row.problem:
             yield ClaimAudit(name, f"{place}: {label} {row.problem}")
-        for each in row.figures:
-            if each.status is Support.CONTRADICTED:
-                subject = f"{short(each.column)} {each.printed} of {label}"
-                yield ClaimAudit(name, f"{place}: {subject} is contradicted: {each.reason}")
+        for figure in row.figures:
+            if figure.status is Support.CONTRADICTED:
+                subject = f"{short(figure.column)} {figure.printed} of {label}"
+                yield ClaimAudit(name, f"{place}: {subject} is contradicted: {figure.reason}")

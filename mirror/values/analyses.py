@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
 
-Finding = TypeVar("Finding")
+_Result = TypeVar("_Result")
 
 
 class Analyzer(StrEnum):
@@ -18,8 +18,8 @@ class Analyzer(StrEnum):
 
 
 @dataclass(frozen=True)
-class Analysis(Generic[Finding]):
+class Analysis(Generic[_Result]):
     rules_version: int
-    findings: tuple[Finding, ...] = ()
-    #: Why the source could not be read, or only in part. None means that the findings are whole.
+    findings: tuple[_Result, ...] = ()
+    #: Why some or all of the source could not be read. None means that the findings are complete.
     problem: str | None = None

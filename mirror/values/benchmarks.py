@@ -10,9 +10,9 @@ from mirror.values.submissions import Content
 
 
 class Support(StrEnum):
-    #: A profiler file that the report cites gives it.
+    #: The number matches a profiler file that the report cites.
     TRACED = "traced"
-    #: It follows from other numbers in the same file.
+    #: The number can be calculated from other numbers in the same file.
     CONFIRMED = "confirmed"
     NOT_TRACED = "not traced"
     CONTRADICTED = "contradicted"
@@ -67,7 +67,7 @@ class AttachedFile:
 
 @dataclass(frozen=True)
 class Given:
-    """What flags say of a report."""
+    """What the user says about a report, with --gpu, --unit, --date and --attach."""
 
     gpu: str | None = None
     unit: str | None = None
@@ -90,7 +90,7 @@ class Benchmark:
     baseline: str | None
     #: None where the kernel's numbers may be times or rates.
     lower_is_better: bool | None
-    #: Over the rows that have a ratio: its geometric mean, how many they are, and those over 1.
+    #: The geometric mean of the rows' ratios, how many rows have one, and how many are above 1.
     mean_ratio: float | None
     compared: int
     ahead: int
@@ -122,7 +122,7 @@ class BenchmarkChange:
     #: `times`, `rates` or `ratios`. None where nothing can be compared.
     basis: str | None
     shapes: tuple[ShapeChange, ...]
-    #: The geometric mean of the shapes' speed-ups, how many have one, and those over 1.
+    #: The geometric mean of the shapes' speed-ups, how many have one, and how many are above 1.
     speedup: float | None
     compared: int
     faster: int

@@ -1,4 +1,4 @@
-"""What people decide about a source: its licence, or that it must go."""
+"""What people decide about a source: its licence, or that it must be taken down."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,7 +6,7 @@ from datetime import datetime
 
 @dataclass(frozen=True)
 class Curation:
-    """A person's conclusion on one submission. It never passes to another with the same bytes."""
+    """A person's conclusion on one submission's licence. Identical copies do not inherit it."""
 
     id: str
     #: The content digest of the source that was reviewed.

@@ -1,5 +1,6 @@
 """What a source says about its licence, and what follows from that."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -24,9 +25,9 @@ class StatementKind(StrEnum):
     INVALID_TAG = "invalid-tag"
     #: Words that limit who may use the source, or what for.
     RESTRICTION = "restriction"
-    #: Other legal wording, which no rule reads.
+    #: Other legal wording, which no rule understands.
     UNRECOGNISED = "unrecognised"
-    #: Everyday words, such as "Do not reuse", that may be a limit on a licence or on a buffer.
+    #: Everyday words, such as "Do not reuse", that may be about the licence or about a buffer.
     CAVEAT = "caveat"
     #: Content that could not be inspected, such as an encoded payload.
     OPAQUE = "opaque"
@@ -58,6 +59,18 @@ class LicenseStatement:
     text: str
 
 
+def grants_in(statements: Iterable[LicenseStatement]) -> list[tuple[str, LicenseStatement]]:
+    """The statements that grant a licence, each after its SPDX expression."""
+    kinds = (StatementKind.TAG, StatementKind.NOTICE)
+    granting = (statement for statement in statements if statement.kind in kinds)
+    return [(statement.expression, statement) for statement in granting if statement.expression]
+
+
+def copyright_lines(statements: Iterable[LicenseStatement]) -> tuple[str, ...]:
+    notices = (statement for statement in statements if statement.kind == StatementKind.COPYRIGHT)
+    return tuple(dict.fromkeys(notice.text for notice in notices))
+
+
 @dataclass(frozen=True)
 class LicenseVerdict:
     declared: str
@@ -65,7 +78,7 @@ class LicenseVerdict:
     concluded: str
     status: LicenseStatus
     reasons: tuple[str, ...]
-    #: The terms of the collection that the copy came in. They are never the conclusion.
+    #: The terms of the dataset that this copy came in. They are never the concluded licence.
     dataset_terms: str
     #: The reasons in plain words, with the lines that they rest on.
     explanation: str

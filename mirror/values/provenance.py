@@ -13,7 +13,7 @@ class OriginKind(StrEnum):
     IDENTICAL = "identical"
     DERIVED = "derived"
     UPSTREAM = "upstream"
-    #: What the source says of itself. Nothing was measured.
+    #: A link or a credit in the source's comments. No code was compared.
     CITED = "cited"
 
 
@@ -70,7 +70,7 @@ class Origin:
     #: The target's copyright lines, as written.
     copyrights: tuple[str, ...] = ()
     upstream: UpstreamFile | None = None
-    #: The citing words, or what limits a measured finding.
+    #: For a citation, the line that cites. For a match, any reason to doubt it.
     note: str | None = None
 
 
@@ -132,12 +132,12 @@ class IndexedFile(NamedTuple):
     id: int
     license: str
     fingerprints: bytes
-    #: Its content, by zlib.
+    #: Its content, compressed with zlib.
     compressed: bytes
 
 
 class Holder(NamedTuple):
-    """A submission as the index knows it. The earlier one sorts first, and undated ones last."""
+    """A submission that contains an indexed hash. Earlier ones sort first, undated ones last."""
 
     is_undated: bool
     submitted: str
@@ -149,7 +149,7 @@ class Holder(NamedTuple):
 
 @dataclass(frozen=True)
 class FileTerms:
-    """The last four fields of an `UpstreamFile`."""
+    """An upstream file's licence and notices. `UpstreamFile` describes the fields."""
 
     license: str
     license_file: str | None

@@ -37,7 +37,7 @@ class ConfigRow:
 @dataclass(frozen=True)
 class TechniqueReport:
     techniques: tuple[Technique, ...] = ()
-    #: Why the source could not be read, or only in part. None means that the list is whole.
+    #: Why some or all of the source could not be read. None means that the list is complete.
     problem: str | None = None
     #: What the live code is written in, such as `triton` and `cuda`.
     languages: tuple[str, ...] = ()
@@ -46,5 +46,5 @@ class TechniqueReport:
 
 
 def label(name: str, value: int | str | None) -> str:
-    """As a filter spells it."""
+    """A technique as `--technique` spells it, such as `tile-m=128`."""
     return name if value is None else f"{name}={value}"

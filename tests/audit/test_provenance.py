@@ -17,7 +17,7 @@ def origins(mirror):
     def find(number):
         [audit] = mirror.audit_provenance(number)
         assert audit.problem is None
-        return [(each.kind, int(each.target.rpartition("-")[2])) for each in audit.origins]
+        return [(origin.kind, int(origin.target.rpartition("-")[2])) for origin in audit.origins]
 
     return find
 
@@ -60,7 +60,7 @@ def test_a_renamed_copy_is_found_with_its_lines_on_both_sides(mirror, load, by):
 def test_each_author_in_a_chain_is_credited_for_their_own_part(mirror, load, by):
     parts = [code(1), code(2), code(3)]
     load(*(by(name, n, "".join(parts[:n])) for n, name in enumerate("abc", start=1)))
-    lines = {each.target[-1]: each.lines for each in mirror.show(3).origins}
+    lines = {origin.target[-1]: origin.lines for origin in mirror.show(3).origins}
     assert lines.keys() == {"1", "2"}
     for found, wanted in ((lines["1"], (1, 60)), (lines["2"], (61, 120))):
         assert (found[0][0], found[-1][1]) == pytest.approx(wanted, abs=5)
@@ -118,7 +118,7 @@ def test_a_notice_is_owed_however_many_have_copied_the_code(mirror, load, by):
     load(*(by(str(n), n, gpl + code(1) + code(n + 9, 5)) for n in range(6, 1, -1)))
     load(by("1", 1, gpl + code(1)), by("7", 7, MIT + code(1)))
     assert standing(mirror, 7) == ("conflict", "PART_INCOMPATIBLE", "NOASSERTION")
-    assert [each.target[-1] for each in mirror.show(7).origins] == ["1"]
+    assert [origin.target[-1] for origin in mirror.show(7).origins] == ["1"]
     assert mirror.show(6).origins == ()
 
 
@@ -152,8 +152,13 @@ def test_a_parent_of_unknown_authorship_matters_only_to_a_claimed_licence(mirror
 def test_the_licence_cases_do_not_disturb_each_other_in_one_store(mirror, load, by):
     lines = (Path(__file__).parents[1] / "analyzers/licenses/licence-cases.jsonl").read_bytes()
     cases = list(map(json.loads, lines.splitlines()))
-    load(*(by(str(n), n, e["source"], license=e["row_license"]) for n, e in enumerate(cases, 1)))
-    found = [each.license.concluded for each in mirror.audit_licenses()]
+    load(
+        *(
+            by(str(n), n, case["source"], license=case["row_license"])
+            for n, case in enumerate(cases, 1)
+        )
+    )
+    found = [audit.license.concluded for audit in mirror.audit_licenses()]
     assert found == [case["concluded"] for case in cases]
 
 

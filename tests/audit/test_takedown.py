@@ -21,7 +21,7 @@ SECRET = (
 def traces(home):
     """The files that hold the mark. Git's are inflated wherever a stream could start."""
     found = []
-    for path in filter(lambda each: each.is_file(), home.rglob("*")):
+    for path in filter(lambda path: path.is_file(), home.rglob("*")):
         data = path.read_bytes()
         starts = (at for at, byte in enumerate(data) if byte == 0x78 and ".git" in str(path))
         if MARK.encode() in data or any(MARK.encode() in inflated(data[at:]) for at in starts):
@@ -60,8 +60,8 @@ def test_nothing_is_left_and_the_rest_is_whole(mirror, home, load, rows, h100_ru
     assert {name.startswith("mirror.db") for name in traces(home)} == {True, False}
     report = mirror.take_down(1, reason="Asked")
     assert traces(home) == []
-    assert [each[-1] for each in report.removed] == ["1", "2"]
-    assert [(each.id[-1], each.is_later) for each in report.review] == [("3", True), ("4", True)]
+    assert [name[-1] for name in report.removed] == ["1", "2"]
+    assert [(copy.id[-1], copy.is_later) for copy in report.review] == [("3", True), ("4", True)]
     assert list(mirror.audit_integrity()) == []
     assert [mirror.source(n).decode() for n in (3, 4, 5)] == [row["code"] for row in rows[2:]]
     assert (mirror.show(2).tombstone.reason, len(mirror.show(2).measurements)) == ("Asked", 1)
@@ -106,7 +106,7 @@ def test_a_copy_does_not_become_its_authors_own_work(mirror, load, flat):
     for report in map(mirror.show, (2, 3, 4)):
         assert report.license.status == "review"
         assert "kernelbot-matmul-v2-1 (its source was taken down)" in report.license.explanation
-    assert [each.id[-1] for each in mirror.take_down(1).review] == ["2", "3", "4"]
+    assert [copy.id[-1] for copy in mirror.take_down(1).review] == ["2", "3", "4"]
     assert "kernelbot-matmul-v2-1" in mirror.spdx(2)
 
 
@@ -115,6 +115,6 @@ def test_an_interrupted_takedown_is_reported_and_finished(mirror, home, load, ro
     with monkeypatch.context() as patch:
         patch.setattr(Takedowns, "purge", lambda _: None)
         mirror.take_down(1)
-    assert any("takedown is unfinished" in each.problem for each in mirror.audit_integrity())
+    assert any("takedown is unfinished" in audit.problem for audit in mirror.audit_integrity())
     mirror.take_down(1)
     assert (traces(home), list(mirror.audit_integrity())) == ([], [])

@@ -60,7 +60,7 @@ def test_each_file_has_its_own_licence(mirror, load, flat, project):
     bodies = ("".join(text.splitlines(True)[-60:]) for text in sources.values())
     load(*(flat(n, code=body) for n, body in enumerate(bodies, start=1)))
     found = [audit.origins[0].upstream for audit in mirror.audit_provenance()]
-    assert {each.path: each.license for each in found} == {k: v[1] for k, v in files.items()}
+    assert {file.path: file.license for file in found} == {k: v[1] for k, v in files.items()}
     assert (found[0].license_file, "Sample Labs" in found[0].copyrights[0]) == (
         "LICENSE-CODE",
         True,
@@ -73,7 +73,7 @@ def test_code_under_two_licences_is_named_under_the_freer(mirror, load, flat, pr
     gpl = MIT_TAG.replace("MIT", "GPL-3.0-only")
     mirror.add_upstream(project({"a.py": gpl + code(100), "b.py": MIT_TAG + code(100)}))
     load(flat(1, code=code(100)))
-    assert [each.license for each in mirror.show(1).origins] == ["MIT"]
+    assert [origin.license for origin in mirror.show(1).origins] == ["MIT"]
 
 
 def test_a_gnu_licence_file_is_read_by_its_whole_text():
@@ -114,7 +114,7 @@ def test_a_notice_is_owed(mirror, load, flat, project, header, notice, status, c
 def test_two_authors_who_copy_one_upstream_are_not_each_others_source(mirror, load, flat, project):
     load(flat(1, code=code(1) + code(100)), flat(2, code=code(2) + code(100), user_id="8"))
     mirror.add_upstream(project({"a.py": code(100)}))
-    assert [each.kind for each in mirror.show(2).origins] == ["upstream"]
+    assert [origin.kind for origin in mirror.show(2).origins] == ["upstream"]
 
 
 def test_a_repository_is_read_at_its_commit_by_path_or_url(mirror, load, flat, project):
@@ -124,7 +124,7 @@ def test_a_repository_is_read_at_its_commit_by_path_or_url(mirror, load, flat, p
     project({"a.py": "x = 1"})
 
     def matched():
-        return [each.id[-1] for each in mirror.audit_provenance() if each.origins]
+        return [audit.id[-1] for audit in mirror.audit_provenance() if audit.origins]
 
     assert mirror.add_upstream(folder).upstream.commit == second
     assert matched() == ["2"]

@@ -59,7 +59,7 @@ def test_origins_agree_in_every_format(cli, load, flat, pasted):
     citing = "# Adapted from https://example.org/gemm\n" + code(4)
     load(flat(3, code=code(2) + code(101), user_id="8"), flat(4, code=citing), flat(5))
     listed = parse(cli("audit", "--provenance", "--format", "json"))
-    found = [(row["id"][-1], each["kind"]) for row in listed for each in row["origins"]]
+    found = [(row["id"][-1], origin["kind"]) for row in listed for origin in row["origins"]]
     assert {("1", "upstream"), ("3", "identical"), ("4", "cited")} <= set(found)
     rows = csv.DictReader(io.StringIO(cli("audit", "--provenance", "--format", "csv").stdout))
     assert [(row["id"][-1], row["kind"]) for row in rows] == [*found, ("5", "")]
@@ -72,18 +72,18 @@ def test_origins_agree_in_every_format(cli, load, flat, pasted):
 def test_spdx_relates_a_submission_to_its_origins(cli, load, flat, mirror, pasted):
     load(flat(3, code=code(2) + code(101), user_id="8"))
     document = parse(cli("audit", "--license", 3, "--format", "spdx-json"))
-    packages = {each["SPDXID"]: each for each in document["packages"]}
+    packages = {package["SPDXID"]: package for package in document["packages"]}
     origins = {
-        each["relationshipType"]: packages[each["relatedSpdxElement"]]
-        for each in document["relationships"]
-        if each["relationshipType"] in ("COPY_OF", "DESCENDANT_OF")
+        link["relationshipType"]: packages[link["relatedSpdxElement"]]
+        for link in document["relationships"]
+        if link["relationshipType"] in ("COPY_OF", "DESCENDANT_OF")
     }
     assert origins["COPY_OF"]["name"] == "kernelbot-matmul-v2-2"
     assert origins["DESCENDANT_OF"]["licenseConcluded"] == "GPL-3.0-only"
     in_bytes, in_lines = document["snippets"][0]["ranges"]
     source, ends = mirror.source(3), ("startPointer", "endPointer")
-    start, end = (in_bytes[each]["offset"] for each in ends)
-    first, last = (in_lines[each]["lineNumber"] for each in ends)
+    start, end = (in_bytes[pointer]["offset"] for pointer in ends)
+    first, last = (in_lines[pointer]["lineNumber"] for pointer in ends)
     assert source[start - 1 : end].splitlines() == source.splitlines()[first - 1 : last]
 
 
@@ -134,7 +134,7 @@ def test_a_conclusion_holds_until_the_evidence_changes(cli, load, flat, project)
     assert (row["status"], row["policy"]["effective"]) == ("curated", "BSD-3-Clause AND MIT")
     assert any("Restore the notice of gemms:open.py" in duty for duty in row["policy"]["duties"])
     history = parse(cli("show", 1, "--format", "json"))["curations"]
-    assert [each["license"] for each in history] == ["MIT", "BSD-3-Clause AND MIT"]
+    assert [curation["license"] for curation in history] == ["MIT", "BSD-3-Clause AND MIT"]
 
 
 def test_takedown_asks_first_and_then_reaches_every_command(cli, home, load, flat, tmp_path):
@@ -145,7 +145,7 @@ def test_takedown_asks_first_and_then_reaches_every_command(cli, home, load, fla
     load(*rows)
     plan = parse(cli("takedown", 1, "--dry-run", "--format", "json"))
     assert plan["removed"] == ["kernelbot-matmul-v2-1"]
-    assert [each["id"] for each in plan["review"]] == ["kernelbot-matmul-v2-2"]
+    assert [relative["id"] for relative in plan["review"]] == ["kernelbot-matmul-v2-2"]
     assert [answer(typed).exit_code for typed in ("n\n", "\n", "")] == [2, 2, 2]
     assert cli("source", 1).stdout == code(1)
     assert answer("y\n").exit_code == 0

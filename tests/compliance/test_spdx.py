@@ -55,7 +55,7 @@ def test_a_document_has_checksums_and_both_licences(cli, load, flat, output_form
     digests = [hashlib.new(name, code.encode()).hexdigest() for name in ("sha1", "sha256")]
     assert [checksum.value for checksum in first.checksums] == digests
     assert "Copyright 2026 Example Org" in first.copyright_text
-    texts = {each.license_id: each.extracted_text for each in document.extracted_licensing_info}
+    texts = {info.license_id: info.extracted_text for info in document.extracted_licensing_info}
     assert texts.keys() == {KERNELBOT_TERMS, "LicenseRef-NvidiaProprietary"}
     assert "In kernelbot-matmul-v2-2" in texts["LicenseRef-NvidiaProprietary"]
     assert (result.exit_code, len(document.files)) == (0, 3)
@@ -73,7 +73,7 @@ def test_every_listed_identifier_survives():
     groups = [listed[start : start + 5] for start in range(0, len(listed), 5)]
     entries = [declaring(number, " OR ".join(group)) for number, group in enumerate(groups)]
     document = read(single_document(entries, "json"))
-    names = {each.license_id: each.license_name for each in document.extracted_licensing_info}
+    names = {info.license_id: info.license_name for info in document.extracted_licensing_info}
     for package, group in zip(document.packages, groups, strict=True):
         written = str(package.license_concluded).split(" OR ")
         assert {names.get(term, term) for term in written} == set(group)
@@ -125,7 +125,7 @@ def test_hostile_text_adds_no_field(spdx_format, words):
 
 def test_a_large_export_is_sharded(cli, mirror, load, flat, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "SHARD_ELEMENTS", 6)
-    monkeypatch.setattr(writing, "MOST_SUBMISSIONS", 6)
+    monkeypatch.setattr(writing, "MAX_SUBMISSIONS", 6)
     load(*map(flat, range(1, 7)), flat(7, code="REVISION = 1\n"))
     audit = ("audit", "--license", "--format", "spdx-json")
     refused = cli(*audit)

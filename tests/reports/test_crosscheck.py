@@ -28,12 +28,12 @@ ROCPROF = """\
 
 def judged(text, files=None, gpu=None, unit=None):
     section = Submission("id", "local", "report", None, section=1, given_gpu=gpu, given_unit=unit)
-    stored = [AttachedFile(name, each.encode(), 1) for name, each in (files or {}).items()]
+    stored = [AttachedFile(name, content.encode(), 1) for name, content in (files or {}).items()]
     return judge(section, text.encode(), stored)
 
 
 def problems(text, files=None, **flags):
-    return [each.problem for each in findings("id", judged(text, files, **flags))]
+    return [audit.problem for audit in findings("id", judged(text, files, **flags))]
 
 
 def table(*rows):
@@ -55,7 +55,9 @@ def last_statuses(text, files=None):
 )
 def test_a_number_is_all_that_rounds_or_truncates_to_it(printed, inside, outside):
     interval = read_number(printed).interval
-    assert [each for each in (*inside, *outside) if interval.meets(Interval(each, each))] == inside
+    assert [
+        value for value in (*inside, *outside) if interval.meets(Interval(value, value))
+    ] == inside
 
 
 @pytest.mark.parametrize("text", ["~3x", ">10", "2-3 ms", "512x512", "1.2.3", "3 apples", "10+"])
@@ -226,7 +228,7 @@ def test_a_reference_in_the_middle_of_each_group(size, status):
 def test_a_file_speaks_only_for_the_cells_that_are_about_it(rows, statuses):
     page = table(f"Op | {rows[0]} | File", *(f"{row} | s.csv" for row in rows[1:]))
     found = judged(page, {"s.csv": ROCPROF}).rows
-    assert [each.status for row in found for each in row.figures] == statuses
+    assert [figure.status for row in found for figure in row.figures] == statuses
 
 
 @pytest.mark.parametrize(
@@ -314,7 +316,7 @@ def test_a_gpu_is_taken_only_where_it_is_stated(said, gpu):
 def test_what_is_said_of_one_table_does_not_hold_for_another():
     rows = table("Op | ms", "a | 1.0")
     text = f"# Results\n## Before\n{rows}\n## A100\nTriton 3.6\n{rows}\n## T4\n{rows}"
-    found = [(each.gpu, each.toolchain) for each in read_document(text.encode()).sections]
+    found = [(section.gpu, section.toolchain) for section in read_document(text.encode()).sections]
     assert found == [(None, None), ("NVIDIA A100", "Triton 3.6"), ("NVIDIA T4", None)]
     assert judged(SHAPES.replace("triton 3.5", "times.txt")).toolchain is None
 
@@ -322,8 +324,11 @@ def test_what_is_said_of_one_table_does_not_hold_for_another():
 @pytest.mark.parametrize("old", [" 0.599", " 0.830"])
 def test_a_bad_first_row_does_not_hide_its_table(old):
     document = read_document(SHAPES.replace(old, "").encode())
-    assert [each.toolchain for each in document.sections] == ["triton 3.5", "triton 3.6"]
-    assert (sum(len(each.rows) for each in document.sections), len(document.bad_lines)) == (5, 1)
+    assert [section.toolchain for section in document.sections] == ["triton 3.5", "triton 3.6"]
+    assert (sum(len(section.rows) for section in document.sections), len(document.bad_lines)) == (
+        5,
+        1,
+    )
 
 
 @pytest.mark.parametrize("cell", ["`s.csv`", "[raw][1]", '<a href="raw/s.csv">raw</a>'])
@@ -335,7 +340,11 @@ def test_ways_to_cite(cell):
 def test_a_table_as_pandas_prints_it():
     text = "gemm:\n       M      N  cuBLAS  Triton\n0  256.0  512.0    4.00    5.00\n"
     assert judged(text).rows[0].shape == {"m": 256, "n": 512}
-    assert [judged(text, unit=e).mean_ratio for e in (None, "ms", "TFLOPS")] == [None, 0.8, 1.25]
+    assert [judged(text, unit=unit).mean_ratio for unit in (None, "ms", "TFLOPS")] == [
+        None,
+        0.8,
+        1.25,
+    ]
 
 
 def test_code_and_prose_hold_no_table():

@@ -41,7 +41,7 @@ def kernel(tmp_path):
 
 
 def speedups(comparison):
-    return {each.label: each.speedup for each in comparison.benchmark.shapes}
+    return {shape.label: shape.speedup for shape in comparison.benchmark.shapes}
 
 
 def test_sections_of_one_report_are_compared_by_shape_and_not_by_place(mirror, cli, report):
@@ -74,7 +74,7 @@ def test_times_of_two_reports_need_one_gpu_and_known_units(
 
 def test_a_higher_rate_is_faster_and_other_operations_do_not_match(mirror, report):
     table = "| Kernel | TFLOP/s |\n|---|---|\n| gemm | {} |\n| {} | 5 |\n"
-    old, new = (report(table.format(*e), gpu="H100") for e in ((100, "add"), (300, "mul")))
+    old, new = (report(table.format(*cells), gpu="H100") for cells in ((100, "add"), (300, "mul")))
     assert speedups(mirror.diff(old, new)) == {"gemm": 3}
 
 
@@ -99,10 +99,10 @@ def test_a_run_over_a_report_checks_the_kernel_and_leaves_the_report(mirror, cli
     words = ("--file", kernel, "--board", "linear_int8", "--device", "cpu", "--format", "json")
     [result] = json.loads(cli("verify", section, *words).stdout)
     assert (result["outcome"], result["report"], result["ratio"]) == ("checked", section, None)
-    assert any("none of the report's shapes" in each for each in result["caveats"])
+    assert any("none of the report's shapes" in caveat for caveat in result["caveats"])
     shown = mirror.show(section)
     assert (shown.evidence, shown.runs) == ("reported", ())
-    assert [each.id for each in shown.remeasurements] == [result["id"]]
+    assert [run.id for run in shown.remeasurements] == [result["id"]]
     assert mirror.show(result["id"]).evidence == "checked"
 
 
@@ -111,7 +111,7 @@ def test_measured_ratios_stand_beside_those_of_their_own_shapes(
 ):
     section = report(HEADER + OLD)
     mirror.import_files(kernel, board="linear_int8")
-    [name] = (each.id for each in mirror.submissions() if each.id != section)
+    [name] = (row.id for row in mirror.submissions() if row.id != section)
     timings = tuple(
         CaseTiming(f"k: 256; m: {m}; n: 128", 1e-5, (1e-5,), baseline_seconds=baseline)
         for m, baseline in ((128, 4e-5), (64, 1e-5))
@@ -120,7 +120,7 @@ def test_measured_ratios_stand_beside_those_of_their_own_shapes(
     with closing(Store.open(home)) as store:
         store.add_run(name, replace(run, seconds=None, timings=timings, report=section))
     [result] = mirror.show(section).remeasurements
-    assert [(each.ratio, each.reported_ratio) for each in result.cases] == [(4, 1), (1, 0.5)]
+    assert [(case.ratio, case.reported_ratio) for case in result.cases] == [(4, 1), (1, 0.5)]
     assert (result.ratio, result.reported_ratio) == pytest.approx((2, 0.5**0.5))
     assert "2.000  0.707" in cli("show", section).stdout
     mirror.new_key()
@@ -151,7 +151,7 @@ def test_a_misfit_is_refused_before_anything_is_stored(mirror, report, kernel, r
     section = report(HEADER + rows)
     with pytest.raises(MirrorError, match=words):
         mirror.verify_report(section, kernel, board, options=CPU)
-    assert [each.id for each in mirror.submissions()] == [section]
+    assert [row.id for row in mirror.submissions()] == [section]
 
 
 def test_two_pythons_give_two_results_and_their_difference(cli, kernel):
@@ -174,7 +174,7 @@ def test_toolchains_are_compared_case_by_case(mirror, home, load, flat, h100_run
     load(flat(1))
     with closing(Store.open(home)) as store:
         for triton, times in (("3.6", (1.0, 4.0)), ("3.8", (0.25, 4.0))):
-            timings = tuple(CaseTiming(str(n), each, (each,)) for n, each in enumerate(times))
+            timings = tuple(CaseTiming(str(n), time, (time,)) for n, time in enumerate(times))
             versions = {"torch": "2.11", "triton": triton}
             run = replace(h100_run, seconds=None, timings=timings, versions=versions)
             store.add_run("kernelbot-matmul-v2-1", replace(run, report=section))
@@ -185,8 +185,8 @@ def test_toolchains_are_compared_case_by_case(mirror, home, load, flat, h100_run
 @pytest.mark.gpu
 def test_our_int8_kernel_is_timed_on_each_shape(mirror, report):
     result = mirror.verify_report(report(HEADER + OLD), INT8)
-    assert (result.outcome, [each.reported_ratio for each in result.cases]) == (
+    assert (result.outcome, [case.reported_ratio for case in result.cases]) == (
         "checked",
         [0.5, 1, 1],
     )
-    assert all(each.ratio for each in result.cases)
+    assert all(case.ratio for case in result.cases)

@@ -27,7 +27,7 @@ def take(mirror):
 
 @pytest.fixture
 def problems(mirror):
-    return lambda *ids: [each.problem for each in mirror.audit_claims(*ids)]
+    return lambda *ids: [audit.problem for audit in mirror.audit_claims(*ids)]
 
 
 def test_each_section_is_a_submission_with_the_reports_bytes(mirror, take):
@@ -39,7 +39,7 @@ def test_each_section_is_a_submission_with_the_reports_bytes(mirror, take):
     assert (old.benchmark.toolchain, new.benchmark.toolchain) == ("triton 3.5", "triton 3.6")
     assert (new.evidence, new.benchmark.ahead) == ("reported", 1)
     assert new.benchmark.rows[1].shape == {"m": 4096, "n": 1024, "k": 4096}
-    assert [each.id for each in mirror.submissions()] == list(report.sections)
+    assert [row.id for row in mirror.submissions()] == list(report.sections)
     assert take(SHAPES).unchanged == 6
     assert list(mirror.audit_integrity()) == []
 
@@ -51,7 +51,7 @@ def test_what_a_report_does_not_say_is_unknown_until_a_flag_says_it(mirror, take
     assert take(SHAPES, unit="ms").added == take(SHAPES, gpu="h100", date="2026-01-31").added == 6
     shown = mirror.show(name)
     assert shown.submitted.day == 31
-    assert [(each.gpu, each.rank) for each in shown.measurements] == [("NVIDIA H100", None)] * 3
+    assert [(time.gpu, time.rank) for time in shown.measurements] == [("NVIDIA H100", None)] * 3
     assert shown.measurements[0].seconds == 31.2e-6
     assert take(SHAPES).unchanged == take(SHAPES, unit="msec").unchanged == 6
 
@@ -87,7 +87,7 @@ def test_a_unit_that_turns_the_reports_speedups_round_is_doubted(
 
     def doubts(unit):
         notes = mirror.show(take(path, unit=unit).sections[0]).benchmark.notes
-        return [each for each in notes if "--unit" in each]
+        return [note for note in notes if "--unit" in note]
 
     assert doubts(fits) == []
     [doubt] = doubts(clashes)
@@ -126,7 +126,7 @@ def test_a_wrong_flag_fails_before_any_write(home, take, flag):
 
 def test_files_may_come_later_or_first(mirror, take, problems, tmp_path):
     [name] = take(RESULTS).sections
-    assert ["which is missing" in each for each in problems()] == [True, True]
+    assert ["which is missing" in problem for problem in problems()] == [True, True]
     assert take(RESULTS, attach=PROFILES / SOFTMAX).added == 2
     assert len(problems()) == 1
     assert take(RESULTS, attach=[PROFILES]).added == take(RESULTS, attach=PROFILES).unchanged == 2
@@ -176,7 +176,7 @@ def test_a_report_is_neither_analysed_as_code_nor_run_nor_ranked(mirror, home, t
         0,
     )
     assert mirror.gaps(Selection(techniques="mma")) == []
-    assert [each.rank for each in mirror.submissions(Selection(words="invented"))] == [None]
+    assert [row.rank for row in mirror.submissions(Selection(words="invented"))] == [None]
     with closing(Store.open(home)) as store:
         assert plan(store, store.submissions, ["cpu"], resume=False).needs == {}
         assert "benchmark report" in store.submissions.get(shown.id).why_no_source
@@ -209,7 +209,7 @@ def test_a_damaged_attachment_is_found(mirror, home, take):
     [name] = take(RESULTS, attach=PROFILES / SOFTMAX).sections
     with closing(sqlite3.connect(home / "mirror.db")) as connection, connection:
         connection.execute("UPDATE attachments SET content = x'00'")
-    assert [each.id for each in (*mirror.audit_integrity(), *mirror.audit_integrity(name))] == [
+    assert [audit.id for audit in (*mirror.audit_integrity(), *mirror.audit_integrity(name))] == [
         name
     ] * 2
     with pytest.raises(MirrorError, match="damaged"):
@@ -276,11 +276,11 @@ def test_a_column_of_code_does_not_make_markdown_a_dataset(take, tmp_path):
 def test_a_bad_row_is_rejected_and_the_others_land(take, tmp_path):
     (path := tmp_path / "shapes.txt").write_text(SHAPES.read_text().replace(" 0.1298", ""))
     report = take(path)
-    assert (report.added, [each.line for each in report.rejected]) == (5, [7])
+    assert (report.added, [row.line for row in report.rejected]) == (5, [7])
 
 
 def test_a_real_table_of_shapes(mirror, take, problems):
-    old, new = (mirror.show(each).benchmark for each in take(real("seeds/003*")).sections)
+    old, new = (mirror.show(section).benchmark for section in take(real("seeds/003*")).sections)
     assert (round(old.mean_ratio, 3), round(new.mean_ratio, 3), new.ahead) == (0.601, 0.914, 17)
     assert (old.gpu, old.rows[0].unit, old.lower_is_better) == (None, None, True)
     assert (mirror.count_figures()["confirmed"], problems()) == (180, [])
@@ -297,7 +297,7 @@ def test_a_real_page_of_results(mirror, take, problems, tmp_path, is_clean):
         return take(path, attach=files).sections[0]
 
     benchmark = mirror.show(taken(text)).benchmark
-    statuses = [each.status for row in benchmark.rows for each in row.figures]
+    statuses = [figure.status for row in benchmark.rows for figure in row.figures]
     assert statuses == ["traced"] * 4 + ["not traced", "traced"]
     assert (benchmark.gpu, problems()) == ("AMD Instinct MI300X", [])
     for old, new in (("0.042 |", "0.043 |"), ("2.91x", "2.92x"), ("424,248", "424,249")):

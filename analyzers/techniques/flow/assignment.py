@@ -10,8 +10,8 @@ from mirror.analyzers.techniques.flow.operators import operator_name
 from mirror.analyzers.techniques.flow.subscripts import binary, key_of
 from mirror.analyzers.techniques.flow.values import (
     Constant,
+    DictLog,
     Items,
-    Table,
     Unknown,
     Value,
     just,
@@ -24,7 +24,7 @@ def assign(machine: Machine, target: cst.BaseExpression, value: Value) -> None:
     if isinstance(target, cst.Name):
         machine.bind(target.value, value)
     elif isinstance(target, cst.Tuple | cst.List):
-        _assign_each(machine, target, machine.usable(value))
+        _assign_unpacked(machine, target, machine.usable(value))
     elif isinstance(target, cst.Attribute):
         owner = evaluate(target.value, machine)
         set_attribute(machine, owner, target.attr.value, value, machine.site(target))
@@ -32,9 +32,9 @@ def assign(machine: Machine, target: cst.BaseExpression, value: Value) -> None:
         _set_item(machine, target, value)
 
 
-def _assign_each(machine: Machine, target: cst.Tuple | cst.List, value: Value) -> None:
+def _assign_unpacked(machine: Machine, target: cst.Tuple | cst.List, value: Value) -> None:
     site, count = machine.site(target), len(target.elements)
-    stars = [n for n, each in enumerate(target.elements) if isinstance(each, cst.StarredElement)]
+    stars = [n for n, item in enumerate(target.elements) if isinstance(item, cst.StarredElement)]
     if not stars:
         values = containers.unpack(machine, value, count, site)
     elif len(row := containers.fixed(machine, containers.items_of(machine, value)) or []) >= count:
@@ -51,7 +51,7 @@ def _set_item(machine: Machine, target: cst.Subscript, value: Value | None) -> N
     owner, key = evaluate(target.value, machine), key_of(machine, target)
     for guard, atom in machine.options(owner):
         with machine.under(guard):
-            if isinstance(atom, Table):
+            if isinstance(atom, DictLog):
                 containers.put(machine, atom, key, value)
             elif isinstance(atom, Items):
                 _set_list_item(machine, atom, key, value)
@@ -100,10 +100,10 @@ def _without_numbers(machine: Machine, value: Value, node: cst.CSTNode) -> Value
 @execute.register
 def _assign(node: cst.Assign, machine: Machine) -> None:
     value = evaluate(node.value, machine)
-    for each in node.targets:
-        if _counts_calls(machine, each.target) and feeds_itself(node, each.target):
+    for written in node.targets:
+        if _counts_calls(machine, written.target) and feeds_itself(node, written.target):
             value = _without_numbers(machine, value, node)
-        assign(machine, each.target, value)
+        assign(machine, written.target, value)
 
 
 @execute.register
@@ -119,7 +119,7 @@ def _augmented(node: cst.AugAssign, machine: Machine) -> None:
     owner = machine.only(old)
     if isinstance(owner, Items) and operator == "Add" and owner.mutable:
         containers.extend(machine, owner, containers.items_of(machine, operand))
-    elif isinstance(owner, Table) and operator == "BitOr":
+    elif isinstance(owner, DictLog) and operator == "BitOr":
         containers.update(machine, owner, operand, site)
     else:
         value = binary(machine, operator, old, operand, site)
@@ -132,7 +132,7 @@ def _augmented(node: cst.AugAssign, machine: Machine) -> None:
 def _delete(node: cst.Del, machine: Machine) -> None:
     targets: list[cst.BaseExpression] = [node.target]
     if isinstance(node.target, cst.Tuple | cst.List):
-        targets = [each.value for each in node.target.elements]
+        targets = [element.value for element in node.target.elements]
     for target in targets:
         if isinstance(target, cst.Subscript):
             _set_item(machine, target, None)

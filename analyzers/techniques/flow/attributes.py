@@ -17,12 +17,12 @@ from mirror.analyzers.techniques.flow.values import (
     Class,
     Config,
     Constant,
+    DictLog,
     Instance,
     Items,
     Kernel,
     Model,
     Partial,
-    Table,
     Unknown,
     Value,
     just,
@@ -48,7 +48,7 @@ def _attribute(machine: Machine, owner: Atom, name: str, site: Site) -> Value:
     match owner:
         case Unknown() if 0 < len(owner.name) < MAX_STRING:
             return just(Unknown(site, f"{owner.name}.{name}"))
-        case Table():
+        case DictLog():
             return just(Model(partial(_dict_method, machine, owner, name)))
         case Items():
             return just(Model(partial(_list_method, machine, owner, name)))
@@ -107,9 +107,7 @@ def set_attribute(machine: Machine, owner: Value, name: str, value: Value, site:
 @models("getattr")
 def _getattr(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     name = machine.only(arguments.get(1))
-    if not isinstance(name, Constant):
-        return None
-    if is_vague(arguments.positional[0]):
+    if not isinstance(name, Constant) or is_vague(arguments.positional[0]):
         return None
     found = get_attribute(machine, arguments.positional[0], str(name.value), site)
     if any(isinstance(atom, Unknown) for atom in machine.atoms(found)):
@@ -195,7 +193,7 @@ def _list_method(
 
 
 def _dict_method(
-    machine: Machine, owner: Table, name: str, arguments: Arguments, site: Site
+    machine: Machine, owner: DictLog, name: str, arguments: Arguments, site: Site
 ) -> Value:
     key = arguments.get(0)
     if key and name in ("get", "pop", "setdefault"):
@@ -205,15 +203,13 @@ def _dict_method(
             containers.put(machine, owner, key, None if name == "pop" else result)
         return result
     if name == "update":
-        keywords = just(containers.as_table(arguments.keywords, arguments.more_keywords, site))
-        for source in (*arguments.positional, keywords):
-            containers.update(machine, owner, source, site)
+        containers.update_from_call(machine, owner, arguments, site)
         return constant(None, site)
     entries = containers.live_entries(machine, owner)
     if name == "copy":
-        return just(Table(entries))
+        return just(DictLog(entries))
     if name == "clear":
-        owner.entries += [each._replace(guard=machine.path, value=None) for each in entries]
+        owner.entries += [entry._replace(guard=machine.path, value=None) for entry in entries]
     if name not in ("keys", "values", "items"):
         return unknown(site)
     view = Items([], containers.has_unknown_keys(machine, owner), machine.repetition)

@@ -8,13 +8,13 @@ from mirror.analyzers.techniques.flow.values import (
     Arguments,
     Atom,
     Class,
+    DictLog,
     Function,
     Instance,
     Items,
     Kernel,
     Model,
     Partial,
-    Table,
     Unknown,
     Value,
     just,
@@ -90,7 +90,7 @@ def escape(machine: Machine, value: Value, site: Site) -> None:
             seen.add(atom)
             if isinstance(atom, Items):
                 pending += [item for _, item in atom.items]
-            elif isinstance(atom, Table):
+            elif isinstance(atom, DictLog):
                 pending += [entry.value for entry in atom.entries if entry.value]
             elif isinstance(atom, Function) and not atom.parameters:
                 # A thunk, as given to a timer, reads variables that may soon change.

@@ -7,10 +7,10 @@ from mirror.analyzers.techniques.flow.values import (
     Arguments,
     Atom,
     Constant,
-    Entry,
+    DictLog,
+    DictWrite,
     Instance,
     Items,
-    Table,
     Unknown,
     Value,
     just,
@@ -27,7 +27,7 @@ def items_of(machine: Machine, value: Value) -> Items:
         if isinstance(atom, Items):
             items = atom.items
             result.open |= atom.open
-        elif isinstance(atom, Table):
+        elif isinstance(atom, DictLog):
             items = [(entry.guard, entry.key) for entry in live_entries(machine, atom)]
             result.open |= has_unknown_keys(machine, atom)
         elif isinstance(atom, Instance) and atom.of.fields:
@@ -74,9 +74,9 @@ def item_at(machine: Machine, sequence: Items, index: Atom, site: Site) -> Value
         return slots[position] if position < len(slots) else unknown(site)
     if sequence.open:
         return any_item(machine, sequence, site)
-    table = Table()
+    table = DictLog()
     for position, slot in enumerate(layout(machine, sequence)[0]):
-        table.entries.append(Entry(any_of(g for g, _ in slot), constant(position, site), slot))
+        table.entries.append(DictWrite(any_of(g for g, _ in slot), constant(position, site), slot))
     return look_up(machine, table, just(index), None, site)
 
 
@@ -92,10 +92,10 @@ def extend(machine: Machine, sequence: Items, more: Items) -> None:
     machine.spend(len(more.items))
     sequence.items += [(both, item) for own, item in more.items if (both := own & machine.path)]
     # A list that outlives a repetition grows an unknown number of times.
-    sequence.open |= more.open or sequence.born_in is not machine.repetition
+    sequence.open |= more.open or sequence.created_in is not machine.repetition
 
 
-def find(machine: Machine, table: Table, key: Value) -> tuple[Value, Guard]:
+def find(machine: Machine, table: DictLog, key: Value) -> tuple[Value, Guard]:
     """What the key holds, and the runs in which it is absent."""
     found: list[tuple[Guard, Atom]] = []
     searching, deleted = machine.path, NEVER
@@ -111,23 +111,25 @@ def find(machine: Machine, table: Table, key: Value) -> tuple[Value, Guard]:
     return merge(found), searching | deleted
 
 
-def look_up(machine: Machine, table: Table, key: Value, default: Value | None, site: Site) -> Value:
+def look_up(
+    machine: Machine, table: DictLog, key: Value, default: Value | None, site: Site
+) -> Value:
     found, absent = find(machine, table, key)
     if default is None and found:
         machine.fail(absent)
     return machine.bounded(found + within(absent, default or ()), site)
 
 
-def put(machine: Machine, table: Table, key: Value, value: Value | None) -> None:
+def put(machine: Machine, table: DictLog, key: Value, value: Value | None) -> None:
     machine.spend()
-    table.entries.append(Entry(machine.path, key, value))
+    table.entries.append(DictWrite(machine.path, key, value))
     if len(table.entries) <= 2 and machine.repetition and _is_buffer_cache(machine, table):
         # Remembering which run cached which buffer is costly, and decides no parameter.
         site = machine.site(machine.frame.chunk.module.body[0])
-        table.entries = [Entry(ALWAYS, unknown(site), unknown(site))]
+        table.entries = [DictWrite(ALWAYS, unknown(site), unknown(site))]
 
 
-def _is_buffer_cache(machine: Machine, table: Table) -> bool:
+def _is_buffer_cache(machine: Machine, table: DictLog) -> bool:
     keys = [key for entry in table.entries for _, key in entry.key]
     is_record = all(isinstance(key, Constant) and isinstance(key.value, str) for key in keys)
     return not is_record and _is_opaque(machine, just(table))
@@ -139,7 +141,7 @@ def _is_opaque(machine: Machine, value: Value) -> bool:
     for _, atom in value:
         if isinstance(atom, Items):
             parts = [item for _, item in atom.items]
-        elif isinstance(atom, Table):
+        elif isinstance(atom, DictLog):
             parts = [entry.value or () for entry in atom.entries]
         elif isinstance(atom, Unknown) and not atom.name:
             continue
@@ -150,19 +152,26 @@ def _is_opaque(machine: Machine, value: Value) -> bool:
     return True
 
 
-def update(machine: Machine, table: Table, source: Value, site: Site) -> None:
+def update(machine: Machine, table: DictLog, source: Value, site: Site) -> None:
     for guard, atom in machine.options(source):
-        if isinstance(atom, Table):
+        if isinstance(atom, DictLog):
             entries = live_entries(machine, atom)
         else:
             pairs = items_of(machine, ((guard, atom),))
-            entries = [Entry(own, *unpack(machine, pair, 2, site)) for own, pair in pairs.items]
+            entries = [DictWrite(own, *unpack(machine, pair, 2, site)) for own, pair in pairs.items]
             if pairs.open:
-                entries.append(Entry(ALWAYS, unknown(site), unknown(site)))
+                entries.append(DictWrite(ALWAYS, unknown(site), unknown(site)))
         table.entries += [entry._replace(guard=entry.guard & guard) for entry in entries]
 
 
-def live_entries(machine: Machine, table: Table) -> list[Entry]:
+def update_from_call(machine: Machine, table: DictLog, arguments: Arguments, site: Site) -> None:
+    """As `dict.update` does: first the positional arguments, then the keywords."""
+    keywords = just(as_table(arguments.keywords, arguments.more_keywords, site))
+    for source in (*arguments.positional, keywords):
+        update(machine, table, source, site)
+
+
+def live_entries(machine: Machine, table: DictLog) -> list[DictWrite]:
     """The writes that no later one has replaced or deleted."""
     machine.spend(len(table.entries))
     replaced: dict[object, Guard] = {}
@@ -173,7 +182,7 @@ def live_entries(machine: Machine, table: Table) -> list[Entry]:
             later = replaced.get(identity, NEVER)
             replaced[identity] = later | guard
             if entry.value is not None and guard & ~later:
-                live.append(Entry(guard & ~later, just(key), entry.value))
+                live.append(DictWrite(guard & ~later, just(key), entry.value))
     return live[::-1]
 
 
@@ -183,10 +192,9 @@ def _key_identity(machine: Machine, key: Atom) -> object:
     return key.value if isinstance(key, Constant) else key
 
 
-def has_unknown_keys(machine: Machine, table: Table) -> bool:
-    return any(
-        isinstance(key, Unknown) for each in table.entries for key in machine.atoms(each.key)
-    )
+def has_unknown_keys(machine: Machine, table: DictLog) -> bool:
+    keys = (key for entry in table.entries for key in machine.atoms(entry.key))
+    return any(isinstance(key, Unknown) for key in keys)
 
 
 def unpack(machine: Machine, value: Value, count: int, site: Site) -> list[Value]:
@@ -206,7 +214,7 @@ def unpack(machine: Machine, value: Value, count: int, site: Site) -> list[Value
 
 def as_keywords(machine: Machine, value: Value, site: Site) -> Arguments:
     """What `**value` passes. A keyword has no alternative in the runs that lack it."""
-    table = Table()
+    table = DictLog()
     update(machine, table, value, site)
     arguments = Arguments()
     for entry in live_entries(machine, table):
@@ -219,10 +227,10 @@ def as_keywords(machine: Machine, value: Value, site: Site) -> Arguments:
     return arguments
 
 
-def as_table(keywords: dict[str, Value], more: Unknown | None, site: Site) -> Table:
-    table = Table([Entry(ALWAYS, unknown(site), just(more))] if more else [])
+def as_table(keywords: dict[str, Value], more: Unknown | None, site: Site) -> DictLog:
+    table = DictLog([DictWrite(ALWAYS, unknown(site), just(more))] if more else [])
     for name, value in keywords.items():
-        table.entries.append(Entry(any_of(g for g, _ in value), constant(name, site), value))
+        table.entries.append(DictWrite(any_of(g for g, _ in value), constant(name, site), value))
     return table
 
 
@@ -234,6 +242,6 @@ def or_else(value: Value, fallback: Value) -> Value:
 def contains(machine: Machine, container: Value, member: Value) -> Guard:
     sequence = items_of(machine, container)
     listed = any_of(guard & equal(machine, item, member) for guard, item in sequence.items)
-    if all(isinstance(atom, Table) for atom in machine.atoms(container)):
+    if all(isinstance(atom, DictLog) for atom in machine.atoms(container)):
         return listed
     return listed | machine.questions.ask() if sequence.open else listed

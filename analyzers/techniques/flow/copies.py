@@ -1,18 +1,15 @@
 """Copies of containers and objects, which can change apart from their originals."""
 
-from mirror.analyzers.techniques.flow.containers import (
-    live_entries,
-    or_else,
-)
+from mirror.analyzers.techniques.flow.containers import live_entries, or_else
 from mirror.analyzers.techniques.flow.library import models
 from mirror.analyzers.techniques.flow.machine import Machine, unknown
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
     Atom,
     Config,
+    DictLog,
     Instance,
     Items,
-    Table,
     Value,
     just,
 )
@@ -29,9 +26,10 @@ def copied(machine: Machine, value: Value, site: Site, *, deep: bool) -> Value:
                 machine.spend(len(atom.items))
                 items = [(guard, inner(item)) for guard, item in atom.items]
                 return just(Items(items, atom.open, machine.repetition, atom.mutable))
-            case Table():
+            case DictLog():
                 entries = live_entries(machine, atom)
-                return just(Table([e._replace(value=inner(e.value or ())) for e in entries]))
+                copies = [entry._replace(value=inner(entry.value or ())) for entry in entries]
+                return just(DictLog(copies))
             case Instance():
                 machine.spend(len(atom.attributes))
                 return just(Instance(atom.of, {k: inner(v) for k, v in atom.attributes.items()}))

@@ -1,20 +1,10 @@
 """Environment variables: what the file set, else its default or whatever the run inherits."""
 
-from mirror.analyzers.techniques.flow.containers import (
-    as_table,
-    find,
-    put,
-    update,
-)
+from mirror.analyzers.techniques.flow.containers import find, put, update_from_call
 from mirror.analyzers.techniques.flow.guards import NEVER
 from mirror.analyzers.techniques.flow.library import models
 from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
-from mirror.analyzers.techniques.flow.values import (
-    Arguments,
-    Value,
-    just,
-    within,
-)
+from mirror.analyzers.techniques.flow.values import Arguments, Value, within
 from mirror.analyzers.techniques.syntax import Site
 
 
@@ -37,9 +27,7 @@ def _default_environment(machine: Machine, arguments: Arguments, site: Site) -> 
 
 @models("os.environ.update")
 def _update_environment(machine: Machine, arguments: Arguments, site: Site) -> Value:
-    keywords = just(as_table(arguments.keywords, arguments.more_keywords, site))
-    for source in (*arguments.positional, keywords):
-        update(machine, machine.environment, source, site)
+    update_from_call(machine, machine.environment, arguments, site)
     return constant(None, site)
 
 

@@ -12,7 +12,7 @@ from mirror.analyzers.techniques.flow.functions import define
 from mirror.analyzers.techniques.flow.guards import ALWAYS, Guard
 from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, unknown
 from mirror.analyzers.techniques.flow.subscripts import binary
-from mirror.analyzers.techniques.flow.values import Arguments, Table, Unknown, Value, just, merge
+from mirror.analyzers.techniques.flow.values import Arguments, DictLog, Unknown, Value, just, merge
 from mirror.analyzers.techniques.syntax import Site
 
 _KEYWORDS = {"True": True, "False": False, "None": None}
@@ -70,7 +70,7 @@ def _display(node: cst.Tuple | cst.List | cst.Set, machine: Machine) -> Value:
 
 @evaluate.register
 def _dict(node: cst.Dict, machine: Machine) -> Value:
-    table = Table()
+    table = DictLog()
     for element in node.elements:
         if isinstance(element, cst.DictElement):
             key = evaluate(element.key, machine)

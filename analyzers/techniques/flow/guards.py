@@ -41,6 +41,10 @@ class Guard:
             return True
         return self.questions.meet(self, other)
 
+    def given(self, question: int) -> tuple[Guard, Guard]:
+        """What is left of this set if the answer is no, and if it is yes."""
+        return (self.no, self.yes) if self.question == question else (self, self)
+
     def __or__(self, other: Guard) -> Guard:
         return (self.complement & other.complement).complement
 
@@ -78,8 +82,7 @@ class Questions:
         result = self._intersections.get((first, second))
         if result is None:
             self._spend()
-            same = first.question == second.question
-            no, yes = (second.no, second.yes) if same else (second, second)
+            no, yes = second.given(first.question)
             result = self._node(first.question, first.no & no, first.yes & yes)
             self._intersections[first, second] = result
         return result
@@ -90,8 +93,7 @@ class Questions:
         result = self._meetings.get((first, second))
         if result is None:
             self._spend()
-            same = first.question == second.question
-            no, yes = (second.no, second.yes) if same else (second, second)
+            no, yes = second.given(first.question)
             result = self._meetings[first, second] = first.no.meets(no) or first.yes.meets(yes)
         return result
 

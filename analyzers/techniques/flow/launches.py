@@ -89,9 +89,8 @@ def _heuristics(machine: Machine, arguments: Arguments, site: Site) -> Value:
 @models(*_spellings("Config", "autotuner"))
 def _config(machine: Machine, arguments: Arguments, site: Site) -> Value:
     config = as_keywords(machine, arguments.get(0, "kwargs") or unknown(site), site)
-    config.more_keywords = (
-        config.more_keywords or arguments.more_keywords or arguments.more_positional
-    )
+    hidden = arguments.more_keywords or arguments.more_positional
+    config.more_keywords = config.more_keywords or hidden
     for position, option in enumerate(_CONFIG_OPTIONS, 1):
         # Triton overwrites such a key in the dict with the option, given or not.
         config.keywords.pop(option, None)
@@ -114,9 +113,8 @@ def launch(machine: Machine, kernel: Kernel, arguments: Arguments, site: Site) -
     if not machine.path or machine.inside:
         return
     function = kernel.function
-    live = machine.kernels.setdefault(
-        (function.site if function else site).node, LiveKernel(function)
-    )
+    definition = function.site if function else site
+    live = machine.kernels.setdefault(definition.node, LiveKernel(function))
     if not kernel.wrappers:
         parameters = _parameters(machine, kernel, arguments, site)
         unread: list[Atom] = [Unknown(site)]
@@ -153,11 +151,8 @@ def launch(machine: Machine, kernel: Kernel, arguments: Arguments, site: Site) -
 @lru_cache(maxsize=256)
 def _run_time_parameters(node: cst.FunctionDef | cst.Lambda) -> frozenset[str]:
     """Pointers, sizes and strides. The kernel is not compiled for their values."""
-    return frozenset(
-        each.name.value
-        for each in node.params.params
-        if not (each.annotation or (each.name.value.isupper() and each.name.value[1:]))
-    )
+    names = (parameter.name.value for parameter in node.params.params if not parameter.annotation)
+    return frozenset(name for name in names if not (name.isupper() and name[1:]))
 
 
 def _parameters(

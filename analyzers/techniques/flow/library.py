@@ -12,22 +12,22 @@ import libcst as cst
 
 from mirror.analyzers.techniques.flow.containers import (
     any_item,
-    as_table,
     fixed,
     items_of,
     layout,
     or_else,
-    update,
+    update_from_call,
 )
 from mirror.analyzers.techniques.flow.guards import Guard, any_of
 from mirror.analyzers.techniques.flow.machine import Machine, constant, unknown
 from mirror.analyzers.techniques.flow.operators import boolean, compute, truth
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
+    Atom,
     Constant,
+    DictLog,
     Items,
     Partial,
-    Table,
     Value,
     just,
     merge,
@@ -60,20 +60,10 @@ def pure(function: Callable[..., object]) -> LibraryModel:
     return model
 
 
-MODELS.update(
-    {
-        "abs": pure(abs),
-        "float": pure(float),
-        "int": pure(int),
-        "round": pure(lambda number: round(number)),
-        "str": pure(str),
-        "math.ceil": pure(math.ceil),
-        "math.floor": pure(math.floor),
-        "math.gcd": pure(math.gcd),
-        "math.log2": pure(math.log2),
-        "math.sqrt": pure(math.sqrt),
-    }
-)
+MODELS.update({function.__name__: pure(function) for function in (abs, float, int, str)})
+MODELS["round"] = pure(lambda number: round(number))
+for _name in ("ceil", "floor", "gcd", "log2", "sqrt"):
+    MODELS[f"math.{_name}"] = pure(getattr(math, _name))
 
 
 def _extreme(function: Callable[..., object]) -> LibraryModel:
@@ -87,9 +77,8 @@ def _extreme(function: Callable[..., object]) -> LibraryModel:
         best: Value = ()
         for guard, item in candidates.items:
             with machine.under(guard):
-                better = machine.options(
-                    compute(machine, function, [or_else(best, item), item], site)
-                )
+                operands = [or_else(best, item), item]
+                better = machine.options(compute(machine, function, operands, site))
             best = merge(within(~guard, best) + better)
         return _or_default(machine, best, default, site)
 
@@ -122,16 +111,13 @@ def _len(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
 @models("range")
 def _range(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     def expand(bounds: list[int], rest: list[Value]) -> Value:
+        def with_bound(atom: Atom) -> Value:
+            if isinstance(atom, Constant) and isinstance(atom.value, int):
+                return expand([*bounds, atom.value], rest[1:])
+            return unknown(site)
+
         if rest:
-            return machine.for_each(
-                rest[0],
-                site,
-                lambda atom: (
-                    expand([*bounds, atom.value], rest[1:])
-                    if isinstance(atom, Constant) and isinstance(atom.value, int)
-                    else unknown(site)
-                ),
-            )
+            return machine.for_each(rest[0], site, with_bound)
         if bounds[2:] == [0] or range(*bounds)[MAX_RANGE:]:
             return unknown(site)
         return just(machine.sequence(constant(number, site) for number in range(*bounds)))
@@ -219,12 +205,11 @@ def _enumerate(machine: Machine, arguments: Arguments, site: Site) -> Value:
 @models("zip")
 def _zip(machine: Machine, arguments: Arguments, site: Site) -> Value | None:
     sequences = [items_of(machine, value) for value in arguments.positional]
-    columns = [column for each in sequences if (column := fixed(machine, each)) is not None]
+    columns = [column for items in sequences if (column := fixed(machine, items)) is not None]
     if arguments.more_positional or len(columns) < len(sequences):
         return None
-    return just(
-        machine.sequence(just(machine.sequence(row)) for row in zip(*columns, strict=False))
-    )
+    rows = (just(machine.sequence(row)) for row in zip(*columns, strict=False))
+    return just(machine.sequence(rows))
 
 
 @models("itertools.product")
@@ -243,10 +228,8 @@ def _product(machine: Machine, arguments: Arguments, site: Site) -> Value | None
 
 @models("dict", "collections.OrderedDict")
 def _dict(machine: Machine, arguments: Arguments, site: Site) -> Value:
-    table = Table()
-    keywords = just(as_table(arguments.keywords, arguments.more_keywords, site))
-    for source in (*arguments.positional, keywords):
-        update(machine, table, source, site)
+    table = DictLog()
+    update_from_call(machine, table, arguments, site)
     return just(table)
 
 

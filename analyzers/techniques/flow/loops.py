@@ -12,7 +12,7 @@ from mirror.analyzers.techniques.flow.guards import NEVER, Guard
 from mirror.analyzers.techniques.flow.library import MAX_RANGE
 from mirror.analyzers.techniques.flow.machine import Machine, evaluate, execute, unknown
 from mirror.analyzers.techniques.flow.operators import truth
-from mirror.analyzers.techniques.flow.values import Constant, Items, Scope, Table, Value, just
+from mirror.analyzers.techniques.flow.values import Constant, DictLog, Items, Scope, Value, just
 from mirror.analyzers.techniques.syntax import statements_in
 
 
@@ -54,7 +54,7 @@ def _summarise(machine: Machine, node: cst.For | cst.While, once: Callable[[], N
     machine.spend(len(assignments))
     for name, statement, feeds in assignments:
         old = scope.find(name) or ()
-        if feeds and old and not any(isinstance(atom, Items | Table) for _, atom in old):
+        if feeds and old and not any(isinstance(atom, Items | DictLog) for _, atom in old):
             machine.bind(name, unknown(machine.site(statement)))
         else:
             carried |= any(isinstance(atom, Constant) for _, atom in old)
@@ -70,8 +70,8 @@ def _assignments(loop: cst.CSTNode) -> list[tuple[str, cst.CSTNode, bool]]:
     for node in statements_in(loop):
         if isinstance(node, cst.Assign | cst.AugAssign):
             whole = node.target if isinstance(node, cst.AugAssign) else node.targets[0].target
-            parts = [each.value for each in whole.elements] if isinstance(whole, cst.Tuple) else []
-            names = (each for each in parts or [whole] if isinstance(each, cst.Name))
+            parts = [part.value for part in whole.elements] if isinstance(whole, cst.Tuple) else []
+            names = (part for part in parts or [whole] if isinstance(part, cst.Name))
             found += ((name.value, node, feeds_itself(node, name)) for name in names)
     return found
 
@@ -140,7 +140,7 @@ def _list(node: cst.ListComp | cst.GeneratorExp | cst.SetComp, machine: Machine)
 
 @evaluate.register
 def _dict(node: cst.DictComp, machine: Machine) -> Value:
-    table = Table()
+    table = DictLog()
 
     def add() -> None:
         containers.put(machine, table, evaluate(node.key, machine), evaluate(node.value, machine))

@@ -12,11 +12,11 @@ from mirror.analyzers.techniques.flow.trace import LiveKernel
 from mirror.analyzers.techniques.flow.values import (
     Atom,
     Constant,
+    DictLog,
     Function,
     Items,
     Scalar,
     Scope,
-    Table,
     Unknown,
     Value,
     just,
@@ -53,7 +53,7 @@ class Frame:
 class Machine:
     def __init__(self, first: Chunk, hidden: set[str]) -> None:
         self.module = Scope()
-        #: The module's names whose values we cannot vouch for.
+        #: The module's names that code which is not interpreted defines or may change.
         self.hidden = hidden
         self.frames = [Frame(first, self.module)]
         #: The runs that reach the code being read.
@@ -66,7 +66,7 @@ class Machine:
         self.questions = Questions(self.spend)
         self._answers: dict[Hashable, Guard] = {}
         #: What the file itself has written to `os.environ`.
-        self.environment = Table()
+        self.environment = DictLog()
         self.called: set[cst.CSTNode] = set()
         #: Handed to code that we cannot see, which may call it.
         self.escaped: list[Atom] = []
@@ -89,7 +89,7 @@ class Machine:
         return Site(frame.chunk, node, frame.statement)
 
     def take(self, node: cst.If | cst.FunctionDef, side: bool = True) -> None:
-        """Notes that a kernel's code has got here."""
+        """Records that a kernel's code has reached this `def`, or this side of an `if`."""
         if self.inside and self.path:
             self.taken.add((self.frame.chunk.line_of_statement(node), side))
 
@@ -144,7 +144,7 @@ class Machine:
 
     @contextmanager
     def under(self, guard: Guard) -> Iterator[None]:
-        """Sets the other runs aside for a while."""
+        """Within the block, only the runs in `guard` are followed."""
         others = self.path & ~guard
         self.path &= guard
         yield
@@ -193,7 +193,7 @@ class Machine:
     def sequence(self, values: Iterable[Value]) -> Items:
         items = [(ALWAYS, value) for value in values]
         self.spend(len(items))
-        return Items(items, born_in=self.repetition)
+        return Items(items, created_in=self.repetition)
 
     def run(self, statements: Iterable[cst.CSTNode]) -> None:
         frame = self.frames[-1]

@@ -11,10 +11,10 @@ from mirror.analyzers.techniques.flow.machine import MAX_ALTERNATIVES, Machine, 
 from mirror.analyzers.techniques.flow.values import (
     Atom,
     Constant,
+    DictLog,
     Instance,
     Items,
     Scalar,
-    Table,
     Unknown,
     Value,
     within,
@@ -87,7 +87,7 @@ def _apply(function: Callable[..., object], row: tuple[Constant, ...], site: Sit
         return Unknown(site)
     if function in (min, max, int):
         # These pass a value along, so it is still written where it was.
-        site = next((each.site for each in row if str(each.value) == str(result)), site)
+        site = next((atom.site for atom in row if str(atom.value) == str(result)), site)
     return scalar(result, site)
 
 
@@ -116,9 +116,9 @@ def _truth(machine: Machine, atom: Atom) -> Guard:
     if isinstance(atom, Items) and not atom.open:
         machine.spend(len(atom.items))
         return any_of(guard for guard, _ in atom.items)
-    if isinstance(atom, Table) and not atom.entries:
+    if isinstance(atom, DictLog) and not atom.entries:
         return NEVER
-    return machine.questions.ask() if isinstance(atom, Items | Table) else ALWAYS
+    return machine.questions.ask() if isinstance(atom, Items | DictLog) else ALWAYS
 
 
 def _identity(atom: Atom) -> Hashable:
@@ -147,7 +147,7 @@ def _equal(machine: Machine, left: Atom, right: Atom) -> Guard:
         return ALWAYS
     if isinstance(left, Items) and isinstance(right, Items):
         return _equal_items(machine, left, right)
-    by_content = type(left) is type(right) and isinstance(left, Table | Instance)
+    by_content = type(left) is type(right) and isinstance(left, DictLog | Instance)
     if by_content or isinstance(left, Unknown) or isinstance(right, Unknown):
         return machine.answer(frozenset((_identity(left), _identity(right))))
     return NEVER

@@ -148,8 +148,8 @@ def _run_kernel(machine: Machine, kernel: LiveKernel, function: Function) -> Non
     """Reads the body once, with each parameter as anything that some launch gives it."""
     machine.path, machine.inside, machine.repetition = ALWAYS, kernel, None
     distinct: dict[str, dict[object, Atom]] = {}
-    for each in kernel.launches:
-        for name, atoms in each.parameters.items():
+    for recorded in kernel.launches:
+        for name, atoms in recorded.parameters.items():
             for atom in atoms:
                 key = atom.value if isinstance(atom, Constant) else atom
                 distinct.setdefault(name, {})[Unknown if isinstance(atom, Unknown) else key] = atom

@@ -72,7 +72,7 @@ def _matches(machine: Machine, pattern: cst.MatchPattern, subject: Value) -> Gua
     if isinstance(pattern, cst.MatchValue | cst.MatchSingleton):
         return equal(machine, subject, evaluate(pattern.value, machine))
     if isinstance(pattern, cst.MatchOr):
-        return any_of(_matches(machine, each.pattern, subject) for each in pattern.patterns)
+        return any_of(_matches(machine, choice.pattern, subject) for choice in pattern.patterns)
     if isinstance(pattern, cst.MatchAs):
         if pattern.name:
             machine.bind(pattern.name.value, subject)

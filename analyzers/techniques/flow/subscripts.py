@@ -11,10 +11,10 @@ from mirror.analyzers.techniques.flow.values import (
     Arguments,
     Atom,
     Constant,
+    DictLog,
     Instance,
     Items,
     Kernel,
-    Table,
     Unknown,
     Value,
     just,
@@ -28,8 +28,8 @@ def binary(machine: Machine, operator: str, left: Value, right: Value, site: Sit
         containers.extend(machine, joined, containers.items_of(machine, right))
         joined.mutable = any(isinstance(atom, Items) and atom.mutable for _, atom in left)
         return just(joined)
-    if operator == "BitOr" and any(isinstance(atom, Table) for _, atom in left + right):
-        table = Table()
+    if operator == "BitOr" and any(isinstance(atom, DictLog) for _, atom in left + right):
+        table = DictLog()
         containers.update(machine, table, left, site)
         containers.update(machine, table, right, site)
         return just(table)
@@ -41,10 +41,10 @@ def binary(machine: Machine, operator: str, left: Value, right: Value, site: Sit
 def key_of(machine: Machine, node: cst.Subscript) -> Value:
     """The key between the brackets, where a slice counts as unknown."""
     keys = [
-        evaluate(each.slice.value, machine)
-        if isinstance(each.slice, cst.Index)
+        evaluate(element.slice.value, machine)
+        if isinstance(element.slice, cst.Index)
         else unknown(machine.site(node))
-        for each in node.slice
+        for element in node.slice
     ]
     return keys[0] if len(keys) == 1 else just(machine.sequence(keys))
 
@@ -65,7 +65,7 @@ def _subscript(node: cst.Subscript, machine: Machine) -> Value:
 
 def _index(machine: Machine, owner: Atom, key: Value, site: Site) -> Value:
     match owner:
-        case Table():
+        case DictLog():
             return containers.look_up(machine, owner, key, None, site)
         case Kernel():
             return launcher(machine, owner)

@@ -1,4 +1,4 @@
-"""What a file's live code does: all that the rules get to see."""
+"""The interpreter's result: the kernels that live code launches, and their arguments."""
 
 from dataclasses import dataclass, field
 
@@ -31,6 +31,12 @@ class LiveKernel:
     bodies: list[cst.CSTNode] = field(default_factory=list)
     #: The local and global variables that the body reads, apart from its parameters.
     variables: dict[str, list[Atom]] = field(default_factory=dict)
+
+    def parameter_names(self) -> list[str]:
+        return sorted({name for launch in self.launches for name in launch.parameters})
+
+    def values_of(self, parameter: str) -> list[Atom]:
+        return [atom for launch in self.launches for atom in launch.parameters.get(parameter, ())]
 
 
 @dataclass

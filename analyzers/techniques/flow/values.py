@@ -58,15 +58,15 @@ class Items(Atom):
     """A tuple, list or set. Each item is present in the runs of its guard."""
 
     items: list[tuple[Guard, Value]]
-    #: It may hold more than `items`, and in another order.
+    #: Whether it may hold more than `items`, and in another order.
     open: bool = False
     #: The loop of unknown length, or call of the entry point, that made it.
-    born_in: object = None
+    created_in: object = None
     #: Written as a list, so `+=` changes it in place.
     mutable: bool = False
 
 
-class Entry(NamedTuple):
+class DictWrite(NamedTuple):
     guard: Guard
     key: Value
     #: None records a deletion.
@@ -74,10 +74,10 @@ class Entry(NamedTuple):
 
 
 @dataclass(eq=False)
-class Table(Atom):
+class DictLog(Atom):
     """A dict, as the log of writes to it."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[DictWrite] = field(default_factory=list)
 
 
 @dataclass(eq=False)

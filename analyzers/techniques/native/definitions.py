@@ -8,11 +8,7 @@ from cachetools import LRUCache, cached
 
 from mirror.analyzers.techniques.native import lexer
 from mirror.analyzers.techniques.native.preprocessor import preprocess
-from mirror.analyzers.techniques.words import (
-    ONLINE_SOFTMAX,
-    PERSISTENT_LOOP,
-    instructions,
-)
+from mirror.analyzers.techniques.words import ONLINE_SOFTMAX, PERSISTENT_LOOP, instructions
 
 _BRACE = re.compile(r"[{}]")
 _STATEMENT = re.compile(r"[^;\s][^;]*+;")
@@ -36,7 +32,7 @@ _CONSTANTS = re.compile(r"const(?:expr)?\b[^;{}()]{0,2000}+;")
 _DECLARATOR = re.compile(rf"\b(\w++)\s*=\s*{_INTEGER}\s*[,;]")
 _VARIABLE = re.compile(r"(?:int|unsigned|auto|_t|float|double|half|bool)\s+(\w+)\s*[,>)=;]")
 _SHAPES = {
-    # A step of whole blocks. One of threads, `gridDim.x * blockDim.x`, is a plain strided loop.
+    # The step must be in whole blocks. `gridDim.x * blockDim.x` is a plain grid-stride loop.
     PERSISTENT_LOOP: (
         "+=",
         re.compile(r"\+=\s*(?:\(int\)\s*)?(gridDim\.x|(?i:num_?(?:sms|cus)))\s*[,;)]"),
@@ -54,7 +50,7 @@ _SHAPES = {
 @dataclass(eq=False)
 class Definition:
     text: str
-    #: What other code calls it. With none, it counts whenever its source does.
+    #: The names by which other code refers to it.
     names: frozenset[str]
     #: For a line of a binding, the name that Python calls.
     binds: str | None
@@ -70,7 +66,7 @@ class Definition:
 
 
 def _size(found: list[tuple[int, Definition]]) -> int:
-    return 1000 + sum(len(each.text) for _, each in found)
+    return 1000 + sum(len(definition.text) for _, definition in found)
 
 
 # Revisions share most of their strings, and nearly all of their definitions.
@@ -87,9 +83,8 @@ def _spans(code: str) -> Iterator[tuple[int, int]]:
     start = depth = 0
     for brace in _BRACE.finditer(code):
         if not depth:
-            for statement in _STATEMENT.finditer(
-                code, start, code.rfind(";", start, brace.start()) + 1
-            ):
+            end = code.rfind(";", start, brace.start()) + 1
+            for statement in _STATEMENT.finditer(code, start, end):
                 yield statement.span()
                 start = statement.end()
             head = code[start : brace.start()]
@@ -104,7 +99,7 @@ def _spans(code: str) -> Iterator[tuple[int, int]]:
     if depth:
         yield start, len(code)
     else:
-        yield from (each.span() for each in _STATEMENT.finditer(code, start, code.rfind(";") + 1))
+        yield from (found.span() for found in _STATEMENT.finditer(code, start, code.rfind(";") + 1))
 
 
 @cached(LRUCache(8 * 2**20, lambda definition: len(definition.text)))
@@ -114,7 +109,7 @@ def _definition(text: str) -> Definition:
     has_body = bool(brace) and not code.startswith("#")
     words = set() if code.startswith("using namespace") else lexer.names(code)
     mentions = frozenset(part for word in words for part in word.split("::"))
-    words.update(each for statement in lexer.assembly(text) for each in instructions(statement))
+    words.update(word for statement in lexer.assembly(text) for word in instructions(statement))
     shapes = {
         word: found.start(1)
         for word, (sign, pattern) in _SHAPES.items()
@@ -131,7 +126,7 @@ def _definition(text: str) -> Definition:
         mentions=mentions,
         words=frozenset(words | shapes.keys()),
         shapes=shapes,
-        # One that nothing reads is no setting.
+        # A constant that its function never reads is not a setting.
         constants={k: v for k, v in constants.items() if not has_body or code.count(k) > 1},
         own_names=frozenset(_VARIABLE.findall(code)),
         has_body=has_body,
@@ -142,5 +137,5 @@ def _constants(code: str, start: int) -> Iterator[tuple[str, tuple[int, int]]]:
     if macro := _MACRO_VALUE.fullmatch(code):
         yield macro[1], (int(macro[2]), macro.start(1))
     for statement in _CONSTANTS.finditer(code, start):
-        for each in _DECLARATOR.finditer(code, *statement.span()):
-            yield each[1], (int(each[2]), each.start())
+        for declarator in _DECLARATOR.finditer(code, *statement.span()):
+            yield declarator[1], (int(declarator[2]), declarator.start())

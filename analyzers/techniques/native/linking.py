@@ -9,7 +9,7 @@ from functools import cached_property
 from mirror.analyzers.techniques.native.definitions import Definition, read_definitions
 from mirror.analyzers.techniques.outline.expressions import ANY_NAME
 from mirror.analyzers.techniques.outline.module import Module
-from mirror.analyzers.techniques.words import ASSEMBLY, Place, Setting
+from mirror.analyzers.techniques.words import ASSEMBLY, Location, Setting
 
 _SIGNS = ("__global__", "__device__", "#include", "#define ", "::Tensor", "asm volatile", "<<<")
 _TOKEN = re.compile(r"\w+")
@@ -26,7 +26,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Spot:
+class StringOffset:
     source: Source
     offset: int
 
@@ -51,7 +51,7 @@ class Spot:
 
 @dataclass(eq=False)
 class Piece:
-    """A definition in its place in a file. It is a `Unit`."""
+    """A definition in its place in a file. It is a `CodeUnit`."""
 
     source: Source
     offset: int
@@ -74,9 +74,9 @@ class Piece:
 
     def constants(self) -> Iterator[tuple[str, Setting]]:
         for name, (value, offset) in self.definition.constants.items():
-            yield name, Setting(value, Spot(self.source, self.offset + offset))
+            yield name, Setting(value, StringOffset(self.source, self.offset + offset))
 
-    def place(self, word: str) -> Place:
+    def location(self, word: str) -> Location:
         return _Mention(self, word)
 
 
@@ -97,11 +97,11 @@ class _Mention:
             # An escaped line break may stand right before an instruction.
             found = re.search(rf"{re.escape(word)}(?!\w)", definition.text)
             offset = found.start() if found else 0
-        return Spot(self.piece.source, self.piece.offset + offset).line
+        return StringOffset(self.piece.source, self.piece.offset + offset).line
 
 
 def live_pieces(module: Module, lines: Sequence[str]) -> list[Piece]:
-    """In the file's order."""
+    """The definitions that live Python can reach, in the file's order."""
     flags = frozenset(w[2:] for part in module.live for w in part.block.words if w[:2] == "-D")
     pieces = [
         Piece(source, offset, definition)
@@ -135,18 +135,14 @@ def _sources(module: Module, lines: Sequence[str]) -> Iterator[Source]:
 
 
 def _roots(module: Module, pieces: list[Piece]) -> list[Piece]:
-    """The functions that Python names. If it could name any, all that are open to it."""
+    """The functions that Python names. If it could name any, all that are exported to it."""
     exports = {name for part in module.live for name in part.block.exports}
     exports |= {piece.definition.binds for piece in pieces if piece.definition.binds}
     called = module.mentions
     if ANY_NAME in called or not module.is_submission:
         called = called | exports
-    macros = {
-        name
-        for piece in pieces
-        if piece.definition.text[:1] == "#"
-        for name in piece.definition.names
-    }
+    directives = (piece.definition for piece in pieces if piece.definition.text[:1] == "#")
+    macros = {name for directive in directives for name in directive.names}
 
     def is_root(definition: Definition) -> bool:
         if definition.binds:
@@ -155,9 +151,8 @@ def _roots(module: Module, pieces: list[Piece]) -> list[Piece]:
         names = definition.names if is_open else definition.names & exports
         is_function = definition.has_body and not names.isdisjoint(called)
         # What a macro defines has names that only expanding it would show.
-        return is_function or (
-            definition.text[:1] != "#" and not definition.names.isdisjoint(macros)
-        )
+        uses_macro = definition.text[:1] != "#" and not definition.names.isdisjoint(macros)
+        return is_function or uses_macro
 
     roots = [piece for piece in pieces if is_root(piece.definition)]
     is_opaque = not exports and not any(piece.definition.has_body for piece in roots)

@@ -26,11 +26,10 @@ def preprocess(text: str, from_flags: Collection[str]) -> tuple[str, list[tuple[
     values: dict[str, str | None] = {}
     stack: list[_Branch] = []
     for match in _DIRECTIVE.finditer(text):
-        if text[
-            text.rfind("\n", max(match.start() - 200, 0), match.start()) + 1 : match.start()
-        ].strip():
+        line_start = text.rfind("\n", max(match.start() - 200, 0), match.start()) + 1
+        if text[line_start : match.start()].strip():
             continue
-        is_dead = any(each.is_taken is False for each in stack)
+        is_dead = any(branch.is_taken is False for branch in stack)
         code = text[position : match.start()]
         pieces += [" " * len(code) if is_dead else code, " " * len(match[0])]
         position, (directive, rest) = match.end(), match.groups()
@@ -39,10 +38,8 @@ def preprocess(text: str, from_flags: Collection[str]) -> tuple[str, list[tuple[
             holds = _evaluate(prefix + rest, values)
             # `#ifndef X` before `#define X` gives a default, which only a flag would overrule.
             if directive == "ifndef" and holds is None and rest.strip() not in from_flags:
-                is_default = re.match(
-                    rf"\s*#\s*define {re.escape(rest.strip())}\b", text[position : position + 200]
-                )
-                holds = True if is_default else None
+                default = rf"\s*#\s*define {re.escape(rest.strip())}\b"
+                holds = True if re.match(default, text[position : position + 200]) else None
             stack.append(_Branch(holds, holds))
         elif directive in ("elif", "else") and stack:
             holds = True if directive == "else" else _evaluate(rest, values)
@@ -50,10 +47,10 @@ def preprocess(text: str, from_flags: Collection[str]) -> tuple[str, list[tuple[
         elif directive == "endif" and stack:
             stack.pop()
         elif directive in ("define", "undef") and not is_dead and (macro := _MACRO.match(rest)):
-            is_sure = directive == "define" and all(each.is_taken for each in stack)
+            is_sure = directive == "define" and all(branch.is_taken for branch in stack)
             values[macro[1]] = macro[2].strip() if is_sure else None
             defines += [(match.start(), match[0])] * (directive == "define")
-    is_dead = any(each.is_taken is False for each in stack)
+    is_dead = any(branch.is_taken is False for branch in stack)
     return "".join([*pieces, "" if is_dead else text[position:]]), defines
 
 

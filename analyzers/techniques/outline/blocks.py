@@ -10,7 +10,7 @@ Condition = tuple[str, bool]
 Branch = tuple[int, bool]
 
 
-class Text(NamedTuple):
+class StringLiteral(NamedTuple):
     """A string that may hold source code. Lines count from the statement's first, which is 0."""
 
     value: str
@@ -20,7 +20,7 @@ class Text(NamedTuple):
 
 @dataclass(eq=False)
 class Block:
-    """Code that is live or dead as one."""
+    """A stretch of code that is either all live or all dead."""
 
     #: It is live once live code mentions one of these. With none, it always is.
     owners: tuple[str, ...] = ()
@@ -37,7 +37,7 @@ class Block:
     #: By the first part of a dotted name, which may be an import: the rest, and its line.
     dotted: dict[str, dict[str, int]] = field(default_factory=dict)
     words: dict[str, int] = field(default_factory=dict)
-    texts: list[Text] = field(default_factory=list)
+    texts: list[StringLiteral] = field(default_factory=list)
     #: The functions that `load_inline` is told to export. That does not call them.
     exports: set[str] = field(default_factory=set)
     has_launch: bool = False

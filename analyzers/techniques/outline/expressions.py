@@ -3,7 +3,7 @@
 import ast
 import re
 
-from mirror.analyzers.techniques.outline.blocks import Block, Facts, Text
+from mirror.analyzers.techniques.outline.blocks import Block, Facts, StringLiteral
 from mirror.analyzers.techniques.outline.shapes import Shapes, cluster_shape, last_name
 from mirror.analyzers.techniques.words import ASSEMBLY, instructions
 
@@ -32,7 +32,7 @@ class Expressions:
         self.shapes = Shapes()
 
     def read(self, root: ast.AST, block: Block) -> None:
-        """With a stack, since Python accepts deeper expressions than we could recurse into."""
+        """Uses a stack, since Python accepts deeper expressions than we could recurse into."""
         pending, facts = [root], self._facts
         while pending:
             node = pending.pop()
@@ -54,13 +54,13 @@ class Expressions:
                 pending += reversed(self._call(node, block))
             elif type(node) is ast.JoinedStr:
                 self._string("".join(map(_as_written, node.values)), node, block)
-                pending += (each for each in node.values if type(each) is ast.FormattedValue)
+                pending += (part for part in node.values if type(part) is ast.FormattedValue)
             elif type(node) is ast.Subscript:
                 self._note_change(node)
                 pending += (node.slice, node.value)
             else:
-                parts = [e for e in ast.iter_child_nodes(node) if not isinstance(e, _LEAVES)]
-                pending += reversed(parts)
+                children = reversed(list(ast.iter_child_nodes(node)))
+                pending += (child for child in children if not isinstance(child, _LEAVES))
 
     def word(self, block: Block, word: str | None, node: ast.expr | ast.stmt) -> None:
         if word:
@@ -83,27 +83,28 @@ class Expressions:
         name, callee = last_name(node), dotted_name(node.func)
         if callee == ("print", ""):
             # Its words are no code, and printing a function does not call it.
-            return [e for e in node.args if not isinstance(e, ast.Constant | ast.Name)]
+            return [arg for arg in node.args if not isinstance(arg, ast.Constant | ast.Name)]
         block.calls.add(name)
         block.has_launch |= type(node.func) is ast.Subscript or name in ("run", "warmup")
         self._add(block, callee, node, "()")
         self.word(block, self.shapes.of_call(name, node), node)
         if name in ("exec", "eval") and callee == (name, ""):
             self.word(block, f"{name}()", node)
-        if name == "getattr" and not any(type(each) is ast.Constant for each in node.args[1:2]):
+        if name == "getattr" and not any(type(arg) is ast.Constant for arg in node.args[1:2]):
             block.mentions.add(ANY_NAME)
         if name in ("replace", "sub") and node.args:
             # Like a compiler's flag, it may change the constants that it names.
             for changed in _NAME.findall(_as_written(node.args[0]))[:20]:
                 block.words.setdefault(f"-D{changed}", 0)
-        for each in node.args:
-            if type(each) is ast.Constant and type(each.value) is str:
-                self._add(block, callee, each, f"({each.value[:_SHORTEST_SOURCE]!r})")
+        for argument in node.args:
+            if type(argument) is ast.Constant and type(argument.value) is str:
+                self._add(block, callee, argument, f"({argument.value[:_SHORTEST_SOURCE]!r})")
         parts: list[ast.AST] = [node.func, *node.args]
         for keyword in node.keywords:
             value = keyword.value
             if keyword.arg == "functions":
-                block.exports |= {str(e.value) for e in ast.walk(value) if type(e) is ast.Constant}
+                constants = (part for part in ast.walk(value) if type(part) is ast.Constant)
+                block.exports |= {str(constant.value) for constant in constants}
                 continue
             if keyword.arg == "target":  # of a thread
                 block.calls.add(last_name(value))
@@ -120,20 +121,19 @@ class Expressions:
     def _assembly(self, call: ast.Call, block: Block) -> None:
         for node in ast.walk(call):
             if type(node) is ast.Constant and type(node.value) is str:
-                written = self._lines[
-                    node.lineno - self._first : (node.end_lineno or 0) - self._first + 1
-                ]
+                first, last = node.lineno - self._first, (node.end_lineno or 0) - self._first
+                written = self._lines[first : last + 1]
                 for word in instructions(node.value):
                     name = word.removeprefix(ASSEMBLY)
                     offset = next((n for n, line in enumerate(written) if name in line), 0)
-                    block.words.setdefault(word, node.lineno - self._first + offset)
+                    block.words.setdefault(word, first + offset)
 
     def _string(self, value: str, node: ast.expr, block: Block) -> None:
         if len(value) < _LONGEST_NAME and value.isidentifier():
             block.mentions.add(value)
         elif len(value) >= _SHORTEST_SOURCE:
             last = node.end_lineno or node.lineno
-            block.texts.append(Text(value, node.lineno - self._first, last - self._first))
+            block.texts.append(StringLiteral(value, node.lineno - self._first, last - self._first))
         if value.startswith("-D"):
             block.words.setdefault(value.partition("=")[0], 0)
         # As one word of a command, "pip" comes before its verb.

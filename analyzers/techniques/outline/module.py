@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from mirror.analyzers.techniques.outline.blocks import Block, Facts
 from mirror.analyzers.techniques.outline.statements import IS_SCRIPT, NEVER, read_facts
 from mirror.analyzers.techniques.screening import split
-from mirror.analyzers.techniques.words import Line, Place, Setting
+from mirror.analyzers.techniques.words import KnownLine, Location
 from mirror.values.conventions import CONVENTIONS
 
 # Revisions share most of their statements.
@@ -28,7 +28,7 @@ class Statement:
 
 @dataclass(eq=False)
 class Part:
-    """A block in its place in a file. It is a `Unit`."""
+    """A block in its place in a file. It is a `CodeUnit`."""
 
     imports: Mapping[str, str]
     statement: Statement
@@ -45,21 +45,17 @@ class Part:
         }
 
     @property
-    def settings(self) -> Mapping[str, Setting]:
-        return {}
-
-    @property
     def is_triton_kernel(self) -> bool:
         head = (self.block.jit or "").partition(".")[0]
         return self.imports.get(head, head).partition(".")[0] == "triton"
 
-    def place(self, word: str) -> Place:
-        return Line(self.statement.first_line + self.words[word])
+    def location(self, word: str) -> Location:
+        return KnownLine(self.statement.first_line + self.words[word])
 
 
 class Module:
     def __init__(self, lines: list[str], tree: ast.Module) -> None:
-        self.statements = [_statement(lines, *each) for each in split(tree)]
+        self.statements = [_statement(lines, *group) for group in split(tree)]
         self.imports: dict[str, str] = {}
         bound: Counter[str] = Counter()
         for statement in self.statements:
@@ -85,11 +81,12 @@ class Module:
 
     @cached_property
     def live(self) -> list[Part]:
-        """In the file's order."""
+        """The parts that the entry point or the module's body can reach, in the file's order."""
         if not self.is_submission:
             return self._parts
         on_import = (part.block.calls for part in self._parts if part.block.runs_on_import)
-        roots = [e for e in self._parts if not e.block.owners or e.statement.facts.is_registered]
+        roots = [part for part in self._parts if not part.block.owners]
+        roots += (part for part in self._parts if part.statement.facts.is_registered)
         return self._reach(roots, set(CONVENTIONS).union(*on_import), lambda block: block.mentions)
 
     @cached_property
@@ -108,7 +105,7 @@ class Module:
             for name in part.block.owners:
                 waiting[name].append(part)
 
-        def woken(name: str) -> Iterator[Part]:
+        def made_live_by(name: str) -> Iterator[Part]:
             for part in waiting.pop(name, ()):
                 if part.block.method and part.block.method not in names:
                     waiting[part.block.method].append(part)
@@ -116,13 +113,13 @@ class Module:
                     yield part
 
         reached: set[Part] = set()
-        pending = [*roots, *(part for name in names for part in woken(name))]
+        pending = [*roots, *(part for name in names for part in made_live_by(name))]
         while pending:
             if (part := pending.pop()) not in reached:
                 reached.add(part)
                 new = set(follow(part.block)) - names
                 names |= new
-                pending += [each for name in new & waiting.keys() for each in woken(name)]
+                pending += [user for name in new & waiting.keys() for user in made_live_by(name)]
         return [part for part in self._parts if part in reached]
 
 
@@ -130,7 +127,7 @@ def _unless_overwritten(statements: list[Statement]) -> list[Statement]:
     """Leave out what only binds a name that is bound again before anything can have read it."""
     kept = []
     overwritten: set[str] = set()
-    functions = {each.facts.defines for each in statements}
+    functions = {statement.facts.defines for statement in statements}
     for statement in reversed(statements):
         facts = statement.facts
         running = [block for block in facts.blocks if block.runs_on_import]

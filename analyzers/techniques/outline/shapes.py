@@ -25,7 +25,7 @@ def last_name(node: ast.expr) -> str:
 
 def cluster_shape(name: str, value: ast.expr) -> str | None:
     if name.lower().startswith(("cluster_shape", "cluster_dim")) or name == "cluster":
-        sizes = [getattr(each, "value", 1) for each in getattr(value, "elts", ())]
+        sizes = [getattr(item, "value", 1) for item in getattr(value, "elts", ())]
         return CLUSTER if any(type(size) is int and size > 1 for size in sizes) else None
     return None
 
@@ -43,7 +43,7 @@ class Shapes:
                 if last_name(call) == "num_programs":
                     self._grid_sizes.add(name)
                 elif last_name(call) in ("maximum", "max", "fmax") and len(call.args) == 2:
-                    self._maxima |= {(last_name(each), name) for each in call.args}
+                    self._maxima |= {(last_name(argument), name) for argument in call.args}
             case ast.Assign(targets=[target], value=ast.Tuple() as shape):
                 return cluster_shape(last_name(target), shape)
             case ast.If(test=ast.Compare(comparators=[role])) if _ROLE.fullmatch(last_name(role)):
@@ -57,7 +57,7 @@ class Shapes:
                 ast.AugAssign(op=ast.Add(), value=term)
                 | ast.Assign(value=ast.BinOp(op=ast.Add(), right=term))
             ):
-                names = (each.id for each in ast.walk(term) if isinstance(each, ast.Name))
+                names = (part.id for part in ast.walk(term) if isinstance(part, ast.Name))
                 if not _BIAS.isdisjoint(names):
                     return ACTIVATION
         return None
@@ -67,11 +67,11 @@ class Shapes:
             return ACTIVATION
         if self._maxima and name in ("exp", "exp2"):
             # The old maximum less the new one: the factor that rescales what is summed so far.
-            differences = (each for each in ast.walk(node) if isinstance(each, ast.BinOp))
-            for each in differences:
-                pair = last_name(each.left), last_name(each.right)
-                if isinstance(each.op, ast.Sub) and pair in self._maxima and pair[0] != pair[1]:
-                    return ONLINE_SOFTMAX
+            for part in ast.walk(node):
+                if isinstance(part, ast.BinOp) and isinstance(part.op, ast.Sub):
+                    old, new = last_name(part.left), last_name(part.right)
+                    if (old, new) in self._maxima and old != new:
+                        return ONLINE_SOFTMAX
         return None
 
     def _is_grid_size(self, node: ast.expr) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from mirror.analyzers.techniques.outline.module import Module, Statement
 from mirror.values.conventions import CONVENTIONS
 
-#: A function that never reaches Triton may still choose a tile. One that calls into a GPU library,
-#: and has this many characters with all that it calls, is taken to be work of its own.
+#: A function that never reaches Triton may still choose a tile size. It is skipped only if it
+#: calls into a GPU library and, with all that it calls, has more characters than this.
 LARGEST_HELPER = 8000
 
 _GPU_LIBRARIES = frozenset({"torch", "cutlass", "helion", "tilelang", "cupy", "cuda", "aiter"})
@@ -49,27 +49,25 @@ def triton_slice(module: Module) -> Slice | None:
     apart = set()
     for name in sizes.keys() - CONVENTIONS.keys():
         reached = _reach([name], calls)
-        is_large = sum(sizes.get(each, 0) for each in reached) > LARGEST_HELPER
+        is_large = sum(sizes.get(callee, 0) for callee in reached) > LARGEST_HELPER
         if is_large and reached & gpu and not reached & triton:
             apart.add(name)
-    apart |= {each.facts.defines for each in uses if each.facts.is_text and each.facts.defines}
+    live = [statement.facts for statement in uses]
+    apart |= {facts.defines for facts in live if facts.is_text and facts.defines}
 
-    plain = (each for each in module.statements if not each.facts.defines)
-    roots = [name for each in plain for block in each.facts.blocks for name in block.mentions]
-    roots += (e.facts.defines for e in uses if e.facts.defines and e.facts.is_registered)
-    needed = (
-        _reach([*CONVENTIONS, *roots], {k: v for k, v in calls.items() if k not in apart}) - apart
-    )
+    plain = (statement.facts for statement in module.statements if not statement.facts.defines)
+    roots = [name for facts in plain for block in facts.blocks for name in block.mentions]
+    roots += (facts.defines for facts in live if facts.defines and facts.is_registered)
+    followed = {name: callees for name, callees in calls.items() if name not in apart}
+    needed = _reach([*CONVENTIONS, *roots], followed) - apart
     hidden = _reach(apart, calls)
-    changed = (each.facts.changed for each in uses if each.facts.defines in hidden)
-    return Slice(
-        [
-            statement
-            for statement in module.statements
-            if not statement.facts.defines or statement.facts.defines in needed
-        ],
-        apart.union(*changed),
-    )
+    changed = (facts.changed for facts in live if facts.defines in hidden)
+    kept = [
+        statement
+        for statement in module.statements
+        if not statement.facts.defines or statement.facts.defines in needed
+    ]
+    return Slice(kept, apart.union(*changed))
 
 
 def _reach(start: Iterable[str], calls: Mapping[str, set[str]]) -> set[str]:

@@ -21,7 +21,7 @@ _CALLED_UNSEEN = re.compile(r"__\w+__|forward|backward")
 
 def read_facts(statements: list[ast.stmt], first_line: int, text: str) -> Facts:
     facts = Facts(len(text))
-    reader = _Reader(facts, first_line, text)
+    reader = _StatementReader(facts, first_line, text)
     for statement in statements:
         reader.top(statement)
     match statements:
@@ -36,7 +36,7 @@ def read_facts(statements: list[ast.stmt], first_line: int, text: str) -> Facts:
     return facts
 
 
-class _Reader:
+class _StatementReader:
     def __init__(self, facts: Facts, first_line: int, text: str) -> None:
         self._facts, self._first = facts, first_line
         self._expressions = Expressions(facts, first_line, text)
@@ -48,7 +48,7 @@ class _Reader:
                 | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
             ):
                 parts = value.elts if isinstance(value, ast.Tuple) else [value]
-                known = tuple(each.value for each in parts if isinstance(each, ast.Constant))
+                known = tuple(part.value for part in parts if isinstance(part, ast.Constant))
                 if len(known) == len(parts):
                     literal = known if isinstance(value, ast.Tuple) else known[0]
                     self._facts.literals[name] = literal, value.lineno - self._first
@@ -125,9 +125,8 @@ class _Reader:
         return self._open(block, *conditions) if conditions else block
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, around: Block) -> None:
-        self._facts.bound.update(
-            [node.name, *(each.arg for each in node.args.args + node.args.kwonlyargs)]
-        )
+        parameters = node.args.args + node.args.kwonlyargs
+        self._facts.bound.update([node.name, *(parameter.arg for parameter in parameters)])
         inside = replace(around, runs_on_import=False)
         if around.runs_on_import and around.owners:
             inside.method = None if _CALLED_UNSEEN.fullmatch(node.name) else node.name
@@ -175,5 +174,5 @@ def _conditions(test: ast.expr, holds: bool) -> list[Condition]:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
             return [(IS_SCRIPT, holds)]
         case ast.BoolOp(operator, values) if isinstance(operator, ast.And) == holds:
-            return [each for value in values for each in _conditions(value, holds)]
+            return [condition for value in values for condition in _conditions(value, holds)]
     return []

@@ -3,27 +3,26 @@
 from collections.abc import Iterator
 
 from mirror.analyzers.techniques.reading import Reading
-from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule
+from mirror.analyzers.techniques.rules.rule import Detection, Example, Rule
 from mirror.analyzers.techniques.syntax import Site
 
 
-def _find(reading: Reading) -> Iterator[Finding]:
+def _find(reading: Reading) -> Iterator[Detection]:
     trace = reading.trace
     # One `autotune` may be applied many times, as in a factory, but counts once for a kernel.
     counts: dict[tuple[int, Site], set[int | None]] = {}
     for position, kernel in enumerate(trace.kernels):
         for autotune in kernel.autotunes:
             counts.setdefault((position, autotune.site), set()).add(autotune.count)
-    known = [
-        n for options in counts.values() for n in options if len(options) == 1 and n is not None
-    ]
+    certain = (count for options in counts.values() if len(options) == 1 for count in options)
+    known = [count for count in certain if count is not None]
     total = sum(known) if len(known) == len(counts) and not trace.problem else None
-    return (Finding(site, total) for _, site in counts)
+    return (Detection(site, total) for _, site in counts)
 
 
 AUTOTUNE = Rule(
     "autotune",
-    "The number of Triton configs over all launched kernels, or null when only a run knows it.",
+    "The number of Triton configs over all launched kernels, or null if it is decided at run time.",
     _find,
     (
         Example(

@@ -1,13 +1,13 @@
 """What the host code hands over to a compiler, the driver or a library."""
 
 from mirror.analyzers.techniques.rules.rule import Example, in_cuda, in_python, word_rule
-from mirror.analyzers.techniques.words import Words
+from mirror.analyzers.techniques.words import WordPatterns
 
 RULES = (
     word_rule(
         "torch-compile",
         "`torch.compile`, as a call or a decorator.",
-        Words(python=r"torch\.compile"),
+        WordPatterns(python=r"torch\.compile"),
         Example("@torch.compile(mode='max-autotune')\ndef custom_kernel(data): ...", (None,)),
         Example("unused = torch.compile(abs)\ndef custom_kernel(data): ..."),
         Example("FAST = False\ndef custom_kernel(data):\n    if FAST: torch.compile(abs)(data)"),
@@ -15,7 +15,7 @@ RULES = (
     word_rule(
         "cuda-graphs",
         "Launches that are captured and replayed, by hand or by a mode of `torch.compile`.",
-        Words(
+        WordPatterns(
             python=r"torch\.cuda\.(?:CUDAGraph|graph|make_graphed_callables)\(\)"
             r"|torch\.compile\(mode=(?:reduce-overhead|max-autotune)\)",
             native=r"(?:cuda|hip|cu)GraphLaunch",
@@ -26,7 +26,7 @@ RULES = (
     word_rule(
         "library",
         "A call into a kernel library, such as `cublas`, `cub`, `cutlass` or `aiter`.",
-        Words(
+        WordPatterns(
             python=r"(aiter|flashinfer|flash_attn|deep_gemm|cuequivariance_torch|nvmath|vllm)\.[\w.]+\(\)",
             native=r"(cublas|cusolver|cusparse|cudnn|cufft|hipblas)[A-Z]\w*(?<!_t)|(rocblas)_\w+"
             r"|(cub|hipcub|rocprim|thrust|cutlass|ck|ck_tile|rocwmma)::.*",

@@ -10,7 +10,7 @@ from mirror.analyzers.techniques.rules.rule import (
     word_rule,
 )
 from mirror.analyzers.techniques.rules.settings import above_one, launch_option, without_value
-from mirror.analyzers.techniques.words import CLUSTER, WARP_ROLES, Words
+from mirror.analyzers.techniques.words import CLUSTER, WARP_ROLES, WordPatterns
 
 GLUON = r"triton\.experimental\.gluon\.[\w.]*"
 DESCRIPTORS = (
@@ -18,17 +18,17 @@ DESCRIPTORS = (
     r"|TensorDescriptor(?:\.from_tensor)?)\(\)|helion\.Config\(indexing=tensor_descriptor\)"
 )
 
-WGMMA_WORDS = Words(
+WGMMA_WORDS = WordPatterns(
     python=rf"{GLUON}warpgroup_mma|cutlass\.cute\.nvgpu\.warpgroup\.Mma\w+|cutlass\.utils\.hopper_helpers\.make_trivial_tiled_mma",
     native=r"(?:\w+::)*(?:SM90_64x\w+|warpgroup_(?:arrive|commit_batch)|(?:ss|rs)_op_selector)",
     assembly=r"wgmma\..*",
 )
-TCGEN05_WORDS = Words(
+TCGEN05_WORDS = WordPatterns(
     python=rf"cutlass\.cute\.nvgpu\.tcgen05\..*|{GLUON}tcgen05_\w+",
     native=r"(?:\w+::)*(?:SM100_(?:MMA|TMEM|UTCCP)_\w+|UMMA::.*|tcgen05_\w+)",
     assembly=r"tcgen05\..*",
 )
-MFMA_WORDS = Words(
+MFMA_WORDS = WordPatterns(
     python=rf"{GLUON}\.mfma\w*",
     native=r"__builtin_amdgcn_s?mfma\w+|rocwmma::mma_sync",
     assembly=r"v_s?mfma\w+",
@@ -38,7 +38,7 @@ RULES = (
     word_rule(
         "dot-scaled",
         "A block-scaled product by `tl.dot_scaled`.",
-        Words(python=r"(?:triton|helion)\.language\.dot_scaled"),
+        WordPatterns(python=r"(?:triton|helion)\.language\.dot_scaled"),
         in_triton("tl.dot_scaled(x, x, 'e2m1', x, x, 'e2m1')", None),
         in_triton("if SCALED: tl.dot_scaled(x, x, 'e2m1', x, x, 'e2m1')", SCALED=False),
     ),
@@ -70,8 +70,8 @@ RULES = (
     ),
     word_rule(
         "tma",
-        "Bulk copies by the tensor memory accelerator, which Triton's descriptors use.",
-        Words(
+        "Bulk copies by the Tensor Memory Accelerator, including through Triton's descriptors.",
+        WordPatterns(
             python=rf"{DESCRIPTORS}|{GLUON}\.tma\.\w+|cutlass\.cute\.nvgpu\.[\w.]*"
             r"(?:make_tiled_tma_atom\w*|CopyBulk\w+|tma_partition)",
             native=r"(?:\w+::)*(?:cuTensorMapEncode\w+|SM(?:90|100)_TMA_\w+|make_tma_\w+"
@@ -84,8 +84,8 @@ RULES = (
     ),
     word_rule(
         "async-copy",
-        "Asynchronous copies from global to shared memory that are not bulk ones.",
-        Words(
+        "Asynchronous copies from global to shared memory, other than the bulk copies of `tma`.",
+        WordPatterns(
             python=rf"cutlass\.cute\.nvgpu\.cpasync\.CopyG2SOp|{GLUON}\.async_copy\.\w+",
             native=r"(?:\w+::)*(?:__pipeline_memcpy_async|memcpy_async|SM80_CP_ASYNC_\w+)"
             r"|cutlass::arch::cp_async\w*|__builtin_amdgcn_\w+_load_lds",
@@ -97,7 +97,7 @@ RULES = (
     word_rule(
         "mbarrier",
         "Barriers in shared memory, and named barriers.",
-        Words(
+        WordPatterns(
             python=rf"{GLUON}\.mbarrier\.\w+|cutlass\.(?:cute\.arch\.mbarrier_\w+"
             r"|pipeline\.(?:NamedBarrier|Pipeline(?:Tma|Umma|Async)\w*))",
             native=r"(?:\w+::)*(?:Cluster(?:Transaction)?Barrier|NamedBarrier)(?:::\w+)?|cuda::barrier",
@@ -111,7 +111,7 @@ RULES = (
         "Thread block clusters, or `num_ctas` above 1.",
         by_any(
             by_words(
-                Words(
+                WordPatterns(
                     python=rf"{CLUSTER}|cutlass\.cute\.arch\.cluster_(?:arrive\w*|wait)",
                     native=r"__cluster_dims__|(?:cuda|CU_LAUNCH_ATTRIBUTE_)\w*(?i:cluster_?dimension)"
                     r"|(?:\w+::)*(?:this_cluster|cluster_sync)",
@@ -133,7 +133,7 @@ RULES = (
         "warp-specialization",
         "Warps with different jobs: register reallocation, a specialised schedule, or code that "
         "names a producer, consumer, TMA or MMA warp.",
-        Words(
+        WordPatterns(
             python=rf"{WARP_ROLES}|warp_specialize=True|num_consumer_groups=[1-9]|{GLUON}\.warp_specialize"
             r"|cutlass\.cute\.arch\.(?:warpgroup_reg_(?:de)?alloc|setmaxregister_\w+)"
             r"|tilelang\.language\.ws",
@@ -149,7 +149,7 @@ RULES = (
     word_rule(
         "shuffles",
         "Exchanges between the lanes of a warp.",
-        Words(
+        WordPatterns(
             python=r"cutlass\.cute\.arch\.(?:shuffle_sync\w*|warp_reduction\w*)",
             native=r"__shfl\w*|__reduce_\w+_sync|__builtin_amdgcn_(?:ds_b?permute|ds_swizzle|\w+_dpp)",
             assembly=r"shfl\..*|redux\..*|ds_b?permute\w+",
@@ -160,7 +160,7 @@ RULES = (
     word_rule(
         "atomics",
         "Atomic updates of memory.",
-        Words(
+        WordPatterns(
             python=r"[\w.]*(?:language|cute\.arch)\.atomic_\w+",
             native=r"(?:unsafeA|a)tomic(?:Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)\w*"
             r"|cuda::atomic\w*|__hip_atomic_\w+|__builtin_amdgcn_\w*atomic\w+",
@@ -173,15 +173,15 @@ RULES = (
     word_rule(
         "inline-ptx",
         "PTX in an `asm` statement or in a kernel language's inline assembly.",
-        Words(assembly=r"\w+\..*"),
+        WordPatterns(assembly=r"\w+\..*"),
         in_cuda('asm("ex2.approx.f32 %0, %1;");', None),
         in_triton("tl.inline_asm_elementwise('tanh.approx.f32 $0, $1;', '=r,r', [x])", None),
         in_cuda('asm volatile("" ::: "memory");'),
     ),
     word_rule(
         "inline-gcn",
-        "AMD's assembly in the same places.",
-        Words(assembly=r"\w+"),
+        "AMD GPU assembly in an `asm` statement or in a kernel language's inline assembly.",
+        WordPatterns(assembly=r"\w+"),
         in_cuda('asm volatile("s_waitcnt vmcnt(0)");', None),
         in_cuda('asm("ex2.approx.f32 %0, %1;");'),
     ),

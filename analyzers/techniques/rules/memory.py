@@ -2,13 +2,13 @@
 
 from mirror.analyzers.techniques.rules.instructions import DESCRIPTORS, GLUON
 from mirror.analyzers.techniques.rules.rule import in_cuda, in_python, in_triton, word_rule
-from mirror.analyzers.techniques.words import Words
+from mirror.analyzers.techniques.words import WordPatterns
 
 RULES = (
     word_rule(
         "shared-memory",
         "Shared memory that the author manages. Triton's own use of it does not count.",
-        Words(
+        WordPatterns(
             python=r"cutlass\.(?:utils\.SmemAllocator|cute\.arch\.(?:alloc|get_dyn)_smem)"
             rf"|tilelang\.language\.alloc_shared|{GLUON}\.allocate_shared_memory",
             native=r"__shared__",
@@ -20,7 +20,7 @@ RULES = (
     word_rule(
         "large-smem",
         "Opting in to more dynamic shared memory than the default.",
-        Words(
+        WordPatterns(
             python=r"[\w.]*MAX_DYNAMIC_SHARED_SIZE_BYTES",
             native=r"(?:cuda|hip)FuncAttributeMaxDynamicSharedMemorySize"
             r"|CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES",
@@ -31,7 +31,7 @@ RULES = (
     word_rule(
         "vector-width",
         "A packed type, or the width of a vector load or store in PTX.",
-        Words(
+        WordPatterns(
             native=r"(?:__(?:nv_)?)?((?:float|double|half|bfloat16|u?(?:int|char|short|longlong))[24])",
             assembly=r"(?:ld|st)\.global\.(?:.*\.)?(v[248])\..*",
         ),
@@ -42,14 +42,16 @@ RULES = (
     word_rule(
         "block-pointers",
         "Triton's block pointers.",
-        Words(python=r"triton\.language\.make_block_ptr|helion\.Config\(indexing=block_ptr\)"),
+        WordPatterns(
+            python=r"triton\.language\.make_block_ptr|helion\.Config\(indexing=block_ptr\)"
+        ),
         in_triton("tl.make_block_ptr(x, (8,), (1,), (0,), (8,), (0,))", None),
         in_triton("block_ptr = x + tl.arange(0, 8)"),
     ),
     word_rule(
         "tensor-descriptors",
         "Triton's tensor descriptors, made on the host or in the kernel.",
-        Words(python=DESCRIPTORS),
+        WordPatterns(python=DESCRIPTORS),
         in_triton("tl.make_tensor_descriptor(x, [8], [1], [8])", None),
         in_python("helion.Config(indexing=['pointer', 'tensor_descriptor'])", None),
         in_python("helion.Config(indexing='pointer')"),
@@ -57,7 +59,7 @@ RULES = (
     word_rule(
         "cache-hint",
         "A cache modifier, an eviction policy, or a load or store that implies one.",
-        Words(
+        WordPatterns(
             python=r"cache_modifier=(\.\w+)|eviction_policy=(evict_\w+)|load_eviction_policies=(\w+)",
             native=r"(__(?:ld(?:g|c[agsv]|lu)|st(?:c[gs]|w[bt])))|__builtin_(nontemporal)_\w+",
             assembly=r"(?:ld|st|cp|createpolicy)\..*::(evict_\w+?|no_allocate|cache_hint)\b.*"
@@ -72,7 +74,7 @@ RULES = (
     word_rule(
         "swizzle",
         "A swizzled order of tiles, or a swizzled layout of shared memory.",
-        Words(
+        WordPatterns(
             python=r"triton\.language\.swizzle2d|tilelang\.[\w.]*(?:use_swizzle|make_swizzled_layout)"
             rf"|cutlass\.cute\.make_swizzle|{GLUON}\.SwizzledSharedLayout",
             native=r"(?:\w+::)*(?:Swizzle|\w+ThreadblockSwizzle|Layout_\w+_SW\d+_Atom)"
@@ -84,7 +86,7 @@ RULES = (
     word_rule(
         "fp8",
         "An 8-bit floating-point type, other than the E8M0 of scales.",
-        Words(
+        WordPatterns(
             python=r"[\w.]*\.(?:(?i:float8_?e[45]\w*)|fp8)|[\w.]*dot_scaled\('e[45]m[23]'\)",
             native=r"(?:\w+::)*(?:__(?:nv|hip)_fp8(?!\w*e8m0)\w*|__NV_E[45]M[23]|float_u?e[45]m[23]_t"
             r"|k?Float8_e[45]\w+|CUDA_R_8F_U?E[45]M[23]|__builtin_amdgcn_\w+_[fb][pf]8\w*)",
@@ -97,7 +99,7 @@ RULES = (
     word_rule(
         "fp4",
         "A 4-bit floating-point type, or a library's function for one.",
-        Words(
+        WordPatterns(
             python=r"[\w.]*\.(?:(?i:float4_?e2m1\w*)|fp4x2)|[\w.]*dot_scaled\('e2m1'\)"
             r"|aiter\.[\w.]*(?:fp4|a4w4)\w*\(\)",
             native=r"(?:\w+::)*(?:__(?:nv|hip)_fp4\w*|__NV_E2M1|float_e2m1_t|CUDA_R_4F_E2M1"

@@ -11,8 +11,8 @@ from mirror.analyzers.techniques.rules.instructions import (
     WGMMA_WORDS,
 )
 from mirror.analyzers.techniques.rules.rule import (
+    Detection,
     Example,
-    Finding,
     Rule,
     by_any,
     by_words,
@@ -20,24 +20,26 @@ from mirror.analyzers.techniques.rules.rule import (
     in_python,
 )
 from mirror.analyzers.techniques.syntax import Site
-from mirror.analyzers.techniques.words import Words
+from mirror.analyzers.techniques.words import WordPatterns
 
 _DOTS = [
     f"{module}.{name}"
     for module in ("triton.language", "triton.language.core")
     for name in ("dot", "dot_scaled")
 ]
-_MMA_WORDS = Words(
+_MMA_WORDS = WordPatterns(
     python=r"helion\.language\.dot(?:_scaled)?|tilelang\.language\.gemm|cutlass\.cute\.gemm"
     rf"|{GLUON}\.mma_v2",
     native=r"(?:nvcuda::)?wmma::mma_sync|mma_sync|(?:\w+::)*(?:SM[78]\d_\d+x\d+x\w+|MMA_Atom"
     r"|TiledMMA|make_tiled_mma)",
     assembly=r"w?mma\.(?:sp\.)?(?:mma\.)?sync\..*",
 )
-#: All that shows a function to compute a matrix product, its own helpers' names included.
+#: The signs that a function computes a matrix product, including the names of its own helpers.
 PRODUCTS = (
     *(_MMA_WORDS, WGMMA_WORDS, TCGEN05_WORDS, MFMA_WORDS),
-    Words(python=r"triton\.language\.dot(?:_scaled)?", native=r"(?:\w+_)?(?:w?g?mma|mfma)_\w+"),
+    WordPatterns(
+        python=r"triton\.language\.dot(?:_scaled)?", native=r"(?:\w+_)?(?:w?g?mma|mfma)_\w+"
+    ),
 )
 
 
@@ -45,8 +47,8 @@ def dots(kernel: LiveKernel) -> list[Site]:
     return [site for name in _DOTS for site in kernel.calls.get(name, ())]
 
 
-def _find_dots(reading: Reading) -> Iterator[Finding]:
-    return (Finding(site) for kernel in reading.trace.kernels for site in dots(kernel))
+def _find_dots(reading: Reading) -> Iterator[Detection]:
+    return (Detection(site) for kernel in reading.trace.kernels for site in dots(kernel))
 
 
 MMA = Rule(

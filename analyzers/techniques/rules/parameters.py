@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.rule import (
+    Detection,
     Example,
-    Finding,
     Rule,
     by_any,
     by_words,
@@ -22,19 +22,18 @@ from mirror.analyzers.techniques.rules.settings import (
     native_constant,
 )
 from mirror.analyzers.techniques.rules.tiles import is_tile
-from mirror.analyzers.techniques.words import Words
+from mirror.analyzers.techniques.words import WordPatterns
 
 _OTHER_BLOCK = re.compile(r"(?!BLOCK(?:_SIZE)?\Z)(?:(?:BLOCK|TILE|BLK)\w*|\w+_BLOCK|[XYR]BLOCK)")
 
 
-def _find_other_blocks(reading: Reading) -> Iterator[Finding]:
+def _find_other_blocks(reading: Reading) -> Iterator[Detection]:
     for kernel in reading.trace.kernels:
-        names = {name for launch in kernel.launches for name in launch.parameters}
-        for name in sorted(filter(_OTHER_BLOCK.fullmatch, names)):
+        for name in filter(_OTHER_BLOCK.fullmatch, kernel.parameter_names()):
             if not is_tile(kernel, name):
-                atoms = (atom for each in kernel.launches for atom in each.parameters.get(name, ()))
-                known = (each for each in integers(atoms) if not each.dynamic)
-                yield from (Finding(each.place, f"{name}={each.value}") for each in known)
+                for found in integers(kernel.values_of(name)):
+                    if not found.dynamic:
+                        yield Detection(found.location, f"{name}={found.value}")
 
 
 def _amd_option(keyword: str, meaning: str) -> Rule:
@@ -74,7 +73,7 @@ NUM_WARPS = Rule(
     "A value of `num_warps` at a launch or in a Triton or Helion config, or of `NUM_WARPS` in C++.",
     by_any(
         launch_option("num_warps", may_be_hidden=True),
-        by_words(Words(python=r"helion\.Config\(num_warps=(\d+)\)")),
+        by_words(WordPatterns(python=r"helion\.Config\(num_warps=(\d+)\)")),
         native_constant("NUM_WARPS|kNumWarps"),
     ),
     (
@@ -107,7 +106,9 @@ STAGES = Rule(
     by_any(
         launch_option("num_stages", may_be_hidden=True),
         by_words(
-            Words(python=r"(?:helion\.Config|tilelang\.language\.Pipelined)\(num_stages=(\d+)\)")
+            WordPatterns(
+                python=r"(?:helion\.Config|tilelang\.language\.Pipelined)\(num_stages=(\d+)\)"
+            )
         ),
         cute_constant("num_ab_stages?"),
         native_constant("(?:NUM_|N_?)?STAGES|k?(?:Num)?Stages|StageCount"),

@@ -6,18 +6,18 @@ from textwrap import dedent, indent
 
 from mirror.analyzers.techniques.flow.values import Atom, Constant, Unknown
 from mirror.analyzers.techniques.reading import Reading
-from mirror.analyzers.techniques.words import Place, Words
+from mirror.analyzers.techniques.words import Location, WordPatterns
 
 
 @dataclass(frozen=True)
-class Finding:
-    place: Place
+class Detection:
+    location: Location
     value: int | str | None = None
-    #: The value is chosen at run time, by the expression at `place`.
+    #: The value is chosen at run time, by the expression at `location`.
     dynamic: bool = False
 
 
-Finder = Callable[[Reading], Iterable[Finding]]
+Finder = Callable[[Reading], Iterable[Detection]]
 
 
 @dataclass(frozen=True)
@@ -40,29 +40,29 @@ class Rule:
     examples: tuple[Example, ...]
 
 
-def integers(atoms: Iterable[Atom]) -> Iterator[Finding]:
+def integers(atoms: Iterable[Atom]) -> Iterator[Detection]:
     """A finding for each integer, and a dynamic one for each value that only a run knows."""
     for atom in atoms:
         if isinstance(atom, Unknown):
-            yield Finding(atom.site, dynamic=True)
+            yield Detection(atom.site, dynamic=True)
         elif isinstance(atom, Constant) and type(atom.value) is int:
-            yield Finding(atom.site, atom.value)
+            yield Detection(atom.site, atom.value)
 
 
-def by_words(words: Words) -> Finder:
-    def find(reading: Reading) -> Iterator[Finding]:
+def by_words(words: WordPatterns) -> Finder:
+    def find(reading: Reading) -> Iterator[Detection]:
         for hit in reading.hits(words):
             value = hit.value
-            yield Finding(hit.place, int(value) if value and value.isdecimal() else value)
+            yield Detection(hit.location, int(value) if value and value.isdecimal() else value)
 
     return find
 
 
 def by_any(*finders: Finder) -> Finder:
-    return lambda reading: (finding for find in finders for finding in find(reading))
+    return lambda reading: (detection for find in finders for detection in find(reading))
 
 
-def word_rule(name: str, description: str, words: Words, *examples: Example) -> Rule:
+def word_rule(name: str, description: str, words: WordPatterns, *examples: Example) -> Rule:
     return Rule(name, description, by_words(words), examples)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.mma import PRODUCTS
 from mirror.analyzers.techniques.rules.rule import (
-    Finding,
+    Detection,
     Rule,
     by_any,
     by_words,
@@ -19,36 +19,36 @@ from mirror.analyzers.techniques.words import (
     ACTIVATION,
     ONLINE_SOFTMAX,
     PERSISTENT_LOOP,
-    Words,
+    WordPatterns,
 )
 
 _SPLITS = r"(?i)k?(?:num_?)?(?:split_?k|k_?splits?)(?:_?(?:factor|slices))?"
 _GROUP = r"(?i)k?group_?(?:size_?)?m"
-_ACTIVATION = Words(python=ACTIVATION, native=r"(?i:\w*(?:silu|gelu|relu|sigmoid)\w*|bias)")
+_ACTIVATION = WordPatterns(python=ACTIVATION, native=r"(?i:\w*(?:silu|gelu|relu|sigmoid)\w*|bias)")
 
 
-def _after_a_product(reading: Reading) -> Iterator[Finding]:
+def _after_a_product(reading: Reading) -> Iterator[Detection]:
     def function(unit: object) -> object:
         return getattr(unit, "statement", unit)
 
     if applied := reading.hits(_ACTIVATION):
         products = [hit for words in PRODUCTS for hit in reading.hits(words)]
         for hit in applied:
-            before = (each for each in products if function(each.unit) is function(hit.unit))
+            before = (dot for dot in products if function(dot.unit) is function(hit.unit))
             # A C++ function names its bias first, as a parameter.
-            if any(hit.unit.is_native or each.place.line <= hit.place.line for each in before):
-                yield Finding(hit.place)
+            if any(hit.unit.is_native or dot.location.line <= hit.location.line for dot in before):
+                yield Detection(hit.location)
 
 
 RULES = (
     Rule(
         "split-k",
-        "The number of parts, above 1, that a reduction over K is split into.",
+        "The number of parts that a reduction over K is split into, if more than 1.",
         above_one(
             by_any(
                 kernel_parameter(_SPLITS),
                 native_constant(_SPLITS),
-                by_words(Words(python=r"aiter\.[\w.]+\((?i:split_?k|k_?split)=(\d+)\)")),
+                by_words(WordPatterns(python=r"aiter\.[\w.]+\((?i:split_?k|k_?split)=(\d+)\)")),
             )
         ),
         (
@@ -61,7 +61,7 @@ RULES = (
     word_rule(
         "persistent-kernel",
         "Blocks that each loop over many tiles, in steps of the grid or by a tile scheduler.",
-        Words(
+        WordPatterns(
             python=rf"{PERSISTENT_LOOP}|cutlass\.utils\.[\w.]*PersistentTileScheduler"
             r"|pid_type=persistent\w*|tilelang\.language\.Persistent",
             native=rf"{PERSISTENT_LOOP}|(?:\w+::)*Persistent(?:Tile)?Scheduler\w*",
@@ -73,7 +73,7 @@ RULES = (
     ),
     Rule(
         "grouped-order",
-        "The number of tile rows, above 1, that run together: `GROUP_M` or the like.",
+        "The number of tile rows that run as a group, if more than 1: `GROUP_M` or the like.",
         above_one(by_any(kernel_parameter(_GROUP), native_constant(_GROUP))),
         (in_triton("pass", 8, GROUP_SIZE_M=8), in_triton("pass", GROUP_M=1)),
     ),
@@ -83,7 +83,7 @@ RULES = (
         by_any(
             _after_a_product,
             by_words(
-                Words(
+                WordPatterns(
                     native=r"CUBLASLT_EPILOGUE_(?!DEFAULT)\w+|(?:\w+::)*(?:LinComb\w*(?:EltAct|Bias)\w*"
                     r"|LinearCombination(?:Relu|Silu|GELU|Sigmoid|Bias)\w*)"
                 )
@@ -97,8 +97,8 @@ RULES = (
     ),
     word_rule(
         "online-softmax",
-        "A running maximum, whose change rescales what has been summed.",
-        Words(python=ONLINE_SOFTMAX, native=ONLINE_SOFTMAX),
+        "A softmax in one pass: the running sum is rescaled whenever the running maximum changes.",
+        WordPatterns(python=ONLINE_SOFTMAX, native=ONLINE_SOFTMAX),
         in_triton("peak = tl.maximum(old, tl.max(x))\ntotal *= tl.exp(old - peak)", None),
         in_cuda("float peak = fmaxf(old, x);\ntotal *= __expf(old - peak);", None),
         in_triton("m_i = tl.max(x)\ny = tl.exp(x - m_i)"),

@@ -10,7 +10,14 @@ from mirror.analyzers.techniques.flow.trace import LiveKernel
 from mirror.analyzers.techniques.flow.values import Atom
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.mma import PRODUCTS, dots
-from mirror.analyzers.techniques.rules.rule import Example, Finding, Rule, by_any, in_cuda, integers
+from mirror.analyzers.techniques.rules.rule import (
+    Detection,
+    Example,
+    Rule,
+    by_any,
+    in_cuda,
+    integers,
+)
 from mirror.analyzers.techniques.rules.settings import cute_constant
 from mirror.analyzers.techniques.syntax import statements_in, walk
 
@@ -23,7 +30,7 @@ _GLUON_PRODUCTS = (".warpgroup_mma", ".tcgen05_mma", ".mma_v2", ".mfma", ".mfma_
 
 
 def _tile_sizes(kernel: LiveKernel) -> dict[str, list[Atom]]:
-    """By axis. A parameter wins over a constant that the body defines or reads."""
+    """The sizes along each axis. A parameter wins over a constant in the kernel's body."""
     passed: dict[str, list[Atom]] = {}
     for launch in kernel.launches:
         for name, atoms in launch.parameters.items():
@@ -83,10 +90,9 @@ def _new_axes(node: cst.BaseExpression) -> list[int]:
         case cst.Call(func=cst.Attribute(attr=cst.Name("to")) as conversion):
             return _new_axes(conversion.value)
         case cst.Subscript():
-            indexes = [getattr(each.slice, "value", None) for each in node.slice]
-            return [
-                n for n, at in enumerate(indexes) if isinstance(at, cst.Name) and at.value == "None"
-            ]
+            indexes = [getattr(element.slice, "value", None) for element in node.slice]
+            names = [index.value if isinstance(index, cst.Name) else "" for index in indexes]
+            return [axis for axis, name in enumerate(names) if name == "None"]
     return []
 
 
@@ -110,17 +116,18 @@ def is_tile(kernel: LiveKernel, name: str) -> bool:
     return _axis(name) in _tiles(kernel)
 
 
-def _find(axis: str, reading: Reading) -> Iterator[Finding]:
+def _find(axis: str, reading: Reading) -> Iterator[Detection]:
     for kernel in reading.trace.kernels:
         yield from integers(_tiles(kernel).get(axis, ()))
     products = {hit.unit for words in PRODUCTS for hit in reading.hits(words)}
     for piece in reading.native:
-        named = dict(piece.settings)
-        if {"BM", "BN"} & named.keys():  # Beside these, TM and TN are one thread's share.
-            named = {name: each for name, each in named.items() if name not in ("TM", "TN", "TK")}
-        sizes = [(_axis(name.removeprefix("k")), each) for name, each in named.items()]
-        if piece in products or {"M", "N", "K"} <= {found for found, _ in sizes}:
-            yield from (Finding(each.place, each.value) for found, each in sizes if found == axis)
+        # Beside BM and BN, these three are one thread's share of the tile.
+        per_thread = ("TM", "TN", "TK") if {"BM", "BN"} & piece.settings.keys() else ()
+        names = (name for name in piece.settings if name not in per_thread)
+        axes = {name: _axis(name.removeprefix("k")) for name in names}
+        if piece in products or {"M", "N", "K"} <= set(axes.values()):
+            sizes = (piece.settings[name] for name in axes if axes[name] == axis)
+            yield from (Detection(size.location, size.value) for size in sizes)
 
 
 _DOT = """

@@ -25,6 +25,7 @@ from spdx_tools.spdx.validation.uri_validators import validate_download_location
 
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import duties
+from mirror.compliance.notice import matching_lines
 from mirror.compliance.policy import USES
 from mirror.compliance.spdx.licensing import Licenses
 from mirror.compliance.spdx.text import element_id, line, package_name, paragraph
@@ -84,7 +85,7 @@ class Builder:
             creators=[Actor(ActorType.TOOL, f"mirror-{version('kernel-mirror')}")],
             created=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
         )
-        others = [each for key, each in self._origins.items() if key not in self._described]
+        others = [package for key, package in self._origins.items() if key not in self._described]
         return Document(
             creation,
             packages=[*self._described.values(), *others],
@@ -96,6 +97,7 @@ class Builder:
 
     def _package(self, dossier: Dossier) -> Package:
         submission, verdict = dossier.submission, dossier.license
+        purpose = PackagePurpose.FILE if submission.section else PackagePurpose.SOURCE
         # The dataset's terms are in no licence field, but their reference is defined all the same.
         self._licenses.expression(dossier.dataset_license)
         return Package(
@@ -110,16 +112,14 @@ class Builder:
             license_comment=paragraph(_reasoning(dossier)),
             copyright_text=paragraph(dossier.copyrights) or SpdxNoAssertion(),
             attribution_texts=list(map(line, duties(dossier, dossier.licenses, USES))),
-            primary_package_purpose=PackagePurpose.FILE
-            if dossier.submission.section
-            else PackagePurpose.SOURCE,
+            primary_package_purpose=purpose,
         )
 
     def _file(self, dossier: Dossier, source: bytes, path: str) -> File:
         verdict = dossier.license
         wording = [f"In {dossier.submission.id}:"]
-        wording += (each.text for each in verdict.statements if each.kind not in _NOT_TERMS)
-        found = [self._licenses.expression(each, wording) for each in verdict.detected]
+        wording += (found.text for found in verdict.statements if found.kind not in _NOT_TERMS)
+        found = [self._licenses.expression(term, wording) for term in verdict.detected]
         return File(
             name=f"./{line(path)}",
             spdx_id=element_id("File", dossier.submission.id),
@@ -146,7 +146,7 @@ class Builder:
                 download_location=_location(file) if file else SpdxNoAssertion(),
                 originator=_person(origin.author),
                 files_analyzed=False,
-                checksums=[Checksum(ChecksumAlgorithm.SHA256, each) for each in sha256],
+                checksums=[Checksum(ChecksumAlgorithm.SHA256, digest) for digest in sha256],
                 license_concluded=self._licenses.expression(origin.license, wording),
                 copyright_text=paragraph(origin.copyrights) or SpdxNoAssertion(),
                 comment="An origin of a submission that this document describes.",
@@ -187,8 +187,8 @@ def _history(dossier: Dossier) -> Iterator[str]:
         yield f"{submission.why_no_source.capitalize()}."
     elif dossier.provenance.problem:
         yield f"Its origins may be incomplete: {dossier.provenance.problem}."
-    for each in dossier.citations:
-        yield f"It cites {each.target} on {lines(each.lines)}. That is no measured match."
+    for citation in dossier.citations:
+        yield f"It cites {citation.target} on {lines(citation.lines)}. No code was compared."
 
 
 def _reasoning(dossier: Dossier) -> Iterator[str]:
@@ -198,9 +198,8 @@ def _reasoning(dossier: Dossier) -> Iterator[str]:
 
 
 def _match(origin: Origin) -> str | None:
-    said = f"Here {lines(origin.lines, None)}; there {lines(origin.target_lines, None)}."
     missing = "Its notice is missing." * origin.notice_missing
-    return paragraph([said if origin.lines else "", missing, origin.note or ""])
+    return paragraph([matching_lines(origin) if origin.lines else "", missing, origin.note or ""])
 
 
 def _person(name: str | None) -> Actor | None:

@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from license_expression import Licensing  # type: ignore[import-untyped]
 from spdx_tools.common.spdx_licensing import spdx_licensing  # type: ignore[import-untyped]
 from spdx_tools.spdx.model.extracted_licensing_info import ExtractedLicensingInfo
 from spdx_tools.spdx.model.spdx_no_assertion import SpdxNoAssertion
 
-from mirror.analyzers.licenses.expressions import is_custom
+from mirror.analyzers.licenses.expressions import is_custom, syntax_tree
 from mirror.compliance.duties import KERNELBOT_TERMS_NAME, KERNELBOT_TERMS_URL, KERNELBOT_URL, link
 from mirror.compliance.spdx.text import paragraph
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 
 _TERM = re.compile(r"(?!(?:AND|OR) )(?<![^ (])[^ ()]+(?: WITH [^ ()]+)?")
-_MOST_QUOTATIONS = 20
+_MAX_QUOTATIONS = 20
 _KERNELBOT_TEXT = (
     f"A summary; the text is at {KERNELBOT_TERMS_URL} and comes with the dataset.",
     "GPU Mode permits copying, changing and distribution, for the rights that it has, and grants "
@@ -32,11 +31,11 @@ class Licenses:
         self._quotations: dict[str, dict[str, None]] = {}
 
     def expression(self, canonical: str | None, wording: Iterable[str] = ()) -> Any:
-        """For a field of the document. `wording` is what was found of any custom terms in it."""
+        """The value of a licence field. `wording` is any text found for its custom terms."""
         if canonical is None or canonical == NOASSERTION:
             return SpdxNoAssertion()
         quotation = paragraph(wording) if "LicenseRef-" in canonical else None
-        return _parse(_TERM.sub(lambda term: self._name(term[0], quotation), canonical))
+        return syntax_tree(_TERM.sub(lambda term: self._name(term[0], quotation), canonical))
 
     def definitions(self) -> list[ExtractedLicensingInfo]:
         return [self._definition(key, term) for key, term in self._terms.items()]
@@ -47,7 +46,7 @@ class Licenses:
             return term
         first = self._terms.setdefault(name.lower(), term)
         quotations = self._quotations.setdefault(name.lower(), {})
-        if quotation and len(quotations) < _MOST_QUOTATIONS:
+        if quotation and len(quotations) < _MAX_QUOTATIONS:
             quotations[quotation] = None
         return _reference(first) or first
 
@@ -61,7 +60,7 @@ class Licenses:
             head = f"Custom terms, named {term}. Their owner has the full text."
             text = "\n\n".join([head + (" This wording was found:" if found else ""), *found])
         else:
-            links = [link(each) for each in term.split(" WITH ")]
+            links = [link(identifier) for identifier in term.split(" WITH ")]
             text = f"{term} of the SPDX licence list, which not every SPDX validator knows yet."
         return ExtractedLicensingInfo(_reference(term), text, name, links)
 
@@ -77,13 +76,8 @@ def _reference(term: str) -> str | None:
     if is_custom(license_id):
         if not exception and str(spdx_licensing.parse(term)) == term:
             return term
-    elif (
-        known := spdx_licensing.validate(term)
-    ).normalized_expression == term and not known.errors:
-        return None
+    else:
+        known = spdx_licensing.validate(term)
+        if known.normalized_expression == term and not known.errors:
+            return None
     return "LicenseRef-mirror-" + term.removeprefix("LicenseRef-").replace(" ", "-")
-
-
-@lru_cache(maxsize=1024)
-def _parse(expression: str) -> Any:
-    return Licensing().parse(expression, simple=True)

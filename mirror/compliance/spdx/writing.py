@@ -16,7 +16,7 @@ from mirror.values.errors import MirrorError
 Entries = Iterable[tuple[Dossier, bytes | None]]
 
 # Validation takes time in proportion to elements times relationships.
-MOST_SUBMISSIONS = 1000
+MAX_SUBMISSIONS = 1000
 SHARD_ELEMENTS = 500
 _FORMATS = {"json": (json_writer, ".spdx.json"), "tag-value": (tagvalue_writer, ".spdx")}
 
@@ -24,12 +24,12 @@ _FORMATS = {"json": (json_writer, ".spdx.json"), "tag-value": (tagvalue_writer, 
 def single_document(entries: Entries, spdx_format: str, path: str | None = None) -> str:
     _check(spdx_format)
     builder, remaining = Builder(), iter(entries)
-    for dossier, source in islice(remaining, MOST_SUBMISSIONS):
+    for dossier, source in islice(remaining, MAX_SUBMISSIONS):
         builder.add(dossier, source, path)
     if next(remaining, None):
         raise MirrorError(
-            f"One SPDX document holds at most {MOST_SUBMISSIONS:,} submissions. "
-            "Name fewer, or a folder for several documents (--output FOLDER)."
+            f"One SPDX document holds at most {MAX_SUBMISSIONS:,} submissions. "
+            "Select fewer, or use --output FOLDER to write several documents."
         )
     return _text(builder, spdx_format)
 
@@ -46,7 +46,7 @@ def write_shards(entries: Entries, spdx_format: str, folder: Path) -> list[Path]
             written.append(folder / f"part-{number:05}{_FORMATS[spdx_format][1]}")
             written[-1].write_text(_text(builder, spdx_format), encoding="utf-8")
     except BaseException as error:
-        # A part of an export would pass for the whole.
+        # A partial export could be mistaken for a complete one.
         for path in written:
             path.unlink(missing_ok=True)
         if isinstance(error, OSError):
@@ -57,7 +57,7 @@ def write_shards(entries: Entries, spdx_format: str, folder: Path) -> list[Path]
 
 def _check(spdx_format: str) -> None:
     if spdx_format not in _FORMATS:
-        raise MirrorError(f"The SPDX format is 'json' or 'tag-value', not {spdx_format!r}.")
+        raise MirrorError(f"The SPDX format must be 'json' or 'tag-value', not {spdx_format!r}.")
 
 
 def _shards(entries: Entries) -> Iterator[Builder]:

@@ -16,17 +16,17 @@ from mirror.reports.parsing.tables import BadReport, words
 from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import AttachedFile
 
-_AS_PROFILERS_NAME = re.compile(r"stats|sum\.|rocprof|nsys", re.IGNORECASE)
+_PROFILER_FILE_NAME = re.compile(r"stats|sum\.|rocprof|nsys", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[\w:]+")
 _NOT_OF_THE_NAME = re.compile(
     r"\Avoid |\Astd::enable_if<.*?>::type |(?:<unnamed>|\(anonymous namespace\))::"
 )
-_MOST_ALIKE = 200
+_MAX_ALIKE = 200
 _OF_THE_RUNTIME = ("__amd_rocclr_", "[CUDA mem")
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel:
+class ProfiledKernel:
     file: str
     #: Without its return type, namespace and parameters.
     name: str
@@ -37,65 +37,64 @@ class Kernel:
 
 
 @dataclass(frozen=True, eq=False)
-class Cited:
+class CitedFile:
     name: str
     sections: Sequence[Section] = ()
-    kernels: Sequence[Kernel] = ()
-    #: Why it gives no numbers, or not all, in words that follow "which".
-    lack: str | None = None
-    #: False where the lack is ours: it is there, in a format that we do not read.
+    kernels: Sequence[ProfiledKernel] = ()
+    #: Why some or all of its numbers cannot be used, worded to follow "which".
+    problem: str | None = None
+    #: Whether that is the report's fault. It is not if mirror cannot read the file's format.
     is_fault: bool = True
 
 
-class Files:
+class CitedFiles:
     def __init__(self, stored: Sequence[AttachedFile], cites: Collection[str]) -> None:
-        self._read: dict[str, Cited] = {}
+        self._read: dict[str, CitedFile] = {}
         self._stored: dict[str, list[AttachedFile]] = {}
         for file in stored:
             self._stored.setdefault(base_name(file.name), []).append(file)
         self._parsed = cache(_read)
         self._alike: dict[str, list[str]] = {}
-        for each in sorted(cites):
-            self._alike.setdefault(base_name(each), []).append(each)
+        for path in sorted(cites):
+            self._alike.setdefault(base_name(path), []).append(path)
 
-    def cited(self, path: str) -> Cited:
+    def cited(self, path: str) -> CitedFile:
         if path not in self._read:
             self._read[path] = self._find(path)
         return self._read[path]
 
-    def _find(self, path: str) -> Cited:
+    def _find(self, path: str) -> CitedFile:
         name = short(path.rpartition("/")[2])
         fitting = [
-            ((each.batch, _shared(path, each.name)), each)
-            for each in self._stored.get(base_name(path), ())
-            if not self._is_anothers(path, each.name)
+            ((stored.batch, _shared(path, stored.name)), stored)
+            for stored in self._stored.get(base_name(path), ())
+            if not self._fits_another_citation(path, stored.name)
         ]
         if not fitting:
-            return Cited(name, lack="is missing. Add it with --attach")
+            return CitedFile(name, problem="is missing. Add it with --attach")
         best = max(rank for rank, _ in fitting)
-        chosen = {each.content: each for rank, each in fitting if rank == best}
+        chosen = {stored.content: stored for rank, stored in fitting if rank == best}
         if len(chosen) > 1:
-            return Cited(name, lack=f"could be any of {len(chosen)} files. Attach the right one")
+            return CitedFile(name, problem=f"matches {len(chosen)} files. Pick one with --attach")
         [file] = chosen.values()
-        return self._parsed(
-            name if file.batch else f"{name} (imported apart, and matched by name)", file
-        )
+        remark = "" if file.batch else " (imported separately, and matched by name)"
+        return self._parsed(name + remark, file)
 
-    def _is_anothers(self, path: str, name: str) -> bool:
+    def _fits_another_citation(self, path: str, name: str) -> bool:
         """Whether the report cites another file of this name, which fits at least as well."""
         return any(
             _shared(other, path) < min(len(_parts(other)), len(_parts(path)))
             and _shared(other, name) >= _shared(path, name)
-            for other in self._alike.get(base_name(path), ())[:_MOST_ALIKE]
+            for other in self._alike.get(base_name(path), ())[:_MAX_ALIKE]
         )
 
 
-def is_profilers_name(path: str) -> bool:
-    return bool(_AS_PROFILERS_NAME.search(base_name(path)))
+def is_profiler_file(path: str) -> bool:
+    return bool(_PROFILER_FILE_NAME.search(base_name(path)))
 
 
 def bare_name(label: str) -> str:
-    """Without a return type, or a namespace that has no name."""
+    """A kernel's signature without its return type and anonymous namespaces."""
     return _NOT_OF_THE_NAME.sub("", label)
 
 
@@ -108,24 +107,25 @@ def _shared(one: str, other: str) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _read(name: str, file: AttachedFile) -> Cited:
+def _read(name: str, file: AttachedFile) -> CitedFile:
     try:
         document = read_document(file.content, only_profiles=True)
-    except BadReport as problem:
-        return Cited(name, lack=f"cannot be read at line {problem.line}: {problem}")
+    except BadReport as error:
+        return CitedFile(name, problem=f"cannot be read at line {error.line}: {error}")
     kernels = [_kernel(name, section, row) for section in document.sections for row in section.rows]
     if document.bad_lines:
         line, why = min(document.bad_lines.items())
-        return Cited(name, document.sections, kernels, f"cannot be read at line {line}: {why}")
+        return CitedFile(name, document.sections, kernels, f"cannot be read at line {line}: {why}")
     if not kernels:
-        lack = "holds no statistics of rocprof or Nsight Systems"
-        return Cited(name, lack=lack, is_fault=is_profilers_name(file.name) or not file.content)
-    if not any(Statistic.AVERAGE in each.amounts for each in kernels):
-        return Cited(name, document.sections, lack="names no unit", is_fault=False)
-    return Cited(name, document.sections, kernels)
+        problem = "holds no kernel statistics from rocprof or Nsight Systems"
+        is_fault = is_profiler_file(file.name) or not file.content
+        return CitedFile(name, problem=problem, is_fault=is_fault)
+    if not any(Statistic.AVERAGE in kernel.amounts for kernel in kernels):
+        return CitedFile(name, document.sections, problem="has no time unit", is_fault=False)
+    return CitedFile(name, document.sections, kernels)
 
 
-def _kernel(file: str, section: Section, row: Row) -> Kernel:
+def _kernel(file: str, section: Section, row: Row) -> ProfiledKernel:
     amounts = {
         column.statistic: row.numbers[column.index].interval
         for column in section.columns
@@ -140,6 +140,5 @@ def _kernel(file: str, section: Section, row: Row) -> Kernel:
     bare = bare_name(row.label)
     found = _IDENTIFIER.match(bare)
     name = short(found[0].rpartition(":")[2] if found else bare)
-    return Kernel(
-        file, name, frozenset(words(name)), row.label.startswith(_OF_THE_RUNTIME), amounts
-    )
+    is_internal = row.label.startswith(_OF_THE_RUNTIME)
+    return ProfiledKernel(file, name, frozenset(words(name)), is_internal, amounts)

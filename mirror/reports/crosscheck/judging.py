@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from mirror.output.text import short
-from mirror.reports.crosscheck.files import Cited, Files, is_profilers_name
+from mirror.reports.crosscheck.files import CitedFile, CitedFiles, is_profiler_file
 from mirror.reports.crosscheck.peaks import check_rate
 from mirror.reports.crosscheck.prose import check_prose
 from mirror.reports.crosscheck.ratios import check_ratios
@@ -25,8 +25,8 @@ from mirror.reports.parsing.units import RATES, Kind, find_unit
 from mirror.values.benchmarks import AttachedFile, Benchmark, BenchmarkRow, Figure, Support
 from mirror.values.submissions import Content, Submission
 
-_UNCHECKED = Verdict(Support.NOT_TRACED, "it cites no file")
-_INEXACT = Verdict(Support.NOT_TRACED, "it is not one exact number of its column's kind")
+_UNCHECKED = Verdict(Support.NOT_TRACED, "the row cites no profiler file")
+_INEXACT = Verdict(Support.NOT_TRACED, "the cell is not a single exact number in the column's unit")
 
 
 def judge(submission: Submission, content: bytes, stored: Sequence[AttachedFile]) -> Benchmark:
@@ -47,9 +47,9 @@ class _Report:
         self._document = document = read_document(content)
         self._name, self._digest, self._stored = name, Content.of(content).digest, stored
         self._given_gpu, self._given_unit = gpu, unit
-        self._sections = [each.with_unit(find_unit(unit or "")) for each in document.sections]
-        self._files = Files(stored, document.cites)
-        self._file_rows: dict[Cited, list[BenchmarkRow]] = {}
+        self._sections = [section.with_unit(find_unit(unit or "")) for section in document.sections]
+        self._files = CitedFiles(stored, document.cites)
+        self._file_rows: dict[CitedFile, list[BenchmarkRow]] = {}
         self._tracings = trace_sections(document, self._sections, self._files)
 
     def section(self, index: int) -> Benchmark:
@@ -62,7 +62,7 @@ class _Report:
         rows = tuple(judged for row, judged in every if not row.is_summary)
         supporting = (
             *(judged for row, judged in every if row.is_summary),
-            *(each for each in self._prose if self._section_at(each.line) == index),
+            *(row for row in self._prose if self._section_at(row.line) == index),
             *(row for cited in tracing.files.values() for row in self._rows_of(cited)),
         )
         counts = Counter(figure.status for row in (*rows, *supporting) for figure in row.figures)
@@ -81,34 +81,33 @@ class _Report:
             lower_is_better=roles.lower_is_better,
             mean_ratio=statistics.geometric_mean(ratios) if ratios else None,
             compared=len(ratios),
-            ahead=sum(each > 1 for each in ratios),
+            ahead=sum(ratio > 1 for ratio in ratios),
             supporting=supporting,
-            attachments=tuple(each.attachment for each in self._stored if each.batch),
+            attachments=tuple(file.attachment for file in self._stored if file.batch),
             counts={str(status): counts[status] for status in Support},
             notes=tuple(filter(None, (unit_doubt, *self._notes(section, roles)))),
             unit_doubt=unit_doubt,
         )
 
-    def _rows_of(self, cited: Cited) -> list[BenchmarkRow]:
-        """Many sections may cite one file."""
+    def _rows_of(self, cited: CitedFile) -> list[BenchmarkRow]:
+        """A cited file's own rows, cached because many sections may cite one file."""
         if cited not in self._file_rows:
             self._file_rows[cited] = list(_file_rows(cited.name, cited.sections))
         return self._file_rows[cited]
 
     def _check(self, section: Section, tracing: Tracing) -> tuple[Verdicts, Roles]:
-        verdicts = tracing.verdicts | {
-            place: each
-            for place, each in check_statistics(section).items()
-            if each.status is Support.CONTRADICTED
-            or tracing.verdicts.get(place, _UNCHECKED).status is Support.NOT_TRACED
-        }
+        verdicts = dict(tracing.verdicts)
+        for cell, verdict in check_statistics(section).items():
+            is_untraced = verdicts.get(cell, _UNCHECKED).status is Support.NOT_TRACED
+            if is_untraced or verdict.status is Support.CONTRADICTED:
+                verdicts[cell] = verdict
         explained = {}
         for column in () if section.is_profile else section.columns:
             if column.kind in (Kind.RATIO, Kind.PERCENT):
                 explained[column] = explain(section, column)
                 verdicts |= check_ratios(section, column, explained[column], tracing.verdicts)
             elif column.kind in RATES:
-                for row in (each for each in section.rows if column.index in each.numbers):
+                for row in (row for row in section.rows if column.index in row.numbers):
                     about = f"{short(section.title or '')} {short(column.header)} {row.label}"
                     rate = row.numbers[column.index]
                     verdicts[row.line, column.index] = self._check_rate(rate, about, section.gpu)
@@ -124,34 +123,36 @@ class _Report:
         rates: dict[tuple[str, str], set[tuple[int, Number]]] = defaultdict(set)
         for section, tracing in zip(self._sections, self._tracings, strict=True):
             for row in section.rows:
-                found = [k for e in row.numbers if (k := tracing.kernels.get((row.line, e)))]
-                # Beside two times, a rate could be of either.
-                for kernel in found if len(set(found)) == 1 else ():
-                    rates[kernel.file, kernel.name] |= {(row.line, e) for e in row.numbers.values()}
-        listed = {key: list(each) for key, each in rates.items()}
+                found = {tracing.kernels.get((row.line, index)) for index in row.numbers} - {None}
+                # Beside the times of two kernels, a rate could belong to either.
+                if len(found) == 1 and (kernel := found.pop()):
+                    numbers = {(row.line, number) for number in row.numbers.values()}
+                    rates[kernel.file, kernel.name] |= numbers
+        listed = {key: list(numbers) for key, numbers in rates.items()}
         quoted = check_prose(self._document, self._name, self._files, listed, self._check_rate)
-        return sorted([*quoted, *self._lacking()], key=lambda each: each.line)
+        return sorted([*quoted, *self._missing_files()], key=lambda row: row.line)
 
-    def _lacking(self) -> Iterator[BenchmarkRow]:
+    def _missing_files(self) -> Iterator[BenchmarkRow]:
         """Profiler files that only the prose cites, and that are not there."""
-        named = {base_name(e) for each in self._sections for row in each.rows for e in row.cites}
+        rows = (row for section in self._sections for row in section.rows)
+        named = {base_name(path) for row in rows for path in row.cites}
         headings = [line.number for line in self._document.prose if line.is_heading]
-        with_tables = {bisect(headings, each.line) for each in self._sections}
+        with_tables = {bisect(headings, section.line) for section in self._sections}
         for line in self._document.prose:
             # A tutorial names the files that a reader will get, and those are no evidence.
             if line.text.is_linked or self._stored or bisect(headings, line.number) in with_tables:
-                for path in filter(is_profilers_name, line.text.cites):
+                for path in filter(is_profiler_file, line.text.cites):
                     cited = self._files.cited(path)
-                    if base_name(path) not in named and cited.lack and cited.is_fault:
+                    if base_name(path) not in named and cited.problem and cited.is_fault:
                         named.add(base_name(path))
                         row = BenchmarkRow("the text", {}, None, self._name, line.number, ())
-                        yield replace(row, problem=f"cites {cited.name}, which {cited.lack}")
+                        yield replace(row, problem=f"cites {cited.name}, which {cited.problem}")
 
     def _section_at(self, line: int) -> int:
-        return max(bisect([each.line for each in self._sections], line) - 1, 0)
+        return max(bisect([section.line for section in self._sections], line) - 1, 0)
 
     def _doubt_unit(self, index: int, roles: Roles) -> str | None:
-        """The flag still counts, since a report can define its speed-up backwards."""
+        """A warning if --unit seems wrong. It is still used: speed-ups can be defined backwards."""
         printed = self._document.sections[index]
         if self._sections[index] is printed or roles.lower_is_better is None:
             return None
@@ -160,26 +161,26 @@ class _Report:
         kind = "rates" if roles.lower_is_better else "times"
         return (
             f"Check --unit {self._given_unit}: the table itself reads as {kind}. "
-            f"If its numbers are {kind}, faster and slower are swapped here."
+            f"If they really are {kind}, then faster and slower are swapped in these results."
         )
 
     def _notes(self, section: Section, roles: Roles) -> Iterator[str]:
         if not (section.gpu or self._given_gpu):
             says = "names several" if self._document.has_several_gpus else "does not state it"
-            yield f"The GPU is unknown: the report {says}. --gpu gives it."
+            yield f"The GPU is unknown: the report {says}. Import it again with --gpu."
         elif section.gpu and self._given_gpu not in (None, section.gpu):
             yield f"The report states its GPU, so --gpu {self._given_gpu} does not count."
         if roles.kernel is None:
-            yield "The headers do not tell which column is the kernel's, so no time is a claim."
+            yield "The headers do not show which column is the kernel's, so no times are recorded."
         elif roles.kernel.kind is Kind.UNKNOWN:
-            yield "The unit is unknown, so no number is a claim. --unit gives it."
+            yield "The unit is unknown, so no times are recorded. Import again with --unit."
         if roles.baseline and roles.lower_is_better is None:
-            yield "The numbers may be times or rates, so there are no ratios."
+            yield "It is not known whether the numbers are times or rates, so no speed-up is given."
         for line, why in list(section.bad_lines.items())[:10]:
             yield f"Line {line} is left out: {why}."
-        names = Counter(base_name(each.name) for each in self._stored if each.batch)
-        if len({each.batch for each in self._stored if names[base_name(each.name)] > 1}) > 1:
-            yield "Where files of one name were attached at different times, the newest counts."
+        names = Counter(base_name(file.name) for file in self._stored if file.batch)
+        if len({file.batch for file in self._stored if names[base_name(file.name)] > 1}) > 1:
+            yield "Some files were attached more than once. The newest copy of each is used."
 
 
 _report = lru_cache(maxsize=2)(_Report)

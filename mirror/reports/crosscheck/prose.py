@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from mirror.reports.crosscheck.cells import compare
-from mirror.reports.crosscheck.files import Files, Kernel
-from mirror.reports.crosscheck.verdicts import Verdict, like
+from mirror.reports.crosscheck.files import CitedFiles, ProfiledKernel
+from mirror.reports.crosscheck.verdicts import TOO_LARGE, Verdict, in_unit_of
 from mirror.reports.parsing.columns import Statistic, statistic_of
 from mirror.reports.parsing.documents import Document
 from mirror.reports.parsing.numbers import Number, read_number
@@ -18,9 +18,9 @@ _FIRST_NAME = re.compile(r"[-*+ ]{0,3}(\w+)")
 _FILLERS = frozenset(
     {"a", "an", "and", "at", "call", "faster", "for", "in", "of", "on", "per", "speedup", "time"}
 )
-_NO_PAIR = Verdict(Support.NOT_TRACED, "no two kernels in the file give it")
-_MOST_FILES = 8
-_MOST_COMPARISONS = 1_000_000
+_NO_PAIR = Verdict(Support.NOT_TRACED, "no pair of kernels in the cited file gives this speed-up")
+_MAX_FILES = 8
+_MAX_COMPARISONS = 1_000_000
 
 #: The rates that the tables print for each kernel, by its file and name, with their lines.
 TableRates = Mapping[tuple[str, str], Sequence[tuple[int, Number]]]
@@ -29,28 +29,28 @@ TableRates = Mapping[tuple[str, str], Sequence[tuple[int, Number]]]
 def check_prose(
     document: Document,
     file_name: str,
-    files: Files,
+    files: CitedFiles,
     rates: TableRates,
     check_rate: Callable[[Number], Verdict],
 ) -> Iterator[BenchmarkRow]:
-    by_name: dict[str, list[Kernel]] = {}
-    budget = _MOST_COMPARISONS
+    by_name: dict[str, list[ProfiledKernel]] = {}
+    budget = _MAX_COMPARISONS
     for line in document.prose:
         if budget < 0:
-            figure = Figure("text", "from here on", Support.NOT_TRACED, "it is past the limit")
+            figure = Figure("text", "from here on", Support.NOT_TRACED, TOO_LARGE)
             yield BenchmarkRow("the text", {}, None, file_name, line.number, (figure,))
             return
         if line.is_heading or line.text.cites:
             by_name = {}
-            cited = {(each := files.cited(e)).name: each for e in line.text.cites[:_MOST_FILES]}
-            for kernel in (each for file in cited.values() for each in file.kernels):
+            cited = {file.name: file for file in map(files.cited, line.text.cites[:_MAX_FILES])}
+            for kernel in (kernel for file in cited.values() for kernel in file.kernels):
                 by_name.setdefault(kernel.name, []).append(kernel)
                 budget -= 1
         first = _FIRST_NAME.match(line.text.plain)
         if line.is_code or not (first and (kernels := by_name.get(first[1]))):
             continue
         quoted = list(_quoted(line.text.plain, document.decimal_comma))
-        others = [k for name, each in by_name.items() if name != first[1] for k in each]
+        others = [kernel for name in by_name if name != first[1] for kernel in by_name[name]]
         budget -= (1 + len(quoted)) * (len(others) + len(kernels))
         is_sure = _only_lists_numbers(line.text.plain[first.end() :])
         figures = []
@@ -64,7 +64,7 @@ def check_prose(
                 verdict, _ = compare(number, [statistic or Statistic.AVERAGE], kernels)
             is_doubtful = not is_sure or (kind is Kind.TIME and statistic is None)
             if is_doubtful and verdict.status is Support.CONTRADICTED:
-                reason = f"{verdict.reason}, but this may be something else"
+                reason = f"{verdict.reason}, but the sentence may mean another measurement"
                 verdict = Verdict(Support.NOT_TRACED, reason)
             figures.append(Figure(str(statistic or kind), text, verdict.status, verdict.reason))
         if figures:
@@ -101,23 +101,27 @@ def _rate(
     number: Number, in_tables: Sequence[tuple[int, Number]], check: Callable[[Number], Verdict]
 ) -> Verdict:
     kind = number.unit and number.unit.kind
-    alike = [(line, each) for line, each in in_tables if each.unit and each.unit.kind is kind]
+    alike = [(line, rate) for line, rate in in_tables if rate.unit and rate.unit.kind is kind]
     if len(alike) == 1 and not number.interval.meets(alike[0][1].interval):
-        line, other = alike[0]
-        return Verdict(Support.CONTRADICTED, f"line {line} gives {like(other.amount, number)}")
+        line, rate = alike[0]
+        return Verdict(Support.CONTRADICTED, f"line {line} gives {in_unit_of(rate.amount, number)}")
     return check(number)
 
 
-def _speedup(number: Number, kernels: Sequence[Kernel], others: Sequence[Kernel]) -> Verdict:
+def _speedup(
+    number: Number, kernels: Sequence[ProfiledKernel], others: Sequence[ProfiledKernel]
+) -> Verdict:
     ours = kernels[0].amounts.get(Statistic.AVERAGE)
-    rivals = [each for each in others if not each.is_internal and Statistic.AVERAGE in each.amounts]
+    timed = (kernel for kernel in others if Statistic.AVERAGE in kernel.amounts)
+    rivals = [kernel for kernel in timed if not kernel.is_internal]
     if ours is None or ours.low <= 0 or len(kernels) > 1:
         return _NO_PAIR
     for rival in rivals:
         quotient = rival.amounts[Statistic.AVERAGE].over(ours)
-        reason = f"{rival.name} against {kernels[0].name} gives {like(quotient.middle, number)}"
+        result = in_unit_of(quotient.middle, number)
+        reason = f"{rival.name} against {kernels[0].name} gives {result} in {rival.file}"
         if number.interval.meets(quotient):
-            return Verdict(Support.TRACED, f"{reason} in {rival.file}")
+            return Verdict(Support.TRACED, reason)
         if len(rivals) == 1:
-            return Verdict(Support.CONTRADICTED, f"{reason} in {rival.file}")
+            return Verdict(Support.CONTRADICTED, reason)
     return _NO_PAIR

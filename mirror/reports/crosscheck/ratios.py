@@ -1,19 +1,19 @@
-"""Ratios and speed-ups, worked out again from the times that they are of."""
+"""Checks ratios and speed-ups, by calculating them again from the table's own numbers."""
 
 import statistics
 from collections.abc import Sequence
 
 from mirror.output.text import short
 from mirror.reports.crosscheck.relations import Explanation
-from mirror.reports.crosscheck.verdicts import Verdict, Verdicts, like
+from mirror.reports.crosscheck.verdicts import Verdict, Verdicts, in_unit_of
 from mirror.reports.parsing.columns import Column
 from mirror.reports.parsing.numbers import Interval, Number
 from mirror.reports.parsing.sections import Row, Section
 from mirror.reports.parsing.units import Kind
 from mirror.values.benchmarks import Support
 
-_MOST_SUMMARIES = 5
-_UNEXPLAINED = Verdict(Support.NOT_TRACED, "it follows from no two numbers in the table")
+_MAX_SUMMARIES = 5
+_UNEXPLAINED = Verdict(Support.NOT_TRACED, "no two numbers in the table give this ratio")
 
 
 def check_ratios(
@@ -21,17 +21,16 @@ def check_ratios(
 ) -> Verdicts:
     rows = [row for row in section.rows if column.index in row.numbers]
     ratios = [row.numbers[column.index] for row in rows if not row.is_summary]
-    summaries = [row.line for row in rows if row.is_summary][-_MOST_SUMMARIES:]
+    summaries = [row.line for row in rows if row.is_summary][-_MAX_SUMMARIES:]
     verdicts = {}
     for row in rows:
         printed = row.numbers[column.index]
         verdict = _check(row, printed, explanation, traced) if explanation else _UNEXPLAINED
         if row.line in summaries and verdict.status not in (Support.CONFIRMED, Support.TRACED):
             # Among several, a mean may be of its own group of rows.
-            is_sure = sum(each.label == row.label for each in rows) == 1
-            verdict = _check_mean(
-                row, printed, ratios if column.kind is Kind.RATIO else [], is_sure
-            )
+            is_sure = sum(other.label == row.label for other in rows) == 1
+            averaged = ratios if column.kind is Kind.RATIO else []
+            verdict = _check_mean(row, printed, averaged, is_sure)
         elif row.is_summary and verdict.status is Support.CONTRADICTED:
             verdict = _UNEXPLAINED
         verdicts[row.line, column.index] = verdict
@@ -41,19 +40,19 @@ def check_ratios(
 def _check(row: Row, printed: Number, explanation: Explanation, traced: Verdicts) -> Verdict:
     relation = explanation.relation
     if not (places := relation.places(row, printed)):
-        return Verdict(Support.NOT_TRACED, "the table lacks one of the two numbers that it is of")
-    numbers = [each.numbers[column.index] for each, column in places]
-    exact = [
-        v.exact for each, col in places if (v := traced.get((each.line, col.index))) and v.exact
-    ]
+        return Verdict(Support.NOT_TRACED, "one of the two numbers behind this ratio is missing")
+    numbers = [source.numbers[column.index] for source, column in places]
+    verdicts = (traced.get((source.line, column.index)) for source, column in places)
+    exact = [verdict.exact for verdict in verdicts if verdict and verdict.exact]
     is_from_files = len(exact) == 2
-    above, below = exact if is_from_files else (each.interval for each in numbers)
+    above, below = exact if is_from_files else (number.interval for number in numbers)
     if is_from_files and below.middle > 0:
         quotient = above.middle / below.middle
     else:
         quotient = numbers[0].amount / numbers[1].amount
-    names = (short(column.header if relation.against is None else e.label) for e, column in places)
-    result = like(relation.result(Interval(quotient, quotient)).low, printed)
+    is_within_row = relation.against is None
+    names = (short(column.header if is_within_row else source.label) for source, column in places)
+    result = in_unit_of(relation.result(Interval(quotient, quotient)).low, printed)
     reason = f"{' against '.join(names)} gives {result}{' in the cited files' * is_from_files}"
     if printed.interval.meets(relation.result(above.over(below))):
         return Verdict(Support.TRACED if is_from_files else Support.CONFIRMED, reason)
@@ -63,15 +62,16 @@ def _check(row: Row, printed: Number, explanation: Explanation, traced: Verdicts
 
 
 def _check_mean(row: Row, printed: Number, ratios: Sequence[Number], is_sure: bool) -> Verdict:
-    if not ratios or any(each.interval.low <= 0 or each.is_inverse for each in ratios):
+    if not ratios or any(ratio.interval.low <= 0 or ratio.is_inverse for ratio in ratios):
         return _UNEXPLAINED
     is_geometric = row.label.lower().startswith("geo")
     means = {"geometric": statistics.geometric_mean, "arithmetic": statistics.fmean}
     for name, mean in means.items():
-        ends = (mean([getattr(each.interval, end) for each in ratios]) for end in ("low", "high"))
-        reason = f"the rows' {name} mean is {like(mean([e.value for e in ratios]), printed)}"
+        ends = (mean([getattr(ratio.interval, end) for ratio in ratios]) for end in ("low", "high"))
+        result = in_unit_of(mean([ratio.value for ratio in ratios]), printed)
+        reason = f"the rows' {name} mean is {result}"
         if printed.interval.meets(Interval(*ends)):
             return Verdict(Support.CONFIRMED, reason)
         if is_geometric and is_sure:
             return Verdict(Support.CONTRADICTED, reason)
-    return Verdict(Support.NOT_TRACED, "it is no mean of the rows above")
+    return Verdict(Support.NOT_TRACED, "it is neither the geometric nor the arithmetic mean")

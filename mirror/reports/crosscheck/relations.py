@@ -1,22 +1,22 @@
-"""What a column of ratios is the ratio of. Headers seldom say, so the numbers are asked."""
+"""Which numbers a column of ratios divides. Headers seldom say, so each pairing is tried."""
 
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, permutations
 
-from mirror.reports.parsing.columns import BASELINES, LIBRARIES, Column, Statistic
+from mirror.reports.parsing.columns import BASELINES, Column, Statistic
 from mirror.reports.parsing.numbers import Interval, Number
 from mirror.reports.parsing.sections import Row, Section
 from mirror.reports.parsing.units import MEASURES, RATES, Kind
 
-_MOST_COLUMNS = 10
+_MAX_COLUMNS = 10
 _SAMPLE = 24
-#: How a quotient is printed: times the first, plus the second.
+#: The ways in which a quotient may be printed, each as a factor and an offset.
 _AS_RATIO = ((1, 0),)
 _AS_PERCENT = ((100, 0), (100, -100), (-100, 100))
 
-_Place = tuple[Row, Column]
+_Cell = tuple[Row, Column]
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,20 @@ class Relation:
     above: Column
     below: Column
     form: tuple[int, int]
-    #: Where the ratio is within one column: the row that each line is set against.
+    #: Where the ratio is within one column: the row that each line is compared with.
     against: Mapping[int, Row] | None = None
     #: Whether that row is below the line, and not above it.
     is_against_below: bool = False
 
-    def places(self, row: Row, printed: Number) -> tuple[_Place, _Place] | None:
+    def places(self, row: Row, printed: Number) -> tuple[_Cell, _Cell] | None:
         """The dividend and the divisor, if the table has both."""
         other = row if self.against is None else self.against.get(row.line)
         if other is None:
             return None
         first, second = (row, other) if self.is_against_below else (other, row)
         places = (first, self.above), (second, self.below)
-        numbers = [each.numbers.get(column.index) for each, column in places]
-        if not all(each and each.value > 0 for each in numbers):
+        numbers = [source.numbers.get(column.index) for source, column in places]
+        if not all(number and number.value > 0 for number in numbers):
             return None
         # "3x slower" is never under 1, whichever way the other rows are divided.
         is_turned = printed.is_inverse and self.form == (1, 0) and _quotient(places).middle < 1
@@ -61,7 +61,7 @@ class Explanation:
 def explain(section: Section, column: Column) -> Explanation | None:
     rows = [row for row in section.rows if column.index in row.numbers and not row.is_summary]
     sample = rows[:: len(rows) // _SAMPLE + 1]
-    measures = measures_of(section)[:_MOST_COLUMNS]
+    measures = measures_of(section)[:_MAX_COLUMNS]
     best: tuple[int, int, Relation] | None = None
     for relation in _candidates(section, column, measures):
         results = [
@@ -74,7 +74,7 @@ def explain(section: Section, column: Column) -> Explanation | None:
     expected = _expected(column, measures)
     if best and best[0] >= best[1]:
         agreeing, others, relation = best
-        is_only_pair = relation.against is None and len(_like(relation.above, measures)) == 2
+        is_only_pair = relation.against is None and len(_same_kind(relation.above, measures)) == 2
         is_sure = agreeing >= max(2, 2 * others) or (is_only_pair and column.kind is Kind.RATIO)
         is_sure &= not _is_grouped_otherwise(relation, rows, column)
         return Explanation(relation, is_sure and not section.is_by_metric)
@@ -82,9 +82,8 @@ def explain(section: Section, column: Column) -> Explanation | None:
 
 
 def measures_of(section: Section) -> list[Column]:
-    return [
-        e for e in section.columns if e.kind in MEASURES and e.statistic is not Statistic.SPREAD
-    ]
+    measures = (column for column in section.columns if column.kind in MEASURES)
+    return [column for column in measures if column.statistic is not Statistic.SPREAD]
 
 
 def is_speedup(column: Column) -> bool:
@@ -95,7 +94,7 @@ def is_speedup(column: Column) -> bool:
 
 def _is_grouped_otherwise(relation: Relation, rows: Sequence[Row], column: Column) -> bool:
     """Whether a row that disagrees with its reference fits the one on its other side."""
-    by_line = {each.line: each for each in (relation.against or {}).values()}
+    by_line = {row.line: row for row in (relation.against or {}).values()}
     lines = sorted(by_line)
     for row in rows if lines else ():
         printed, at = row.numbers[column.index], bisect(lines, row.line)
@@ -107,11 +106,11 @@ def _is_grouped_otherwise(relation: Relation, rows: Sequence[Row], column: Colum
     return False
 
 
-def _like(column: Column, measures: Sequence[Column]) -> list[Column]:
-    return [each for each in measures if each.kind is column.kind]
+def _same_kind(column: Column, measures: Sequence[Column]) -> list[Column]:
+    return [other for other in measures if other.kind is column.kind]
 
 
-def _quotient(places: tuple[_Place, _Place]) -> Interval:
+def _quotient(places: tuple[_Cell, _Cell]) -> Interval:
     above, below = (row.numbers[column.index].interval for row, column in places)
     return above.over(below)
 
@@ -120,18 +119,18 @@ def _expected(column: Column, measures: Sequence[Column]) -> Relation | None:
     """What a plain `Speedup` must be, in a table of one baseline and one kernel."""
     if column.kind is not Kind.RATIO or column.words - {"x", "speedup", "speed", "up"}:
         return None
-    pair = [each for each in measures if each.kind is Kind.TIME] or list(measures)
-    pair.sort(key=lambda each: not each.words & (BASELINES | LIBRARIES))
+    pair = [measure for measure in measures if measure.kind is Kind.TIME] or list(measures)
+    pair.sort(key=lambda measure: not measure.is_baseline)
     if len(pair) != 2 or pair[0].kind is not pair[1].kind or pair[0].kind is Kind.UNKNOWN:
         return None
-    if [bool(each.words & (BASELINES | LIBRARIES)) for each in pair] != [True, False]:
+    if [measure.is_baseline for measure in pair] != [True, False]:
         return None
     above, below = pair[::-1] if pair[0].kind in RATES else pair
     return Relation(above, below, (1, 0))
 
 
 def _candidates(section: Section, column: Column, measures: Sequence[Column]) -> Iterator[Relation]:
-    """The likeliest first, since the first of equals is taken."""
+    """The relations to try, likeliest first, because the first one wins a tie."""
     forms = _AS_PERCENT if column.kind is Kind.PERCENT else _AS_RATIO
     expected = _expected(column, measures)
     pairs = [pair for pair in permutations(measures, 2) if pair[0].kind is pair[1].kind]
@@ -140,25 +139,24 @@ def _candidates(section: Section, column: Column, measures: Sequence[Column]) ->
     pairs.sort(key=lambda pair: -len((pair[0].words | pair[1].words) & column.words))
     yield from (Relation(*pair, form) for pair in pairs for form in forms)
     for against in _references(section, column):
-        for each in measures:
+        for measure in measures:
             for form in forms:
-                yield Relation(each, each, form, against)
-                yield Relation(each, each, form, against, is_against_below=True)
+                yield Relation(measure, measure, form, against)
+                yield Relation(measure, measure, form, against, is_against_below=True)
 
 
 def _references(section: Section, column: Column) -> Iterator[dict[int, Row]]:
-    """A row whose own ratio is 1, of the same shape or the nearest; the first; the previous."""
+    """The ways to give each line a reference row: one whose ratio is 1, the first, the previous."""
     rows = [row for row in section.rows if not row.is_summary]
     if not rows:
         return
     unity = 100 if column.kind is Kind.PERCENT else 1
-    ones = [
-        e for e in rows if column.index not in e.numbers or e.numbers[column.index].value == unity
-    ]
-    of_shape = {tuple(each.shape.items()): each for each in reversed(ones) if each.shape}
+    index = column.index
+    ones = [row for row in rows if index not in row.numbers or row.numbers[index].value == unity]
+    of_shape = {tuple(row.shape.items()): row for row in reversed(ones) if row.shape}
     if len(of_shape) > 1:
-        yield {e.line: one for e in rows if (one := of_shape.get(tuple(e.shape.items())))}
-    lines = {each.line for each in ones}
+        yield {row.line: one for row in rows if (one := of_shape.get(tuple(row.shape.items())))}
+    lines = {row.line for row in ones}
     for ordered in (rows, rows[::-1]):
         nearest: dict[int, Row] = {}
         reference = None

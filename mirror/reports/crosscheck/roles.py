@@ -33,19 +33,19 @@ class Roles:
 def find_roles(section: Section, explained: Mapping[Column, Explanation | None]) -> Roles:
     if section.is_profile:
         return Roles(section.column(Statistic.AVERAGE), lower_is_better=True)
-    if section.is_by_metric and any(each.kind is Kind.UNKNOWN for each in section.columns):
+    if section.is_by_metric and any(column.kind is Kind.UNKNOWN for column in section.columns):
         return Roles()
-    ratios = {column: each for column, each in explained.items() if column.kind is Kind.RATIO}
+    ratios = {column: explained[column] for column in explained if column.kind is Kind.RATIO}
     named = _by_name(measures_of(section))
     offers = [
         roles
-        for column, each in ratios.items()
-        if each and each.relation.against is None and (roles := _by_ratio(column, each))
+        for column, found in ratios.items()
+        if found and found.relation.against is None and (roles := _by_ratio(column, found))
     ]
-    fitting = [each for each in offers if named.kernel in (None, each.kernel)]
+    fitting = [offer for offer in offers if named.kernel in (None, offer.kernel)]
     if len(offers) == 1 or (fitting and named.kernel):
         return (fitting or offers)[0]
-    if len({each.kernel for each in offers}) == 1:
+    if len({offer.kernel for offer in offers}) == 1:
         return offers[0]
     speedups = [column for column in ratios if is_speedup(column)]
     if len(speedups) == 1 and named.baseline is None:
@@ -55,8 +55,8 @@ def find_roles(section: Section, explained: Mapping[Column, Explanation | None])
 
 def implies_times(section: Section) -> bool | None:
     """Whether the headers and speed-ups alone mark the numbers as times, or else as rates."""
-    ratios = (each for each in section.columns if each.kind is Kind.RATIO)
-    return find_roles(section, {each: explain(section, each) for each in ratios}).lower_is_better
+    ratios = (column for column in section.columns if column.kind is Kind.RATIO)
+    return find_roles(section, {ratio: explain(section, ratio) for ratio in ratios}).lower_is_better
 
 
 def _by_ratio(column: Column, explanation: Explanation) -> Roles | None:
@@ -76,22 +76,23 @@ def _by_ratio(column: Column, explanation: Explanation) -> Roles | None:
 
 def _by_name(measures: Sequence[Column]) -> Roles:
     kinds = (Kind.TIME, *RATES, Kind.UNKNOWN)
-    alike = next(filter(None, ([e for e in measures if e.kind is kind] for kind in kinds)), [])
+    by_kind = ([column for column in measures if column.kind is kind] for kind in kinds)
+    alike = next(filter(None, by_kind), [])
     for typical in (Statistic.AVERAGE, Statistic.MEDIAN, None):
-        if found := [each for each in alike if each.statistic is typical]:
+        if found := [column for column in alike if column.statistic is typical]:
             alike = found
             break
     if len(alike) == 1:
         is_baseline = alike[0].words & BASELINES
         return Roles() if is_baseline else Roles(alike[0], None, _lower_is_better(alike[0]))
-    baselines = [each for each in alike if each.words & BASELINES] or [
-        each for each in alike if each.words & LIBRARIES and not each.words & OWN - {"kernel"}
-    ]
-    rest = [each for each in alike if each not in baselines]
-    kernels = rest if len(rest) == 1 else [each for each in rest if each.words & OWN - {"kernel"}]
+    own = [column for column in alike if column.words & OWN - {"kernel"}]
+    libraries = [column for column in alike if column.words & LIBRARIES and column not in own]
+    baselines = [column for column in alike if column.words & BASELINES] or libraries
+    rest = [column for column in alike if column not in baselines]
+    kernels = rest if len(rest) == 1 else [column for column in rest if column in own]
     if len(kernels) != 1:
         return Roles()
-    others = baselines or [each for each in rest if each != kernels[0]]
+    others = baselines or [column for column in rest if column != kernels[0]]
     baseline = others[0] if len(others) == 1 else None
     return Roles(kernels[0], baseline, _lower_is_better(kernels[0]))
 

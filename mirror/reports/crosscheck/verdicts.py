@@ -1,4 +1,4 @@
-"""What the checks hand each other: a verdict on one number, and the words for it."""
+"""A verdict on one number, and the wording that the checks share."""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from mirror.reports.parsing.numbers import Interval, Number
 from mirror.values.benchmarks import Support
 
+TOO_LARGE = "the report is too large to check in full"
+
 
 @dataclass(frozen=True)
 class Verdict:
     status: Support
     reason: str
-    #: What a profiler file gives for it, which is finer than what is printed.
+    #: The value in the profiler file, which is more precise than the printed one.
     exact: Interval | None = None
 
 
@@ -19,7 +21,7 @@ class Verdict:
 Verdicts = dict[tuple[int, int], Verdict]
 
 
-def like(amount: float, printed: Number) -> str:
+def in_unit_of(amount: float, printed: Number) -> str:
     """`amount` in the unit of `printed`, with enough digits to tell the two apart."""
     shown = amount / printed.scale
     has = math.log10(abs(printed.value) / printed.step) if printed.value and printed.step else 0

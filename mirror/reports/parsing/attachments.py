@@ -23,12 +23,12 @@ def read_attachments(paths: Sequence[Path], cites: Collection[str]) -> tuple[Att
     wanted = set(map(base_name, cites))
     files: dict[AttachedFile, None] = {}
     total = 0
-    for name, path in (each for given in paths for each in _listed(given, wanted)):
+    for name, path in (listed for given in paths for listed in _listed(given, wanted)):
         content = read_source_file(path, MAX_BYTES)
         files[AttachedFile(name, content)] = None
         if (total := total + len(content)) > MAX_TOTAL_BYTES or len(files) > MAX_FILES:
             limits = f"{MAX_FILES} files and {MAX_TOTAL_BYTES >> 20} MiB"
-            raise MirrorError(f"Cannot attach {path}: a report takes at most {limits}.")
+            raise MirrorError(f"Cannot attach {path}: the limit for one report is {limits}.")
     return tuple(files)
 
 
@@ -39,8 +39,8 @@ def _listed(given: Path, wanted: Collection[str]) -> Iterator[tuple[str, Path]]:
         yield path_text(Path(given.parent.name, given.name)), given
         return
     for folder, subfolders, names in os.walk(given):
-        subfolders[:] = sorted(each for each in subfolders if not each.startswith("."))
-        for path in (Path(folder, each) for each in sorted(names) if each.casefold() in wanted):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for path in (Path(folder, name) for name in sorted(names) if name.casefold() in wanted):
             # A link in someone's repository could lead to any file of the user's.
             if path.is_file() and not path.is_symlink():
                 yield path_text(path.relative_to(given.parent)), path

@@ -68,7 +68,7 @@ _DIMENSIONS = _set(
 class Column:
     index: int
     header: str
-    #: None for what is no result: a name, a dimension, an error.
+    #: None for a column that is not a result, such as a name, a dimension or an error.
     kind: Kind | None
     unit: Unit | None = None
     statistic: Statistic | None = None
@@ -78,33 +78,33 @@ class Column:
     def words(self) -> frozenset[str]:
         return frozenset(words(self.header))
 
+    @property
+    def is_baseline(self) -> bool:
+        return bool(self.words & (BASELINES | LIBRARIES))
+
 
 def statistic_of(text: str) -> Statistic | None:
     said = words(text)
     if "%" in text and "time" in said:
         return Statistic.SHARE
-    return next((each for each, names in _STATISTICS.items() if names.intersection(said)), None)
+    return next((name for name in _STATISTICS if _STATISTICS[name].intersection(said)), None)
 
 
 def read_columns(
     headers: Sequence[str], numbers: Sequence[Sequence[Number | None]], *, is_profile: bool
 ) -> list[Column]:
     """`numbers` has each column's filled cells, with None for one that is no number."""
-    columns = [
-        _column(index, *each) for index, each in enumerate(zip(headers, numbers, strict=True))
-    ]
+    columns = [_column(index, header, numbers[index]) for index, header in enumerate(headers)]
     if is_profile:
         return _of_profile(columns)
-    if {Statistic.CALLS, Statistic.AVERAGE} <= {each.statistic for each in columns}:
-        columns = [replace(each, statistic=_of_calls(each)) for each in columns]
+    if {Statistic.CALLS, Statistic.AVERAGE} <= {column.statistic for column in columns}:
+        columns = [replace(column, statistic=_of_calls(column)) for column in columns]
     # Ahead of the first column with a unit, one without is a setting, unless its header says more.
-    first = next((each.index for each in columns if each.kind in MEASURES and each.unit), 0)
-    return [
-        replace(each, kind=None)
-        if each.index < first and each.kind is Kind.UNKNOWN and not is_named_measure(each)
-        else each
-        for each in columns
-    ]
+    first = next((column.index for column in columns if column.kind in MEASURES and column.unit), 0)
+    for column in columns[:first]:
+        if column.kind is Kind.UNKNOWN and not is_named_measure(column):
+            columns[column.index] = replace(column, kind=None)
+    return columns
 
 
 def is_named_measure(column: Column) -> bool:
@@ -113,20 +113,19 @@ def is_named_measure(column: Column) -> bool:
 
 def _column(index: int, header: str, cells: Sequence[Number | None]) -> Column:
     column = Column(index, header, None, header_unit(header), statistic_of(header))
-    numbers = [each for each in cells if each]
+    numbers = [cell for cell in cells if cell]
     if not numbers or (index == 0 and len(numbers) < len(cells) / 2):
         return column
-    kinds = Counter(each.unit.kind for each in numbers if each.unit)
+    kinds = Counter(number.unit.kind for number in numbers if number.unit)
     if len(kinds.keys() & set(MEASURES)) > 1 or (index == 0 and Kind.SIZE in kinds):
         return column  # Each row is another metric.
     if 2 * kinds.total() > len(numbers):
         kind = kinds.most_common(1)[0][0]
-        unit = column.unit or next(e.unit for e in numbers if e.unit and e.unit.kind is kind)
-        # Cells with units of their own say nothing of a cell without one.
-        return replace(column, kind=_result(column, kind), unit=column.unit and unit)
+        # Only the header gives the column a unit: other cells say nothing of a cell without one.
+        return replace(column, kind=_result(column, kind))
     if column.unit:
         return replace(column, kind=_result(column, column.unit.kind))
-    is_whole = all(each.value.is_integer() for each in numbers)
+    is_whole = all(number.value.is_integer() for number in numbers)
     said = column.words
     if said & _OTHER or column.statistic is Statistic.SHARE:
         return column
@@ -161,7 +160,7 @@ def _of_calls(column: Column) -> Statistic | None:
 
 def _of_profile(columns: Sequence[Column]) -> list[Column]:
     """Older versions of Nsight Systems give the unit only in the total's header."""
-    times = [each.unit for each in columns if each.unit and each.unit.kind is Kind.TIME]
+    times = [column.unit for column in columns if column.unit and column.unit.kind is Kind.TIME]
     shared = times[0] if len(set(times)) == 1 else None
     found = []
     for column in columns:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
+from operator import attrgetter
 
 from mirror.readers.records import quote
 from mirror.reports.parsing import statements
@@ -18,11 +19,11 @@ from mirror.reports.parsing.tables import MAX_COLUMNS, BadReport, Line, Table, T
 from mirror.reports.parsing.units import MEASURES, Kind, Unit
 
 MAX_BYTES = 4 * 2**20
-#: Of anything but a profiler's file, whose kernel names run to kilobytes.
+#: The limit for anything but a profiler's file, whose kernel names run to kilobytes.
 MAX_TEXT_BYTES = 2**20
 MAX_LINES = 20_000
 MAX_SECTIONS = 200
-#: Each may open a link, and is slow to parse.
+#: Each square bracket may open a link, which is slow to parse.
 MAX_BRACKETS = 50_000
 #: Each column of ratios is tried against each pair of measured columns.
 MAX_PAIRINGS = 12_000
@@ -34,7 +35,7 @@ _GROUP_OR_FRACTION = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}(?![0-9,.])")
 @dataclass(frozen=True)
 class Document:
     sections: Sequence[Section]
-    #: Why each of these lines, which stand in a table of results, is no row.
+    #: The lines in tables of results that could not be read as rows, each with the reason.
     bad_lines: Mapping[int, str]
     #: The lines outside those tables.
     prose: Sequence[Line] = ()
@@ -46,36 +47,36 @@ class Document:
 
     @property
     def is_profile(self) -> bool:
-        return any(each.is_profile for each in self.sections)
+        return any(section.is_profile for section in self.sections)
 
     @property
     def cites(self) -> set[str]:
-        in_rows = {name for each in self.sections for row in each.rows for name in row.cites}
+        in_rows = {name for section in self.sections for row in section.rows for name in row.cites}
         return in_rows | {name for line in self.prose for name in line.text.cites}
 
 
 @lru_cache(maxsize=16)
 def read_document(content: bytes, *, only_profiles: bool = False) -> Document:
-    """It has no sections if it is no report. Raises BadReport."""
+    """A file that is not a report gives a document with no sections. Raises BadReport."""
     lines = _lines(content)
     tables = read_profiles(lines)
     others: list[Line] = []
     if not (tables or only_profiles):
         if len(content) > MAX_TEXT_BYTES:
-            raise BadReport(0, f"a report of text is limited to {MAX_TEXT_BYTES >> 20} MiB")
+            raise BadReport(0, f"a text report is limited to {MAX_TEXT_BYTES >> 20} MiB")
         if content.count(b"[") > MAX_BRACKETS:
             raise BadReport(0, f"a report is limited to {MAX_BRACKETS:,} square brackets")
         tables, others = read_markdown(lines)
         tables += read_plain(others)
-    tables = [each for each in tables if len(each.headers) <= MAX_COLUMNS]
+    tables = [table for table in tables if len(table.headers) <= MAX_COLUMNS]
     decimal_comma = _decimal_comma(tables, lines)
     read = [section for table in tables if (section := read_section(table, decimal_comma))]
-    sections = sorted((each for each in read if each.rows), key=lambda each: each.line)
+    sections = sorted((section for section in read if section.rows), key=attrgetter("line"))
     if len(sections) > MAX_SECTIONS:
         raise BadReport(sections[MAX_SECTIONS].line, f"there are over {MAX_SECTIONS} tables")
     if sum(map(_pairings, sections)) > MAX_PAIRINGS:
-        raise BadReport(0, "its tables have too many columns of ratios to check. Split it")
-    bad_lines = {line: why for each in read for line, why in each.bad_lines.items()}
+        raise BadReport(0, "there are too many columns of ratios to check. Split the report")
+    bad_lines = {line: why for section in read for line, why in section.bad_lines.items()}
     document = Document(sections, bad_lines, decimal_comma=decimal_comma)
     return _with_statements(document, tables, others) if others else document
 
@@ -97,13 +98,13 @@ def _lines(content: bytes) -> list[str]:
 
 
 def _pairings(section: Section) -> int:
-    kinds = [each.kind for each in section.columns]
+    kinds = [column.kind for column in section.columns]
     measures = sum(kind in MEASURES for kind in kinds)
     return (kinds.count(Kind.RATIO) + kinds.count(Kind.PERCENT)) * measures**2
 
 
 def _decimal_comma(tables: Sequence[Table], lines: Sequence[str]) -> bool:
-    cells = [(n, e.plain) for table in tables for n, row in table.rows.items() for e in row]
+    cells = [(line, cell.plain) for line, row in _rows(tables) for cell in row]
     if (found := has_decimal_comma(text for _, text in cells)) is not None:
         return found
     if not any(re.search(r"[0-9]\.[0-9]", line) for line in lines):
@@ -119,13 +120,14 @@ def _with_statements(
 ) -> Document:
     taken = {row.line for section in document.sections for row in section.rows}
     # A table of the setup states things too.
-    setup = [_joined(n, row) for e in tables for n, row in e.rows.items() if n not in taken]
-    lines = [each for each in others if each.number not in taken]
-    lines = [each for each in lines if len(each.text.plain) <= _LONGEST_STATEMENT]
-    stating = sorted([*lines, *setup], key=lambda each: each.number)
-    texts = [each.text.plain for each in stating]
-    everything = [*texts, *_table_texts(tables)]
-    has_several = len(statements.gpu_models(everything)) > 1
+    setup = [_joined(line, row) for line, row in _rows(tables) if line not in taken]
+    lines = [line for line in others if line.number not in taken]
+    lines = [line for line in lines if len(line.text.plain) <= _LONGEST_STATEMENT]
+    stating = sorted([*lines, *setup], key=lambda line: line.number)
+    texts = [line.text.plain for line in stating]
+    headers = (header for table in tables for header in table.headers)
+    cells = (cell.plain for _, row in _rows(tables) for cell in row)
+    has_several = len(statements.gpu_models([*texts, *headers, *cells])) > 1
     sections = [
         section.with_unit(unit)
         for section, unit in zip(document.sections, _units(document.sections, lines), strict=True)
@@ -144,40 +146,39 @@ def _with_setup(
     sections: Sequence[Section], lines: Sequence[Line], *, has_several_gpus: bool
 ) -> Iterator[Section]:
     """What is said under the heading of one table does not hold for the tables under others."""
-    headings = [each.number for each in lines if each.is_heading]
-    blocks: dict[int, list[Line]] = {bisect(headings, each.line): [] for each in sections}
-    has_titles = len(sections) > 1 and any(each.toolchain for each in sections)
+    headings = [line.number for line in lines if line.is_heading]
+    blocks: dict[int, list[Line]] = {bisect(headings, section.line): [] for section in sections}
+    has_titles = len(sections) > 1 and any(section.toolchain for section in sections)
     general: list[Line] = []
     for line in lines:
         blocks.get(bisect(headings, line.number), general).append(line)
     general_gpu = None if has_several_gpus else statements.stated_gpu([*lines[:1], *general])
-    general_tools = statements.stated_toolchain(each.text.plain for each in general)
+    general_tools = statements.stated_toolchain(line.text.plain for line in general)
     for block, own in blocks.items():
-        texts = [each.text.plain for each in own]
+        texts = [line.text.plain for line in own]
         # Where several models are named, a sentence may be about the one that was beaten.
-        stating = [each for each in own if each.is_heading or not has_several_gpus]
+        stating = [line for line in own if line.is_heading or not has_several_gpus]
         gpu = statements.stated_gpu(stating) if len(statements.gpu_models(texts)) == 1 else None
         tools = statements.stated_toolchain(texts) or general_tools
-        for section in (each for each in sections if bisect(headings, each.line) == block):
+        for section in (found for found in sections if bisect(headings, found.line) == block):
             # Where titles name the toolchains, a table with no title has none.
             toolchain = section.toolchain or (None if has_titles else tools)
             yield replace(section, gpu=gpu or general_gpu, toolchain=toolchain)
 
 
 def _joined(number: int, cells: Sequence[Text]) -> Line:
-    return Line(number, Text(" | ".join(each.plain for each in cells)[:_LONGEST_STATEMENT]))
+    return Line(number, Text(" | ".join(cell.plain for cell in cells)[:_LONGEST_STATEMENT]))
 
 
-def _table_texts(tables: Sequence[Table]) -> Iterator[str]:
-    for table in tables:
-        yield from table.headers
-        yield from (cell.plain for row in table.rows.values() for cell in row)
+def _rows(tables: Sequence[Table]) -> Iterator[tuple[int, list[Text]]]:
+    return (numbered for table in tables for numbered in table.rows.items())
 
 
 def _units(sections: Sequence[Section], lines: Sequence[Line]) -> Iterator[Unit | None]:
-    """For each section, the last that the prose has stated since its heading."""
-    stated = [(e.number, statements.stated_unit(e.text.plain), e.is_heading) for e in lines]
+    """For each section, the last unit that the prose has stated since its heading."""
     changes: dict[int, Unit | None] = {0: None}
-    changes |= {number: unit for number, unit, is_heading in stated if unit or is_heading}
+    for line in lines:
+        if (unit := statements.stated_unit(line.text.plain)) or line.is_heading:
+            changes[line.number] = unit
     numbers = list(changes)
-    return (changes[numbers[bisect(numbers, each.line) - 1]] for each in sections)
+    return (changes[numbers[bisect(numbers, section.line) - 1]] for section in sections)

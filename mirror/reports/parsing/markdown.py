@@ -43,7 +43,7 @@ def read_markdown(lines: Sequence[str]) -> tuple[list[Table], list[Line]]:
         if "|" in line and _is_rule(line):
             continue
         # A rule may also set the last rows apart.
-        is_row = table and not after_gap and any(is_number(e.strip("*")) for e in _cells(line))
+        is_row = table and not after_gap and _has_a_number(line)
         if "|" in line and "|" in following and _is_rule(following) and not is_row:
             table = Table([_inline(cell, links).plain for cell in _cells(line)], heading)
             tables.append(table)
@@ -83,6 +83,10 @@ def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in _BAR.split(line.removeprefix("|").removesuffix("|"))]
 
 
+def _has_a_number(line: str) -> bool:
+    return any(is_number(cell.strip("*")) for cell in _cells(line))
+
+
 def _is_rule(line: str) -> bool:
     return all(map(_DASHES.fullmatch, _cells(line.replace("+", "|"))))
 
@@ -93,10 +97,8 @@ def _row(line: str, width: int, links: EnvType) -> list[Text]:
         cells.pop()
     if len(cells) > width:
         return [Text(cell) for cell in cells]
-    found = [
-        Text(" ".join(each.plain.split()), each.cites)
-        for each in (_inline(e, links) for e in cells)
-    ]
+    texts = (_inline(cell, links) for cell in cells)
+    found = [Text(" ".join(text.plain.split()), text.cites) for text in texts]
     # Markdown shows the missing cells as empty, unless the file was cut off in this row.
     is_cut = line.startswith("|") and not line.endswith("|")
     return found if is_cut else found + [Text("")] * (width - len(found))
@@ -115,7 +117,7 @@ def _inline(source: str, links: EnvType) -> Text:
             for token in tokens
             if token.type in ("text", "code_inline") or token.content.startswith("<br")
         )
-    linked = [unquote(re.split("[?#]", each)[0]) for each in targets]
+    linked = [unquote(re.split("[?#]", target)[0]) for target in targets]
     named = [word.rstrip(".") for word in _PATH.findall(plain)]
     # A link's own text is only its label.
     cites = _csv_files(linked)
@@ -125,4 +127,4 @@ def _inline(source: str, links: EnvType) -> Text:
 def _csv_files(paths: Sequence[str]) -> tuple[str, ...]:
     found = (path.replace("\\", "/") for path in paths if path.lower().endswith(_CSV))
     # What is left of a pattern such as *_stats.csv names no file.
-    return tuple(dict.fromkeys(e for e in found if e.rpartition("/")[2][0] not in "._"))
+    return tuple(dict.fromkeys(path for path in found if path.rpartition("/")[2][0] not in "._"))

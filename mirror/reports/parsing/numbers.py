@@ -21,7 +21,7 @@ _HARMLESS = re.compile(r"(?:faster|speed-?up|slower)? ?(?:(?:±|\+/?-|\().*|\W*)
 _SPACED_GROUP = re.compile(r"(?<=[0-9]) (?=[0-9]{3}(?![0-9]))")
 _WITH_POINT = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[,'][0-9]{3})+)(?:\.[0-9]+)?(?:[eE].*)?")
 _SWAPPED = str.maketrans(".,", ",.")
-_PLAIN = {ord("\N{MINUS SIGN}"): "-", **{0xFEE0 + ord(each): each for each in "0123456789.,"}}
+_PLAIN = {ord("\N{MINUS SIGN}"): "-", **{0xFEE0 + ord(sign): sign for sign in "0123456789.,"}}
 _LONGEST_CELL = 120
 # A few steps of double precision, in which reports are worked out.
 _SLACK = 2e-15
@@ -37,7 +37,7 @@ class Interval:
         return self.low <= other.high + slack and other.low <= self.high + slack
 
     def over(self, other: "Interval") -> "Interval":
-        """Both must be of things that cannot be negative."""
+        """This interval divided by `other`. Neither quantity may be negative."""
         low = max(self.low, 0) / other.high if other.high > 0 else 0
         return Interval(low, self.high / other.low if other.low > 0 else math.inf)
 
@@ -52,7 +52,7 @@ class Interval:
 @dataclass(frozen=True)
 class Number:
     value: float
-    #: The worth of its last digit, or zero for a count.
+    #: The place value of its last digit, or zero for an exact count.
     step: float
     unit: Unit | None = None
     #: As in `3x slower`.
@@ -69,7 +69,7 @@ class Number:
 
     @property
     def interval(self) -> Interval:
-        """Of `amount`. It stops just short of the next number up, which would print as itself."""
+        """The amounts that round or truncate to this number, up to just below the next one."""
         size = abs(self.value)
         span = Interval(size - self.step / 2, size + self.step * (1 - 1e-6))
         return span.scaled(math.copysign(self.scale, self.value))
@@ -100,7 +100,7 @@ def is_number(text: str) -> bool:
 
 
 def has_decimal_comma(cells: Iterable[str]) -> bool | None:
-    """By the cells that have only one reading. None if there are none."""
+    """Decided by the cells that can be read in only one way. None if there are no such cells."""
     points = commas = 0
     for cell in cells:
         if ("," in cell or "." in cell) and (found := _match(cell)):

@@ -10,14 +10,14 @@ from mirror.reports.parsing.units import Kind, header_unit
 
 _DELIMITERS = ",;\t"
 _TOTAL = re.compile("(?:grand )?totals?:?", re.IGNORECASE)
-_MOST_TITLE_LINES = 30
+_MAX_TITLE_LINES = 30
 
 
 def read_profiles(lines: Sequence[str]) -> list[Table]:
-    """Empty unless this is such a file. `nsys stats` may write several tables to one."""
+    """The file's tables, or none if no profiler wrote it. `nsys stats` may write several."""
     found = (
         (skip, delimiter)
-        for skip, line in enumerate(lines[:_MOST_TITLE_LINES])
+        for skip, line in enumerate(lines[:_MAX_TITLE_LINES])
         for delimiter in _DELIMITERS
         if _is_header([cell.strip('" ') for cell in line.strip(delimiter).split(delimiter)])
     )
@@ -54,8 +54,8 @@ def read_profiles(lines: Sequence[str]) -> list[Table]:
 
 
 def _is_any_header(names: Sequence[str]) -> bool:
-    has_name = any(" ".join(words(each[:80])) in NAMES for each in names)
-    return has_name and not any(each[:1].isdigit() for each in names)
+    has_name = any(" ".join(words(name[:80])) in NAMES for name in names)
+    return has_name and not any(name[:1].isdigit() for name in names)
 
 
 def _is_header(names: Sequence[str]) -> bool:

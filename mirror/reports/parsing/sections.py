@@ -65,33 +65,30 @@ class Section:
         return self.rows[0].line
 
     def column(self, statistic: Statistic) -> Column | None:
-        found = [each for each in self.columns if each.statistic is statistic]
+        found = [column for column in self.columns if column.statistic is statistic]
         return found[0] if len(found) == 1 else None
 
     def with_unit(self, unit: Unit | None) -> "Section":
-        """For measurements that have no unit, in a table where none has."""
-        kinds = {each.kind for each in self.columns if each.kind in MEASURES}
+        """Gives `unit` to the measurements that lack one, unless a column has its kind already."""
+        kinds = {column.kind for column in self.columns if column.kind in MEASURES}
         unknown = {
-            each.index
-            for each in self.columns
-            if each.kind is Kind.UNKNOWN and (len(kinds) == 1 or is_named_measure(each))
+            column.index
+            for column in self.columns
+            if column.kind is Kind.UNKNOWN and (len(kinds) == 1 or is_named_measure(column))
         }
         if unit is None or not unknown or unit.kind in kinds or self.is_by_metric:
             return self
         columns = [
-            replace(each, kind=unit.kind, unit=unit) if each.index in unknown else each
-            for each in self.columns
+            replace(column, kind=unit.kind, unit=unit) if column.index in unknown else column
+            for column in self.columns
         ]
-        rows = [
-            replace(
-                row,
-                numbers={
-                    index: replace(each, unit=unit) if index in unknown and not each.unit else each
-                    for index, each in row.numbers.items()
-                },
-            )
-            for row in self.rows
-        ]
+        rows = []
+        for row in self.rows:
+            numbers = {
+                index: replace(number, unit=number.unit or unit) if index in unknown else number
+                for index, number in row.numbers.items()
+            }
+            rows.append(replace(row, numbers=numbers))
         return replace(self, columns=columns, rows=rows)
 
 
@@ -105,22 +102,22 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
         [read[line][index] for line, cells in table.rows.items() if cells[index].plain]
         for index in range(len(table.headers))
     ]
-    headers = [each[:_LONGEST_HEADER] for each in table.headers]
+    headers = [header[:_LONGEST_HEADER] for header in table.headers]
     columns = read_columns(headers, by_column, is_profile=table.is_profile)
     if not (table.is_profile or _is_about_speed(columns)):
         return None
-    results = [each for each in columns if each.kind]
+    results = [column for column in columns if column.kind]
     naming = _naming(columns, table.is_profile)
     rows, bad_lines = [], dict(table.bad_lines)
     for line, cells in table.rows.items():
         numbers = {
-            each.index: number
-            for each in results
-            if (number := _fit(read[line][each.index], each, table.is_profile))
+            column.index: number
+            for column in results
+            if (number := _fit(read[line][column.index], column, table.is_profile))
         }
         if table.is_profile and (problem := _profile_problem(cells, results, numbers)):
             bad_lines[line] = problem
-        elif any(re.search("[0-9]", cells[each.index].plain) for each in results):
+        elif any(re.search("[0-9]", cells[column.index].plain) for column in results):
             shape = {} if table.is_profile else _shape(naming, cells, read[line])
             label = _label(naming, cells, shape) or f"line {line}"
             is_summary = not table.is_profile and bool(_SUMMARY.fullmatch(label))
@@ -132,11 +129,11 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
 
 
 def _is_about_speed(columns: Sequence[Column]) -> bool:
-    kinds = {each.kind for each in columns}
-    unknown = [each for each in columns if each.kind is Kind.UNKNOWN]
+    kinds = {column.kind for column in columns}
+    unknown = [column for column in columns if column.kind is Kind.UNKNOWN]
     return (
         bool(kinds.intersection(MEASURES) - {Kind.UNKNOWN})
-        or any(each.kind is Kind.RATIO and "speed" in each.header.lower() for each in columns)
+        or any(column.kind is Kind.RATIO and "speed" in column.header.lower() for column in columns)
         or any(map(is_named_measure, unknown))
         or (len(unknown) > 1 and (Kind.RATIO in kinds or any(map(names_a_dimension, columns))))
     )
@@ -163,21 +160,22 @@ def _profile_problem(
         number = numbers.get(column.index)
         is_needed = column.statistic in _NEEDED
         if is_needed and (number is None or number.value < 0):
-            return (
-                f"{column.header} {quote(cells[column.index].plain)} is not a number from zero up"
-            )
+            return f"{column.header} {quote(cells[column.index].plain)} is negative or not a number"
     return None
 
 
 def _naming(columns: Sequence[Column], is_profile: bool) -> list[Column]:
     """The columns that say what a row is about."""
-    named = [each for each in columns if " ".join(words(each.header)) in NAMES and not each.kind]
+    named = [
+        column for column in columns if " ".join(words(column.header)) in NAMES and not column.kind
+    ]
     if is_profile:
         return named[-1:]
-    first = min(each.index for each in columns if each.kind)
-    leading = [e for e in columns[:first] if e.header != "#" and e.statistic is not Statistic.SHARE]
+    first = min(column.index for column in columns if column.kind)
+    leading = (column for column in columns[:first] if column.statistic is not Statistic.SHARE)
+    leading = (column for column in leading if column.header != "#")
     # pandas numbers its rows in a column with no header.
-    return [each for each in leading if each.header or not each.is_dimension] or named
+    return [column for column in leading if column.header or not column.is_dimension] or named
 
 
 def _shape(
@@ -199,6 +197,7 @@ def _shape(
 
 
 def _label(naming: Sequence[Column], cells: Sequence[Text], shape: Mapping[str, int]) -> str:
-    if len(naming) == len(shape) > 1 and all(each.is_dimension for each in naming):
+    if len(naming) == len(shape) > 1 and all(column.is_dimension for column in naming):
         return f"({', '.join(map(str, shape.values()))})"
-    return ", ".join(filter(None, (cells[each.index].plain for each in naming)))[:_LONGEST_LABEL]
+    texts = (cells[column.index].plain for column in naming)
+    return ", ".join(filter(None, texts))[:_LONGEST_LABEL]

@@ -1,4 +1,4 @@
-"""What a report's prose says of its GPU, date, toolchain, unit and peak. Two answers are none."""
+"""What a report's prose says of its GPU, date, toolchain, unit and peak, where it is clear."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ _NOT_MEASURED = re.compile(
     r"|to run)\b",
     re.IGNORECASE,
 )
-_BEFORE_A_RIVAL = re.compile(
+_AFTER_VERSUS = re.compile(
     r"\b(?:than|compared (?:with|to)|vs\.?|versus|against)(?: (?!on\b)\w+){0,2} \Z", re.IGNORECASE
 )
 _BEFORE_SEVERAL = re.compile(
@@ -62,19 +62,19 @@ _PRECISION = re.compile(r"\b(?:fp|bf|tf|int|float)(?:4|8|16|32|64)\b", re.IGNORE
 def gpu_models(texts: Iterable[str]) -> set[str]:
     """`8x A100` counts as two, since neither the name nor the peak of one GPU holds for it."""
     named = [found for text in texts for found in _GPU.finditer(text) if _is_name(found)]
-    several = {f"{_model(each)}s" for each in named if _BEFORE_SEVERAL.search(_before(each))}
+    several = {f"{_model(found)}s" for found in named if _BEFORE_SEVERAL.search(_before(found))}
     return {*map(_model, named), *several}
 
 
 def stated_gpu(lines: Sequence[Line]) -> str | None:
-    """For lines that name one model only. A mention in passing says nothing."""
+    """The GPU that was measured on, in lines that name one model. A passing mention is ignored."""
     named = [
         found[0]
         for line in lines
         if line.is_heading or _is_title(line) or _ON_HARDWARE.search(line.text.plain)
         if not _NOT_MEASURED.search(line.text.plain)
         for found in _GPU.finditer(line.text.plain)
-        if _is_name(found) and not _BEFORE_A_RIVAL.search(_before(found))
+        if _is_name(found) and not _AFTER_VERSUS.search(_before(found))
     ]
     if not named:
         return None
@@ -98,9 +98,9 @@ def stated_toolchain(texts: Iterable[str]) -> str | None:
         if not _NOT_MEASURED.search(text):
             for tool, version in _VERSION.findall(text):
                 versions.setdefault(tool.lower(), {}).setdefault(version, f"{tool} {version}")
-    if any(len(each) > 1 for each in versions.values()):
+    if any(len(found) > 1 for found in versions.values()):
         return None
-    return ", ".join(name for each in versions.values() for name in each.values()) or None
+    return ", ".join(name for found in versions.values() for name in found.values()) or None
 
 
 def stated_unit(text: str) -> Unit | None:
@@ -110,17 +110,18 @@ def stated_unit(text: str) -> Unit | None:
 
 
 def stated_peaks(texts: Sequence[str], decimal_comma: bool) -> dict[Kind, Number]:
-    """The highest of each kind. Arithmetic has a peak for each precision, so there must be one."""
+    """The highest peak of each kind. FLOPS count only if the text names at most one precision."""
     precisions = {name.lower() for text in texts for name in _PRECISION.findall(text)}
     kinds = (Kind.BANDWIDTH,) if len(precisions) > 1 else (Kind.BANDWIDTH, Kind.FLOPS)
-    numbers = sorted(_peaks(texts, decimal_comma), key=lambda each: each.amount)
-    return {each.unit.kind: each for each in numbers if each.unit and each.unit.kind in kinds}
+    numbers = sorted(_peaks(texts, decimal_comma), key=lambda number: number.amount)
+    return {peak.unit.kind: peak for peak in numbers if peak.unit and peak.unit.kind in kinds}
 
 
 def _peaks(texts: Iterable[str], decimal_comma: bool) -> Iterator[Number]:
     for text in texts:
         if _PEAK.search(text) and not _OTHER_PEAK.search(text):
-            yield from filter(None, (read_number(e, decimal_comma) for e in QUANTITY.findall(text)))
+            numbers = (read_number(quantity, decimal_comma) for quantity in QUANTITY.findall(text))
+            yield from filter(None, numbers)
 
 
 def _is_title(line: Line) -> bool:

@@ -9,12 +9,12 @@ MAX_ROWS = 10_000
 MAX_COLUMNS = 40
 
 # PyTorch stays whole.
-_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
+_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
 _ROCPROF = re.compile(r"\A(total|duration|average|min|max)(?:duration)?ns\Z", re.IGNORECASE)
 
 
 class BadReport(BadRow):
-    """Nothing of the file can be taken."""
+    """The whole file is rejected, and not just one row."""
 
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(cause)
@@ -47,7 +47,7 @@ class Table:
     #: Whether a profiler wrote it.
     is_profile: bool = False
     rows: dict[int, list[Text]] = field(default_factory=dict)
-    #: Why each of these lines is no row, though it stands among them.
+    #: The lines among the rows that could not be read as one, each with the reason.
     bad_lines: dict[int, str] = field(default_factory=dict)
 
     def add(self, line: int, cells: list[Text]) -> None:
@@ -63,7 +63,7 @@ class Table:
 
 def words(text: str) -> list[str]:
     """In lower case, with `snake_case` and `CamelCase` taken apart."""
-    return re.findall(r"[^\W_]+", _HUMP.sub(" ", spaced(text)).lower())
+    return re.findall(r"[^\W_]+", _CAMEL_CASE_BREAK.sub(" ", spaced(text)).lower())
 
 
 def spaced(header: str) -> str:

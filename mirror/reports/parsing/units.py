@@ -53,7 +53,7 @@ _SPELLINGS = {
         )
     },
 }
-_UNITS = {each.casefold(): unit for unit, names in _SPELLINGS.items() for each in names.split()}
+_UNITS = {name.casefold(): unit for unit, names in _SPELLINGS.items() for name in names.split()}
 _PER_SECOND = re.compile(r"[^\W\d]{1,12}/s(?:ec)?|fps|qps|[gt]ops", re.IGNORECASE)
 _TIME_FOR_EACH = re.compile(r"/(?:it|iter|iteration|call|op|step|run|launch)\Z")
 _WORD = re.compile(r"[^\W\d_]+(?:/[a-z]+)?|[%\N{MULTIPLICATION SIGN}]")

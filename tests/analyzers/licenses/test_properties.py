@@ -183,5 +183,5 @@ def test_similarity_adds_duties_and_never_a_right(header, declared, origins):
     matched = reconcile(declared, alone.statements, KERNELBOT_TERMS, origins)
     assert matched.detected == alone.detected
     if matched.concluded != NOASSERTION:
-        owed = {alone.concluded, *(each.license for each in origins if each.license)}
+        owed = {alone.concluded, *(origin.license for origin in origins if origin.license)}
         assert set(matched.concluded.split(" AND ")) == owed

@@ -22,4 +22,4 @@ from mirror.analyzers.provenance.citations import find_citations
 )
 def test_what_is_a_citation(source, target):
     found = find_citations(f"\r\n{source}\r\n".encode())
-    assert [(each.target, each.line) for each in found] == [(target, 2)] * bool(target)
+    assert [(citation.target, citation.line) for citation in found] == [(target, 2)] * bool(target)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mirror.analyzers.provenance.alignment import Code, align
-from mirror.analyzers.provenance.fragments import Project, fingerprints
+from mirror.analyzers.provenance.alignment import LexedCode, align
+from mirror.analyzers.provenance.fragments import ProjectIndex, fingerprints
 from mirror.analyzers.provenance.shingles import winnow
 from mirror.analyzers.provenance.sketches import read_source
 from mirror.analyzers.provenance.terms import own_terms
@@ -17,15 +17,17 @@ ANY_SOURCE = st.lists(st.sampled_from(PIECES), max_size=120).map(b"".join)
 @given(st.lists(st.integers(0, 30), max_size=90), st.integers(1, 48))
 def test_winnowing_marks_the_least_of_each_window(values, window):
     windows = [range(start, start + window) for start in range(len(values) - window + 1)]
-    wanted = {at for each in windows for at in each if values[at] == min(values[n] for n in each)}
+    wanted = {at for span in windows for at in span if values[at] == min(values[n] for n in span)}
     assert set(np.flatnonzero(winnow(np.array(values, np.uint32), window))) == wanted
 
 
 @given(ANY_SOURCE, ANY_SOURCE)
 def test_any_bytes_are_read_and_cited_lines_exist(source, other):
     sketch, citations = read_source(source)
-    stretches = list(align(Code(source), Code(other + source)))
-    lines = [each.line for each in citations] + [each.fragment.lines[1] for each in stretches]
+    stretches = list(align(LexedCode(source), LexedCode(other + source)))
+    lines = [citation.line for citation in citations] + [
+        stretch.fragment.lines[1] for stretch in stretches
+    ]
     assert all(1 <= line <= sketch.line_count for line in lines)
     assert own_terms("a.cu", source).license in ("", "NOASSERTION")
 
@@ -58,5 +60,5 @@ LAYOUTS = "".join(f"register<\n  type{n},\n  half,\n  {8 << n}\n>(library);\n" f
     ],
 )
 def test_an_idiom_is_no_copy_but_a_long_table_with_the_same_names_is(theirs, ours, is_copy):
-    project = Project([fingerprints(theirs.encode())], lambda _: theirs.encode())
-    assert any(project.find(Code(ours.encode()))) == is_copy
+    project = ProjectIndex([fingerprints(theirs.encode())], lambda _: theirs.encode())
+    assert any(project.find(LexedCode(ours.encode()))) == is_copy

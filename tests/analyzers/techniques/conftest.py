@@ -24,9 +24,9 @@ def values(analyse):
         report = analyse(snippet)
         assert report.problem is None
         return [
-            each.value if each.name == name else "dynamic"
-            for each in report.techniques
-            if each.name == name or (each.name, each.value) == ("dynamic", name)
+            found.value if found.name == name else "dynamic"
+            for found in report.techniques
+            if found.name == name or (found.name, found.value) == ("dynamic", name)
         ]
 
     return find

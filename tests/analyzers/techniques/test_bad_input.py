@@ -63,7 +63,7 @@ def test_a_long_cited_line_is_clipped():
 def test_the_source_is_never_run(tmp_path):
     marker = tmp_path / "ran"
     report = find_techniques(FILE.format(f"size = open({str(marker)!r}, 'w').write('x')").encode())
-    assert [each.name for each in report.techniques] == ["dynamic"]
+    assert [found.name for found in report.techniques] == ["dynamic"]
     assert not marker.exists()
 
 
@@ -98,12 +98,12 @@ HOSTILE = {
 @pytest.mark.parametrize("statements", HOSTILE.values(), ids=HOSTILE)
 def test_hostile_code_ends_with_an_admission_and_no_value(statements):
     report = find_techniques(FILE.format(statements).encode())
-    assert {each.name for each in report.techniques} <= {"dynamic"}
+    assert {found.name for found in report.techniques} <= {"dynamic"}
     assert report.problem or report.techniques
 
 
 def test_launches_found_before_a_stop_are_kept():
     source = FILE.format("kernel[(1,)](0, 32)\n" + HOSTILE["doubling list"])
     report = find_techniques(source.encode())
-    assert [(each.name, each.value) for each in report.techniques] == [("block", 32)]
+    assert [(found.name, found.value) for found in report.techniques] == [("block", 32)]
     assert "values may be missing" in report.problem

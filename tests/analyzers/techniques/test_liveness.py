@@ -43,7 +43,7 @@ def test_a_kernel_that_nothing_launches_gives_nothing(analyse, host):
 
 @pytest.mark.parametrize("host", LIVE.values(), ids=LIVE)
 def test_a_launch_is_found_by_any_route(analyse, host):
-    found = [(each.name, each.value) for each in analyse(KERNEL + host).techniques]
+    found = [(hit.name, hit.value) for hit in analyse(KERNEL + host).techniques]
     assert found[:4] == [("mma", None), ("tile-m", 64), ("autotune", 1), ("num-warps", 4)]
 
 

@@ -19,7 +19,7 @@ EXPORTS = "functions=['run', 'run_spare']"
 def found(source):
     report = find_techniques(source.encode())
     assert report.problem is None
-    return {(each.name, each.value): each for each in report.techniques}
+    return {(technique.name, technique.value): technique for technique in report.techniques}
 
 
 def file(cuda, call="module.run()", options=EXPORTS):
@@ -93,5 +93,5 @@ PIECES += ["asm(", "run", "(", ")", " __shared__ ", "namespace ", "const int STA
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_any_text_is_read_and_its_citations_hold(text):
     cuda = f"__global__ void other();\n{text}\n".replace("\\", "\\\\")
-    for (name, value), each in found(file(cuda, options="")).items():
-        assert {"shared-memory": "__shared__", "stages": str(value)}[name] in each.text
+    for (name, value), technique in found(file(cuda, options="")).items():
+        assert {"shared-memory": "__shared__", "stages": str(value)}[name] in technique.text

@@ -30,7 +30,7 @@ IMPORTS = "import base64, ctypes, subprocess, sys, urllib.request as web\n"
 )
 def test_effects_on_import(analyse, code, effects):
     report = analyse(f"{IMPORTS}{code}\ndef custom_kernel(data): ...")
-    assert [each.name for each in report.import_effects] == effects
+    assert [effect.name for effect in report.import_effects] == effects
     assert (report.problem is not None) == bool({"decodes-payload", "compiles"} & {*effects})
 
 
@@ -81,5 +81,5 @@ def test_what_a_skipped_function_may_change_is_dynamic(values):
 def test_a_statement_that_libcst_cannot_bear_costs_only_the_triton(analyse):
     source = f"x = {'1 + ' * 900}1\n@triton.jit\ndef k(x): ...\nk[(1,)](torch.compile(x))"
     report = analyse(source)
-    assert [each.name for each in report.techniques] == ["torch-compile"]
+    assert [technique.name for technique in report.techniques] == ["torch-compile"]
     assert "line 2: nested more than" in report.problem

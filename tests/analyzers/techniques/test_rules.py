@@ -18,7 +18,7 @@ def test_a_rule_matches_its_examples_and_only_those(rule):
     assert {bool(example.values) for example in rule.examples} == {True, False}
     for example in rule.examples:
         report = find_techniques(example.file)
-        found = tuple(each.value for each in report.techniques if each.name == rule.name)
+        found = tuple(hit.value for hit in report.techniques if hit.name == rule.name)
         assert (found, report.problem) == (example.values, None), example.source
 
 

@@ -95,7 +95,7 @@ def test_each_value_cites_the_line_where_it_is_written(analyse):
             kernel[(1,)](data, m, k, num_warps=WARPS,
                          num_stages=data.ndim)
     """)
-    assert [(each.name, each.value, each.line, each.text) for each in report.techniques] == [
+    assert [(hit.name, hit.value, hit.line, hit.text) for hit in report.techniques] == [
         ("mma", None, 6, "tl.dot("),
         ("tile-m", 128, 10, "128,"),
         ("tile-k", 32, 11, "32,"),
