@@ -1,7 +1,7 @@
 """Technique analysis on real files: its speed beside LibCST's, and its score on labelled files.
 
     python benchmarks/techniques.py speed SOURCES [--files N]
-    python benchmarks/techniques.py score SOURCES tests/analyzers/techniques/labels.jsonl
+    python benchmarks/techniques.py score SOURCES benchmarks/technique_labels.jsonl
 
 SOURCES is a folder of .py files. Speed is processor time on one core, over all of them or a seeded
 sample, in a random order, with the two sides taking turns on each file.
