@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Ids, paths, reason codes, techniques and verdicts. The sentences around them may be reworded.

@@ -22,7 +22,7 @@ _EXIT_SECONDS = 2
 class RemoteContestant:
     def __init__(self, workspace: Workspace) -> None:
         self.device = workspace.runner.device
-        self._turns = workspace.runner.lock
+        self._lock = workspace.runner.lock
         self._convention = workspace.problem.convention
         self._loaded = False
         self.allow(_START_SECONDS)
@@ -32,7 +32,7 @@ class RemoteContestant:
         self._channel = Channel(ours)
 
     def close(self) -> None:
-        with self._turns.waiting():
+        with self._lock.waiting():
             self._process.stop()
         self._channel.close()
 
@@ -71,7 +71,7 @@ class RemoteContestant:
         asked = time.monotonic()
         try:
             self._channel.send(request, fd)
-            with self._turns.waiting():
+            with self._lock.waiting():
                 reply = self._channel.receive(self._remaining)
                 self._remaining -= time.monotonic() - asked
         except TimeoutError:
@@ -92,7 +92,7 @@ class RemoteContestant:
         return reply
 
     def _how_it_ended(self) -> str:
-        with self._turns.waiting():
+        with self._lock.waiting():
             ending = self._process.stop(grace=_EXIT_SECONDS)
         last_line = ending.output.strip().rpartition("\n")[2][:200]
         quote = f" after printing: {last_line}" if last_line and not ending.limit else ""

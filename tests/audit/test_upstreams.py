@@ -10,6 +10,8 @@ from mirror import MirrorError
 from mirror.analyzers.provenance.terms import own_terms
 from mirror.compliance.duties import standard_text
 
+pytestmark = pytest.mark.slow
+
 BSD = "Copyright (c) 2025 Example Org\nSPDX-License-Identifier: BSD-3-Clause\n"
 MIT_TAG = "# SPDX-License-Identifier: MIT\n"
 MIT_TEXT = "Copyright (c) 2023 Sample Labs\n\n" + standard_text("MIT")

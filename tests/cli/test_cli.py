@@ -17,6 +17,8 @@ from click.testing import CliRunner
 from mirror.cli import main
 from mirror.db.store import Store
 
+pytestmark = pytest.mark.slow
+
 TAGGED = "# SPDX-License-Identifier: MIT\nx = 1\n"
 HOSTILE = "=[red]\x1b]0;title\x07\u202e:smile:"
 READERS = [["list"], ["show", "1"], ["source", "1"], ["audit", "--license"]]

@@ -9,6 +9,8 @@ from mirror import Mirror, Selection
 from mirror.db.store import Store
 from mirror.export.formats import schema
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [b"pass", b"# caf\xe9\r\n", b"\xef\xbb\xbfx = 1\r", b"\0\x1b[2J", b" \n"]
 
 

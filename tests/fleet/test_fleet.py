@@ -25,6 +25,8 @@ from mirror.fleet.certificates import create_certificate
 from mirror.fleet.pool import FleetPool
 from mirror.values.orders import Order
 
+pytestmark = pytest.mark.slow
+
 RIGHT = "def custom_kernel(data):\n    return data[0] + data[1]\n"
 ENDLESS = "import time\ntime.sleep(3600)\n"
 KERNELS = ("--device", "cpu", "--jobs", "1", "--timeout", "3600")

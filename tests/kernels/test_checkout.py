@@ -5,6 +5,8 @@ import pytest
 from mirror import Mirror, MirrorError, RunOptions
 from mirror.kernels.problems.tasks import Checkout
 
+pytestmark = pytest.mark.slow
+
 TASK = """
 files:
   - {name: submission.py, source: "@SUBMISSION@"}

@@ -18,6 +18,8 @@ from mirror.kernels.runner.devices import find_device
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
 
+pytestmark = pytest.mark.slow
+
 HOG = """
 import subprocess, sys, torch
 spin = "import torch; torch.cuda._sleep(10**13); torch.cuda.synchronize()"

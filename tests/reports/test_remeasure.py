@@ -13,6 +13,8 @@ from mirror.db.store import Store
 from mirror.kernels.problems.boards import VERSIONS
 from mirror.values.runs import CaseTiming, Result
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 SEEDS = ROOT.parent / "shared" / "seeds"
 INT8 = ROOT / "examples" / "kernels" / "linear_int8.py"

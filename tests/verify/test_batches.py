@@ -18,6 +18,8 @@ from mirror.kernels.runner.pool import LocalPool
 from mirror.values.orders import Order
 from mirror.verify.plan import plan
 
+pytestmark = pytest.mark.slow
+
 RIGHT = "def custom_kernel(data):\n    return data[0] + data[1]\n"
 ENDLESS = "import os, time\nos.fork()\nopen('started', 'w')\ntime.sleep(600)\n"
 H100, A100 = "NVIDIA H100 80GB HBM3", "NVIDIA A100-SXM4-80GB"

@@ -8,6 +8,8 @@ import pytest
 
 from mirror import CannotRunError, Mirror, MirrorError, RunOptions, diagnose
 
+pytestmark = pytest.mark.slow
+
 CPU = RunOptions(device="cpu")
 RIGHT = "def custom_kernel(data):\n    return data[0] + data[1]\n"
 

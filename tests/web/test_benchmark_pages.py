@@ -12,6 +12,8 @@ from mirror.db.store import Store
 from mirror.values.runs import CaseTiming
 from mirror.web import links
 
+pytestmark = pytest.mark.slow
+
 TITLE = "<script alert(1) \x1b[2J"
 REPORT = f"""M N K ours cublas ratio (higher is good)
 (64, 64, 64) 4.0 2.0 0.5

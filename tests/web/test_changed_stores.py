@@ -11,6 +11,8 @@ from web.rows import ROWS, UPSTREAM_FILE
 
 from mirror import Mirror
 
+pytestmark = pytest.mark.slow
+
 
 def get(address):
     try:

@@ -18,6 +18,8 @@ from mirror import Mirror
 from mirror.output.text import safe
 from mirror.web import links
 
+pytestmark = pytest.mark.slow
+
 
 def link(scope, name):
     return scope.get_by_role("link", name=name).first
