@@ -1,4 +1,4 @@
-"""Reads the rows of `mirror export`. Verdicts are recomputed, and the row's can only add doubt."""
+"""Reads the rows of `mirror export`. Verdicts are recomputed: a row can lower one, not raise it."""
 
 import binascii
 import re
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import pybase64
 from msgspec import Meta
@@ -99,6 +99,15 @@ _COLUMNS = {
     Submission: [field.name for field in fields(Submission) if field.name not in _DERIVED],
     _Details: [field.name for field in fields(_Details)],
 }
+_PARSER_OF_TYPE = {datetime: Cells.time, bool: Cells.truth, int: Cells.integer, float: Cells.number}
+#: By column. Text has no parser: it must stay exactly as it was stored.
+_PARSERS = {
+    name: _PARSER_OF_TYPE[option]
+    for kind in (Submission, Claim, Copy, _Listing, _Attachment)
+    for name, hint in get_type_hints(kind).items()
+    for option in get_args(hint) or [hint]
+    if option in _PARSER_OF_TYPE
+}
 
 
 class ExportSchema(Schema):
@@ -118,10 +127,10 @@ class ExportSchema(Schema):
         submission = _completed(_read(row, Submission), details, code)
         _check_origin(submission, self.settings.attribution)
         _check_id(submission, is_listed=bool(details.listings))
+        claims = tuple(_claim(claim, submission.board) for claim in details.claims)
         if submission.section is not None:
             _check_section(submission, code)
             return Record(submission, code=code, attached=tuple(map(_file, details.attachments)))
-        claims = tuple(_claim(claim, submission.board) for claim in details.claims)
         listings = tuple(map(_listing, details.listings))
         return Record(submission, claims, code, listings=listings, copies=tuple(details.copies))
 
@@ -135,20 +144,19 @@ def undecoded_forms(code: bytes) -> Iterator[Content]:
 
 
 def _read(row: Row, kind: Any) -> Any:
-    cells = _without_blanks({name: row.get(name) for name in _COLUMNS[kind]})
-    # Not strict, because pandas turns whole numbers into floats.
-    return validate(cells, "row", kind, _LIMITED[kind], strict=False)
+    cells = _restored({name: row.get(name) for name in _COLUMNS[kind]})
+    return validate(cells, "row", kind, _LIMITED[kind])
 
 
-def _without_blanks(value: Any) -> Any:
-    """Tools that save an export again write None as "" or NaN, and respell its dates."""
+def _restored(value: Any) -> Any:
+    """Tools that save an export again write None as "" or NaN, and 7 as 7.0. Undo that."""
     if isinstance(value, list):
-        return list(map(_without_blanks, value))
+        return list(map(_restored, value))
     if not isinstance(value, dict):
         return value
     cells = Cells(value)
-    value = value | {name: cells.time(name) for name in ("submitted", "date") if name in value}
-    return {name: _without_blanks(cell) for name, cell in value.items() if not is_blank(cell)}
+    value = value | {name: _PARSERS[name](cells, name) for name in value if name in _PARSERS}
+    return {name: _restored(cell) for name, cell in value.items() if not is_blank(cell)}
 
 
 def _completed(submission: Submission, row: _Details, code: bytes | None) -> Submission:

@@ -151,7 +151,8 @@ def _with_exported_verdict(merged: Submission, known: Submission, new: Submissio
 def _refuse_conflicts(known: Submission, new: Submission) -> None:
     if (known.origin, known.board) != (new.origin, new.board):
         raise BadRow(
-            f"the id {known.id} is taken by a submission to {known.origin}'s {quote(known.board)}"
+            f"the id {known.id} is taken by a submission to the board {quote(known.board)}, "
+            f"from the origin {known.origin}"
         )
     if known.section != new.section:
         raise BadRow(f"the id {known.id} is taken by a {'report' if known.section else 'kernel'}")

@@ -44,9 +44,11 @@ def with_limits(
     if is_dataclass(kind):
         hints, members = get_type_hints(kind), []
         for field in inspect.type_info(kind).fields:  # type: ignore[attr-defined]
-            default = msgspec.field(default=field.default, default_factory=field.default_factory)
+            default = field.default
             if field.name in required.get(kind, ()):  # type: ignore[arg-type]
                 default = msgspec.NODEFAULT
+            elif field.default_factory is not msgspec.NODEFAULT:
+                default = msgspec.field(default_factory=field.default_factory)
             elif field.required and NoneType in get_args(hints[field.name]):
                 default = None
             limited = with_limits(hints[field.name], limits, required, field.name)
@@ -61,12 +63,10 @@ def with_limits(
     return Annotated[kind, limit] if limit and not has_fixed_length else kind
 
 
-def validate(
-    value: object, name: str, kind: type[Value], limited: Any = None, *, strict: bool = True
-) -> Value:
+def validate(value: object, name: str, kind: type[Value], limited: Any = None) -> Value:
     """Raises BadRow, calling the value `name`. `limited` is from `with_limits(kind, …)`."""
     try:
-        checked = msgspec.convert(value, limited or kind, strict=strict)
+        checked = msgspec.convert(value, limited or kind)
     except msgspec.ValidationError as error:
         raise BadRow(_explain(str(error), value, limited or kind, name)) from None
     except UnicodeEncodeError:

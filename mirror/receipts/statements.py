@@ -40,12 +40,12 @@ _REQUIRED = {
 _SECONDS = Meta(ge=0, le=1e6, description="a number from 0 to 1,000,000")
 _TIME = Meta(gt=0, le=1e6, description="a number above zero and at most 1,000,000")
 # Every limit is far beyond what the judge writes.
-_LIMITS = {
+_LIMITS: dict[object, Meta] = {
     str: text(10_000),
     int: WHOLE_NUMBER,
     float: Meta(ge=0, le=sys.float_info.max, description="a number that is finite and 0 or more"),
     tuple: items(1000),
-    Mapping: Meta(max_length=32, description="an object of at most 32 valid entries"),
+    Mapping: Meta(max_length=32, description="an object with at most 32 entries, all of them text"),
     # An unknown name must not be mistaken for a sandbox.
     ("sandbox", str): one_of("bubblewrap", "landlock", NO_SANDBOX),
     ("case", str): text(2000),

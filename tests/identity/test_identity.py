@@ -57,7 +57,7 @@ def test_a_bad_attribution_is_refused(home, load, options):
 
 def test_two_boards_cannot_share_an_id(load):
     [rejection] = load(OWN, OWN | {"problem_name": "my-sort"}).rejected
-    assert "taken by the board 'my_sort'" in rejection.reason
+    assert "taken by a submission to the board 'my_sort'" in rejection.reason
 
 
 def test_each_gpu_has_a_digest_that_resolves(mirror, load, flat):

@@ -466,7 +466,7 @@ def test_the_reasons_given_are_those_of_the_runs_that_decide(mirror, runner, bel
 def test_a_receipt_for_another_problem_version_is_said_not_to_count(cli, mirror, runner, believe):
     newer = runner().ran(problem_version="999")
     assert believe(newer) == "reported"
-    assert "1 receipt under another version" in cli("import", newer.file, "--no-analyze").stderr
+    assert "1 receipt for another version" in cli("import", newer.file, "--no-analyze").stderr
     assert "not counted (reproduced under another version" in cli("show", 1).stdout
     assert "another version" in grounds(mirror.show(1))[0]
 

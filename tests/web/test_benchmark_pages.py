@@ -62,7 +62,9 @@ def test_two_sections_are_plotted_shape_by_shape(page, imported):
     page.goto(links.submission(imported[1][1]))
     page.get_by_role("link", name="With the section before it").click()
     expect(page.locator("#shapes")).to_contain_text("2.00 times as fast")
-    expect(page.locator("#shapes")).to_contain_text("contradicts: 1")
+    expect(page.locator("#shapes")).to_contain_text(
+        "contradicted number (see mirror audit --claims): 1"
+    )
     # Two speed-ups, and the three ratios that stand.
     expect(page.locator("#shapes circle")).to_have_count(5)
 
