@@ -28,8 +28,8 @@ class Attachments:
             found.append(AttachedFile(row["name"], row["content"], row["batch"]))
         return found
 
-    def news(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
-        """The files to add, with their batch numbers: all but the current and the taken-down."""
+    def new_files(self, report: str, files: Sequence[AttachedFile]) -> list[AttachedFile]:
+        """The files that are neither stored already nor taken down, with their batch numbers."""
         stored = self.of(report) if files else []
         newest = {file.name: file.batch for file in stored}
         current = {(file.name, file.content) for file in stored if file.batch == newest[file.name]}

@@ -60,6 +60,11 @@ class Connection:
         """The result of a query for one value, or None if there is no row."""
         return next(iter(self.column(sql, *parameters)), None)
 
+    def mapping(self, sql: str, *parameters: object) -> dict[Any, Any]:
+        """The second column of every row, by the first."""
+        with self._explained():
+            return dict(self._db.execute(sql, parameters))
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Begin with a write: SQLite waits for other writers only before anything has been read."""
@@ -102,6 +107,13 @@ class Connection:
             raise  # A bug in mirror, and not a fault of the store.
         except sqlite3.DatabaseError as error:
             raise MirrorError(f"Cannot use {self._path}: {error}.") from error
+
+
+class Tables:
+    """The base of each class that holds the queries on one subject."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
 
 
 def timestamp(moment: datetime) -> str:

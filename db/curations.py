@@ -1,15 +1,12 @@
 """People's conclusions on licences. They are only ever added."""
 
-from datetime import datetime
+import msgspec
 
-from mirror.db.connection import Connection, timestamp
+from mirror.db.connection import Tables, timestamp
 from mirror.values.curation import Curation
 
 
-class Curations:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Curations(Tables):
     def of(self, submission_id: str, digest: str) -> list[Curation]:
         """Oldest first."""
         rows = self._connection.query(
@@ -18,7 +15,7 @@ class Curations:
             digest,
             submission_id,
         )
-        return [Curation(date=datetime.fromisoformat(row.pop("date")), **row) for row in rows]
+        return [msgspec.convert(row, Curation) for row in rows]
 
     def add(self, curation: Curation) -> None:
         row = vars(curation) | {"date": timestamp(curation.date)}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from typing import Any
 
-from mirror.db.connection import SOURCE_ID, Connection, Row
+from mirror.db.connection import SOURCE_ID, Row, Tables
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.licenses import LicenseStatement
 from mirror.values.provenance import Citation, UpstreamMatch
@@ -38,10 +38,7 @@ _PENDING = (
 _PAGE = 1000
 
 
-class Findings:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Findings(Tables):
     def techniques(self, digest: str, rules_version: int) -> TechniqueReport | None:
         """None unless this version of the rules has analysed the source."""
         analysis = self._load(Analyzer.TECHNIQUES, digest)
@@ -85,7 +82,7 @@ class Findings:
         return int(self._connection.value(sql, analyzer))
 
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
-        """The digests of the sources that these rules have not seen, revisions together."""
+        """The digests of the sources that these rules have not analysed, in order of import."""
         # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.
         sql = f"SELECT id, digest {_PENDING} AND id > ?3 ORDER BY id LIMIT {_PAGE}"
         after = 0

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
+
 from mirror.db.connection import Connection, Row, timestamp
 from mirror.values.receipts import Key, PublicKey, Trust, Voucher
 from mirror.values.runs import LOCAL_RUNNER
@@ -71,11 +73,4 @@ class Keys:
 
 
 def _key(row: Row) -> Key:
-    return Key(
-        id=row["id"],
-        public_key=row["public_key"],
-        name=row["name"],
-        trust=Trust(row["trust"]),
-        is_own=bool(row["own_since"]),
-        receipts=row["receipts"],
-    )
+    return msgspec.convert(row | {"is_own": bool(row["own_since"])}, Key)

@@ -8,7 +8,7 @@ import json
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 
-from mirror.db.connection import SOURCE_ID, Connection, Row
+from mirror.db.connection import SOURCE_ID, Row, Tables
 from mirror.values.provenance import Holder, Sketch
 
 _HOLDER = (
@@ -20,10 +20,7 @@ _SKETCHED = f"SELECT {_HOLDER}, sketches.* FROM submissions JOIN sketches USING 
 _AUTHORS_AT_ONCE = 50
 
 
-class Lineage:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Lineage(Tables):
     def sketch(self, submission_id: str) -> tuple[Holder, Sketch] | None:
         row = self._connection.first(f"{_SKETCHED} WHERE submissions.id = ?", submission_id)
         return (_holder(row), _sketch(row)) if row else None

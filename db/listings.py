@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from mirror.db.connection import Connection, timestamp
+from mirror.db.connection import Tables, timestamp
 from mirror.values.boards import Board
 from mirror.values.submissions import Content
 
@@ -14,15 +14,12 @@ _WAITING = (
 )
 
 
-class Listings:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Listings(Tables):
     def candidates(self) -> Iterator[tuple[str, Content, Content]]:
-        """Each listing that lacks its source, with the sources that may be it.
+        """Each listing that lacks its source, with the sources that may match it.
 
-        Only a legacy record's digest can be of base64, and only a source of the right size has to
-        be encoded to find out, once.
+        A legacy record's digest may be that of the base64 text. To find out, each source of the
+        right size is encoded once.
         """
         rows = self._connection.query(
             f"{_WAITING} AND sources.digest = content_digest UNION {_WAITING}"
@@ -40,13 +37,9 @@ class Listings:
             )
 
 
-class Boards:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Boards(Tables):
     def names(self) -> dict[int, str]:
-        rows = self._connection.query("SELECT number, name FROM boards")
-        return {row["number"]: row["name"] for row in rows}
+        return self._connection.mapping("SELECT number, name FROM boards")
 
     def add(self, board: Board) -> bool:
         """Whether it is new. A known board keeps its name, since ids are made of it."""

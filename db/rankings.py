@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from mirror.db.connection import Connection, Row
+from mirror.db.connection import Row, Tables
 from mirror.db.submissions import ORIGINS, claim_from_row
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
@@ -16,10 +16,7 @@ _BEST_TIMES = (
 )
 
 
-class Rankings:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Rankings(Tables):
     def boards(self) -> list[BoardTotals]:
         """The largest first."""
         sql = "SELECT * FROM board_totals ORDER BY submissions DESC, board"

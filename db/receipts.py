@@ -26,7 +26,7 @@ class Receipts:
         ):
             yield row["submission_id"], run_from_row(row), row["envelope"]
 
-    def account(self, submission_id: str, started: datetime, key_id: str) -> Run | None:
+    def signed_run(self, submission_id: str, started: datetime, key_id: str) -> Run | None:
         """The stored run that this key signed. For our own keys, a local run counts too."""
         row = self._connection.first(
             "SELECT * FROM runs WHERE submission_id = ?1 AND started = ?2 AND (+runner = ?3"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mirror.db.connection import Connection
+from mirror.db.connection import Tables
 from mirror.db.rankings import places_in
 from mirror.db.submissions import ORIGINS, submission_from_row
 from mirror.db.words import match_expression
@@ -39,10 +39,7 @@ class Criteria:
     has_runs: bool = False
 
 
-class Search:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Search(Tables):
     def in_order(self, criteria: Criteria, order: str | None, skip: int) -> Iterator[Submission]:
         """With no order, matches for words come as they were imported, which needs no sorting."""
         conditions = list(self._conditions(criteria))
@@ -52,7 +49,7 @@ class Search:
             conditions.append(("words MATCH ?", [match_expression(criteria.words)]))
             by = "words.rowid"
         elif criteria.words:
-            conditions.append(self._holding(criteria.words))
+            conditions.append(self._with_words(criteria.words))
         if criteria.board is not None and criteria.author is None and by == _ORDERS["id"]:
             conditions.append((f"origin IN ({ORIGINS})", ()))
         return self._run(tables, conditions, by, skip)
@@ -63,7 +60,7 @@ class Search:
         standings, place = places_in(best_per_author)
         conditions = [(f"cohort = ? AND {place} NOT NULL", [cohort]), *self._conditions(criteria)]
         if criteria.words:
-            conditions.append(self._holding(criteria.words))
+            conditions.append(self._with_words(criteria.words))
         is_rare = any(sql.startswith(_RARE) for sql, _ in conditions)
         tables = f"{standings} CROSS JOIN submissions ON submissions.id = standings.submission_id"
         if criteria.has_runs or criteria.author is not None or is_rare:
@@ -129,7 +126,7 @@ class Search:
         # The unary plus makes SQLite use the key's index, and not that of the tested column.
         return f"EXISTS (SELECT 1 FROM {table} WHERE +{test} AND {table}.{key} = {own})", values
 
-    def _holding(self, words: Sequence[str]) -> _Condition:
+    def _with_words(self, words: Sequence[str]) -> _Condition:
         matches, values = "SELECT rowid FROM words WHERE words MATCH ?", [match_expression(words)]
         if self._has_few(matches, values, _FEW_WITH_WORDS):
             return f"{_RARE} ({matches})", values

@@ -1,6 +1,6 @@
 """Tombstones, and the removal of a source from every table and every file of the store."""
 
-from datetime import datetime
+import msgspec
 
 from mirror.db.connection import Connection, timestamp
 from mirror.db.lineage import Lineage, pack, unpack
@@ -24,15 +24,13 @@ class Takedowns:
         self._words = words
 
     def tombstone(self, digest: str) -> Tombstone | None:
-        row = self._connection.first("SELECT date, reason FROM tombstones WHERE digest = ?", digest)
-        return (
-            Tombstone(digest, datetime.fromisoformat(row["date"]), row["reason"]) if row else None
-        )
+        row = self._connection.first("SELECT * FROM tombstones WHERE digest = ?", digest)
+        return msgspec.convert(row, Tombstone) if row else None
 
     def text_hashes(self) -> dict[int, str]:
         """The digest of a source that was taken down, by the hash of its text."""
-        rows = self._connection.query("SELECT text_hash, digest FROM tombstones ORDER BY date DESC")
-        return {row["text_hash"]: row["digest"] for row in rows}
+        sql = "SELECT text_hash, digest FROM tombstones ORDER BY date DESC"
+        return self._connection.mapping(sql)
 
     def submissions(self, digest: str) -> list[str]:
         """The ids of the submissions that have this source, or had it before a takedown."""
@@ -95,7 +93,7 @@ class Takedowns:
     def unfinished(self) -> dict[str, str]:
         """The digests that await `purge`, with their git objects."""
         sql = "SELECT digest, git_object FROM tombstones WHERE git_object IS NOT NULL"
-        return {row["digest"]: row["git_object"] for row in self._connection.query(sql)}
+        return self._connection.mapping(sql)
 
     def purge(self) -> None:
         """Erase what `remove` hid. Each step can be repeated."""

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 
-from mirror.db.connection import Connection
+from mirror.db.connection import Tables
 from mirror.values.analyses import Analyzer
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import FileTerms, IndexedFile, Upstream, UpstreamFile
@@ -13,10 +13,7 @@ from mirror.values.submissions import Content
 _FILES = "FROM upstream_files WHERE project = ?"
 
 
-class Upstreams:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Upstreams(Tables):
     def __iter__(self) -> Iterator[Upstream]:
         rows = self._connection.query(
             'SELECT name, url, "commit", unread,'
@@ -27,8 +24,7 @@ class Upstreams:
 
     def rules(self) -> dict[str, str | None]:
         """The rules that each project's files were last read under."""
-        rows = self._connection.query("SELECT name, rules FROM upstreams ORDER BY name")
-        return {row["name"]: row["rules"] for row in rows}
+        return self._connection.mapping("SELECT name, rules FROM upstreams ORDER BY name")
 
     def location(self, name: str) -> str | None:
         row = self._connection.first("SELECT location FROM upstreams WHERE name = ?", name)
@@ -69,8 +65,7 @@ class Upstreams:
 
     def paths(self, name: str) -> dict[str, int]:
         """Each file's id."""
-        rows = self._connection.query(f"SELECT path, id {_FILES} ORDER BY path", name)
-        return {row["path"]: row["id"] for row in rows}
+        return self._connection.mapping(f"SELECT path, id {_FILES} ORDER BY path", name)
 
     def describe(
         self, name: str, rules: str, files: Iterable[tuple[int, FileTerms, bytes]]
@@ -125,8 +120,7 @@ class Upstreams:
 
     def count_licenses(self, name: str) -> dict[str, int]:
         sql = f"SELECT license, count(*) AS n {_FILES} AND license NOT NULL GROUP BY 1"
-        rows = self._connection.query(f"{sql} ORDER BY n DESC, 1", name)
-        return {row["license"]: row["n"] for row in rows}
+        return self._connection.mapping(f"{sql} ORDER BY n DESC, 1", name)
 
     def count_matches(self, name: str) -> int:
         matched = f"SELECT source_id FROM upstream_matches WHERE file_id IN (SELECT id {_FILES})"

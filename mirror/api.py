@@ -11,7 +11,7 @@ from typing import Self
 
 from mirror.analysis.pipeline import analyze_pending, analyze_sources
 from mirror.audit import takedown, upstreams
-from mirror.audit.licenses import curate, license_verdict
+from mirror.audit.licenses import curate
 from mirror.audit.provenance import Tracer
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
@@ -21,7 +21,7 @@ from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
 from mirror.export.exporter import export
 from mirror.kernels.runner.pool import LocalPool
-from mirror.progress import Progress, on_wait
+from mirror.progress import OnProgress, on_wait
 from mirror.query.compare import compare
 from mirror.query.describe import claim_problems, count_figures, damage, describe
 from mirror.query.finder import Finder, gaps
@@ -86,9 +86,9 @@ class Mirror:
         date: str | datetime.date | None = None,
         attach: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
         analyze: bool = True,
-        progress: Callable[[Progress], None] | None = None,
+        progress: OnProgress | None = None,
     ) -> ImportReport:
-        """Take in datasets, catalogs, files, receipts and benchmark reports.
+        """Import datasets, catalogs, files, receipts and benchmark reports.
 
         Bad rows are reported, not raised. `gpu`, `unit`, `date` and `attach` are for reports.
         """
@@ -99,14 +99,13 @@ class Mirror:
 
         settings = read_settings(Attribution(origin, terms), columns or {}, board)
         attached = [attach] if isinstance(attach, str | os.PathLike) else attach
-        settings = replace(
-            settings, given=read_given(gpu, unit, date, [os.fspath(e) for e in attached])
-        )
+        given = read_given(gpu, unit, date, [os.fspath(path) for path in attached])
+        settings = replace(settings, given=given)
         names = [os.fspath(path) for path in paths]
         return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
 
     def analyze(
-        self, *, fleet: Fleet | None = None, progress: Callable[[Progress], None] | None = None
+        self, *, fleet: Fleet | None = None, progress: OnProgress | None = None
     ) -> AnalysisReport:
         """Analyse the sources that are new or have outdated findings, here or on a fleet."""
         progress = progress or _silent
@@ -143,7 +142,7 @@ class Mirror:
         *references: Chosen,
         format: str | None = None,
         drop_duplicates: bool = False,
-        progress: Callable[[Progress], None] | None = None,
+        progress: OnProgress | None = None,
     ) -> ExportReport:
         """Write these submissions, or all, with their sources and terms, as JSONL or Parquet."""
         return export(
@@ -232,7 +231,7 @@ class Mirror:
         *,
         commit: str | None = None,
         name: str | None = None,
-        progress: Callable[[Progress], None] | None = None,
+        progress: OnProgress | None = None,
     ) -> UpstreamReport:
         """Index a folder, repository or git URL, in place of any upstream of the same name."""
         return upstreams.add_upstream(
@@ -243,9 +242,7 @@ class Mirror:
         """The indexed projects, whose code is searched for in the submissions."""
         return upstreams.list_upstreams(self._store)
 
-    def remove_upstream(
-        self, name: str, *, progress: Callable[[Progress], None] | None = None
-    ) -> None:
+    def remove_upstream(self, name: str, *, progress: OnProgress | None = None) -> None:
         """Remove an indexed project, and all matches with its code."""
         upstreams.remove_upstream(self._store.home, name, progress or _silent)
 
@@ -263,7 +260,7 @@ class Mirror:
         *,
         reason: str | None = None,
         dry_run: bool = False,
-        progress: Callable[[Progress], None] | None = None,
+        progress: OnProgress | None = None,
     ) -> TakedownReport:
         """Permanently remove a source, without asking. Finish any open iterator first."""
         submission = self._resolve(reference)
@@ -278,7 +275,7 @@ class Mirror:
         *references: str | int,
         options: RunOptions | None = None,
         fleet: Fleet | None = None,
-        progress: Callable[[Progress], None] | None = None,
+        progress: OnProgress | None = None,
         on_result: Callable[[Verification], None] | None = None,
     ) -> list[Verification]:
         """Re-run these submissions in a sandbox. The results are in the order given."""
@@ -308,7 +305,7 @@ class Mirror:
         again: bool = False,
         options: RunOptions | None = None,
         fleet: Fleet | None = None,
-        progress: Callable[[Progress], None] | None = None,
+        progress: OnProgress | None = None,
         on_result: Callable[[Verification], None] | None = None,
     ) -> BatchReport:
         """Re-run the submissions that match. Unless `again`, skip those that were already run."""
@@ -424,13 +421,8 @@ class Mirror:
     def _dossiers(
         self, references: tuple[Chosen, ...], *, own_work: bool = True
     ) -> Iterator[Dossier]:
-        store, tracer = self._store, Tracer(self._store)
-
-        def dossier(submission: Submission) -> Dossier:
-            traced = tracer.trace(submission, own_work=own_work)
-            return Dossier(submission, license_verdict(store, submission, traced.origins), traced)
-
-        return map(dossier, self._select(references))
+        tracer, chosen = Tracer(self._store), self._select(references)
+        return (Dossier.of(tracer, submission, own_work=own_work) for submission in chosen)
 
     def _with_sources(
         self, references: tuple[Chosen, ...]

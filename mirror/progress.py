@@ -31,6 +31,9 @@ class Progress:
     total: int | None = None
 
 
-def on_wait(progress: Callable[[Progress], None]) -> Callable[[], None]:
+OnProgress = Callable[[Progress], None]
+
+
+def on_wait(progress: OnProgress) -> Callable[[], None]:
     """The callback with which `Store.writing` reports that it is waiting for the lock."""
     return lambda: progress(Progress(Stage.WAITING))

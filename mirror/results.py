@@ -36,7 +36,7 @@ class ImportReport:
     rejected: tuple[Rejection, ...]
     #: Rows that were imported, but had no code.
     without_source: int
-    #: Sources that this import could not analyse in full. They are mirrored all the same.
+    #: Sources that this import could not analyse in full. They are still mirrored.
     not_analyzed: int
     #: Rows that were imported without their code, because it was taken down.
     taken_down: int = 0
@@ -172,10 +172,10 @@ class Relative:
 @dataclass(frozen=True)
 class TakedownReport:
     digest: str
-    #: Every submission with these very bytes. Each loses its source, and keeps its claims.
+    #: Every submission with exactly these bytes. Each loses its source, and keeps its claims.
     removed: tuple[str, ...]
     review: tuple[Relative, ...]
-    #: Upstream files with these very bytes, as `project:path`. They stay with their project.
+    #: Upstream files with exactly these bytes, as `project:path`. They stay with their project.
     upstream_copies: tuple[str, ...]
     #: None after a dry run on a source that is still there.
     tombstone: Tombstone | None
@@ -311,8 +311,8 @@ class BatchReport:
 class ToolchainChange:
     #: Each library that differs, with its version under the first Python and under the other.
     versions: dict[str, tuple[str | None, str | None]]
-    #: The other's time over the first's, as a geometric mean of the cases. None unless both are
-    #: right and were timed on one device.
+    #: The second Python's time divided by the first's, as a geometric mean over the cases. None
+    #: unless both runs were right and were timed on one device.
     ratio: float | None
 
 

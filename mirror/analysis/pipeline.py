@@ -11,7 +11,7 @@ from mirror.analysis.workers import Failure, InputLimits, Inputs, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
-from mirror.progress import Progress, Stage
+from mirror.progress import OnProgress, Progress, Stage
 from mirror.results import AnalysisReport, FileAnalysis
 from mirror.values.analyses import Analysis, Analyzer
 from mirror.values.orders import Fleet
@@ -36,7 +36,7 @@ class _Rules:
 
 
 def analyze_pending(
-    store: Store, progress: Callable[[Progress], None], fleet: Fleet | None = None
+    store: Store, progress: OnProgress, fleet: Fleet | None = None
 ) -> AnalysisReport:
     """Bring all findings up to the current rules, on this machine or on a fleet."""
     if fleet is None:
@@ -62,9 +62,7 @@ def upstream_rules() -> str:
     return f"{licenses.RULES_VERSION}.{provenance.RULES_VERSION}"
 
 
-def _catch_up(
-    store: Store, progress: Callable[[Progress], None], remote: _Map | None
-) -> AnalysisReport:
+def _catch_up(store: Store, progress: OnProgress, remote: _Map | None) -> AnalysisReport:
     for name, version in store.upstreams.rules().items():
         if version != upstream_rules():
             store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
@@ -82,7 +80,7 @@ def _catch_up(
     return AnalysisReport(analyzed, len(incomplete))
 
 
-def _index_words(store: Store, progress: Callable[[Progress], None]) -> None:
+def _index_words(store: Store, progress: OnProgress) -> None:
     done, total = 0, store.findings.count_pending(Analyzer.WORDS, WORDS_VERSION)
     digests = store.findings.pending(Analyzer.WORDS, WORDS_VERSION)
     while batch := list(islice(digests, _SAVE_EVERY)):
@@ -117,7 +115,7 @@ def _all_rules(store: Store) -> Iterator[_Rules]:
 
 
 def _results(
-    store: Store, rules: _Rules, progress: Callable[[Progress], None], remote: _Map | None
+    store: Store, rules: _Rules, progress: OnProgress, remote: _Map | None
 ) -> Generator[tuple[str, Any], None, None]:
     if total := store.findings.count_pending(rules.analyzer, rules.version):
         digests = store.findings.pending(rules.analyzer, rules.version)
@@ -150,9 +148,7 @@ def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> li
     return [digest for digest, analysis in analyses.items() if analysis.problem]
 
 
-def _files(
-    store: Store, name: str, progress: Callable[[Progress], None]
-) -> Iterator[tuple[int, FileTerms, bytes]]:
+def _files(store: Store, name: str, progress: OnProgress) -> Iterator[tuple[int, FileTerms, bytes]]:
     """Each code file of an upstream, with its terms and fingerprints."""
     from mirror.analyzers.provenance import terms
     from mirror.analyzers.provenance.license_files import LicenseFiles
@@ -176,7 +172,7 @@ def _in_workers(
     function: Callable[[bytes], Any],
     inputs: Inputs,
     start: Progress,
-    progress: Callable[[Progress], None],
+    progress: OnProgress,
     remote: _Map | None = None,
 ) -> Iterator[tuple[str, Any]]:
     progress(start)

@@ -23,7 +23,7 @@ class Tracer:
     """Finds a submission's origins. It caches what it reads, so make a new one for each report."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._ancestry = Ancestry(store)
         self._upstream_file = lru_cache(maxsize=1024)(store.upstreams.file)
         self._parent = lru_cache(maxsize=50_000)(self._read_parent)
@@ -32,15 +32,15 @@ class Tracer:
         """Without `own_work`, revisions by the same author are not sought, which is far quicker."""
         if submission.source is None or submission.section:
             return ProvenanceAudit(submission.id, (), problem=submission.why_no_source)
-        digest, findings = submission.source.digest, self._store.findings
-        statements = license_statements(self._store, submission) or ()
+        digest, findings = submission.source.digest, self.store.findings
+        statements = license_statements(self.store, submission) or ()
         cited = findings.citations(digest)
         matched = findings.upstream_matches(digest) if self._upstream_rules else None
         upstream = list(self._upstream(matched.findings, statements)) if matched else []
 
         parents: Iterable[Parent] = ()
         common_share = 0.0
-        if sketched := self._store.lineage.sketch(submission.id):
+        if sketched := self.store.lineage.sketch(submission.id):
             common_share = self._ancestry.common_share(sketched[1])
             parents = self._parents(submission, *sketched, statements, upstream, own_work)
 
@@ -61,15 +61,15 @@ class Tracer:
 
     def license(self, submission: Submission) -> LicenseVerdict:
         origins = self.trace(submission, own_work=False).origins
-        return license_verdict(self._store, submission, origins)
+        return license_verdict(self.store, submission, origins)
 
     @cached_property
     def _upstream_rules(self) -> set[str | None]:
-        return set(self._store.upstreams.rules().values())
+        return set(self.store.upstreams.rules().values())
 
     @cached_property
     def _is_behind(self) -> bool:
-        return self._store.lineage.is_stale() or not self._upstream_rules <= {upstream_rules()}
+        return self.store.lineage.is_stale() or not self._upstream_rules <= {upstream_rules()}
 
     def _upstream(
         self, matches: Sequence[UpstreamMatch], statements: Sequence[LicenseStatement]
@@ -153,12 +153,12 @@ class Tracer:
         )
 
     def _read_parent(self, parent_id: str) -> tuple[Submission, LicenseVerdict]:
-        parent = self._store.submissions.resolve(parent_id)
+        parent = self.store.submissions.resolve(parent_id)
         # The child is traced to the parent's origins too. Here they only tell a stale curation.
-        if parent.source and self._store.curations.of(parent.id, parent.source.digest):
+        if parent.source and self.store.curations.of(parent.id, parent.source.digest):
             return parent, self.license(parent)
         # An export's verdict on the parent rests on those origins, so it is left out with them.
-        return parent, uncurated_verdict(self._store, parent, ())
+        return parent, uncurated_verdict(self.store, parent, ())
 
 
 def _share(fragments: Sequence[Fragment]) -> float:

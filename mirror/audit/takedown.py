@@ -1,7 +1,7 @@
 """The takedown workflow: remove a source from the store for good."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from mirror.analyzers.provenance.text import text_hash
 from mirror.audit.ancestry import EVERY_AUTHOR, MANY_AUTHORS
 from mirror.db.store import Store
 from mirror.output.text import storable
-from mirror.progress import Progress, Stage, on_wait
+from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.results import Relative, TakedownReport
 from mirror.values.curation import Tombstone
@@ -37,7 +37,7 @@ def plan(store: Store, submission: Submission) -> TakedownReport:
 
 
 def take_down(
-    home: Path, submission_id: str, reason: str | None, progress: Callable[[Progress], None]
+    home: Path, submission_id: str, reason: str | None, progress: OnProgress
 ) -> TakedownReport:
     """Running it again finishes an interrupted takedown, and lists the copies imported since."""
     with Store.writing(home, on_wait(progress)) as store:

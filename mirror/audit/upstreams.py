@@ -1,14 +1,13 @@
 """The upstream workflow: index a project at a commit, and find its code in the submissions."""
 
 import re
-from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
 from mirror.analysis.pipeline import analyze_pending
 from mirror.db.repository import require_git
 from mirror.db.store import Store
-from mirror.progress import Progress, Stage, on_wait
+from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.results import UpstreamReport
 from mirror.values.errors import MirrorError
 
@@ -16,11 +15,7 @@ _NAME = re.compile(r"\w[\w.+-]{0,63}")
 
 
 def add_upstream(
-    home: Path,
-    location: str,
-    commit: str | None,
-    name: str | None,
-    progress: Callable[[Progress], None],
+    home: Path, location: str, commit: str | None, name: str | None, progress: OnProgress
 ) -> UpstreamReport:
     require_git()
     from mirror.analyzers.provenance.license_files import is_license_file
@@ -52,7 +47,7 @@ def add_upstream(
             return next(added for added in list_upstreams(store) if added.upstream.name == chosen)
 
 
-def remove_upstream(home: Path, name: str, progress: Callable[[Progress], None]) -> None:
+def remove_upstream(home: Path, name: str, progress: OnProgress) -> None:
     with Store.writing(home, on_wait(progress)) as store:
         if name not in (names := store.upstreams.rules()):
             known = ", ".join(names) or "none"

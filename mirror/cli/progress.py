@@ -1,17 +1,17 @@
 """A progress bar for long work, shown only on a terminal."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from rich import progress as bars
 
 from mirror.cli.terminal import console
-from mirror.progress import Progress, Stage
+from mirror.progress import OnProgress, Progress, Stage
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
+def progress_bar() -> Iterator[OnProgress]:
     columns = (
         bars.TextColumn("{task.description}"),
         bars.BarColumn(),

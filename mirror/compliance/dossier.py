@@ -1,8 +1,11 @@
 """The facts and verdicts on one submission that every compliance answer starts from."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from mirror.analyzers.licenses.expressions import normalise, terms
+from mirror.audit.licenses import license_verdict
+from mirror.audit.provenance import Tracer
 from mirror.results import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict, copyright_lines
 from mirror.values.provenance import Origin, OriginKind
@@ -14,6 +17,11 @@ class Dossier:
     submission: Submission
     license: LicenseVerdict
     provenance: ProvenanceAudit
+
+    @classmethod
+    def of(cls, tracer: Tracer, submission: Submission, *, own_work: bool = False) -> Self:
+        traced = tracer.trace(submission, own_work=own_work)
+        return cls(submission, license_verdict(tracer.store, submission, traced.origins), traced)
 
     @property
     def is_settled(self) -> bool:

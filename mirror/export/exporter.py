@@ -1,20 +1,17 @@
-"""The export workflow: a selection, less its duplicates, streamed to a file with its terms."""
+"""The export workflow: streams submissions to a file, optionally without duplicates."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from pathlib import Path
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
 from mirror.export.formats import writer
 from mirror.export.rows import Row, export_row
-from mirror.output.files import STANDARD_OUTPUT, open_output
-from mirror.progress import Progress, Stage
+from mirror.output.files import open_output, refuse_inside_store
+from mirror.progress import OnProgress, Progress, Stage
 from mirror.results import ExportReport
-from mirror.values.errors import MirrorError
 from mirror.values.provenance import Sketch
 from mirror.values.submissions import Submission
 
@@ -28,14 +25,12 @@ def export(
     *,
     format: str | None,
     drop_duplicates: bool,
-    progress: Callable[[Progress], None],
+    progress: OnProgress,
 ) -> ExportReport:
     """Write to a file, or to standard output for "-". Of duplicates, the first is kept."""
     write = writer(destination, format)
-    place = Path(os.path.realpath(destination))
-    if destination != STANDARD_OUTPUT and place.is_relative_to(store.home.resolve()):
-        raise MirrorError(f"{destination} is inside the store. Write the export elsewhere.")
-    is_kept = _first_of_its_kind(store) if drop_duplicates else lambda _: True
+    refuse_inside_store(destination, store.home)
+    is_kept = _duplicate_filter(store) if drop_duplicates else lambda _: True
     counts: Counter[str] = Counter()
     licenses: Counter[str] = Counter()
 
@@ -69,7 +64,7 @@ def export(
     )
 
 
-def _first_of_its_kind(store: Store) -> Callable[[Submission], bool]:
+def _duplicate_filter(store: Store) -> Callable[[Submission], bool]:
     from mirror.export.duplicates import Duplicates
 
     @lru_cache(maxsize=1024)
@@ -80,7 +75,7 @@ def _first_of_its_kind(store: Store) -> Callable[[Submission], bool]:
     duplicates = Duplicates(sketch_of)
 
     def is_first(submission: Submission) -> bool:
-        # The sections of a report share their source, and are no duplicates.
+        # The sections of a report share their source, but are not duplicates of each other.
         if submission.source is None or submission.section:
             return True
         # A source that is not analysed has no sketch, and can only be identical to another.

@@ -22,13 +22,13 @@ def writer(destination: str, format: str | None) -> Callable[[Iterable[Row], Bin
     format = format or ("jsonl" if is_piped else _SUFFIXES.get(Path(destination).suffix.lower()))
     if format is None:
         raise MirrorError(
-            f"The name {destination!r} tells no format. End it in .jsonl or .parquet, "
+            f"Cannot tell the format from the name {destination!r}. End it in .jsonl or .parquet, "
             "or give --format."
         )
     if format not in ("jsonl", "parquet"):
-        raise MirrorError(f"An export is jsonl or parquet, not {format!r}.")
+        raise MirrorError(f"The export format must be jsonl or parquet, not {format!r}.")
     if format == "parquet" and is_piped and sys.stdout.isatty():
-        raise MirrorError("Parquet is not for a terminal. Name a file with --output.")
+        raise MirrorError("Parquet cannot be written to a terminal. Name a file with --output.")
     return _write_parquet if format == "parquet" else _write_json_lines
 
 
@@ -52,7 +52,7 @@ def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
     for row in rows:
         group.append(row)
         entries = len(row["claims"]) + len(row["techniques"])
-        weight += sum(len(each["content_base64"]) for each in row["attachments"])
+        weight += sum(len(file["content_base64"]) for file in row["attachments"])
         weight += (row["size"] or 0) + _ROW_BYTES + _ENTRY_BYTES * entries
         if weight >= _GROUP_BYTES:
             yield group

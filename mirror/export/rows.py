@@ -1,4 +1,4 @@
-"""A submission as one row of an export. `export_files.schema` gives each column's type."""
+"""A submission as one row of an export. `formats.schema` gives each column's type."""
 
 import json
 from collections.abc import Iterator
@@ -7,9 +7,7 @@ from typing import Any
 
 import pybase64
 
-from mirror.analyzers.techniques import RULES_VERSION
-from mirror.audit.licenses import license_verdict
-from mirror.audit.provenance import NOT_ANALYZED, Tracer
+from mirror.audit.provenance import Tracer
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import dataset_credit, duties
 from mirror.compliance.notice import warning
@@ -18,6 +16,7 @@ from mirror.db.store import Store
 from mirror.export.reader import MARKER, VERSION, undecoded_forms
 from mirror.kernels.problems.floor import is_impossible
 from mirror.output.text import lines, safe
+from mirror.query.describe import stored_techniques
 from mirror.readers.cells.typed import MAX_INTEGER
 from mirror.readers.formats.json_values import MAX_ROW_BYTES
 from mirror.values.licenses import NOASSERTION
@@ -27,7 +26,7 @@ from mirror.verify.evidence import submission_evidence
 
 Row = dict[str, Any]
 
-# JSON spells a control character in six bytes.
+# JSON escapes a control character in six bytes.
 _LONGEST_ESCAPE = 6
 
 
@@ -36,12 +35,12 @@ def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
     code = store.sources.read(source.digest) if source else None
     found = TechniqueReport()
     if source and submission.has_kernel:
-        stored = store.findings.techniques(source.digest, RULES_VERSION)
-        found = stored or TechniqueReport(problem=NOT_ANALYZED)
-    traced = tracer.trace(submission, own_work=False)
-    dossier = Dossier(submission, license_verdict(store, submission, traced.origins), traced)
+        found = stored_techniques(store, source.digest)
+    dossier = Dossier.of(tracer, submission)
+    untraced = dossier.provenance.problem if submission.has_kernel else None
     evidence = submission_evidence(known.claims, store.runs(submission.id))
     text = None if code is None else _as_text(code)
+    attached = store.attachments.of(source.digest) if source and submission.section else ()
     return {
         MARKER: VERSION,
         "id": submission.id,
@@ -59,44 +58,42 @@ def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
         **_content(source),
         "taken_down": bool(submission.taken_down),
         "languages": list(found.languages),
-        "techniques": [_technique(each) for each in found.techniques],
-        "analysis_problem": found.problem or (traced.problem if submission.has_kernel else None),
+        "techniques": list(map(_technique, found.techniques)),
+        "analysis_problem": found.problem or untraced,
         "evidence": str(evidence.level),
         "disputed": evidence.disputed,
         "claims": [
-            vars(each) | {"impossible": is_impossible(submission.board, each)}
-            for each in known.claims
+            vars(claim) | {"impossible": is_impossible(submission.board, claim)}
+            for claim in known.claims
         ],
         "declared_license": submission.declared_license,
         "dataset_terms": submission.terms,
         "license": _license(dossier),
         "attribution": "\n".join(map(safe, _attribution(dossier))),
-        "revisions": [vars(each) for each in store.submissions.revisions(submission.id)],
+        "revisions": list(map(vars, store.submissions.revisions(submission.id))),
         "undecoded_digest": _undecoded_digest(submission, code),
         "listings": [
-            {"revision_digest": each.digest, "gpu": each.gpu, **_content(each.content)}
-            for each in known.listings
+            {"revision_digest": listing.digest, "gpu": listing.gpu, **_content(listing.content)}
+            for listing in known.listings
         ],
-        # A copy would tell where a source that was taken down can still be had.
+        # Copies would reveal where a source that was taken down can still be found.
         "copies": [
-            vars(each) | {"date": _time(each.date)}
-            for each in ([] if submission.taken_down else known.copies)
+            vars(copy) | {"date": _time(copy.date)}
+            for copy in ([] if submission.taken_down else known.copies)
         ],
         "is_second_hand": submission.is_second_hand,
         "section": submission.section,
         "given_gpu": submission.given_gpu,
         "given_unit": submission.given_unit,
         "attachments": [
-            vars(each.attachment) | {"content_base64": pybase64.b64encode(each.content).decode()}
-            for each in (
-                store.attachments.of(source.digest) if source and submission.section else ()
-            )
+            vars(file.attachment) | {"content_base64": pybase64.b64encode(file.content).decode()}
+            for file in attached
         ],
     }
 
 
 def _as_text(code: bytes) -> str | None:
-    """None unless the text gives back these bytes, in a row that is short enough to import."""
+    """The code as text, or None if it is not UTF-8 or would make the row too long to import."""
     try:
         text = code.decode()
     except UnicodeDecodeError:
@@ -114,13 +111,13 @@ def _content(content: Content | None) -> Row:
 
 
 def _undecoded_digest(submission: Submission, code: bytes | None) -> str | None:
-    """Only one that an import can work out again."""
+    """The digest that KernelIndex gave the encoded source, if an import can recompute it."""
     text = submission.base64_text
     return text.digest if text and code is not None and text in undecoded_forms(code) else None
 
 
 def _technique(technique: Technique) -> Row:
-    """A column has one type, and a value may be a number or a word."""
+    """A Parquet column has one type, so the value is given as text and, if it is one, a number."""
     value = technique.value
     return vars(technique) | {
         "value": None if value is None else str(value),

@@ -1,4 +1,4 @@
-"""KernelBot's leaderboards: their numbers, and their part in a revision digest."""
+"""KernelBot's leaderboards: their numbers, and the facts that revision digests need."""
 
 import json
 from collections.abc import Mapping

@@ -20,7 +20,7 @@ ORIGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,63}")
 _BASE64_ALIAS = "KernelIndex hashed the source's base64 text, not the decoded bytes"
 _OTHER_FACTS = "KernelIndex lists it with other bytes, another file name or another operation"
 _DEFAULT_FILE_NAME = "submission.py"
-# RFC 8785, for a manifest with ASCII keys and no fractions. Its library is twenty times slower.
+# Equals RFC 8785 for ASCII keys and whole numbers, and is twenty times as fast as `rfc8785`.
 _canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
 
 
@@ -51,7 +51,7 @@ class Attribution:
 
 
 def submission_id(origin: str, board: str, number: int | str) -> str:
-    """An id is one word in a shell or a URL, so whatever else a board's name holds becomes `-`."""
+    """An id must be one word in a shell or a URL, so other characters in `board` become `-`."""
     slug = re.sub(r"[^\w.]|_", "-", board)
     return f"{origin}-{slug}-{number}"
 

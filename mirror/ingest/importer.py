@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -14,7 +14,7 @@ from mirror.db.store import Store
 from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
-from mirror.progress import Progress, Stage, on_wait
+from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.readers.records import BadRow, Input, Record, Row, Settings
 from mirror.results import ImportReport, Rejection
@@ -24,7 +24,7 @@ from mirror.values.errors import MirrorError
 from mirror.values.receipts import Receipt, Trust
 from mirror.verify.evidence import is_current
 
-# A larger batch has more revisions by each author, which git stores as changes.
+# A larger batch holds more revisions by each author, which git can then store as deltas.
 BATCH_BYTES = 192 * 2**20
 MAX_REJECTIONS = 100_000
 
@@ -32,21 +32,17 @@ MAX_REJECTIONS = 100_000
 _OBJECT_BYTES = 2000
 _WAITING_BYTES = 32 * 2**20
 
-_Placed = tuple[str, int, Record]
+#: A record, after its file's name and its line.
+_Located = tuple[str, int, Record]
 
 
 def import_files(
-    home: Path,
-    arguments: Sequence[str],
-    settings: Settings,
-    progress: Callable[[Progress], None],
-    *,
-    analyze: bool,
+    home: Path, arguments: Sequence[str], settings: Settings, progress: OnProgress, *, analyze: bool
 ) -> ImportReport:
-    inputs = [each for argument in arguments for each in find_inputs(argument, settings)]
-    # Legacy rows name their board only by its number.
-    inputs.sort(key=lambda each: not Path(each.name).name.startswith("leaderboards."))
-    sizes = [each.size for each in inputs]
+    inputs = [source for argument in arguments for source in find_inputs(argument, settings)]
+    # Leaderboards are read first, because legacy rows name their board only by its number.
+    inputs.sort(key=lambda source: not Path(source.name).name.startswith("leaderboards."))
+    sizes = [source.size for source in inputs]
     total = sum(sizes) if all(sizes) else None
     with (
         Store.writing(home, on_wait(progress)) as store,
@@ -56,11 +52,11 @@ def import_files(
         receipts = _Receipts(store, waiting, tally)
         settings.board_names.update(store.boards.names())
         try:
-            for index, each in enumerate(inputs):
-                for _ in _Import(store, each, settings, tally, receipts).run():
-                    progress(Progress(Stage.READING, sum(sizes[:index]) + each.position, total))
+            for index, source in enumerate(inputs):
+                for _ in _Import(store, source, settings, tally, receipts).run():
+                    progress(Progress(Stage.READING, sum(sizes[:index]) + source.position, total))
         except MirrorError:
-            # What has landed stays, so it is finished like any other import.
+            # The rows saved so far are kept, so they still need their history and ranking.
             _finish(store, receipts, progress, analyze=analyze)
             raise
         joined, not_analyzed = _finish(store, receipts, progress, analyze=analyze)
@@ -83,11 +79,11 @@ def import_files(
 
 
 def _finish(
-    store: Store, receipts: "_Receipts", progress: Callable[[Progress], None], *, analyze: bool
+    store: Store, receipts: "_Receipts", progress: OnProgress, *, analyze: bool
 ) -> tuple[int, int]:
     progress(Progress(Stage.HISTORY))
     joined = join_sources(store)
-    receipts.land()
+    receipts.save()
     store.sources.update_histories()
     progress(Progress(Stage.RANKING))
     update_rankings(store)
@@ -114,7 +110,7 @@ class _Tally:
 
 
 class _Receipts:
-    """They wait in a file until the end, since a later input may bring their submissions."""
+    """Holds receipts in a file until the end, since a later input may bring their submissions."""
 
     def __init__(self, store: Store, waiting: IO[str], tally: _Tally) -> None:
         self._store, self._waiting, self._tally = store, waiting, tally
@@ -122,7 +118,7 @@ class _Receipts:
     def hold(self, name: str, line: int, receipt: Receipt) -> None:
         self._waiting.write(f"[{json.dumps(name)}, {line}, {receipt.envelope}]\n")
 
-    def land(self) -> None:
+    def save(self) -> None:
         self._waiting.seek(0)
         for name, line, envelope in map(json.loads, self._waiting):
             try:
@@ -139,12 +135,12 @@ class _Receipts:
         self._tally.receipts += 1
         self._tally.other_versions += not is_current(receipt.run)
         signers = [key.id for key in receipt.signers]
-        if all(self._store.keys.voucher(each).trust is not Trust.TRUSTED for each in signers):
+        if all(self._store.keys.voucher(signer).trust is not Trust.TRUSTED for signer in signers):
             self._tally.untrusted_keys.update(signers)
 
 
 class _Import:
-    """One input."""
+    """The import of one input."""
 
     def __init__(
         self, store: Store, source: Input, settings: Settings, tally: _Tally, receipts: _Receipts
@@ -155,25 +151,25 @@ class _Import:
         self._export: str | None = None
 
     def run(self) -> Iterator[None]:
-        """Yields now and then, for progress."""
-        batch: list[_Placed] = []
+        """Yields every 100 rows, so that the caller can report progress."""
+        batch: list[_Located] = []
         weight = 0
         try:
-            for placed in self._records():
-                batch.append(placed)
-                record = placed[2]
+            for located in self._records():
+                batch.append(located)
+                record = located[2]
                 weight += len(record.code or b"") + _OBJECT_BYTES * (1 + len(record.claims))
                 if weight >= BATCH_BYTES:
-                    self._land(batch)
+                    self._save(batch)
                     batch, weight = [], 0
                 if len(batch) % 100 == 0:
                     yield
-            self._land(batch)
+            self._save(batch)
         finally:
             self._store.submissions.flush()
-        self._tally.rejected += sorted(self._rejected, key=lambda each: each.line)
+        self._tally.rejected += sorted(self._rejected, key=lambda rejection: rejection.line)
 
-    def _records(self) -> Iterator[_Placed]:
+    def _records(self) -> Iterator[_Located]:
         try:
             for name, line, found in self._input.read(self._settings):
                 if len(self._rejected) >= MAX_REJECTIONS:
@@ -192,7 +188,7 @@ class _Import:
         except OSError as error:
             raise MirrorError(f"Cannot read {self._input.name}: {error.strerror}.") from error
 
-    def _land(self, batch: Sequence[_Placed]) -> None:
+    def _save(self, batch: Sequence[_Located]) -> None:
         submissions, tally = self._store.submissions, self._tally
         submissions.flush()
         known = submissions.known({record.submission.id for _, _, record in batch})
@@ -213,15 +209,15 @@ class _Import:
                 continue
             if record.attached and (source := record.submission.source):
                 if source.digest not in attached:
-                    news = self._store.attachments.news(source.digest, record.attached)
-                    attached[source.digest] = news
+                    new_files = self._store.attachments.new_files(source.digest, record.attached)
+                    attached[source.digest] = new_files
                 is_new |= bool(attached[source.digest])
             tally.count(is_new=is_new, rows=record.rows)
             tally.sections |= {key: None} if record.submission.section else {}
             tally.digests_confirmed += record.is_confirmed
             tally.taken_down += record.rows * bool(record.submission.taken_down)
             tally.without_source += record.code is None and not record.submission.taken_down
-        tally.replaced += (said for each in drafts.values() for said in each.replaced)
+        tally.replaced += (flag for draft in drafts.values() for flag in draft.replaced)
         submissions.begin_save([update for draft in drafts.values() if (update := draft.update())])
         for digest, files in attached.items():
             submissions.flush()
@@ -235,7 +231,7 @@ class _Import:
         bare = replace(record.submission, source=None, base64_text=None, taken_down=digest)
         return replace(record, submission=bare, code=None)
 
-    def _with_export(self, batch: Sequence[_Placed]) -> Iterable[_Placed]:
+    def _with_export(self, batch: Sequence[_Located]) -> Iterable[_Located]:
         legacy = [record.submission for _, _, record in batch if record.has_reshuffled_author]
         if legacy and self._export is None:
             self._export = find_export(legacy, self._store.submissions.get)

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import islice
 
 from mirror.analyzers import licenses, techniques
-from mirror.audit.licenses import license_verdict
 from mirror.audit.provenance import Tracer
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
@@ -159,11 +158,9 @@ class Finder:
         return not (selection.license_status or self._policy) or self._has_terms(hit.submission)
 
     def _has_terms(self, submission: Submission) -> bool:
-        traced = self._tracer.trace(submission, own_work=False)
-        verdict = license_verdict(self._store, submission, traced.origins)
-        if verdict.status not in (self._selection.license_status or [verdict.status]):
+        dossier, wanted = Dossier.of(self._tracer, submission), self._selection.license_status
+        if wanted and dossier.license.status not in wanted:
             return False
-        dossier = Dossier(submission, verdict, traced)
         return not self._policy or decide(self._policy, dossier).decision is Decision.ALLOWED
 
     def _evidence(self, hit: Hit) -> Evidence:

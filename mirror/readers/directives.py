@@ -8,7 +8,7 @@ _BOARD = re.compile(rb"(?:#|//)!POPCORN\s+leaderboard\s+(\S+)", re.IGNORECASE)
 
 
 def named_board(source: bytes) -> str | None:
-    """As on KernelBot, only the opening run of comment lines counts."""
+    """As on KernelBot, only the comment lines at the top of the file count."""
     lines = source.removeprefix(codecs.BOM_UTF8).splitlines()
     comments = takewhile(lambda line: line.startswith((b"#", b"//")), lines)
     found = next(filter(None, map(_BOARD.match, comments)), None)

@@ -1,4 +1,4 @@
-"""What a store asks of a receipt before it keeps it, and whether those it kept still hold."""
+"""Checks a receipt before it is stored, and checks the stored ones for damage."""
 
 import json
 from collections.abc import Iterator
@@ -15,18 +15,18 @@ from mirror.values.runs import Run
 
 
 def accept(store: Store, receipt: Receipt) -> bool:
-    """Keep it whoever signed it, and return whether it was new. Raises BadRow with the cause."""
+    """Store the receipt, trusted or not, and return whether it was new. Raises BadRow."""
     run = receipt.run
     # The subject comes first, since what is plausible depends on the board.
     _check_subject(store, receipt)
     check_plausible(run, datetime.now(UTC))
     new = []
     for key in receipt.signers:
-        said = store.receipts.account(receipt.submission_id, run.started, key.id)
-        if said is None:
+        stored = store.receipts.signed_run(receipt.submission_id, run.started, key.id)
+        if stored is None:
             new.append(key)
-        elif said.facts != run.facts:
-            raise BadRow(f"the store has another account of this run from key {key.id[:SHORT_ID]}")
+        elif stored.facts != run.facts:
+            raise BadRow(f"the store has another version of this run from key {key.id[:SHORT_ID]}")
     if new:
         store.receipts.add(receipt, new)
     return bool(new)

@@ -9,7 +9,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from mirror.db.store import Store
-from mirror.output.files import STANDARD_OUTPUT, open_output
+from mirror.output.files import STANDARD_OUTPUT, open_output, refuse_inside_store
 from mirror.receipts.envelopes import sign_run
 from mirror.receipts.key_files import read_private_key
 from mirror.receipts.trust import adopt
@@ -25,7 +25,7 @@ def write_receipts(
 ) -> int:
     """Returns how many were written. With none, the file is left as it was."""
     private = _signing_key(store)
-    _check_place(store, destination)
+    _check_writable(store, destination)
     if dry_run:
         return 0
     lines = (
@@ -54,13 +54,12 @@ def _signing_key(store: Store) -> Ed25519PrivateKey:
     return private
 
 
-def _check_place(store: Store, destination: str) -> None:
-    """A night's work must not end in a file that cannot be written."""
+def _check_writable(store: Store, destination: str) -> None:
+    """Checked before a long batch of runs, so that their receipts can be written afterwards."""
     place = Path(os.path.realpath(destination))
     if destination == STANDARD_OUTPUT or place.is_dir():
         raise MirrorError(f"Receipts need the name of a file, not {destination!r}.")
-    if place.is_relative_to(store.home.resolve()):
-        raise MirrorError(f"{destination} is inside the store. Write the receipts elsewhere.")
+    refuse_inside_store(destination, store.home)
     try:
         # A pipe or a device is written in place, and any other file is renamed into it.
         if Path(destination).is_file() or not Path(destination).exists():
@@ -70,8 +69,8 @@ def _check_place(store: Store, destination: str) -> None:
 
 
 def _runs_to_sign(store: Store, submission: Submission) -> list[Run]:
-    """On each device the newest, and the one that decides, which a later crash does not undo."""
-    # Signing a run from a receipt would pass it off as a second witness.
+    """For each device, the newest run and the deciding one. They differ after a later crash."""
+    # Signing an imported run would make one run look like two independent ones.
     own = [
         run
         for run in store.runs(submission.id)

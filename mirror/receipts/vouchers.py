@@ -21,16 +21,16 @@ class Vouched:
 
 
 def vouched_runs(store: Store, submission_id: str) -> list[Vouched]:
-    """Oldest first, and each once, however many keys signed it."""
-    accounts = [(run, store.keys.voucher(run.runner)) for run in store.all_runs(submission_id)]
+    """Oldest first. A run appears once, however many keys signed it."""
+    signed = [(run, store.keys.voucher(run.runner)) for run in store.all_runs(submission_id)]
     by_start: dict[datetime, list[Vouched]] = defaultdict(list)
-    for run, voucher in sorted(accounts, key=lambda account: _precedence(*account)):
-        rivals = by_start[run.started]
-        if same := next((each for each in rivals if each.run.facts == run.facts), None):
+    for run, voucher in sorted(signed, key=lambda pair: _precedence(*pair)):
+        together = by_start[run.started]
+        if same := next((other for other in together if other.run.facts == run.facts), None):
             same.vouchers.append(voucher)
         else:
-            rivals.append(Vouched(run, [voucher]))
-    return [each for rivals in by_start.values() for each in rivals]
+            together.append(Vouched(run, [voucher]))
+    return [vouched for together in by_start.values() for vouched in together]
 
 
 def _precedence(run: Run, voucher: Voucher) -> tuple[datetime, bool, bool]:

@@ -32,7 +32,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Assessment:
-    """A run set against a submission's claims."""
+    """A run compared with a submission's claims."""
 
     outcome: Outcome
     #: One sentence on why the level rose or did not.

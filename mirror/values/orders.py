@@ -1,4 +1,4 @@
-"""What is asked of a machine that runs kernels, wherever that machine is."""
+"""Requests to run kernels, on this machine or on a fleet."""
 
 import math
 import os
@@ -18,7 +18,7 @@ _MOST_JOBS = 256
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """How to run kernels. What is left as None suits the machine and the board."""
+    """How to run kernels. None chooses a default that suits the machine and the board."""
 
     device: str | None = None
     sandbox: str | None = None

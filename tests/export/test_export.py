@@ -25,8 +25,8 @@ def test_an_import_gives_the_same_submissions(mirror, load, flat, legacy, tmp_pa
     assert mirror.export(path := tmp_path / name).rows == 10
     with Mirror(tmp_path / "other") as other:
         assert other.import_files(path).added == 10
-        for each in mirror.submissions():
-            assert other.show(each.id) == mirror.show(each.id)
+        for summary in mirror.submissions():
+            assert other.show(summary.id) == mirror.show(summary.id)
         assert [other.source(n) for n in range(len(AWKWARD))] == AWKWARD
     assert mirror.import_files(path).unchanged == 10
 
@@ -73,7 +73,7 @@ def test_a_copy_is_not_cleared_by_leaving_its_original_behind(
             assert (verdict.status, verdict.concluded) == ("review", "NOASSERTION")
             assert verdict.reasons[0] == "EXPORT_DISAGREES"
             allowed = other.submissions(Selection(policy="permissive"))
-            assert [each.id for each in allowed] == ["kernelbot-matmul-v2-3"]
+            assert [summary.id for summary in allowed] == ["kernelbot-matmul-v2-3"]
             assert other.import_files(path).unchanged == 2
             other.export(path)
             assert other.curate(2, "MIT", reviewer="r", grounds="asked")
@@ -128,7 +128,7 @@ def test_a_takedown_holds_both_ways(mirror, load, flat, cli):
 def test_the_fastest_of_duplicates_is_kept(load, flat, cli):
     text = code(1, 200)
     sources = [text, text.replace("\n", "\r\n"), text + "x = 1\n", code(2, 200), "a = 1", "a = 2"]
-    load(*(flat(n, code=each, score=1 / (n + 1)) for n, each in enumerate(sources)))
+    load(*(flat(n, code=code, score=1 / (n + 1)) for n, code in enumerate(sources)))
     result = cli("export", "--drop-duplicates", "--board", "matmul_v2", "--sort", "time")
     assert [row["number"] for row in rows(result)] == [5, 4, 3, 2]
     assert "2 duplicates dropped" in result.stderr
@@ -143,3 +143,14 @@ def test_a_failed_export_leaves_the_old_file(load, flat, cli, home, tmp_path):
         pack.unlink()
     assert cli("export", "-o", path).exit_code == 2
     assert path.read_text() == "old" and not list(tmp_path.glob("*.partial"))
+
+
+def test_cells_that_another_tool_respelled_are_still_read(mirror, dataset, flat, tmp_path):
+    mirror.import_files(dataset(flat(1)), analyze=False)
+    mirror.export(path := tmp_path / "out.jsonl")
+    row = json.loads(path.read_text()) | {"number": 1.0, "section": "N/A", "is_second_hand": 0.0}
+    row["claims"][0]["passed"] = 1.0
+    path.write_text(json.dumps(row))
+    with Mirror(tmp_path / "other") as other:
+        assert other.import_files(path, analyze=False).rejected == ()
+        assert other.show(1).measurements[0].passed is True

@@ -22,7 +22,7 @@ def test_a_revision_digest_is_the_one_kernelindex_publishes():
 
 
 def origins(mirror):
-    return {each.id: each.license.dataset_terms for each in mirror.audit_licenses()}
+    return {audit.id: audit.license.dataset_terms for audit in mirror.audit_licenses()}
 
 
 def test_default_origins_and_boards(mirror, load, flat, legacy):
@@ -64,9 +64,13 @@ def test_each_gpu_has_a_digest_that_resolves(mirror, load, flat):
     load(flat(runner="H100"), flat(runner="B200"))
     load(flat(runner="NVIDIA"), flat(runner="A100"), flat(runner="RTX 4090"))
     report = mirror.show(1)
-    assert [each.gpu for each in report.revisions] == ["NVIDIA A100", "NVIDIA B200", "NVIDIA H100"]
-    assert len({each.digest for each in report.revisions}) == 3
-    assert {mirror.show(each.digest).id for each in report.revisions} == {report.id}
+    assert [revision.gpu for revision in report.revisions] == [
+        "NVIDIA A100",
+        "NVIDIA B200",
+        "NVIDIA H100",
+    ]
+    assert len({revision.digest for revision in report.revisions}) == 3
+    assert {mirror.show(revision.digest).id for revision in report.revisions} == {report.id}
     assert len(report.measurements) == 5
 
 

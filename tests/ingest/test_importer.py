@@ -50,10 +50,10 @@ def test_other_bytes_are_rejected_and_the_rest_lands(mirror, load, flat, monkeyp
     monkeypatch.setattr(importer, "BATCH_BYTES", batch_bytes)
     report = load(flat(1), flat(1, code="y = 2", runner="A100"), b"{", flat(1), flat(2))
     assert counts(report) == (5, 2, 1, 2)
-    assert [each.line for each in report.rejected] == [2, 3]
+    assert [rejection.line for rejection in report.rejected] == [2, 3]
     assert "other bytes" in report.rejected[0].reason
     assert mirror.source(1) == b"REVISION = 1\n"
-    assert [each.gpu for each in mirror.show(1).measurements] == ["NVIDIA H100"]
+    assert [measurement.gpu for measurement in mirror.show(1).measurements] == ["NVIDIA H100"]
 
 
 def test_a_declared_licence_may_join_but_never_change(mirror, load, flat):
@@ -66,7 +66,7 @@ def test_a_declared_licence_may_join_but_never_change(mirror, load, flat):
 
 def test_a_conclusion_belongs_to_a_submission_and_not_to_its_bytes(mirror, load, flat):
     load(flat(1, code=TAGGED), flat(2, code=TAGGED, license="GPL-3.0-only"))
-    assert [each.license.status for each in mirror.audit_licenses()] == ["concluded", "conflict"]
+    assert [audit.license.status for audit in mirror.audit_licenses()] == ["concluded", "conflict"]
 
 
 def test_source_may_follow_its_claims(mirror, load, flat):
@@ -91,7 +91,12 @@ def test_six_legacy_rows_make_one_submission(mirror, load, legacy):
     assert counts(load(*rows)) == (6, 6, 0, 0)
     assert len(list(mirror.submissions())) == 1
     report = mirror.show(1)
-    assert [each.case for each in report.measurements] == [None, "m: 64", "m: 64", "m: 64"]
+    assert [measurement.case for measurement in report.measurements] == [
+        None,
+        "m: 64",
+        "m: 64",
+        "m: 64",
+    ]
     assert [claim.run for claim in report.untimed_claims if claim.passed is False] == ["6"]
 
 
@@ -102,14 +107,14 @@ def test_a_source_that_does_not_parse_is_mirrored_and_says_so(mirror, load, flat
     assert "line 3" in mirror.show(1).analysis_problem
     assert mirror.show(1).license.detected == ("MIT",)
     assert mirror.show(2).analysis_problem is None
-    assert "mma" in {each.name for each in mirror.show(2).techniques}
+    assert "mma" in {technique.name for technique in mirror.show(2).techniques}
 
 
 def test_equal_bytes_are_analysed_once_for_each_rules_version(mirror, load, flat, monkeypatch):
     def analysed(*rows):
         events = []
         load(*rows, progress=events.append)
-        return {each.stage: each.done for each in events if each.total and each.stage in every}
+        return {event.stage: event.done for event in events if event.total and event.stage in every}
 
     every = {Stage.LICENSES: 1, Stage.TECHNIQUES: 1, Stage.FINGERPRINTS: 1}
     assert analysed(flat(1, code=TAGGED + KERNEL), flat(2, code=TAGGED + KERNEL)) == every
@@ -178,7 +183,7 @@ def test_the_api_needs_no_main_guard(tmp_path, home, dataset, flat, start):
         "from mirror import Mirror\n"
         f"mirror = Mirror({str(home)!r})\n"
         f"print(mirror.import_files({str(dataset(flat(code=KERNEL)))!r}).added)\n"
-        "print('mma' in [each.name for each in mirror.show(1).techniques])\n"
+        "print('mma' in [technique.name for technique in mirror.show(1).techniques])\n"
     )
     (tmp_path / "script.py").write_text(script)
     output = subprocess.check_output([sys.executable, *start], input=script.encode(), cwd=tmp_path)

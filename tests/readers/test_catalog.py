@@ -31,9 +31,9 @@ def catalog(listed=SOURCE, authors=({"name": "author-a"},)):
 def test_a_file_becomes_a_listed_source_in_either_order(mirror, dataset, tmp_path, rows, order):
     (tmp_path / "kernel.py").write_bytes(SOURCE)
     inputs = (dataset(*rows), tmp_path / "kernel.py")[::order]
-    reports = [mirror.import_files(each, analyze=False) for each in inputs]
-    assert [each.sources_joined for each in reports] == [0, 1]
-    assert sum(each.digests_confirmed for each in reports) == 1
+    reports = [mirror.import_files(path, analyze=False) for path in inputs]
+    assert [report.sources_joined for report in reports] == [0, 1]
+    assert sum(report.digests_confirmed for report in reports) == 1
     assert mirror.source(rows[2]["row"]["implementationDigest"]) == SOURCE
     assert list(mirror.audit_integrity()) == []
 
@@ -72,7 +72,9 @@ def test_ranks_share_ties_and_keep_to_their_cohort(mirror, load, flat):
         {"passed": False},
         {"score": 1e-9},
     ]
-    rows = (flat(n, **{"score": 1e-4, "runner": "B200"} | each) for n, each in enumerate(others, 4))
+    rows = (
+        flat(n, **{"score": 1e-4, "runner": "B200"} | cells) for n, cells in enumerate(others, 4)
+    )
     load(*cohort, *rows, analyze=False)
     found = [(e.rank, e.of) for n in range(1, 9) for e in mirror.show(n).measurements]
     assert found == [(3, 3), (1, 3), (1, 3), *[(1, 1)] * 3, *[(None, None)] * 2]

@@ -28,7 +28,7 @@ def repository(tmp_path):
 
 def by_date(mirror):
     return sorted(
-        (mirror.show(each.id) for each in mirror.submissions()), key=lambda r: r.submitted
+        (mirror.show(summary.id) for summary in mirror.submissions()), key=lambda r: r.submitted
     )
 
 
@@ -41,7 +41,7 @@ def test_every_revision_has_its_commit_and_the_licence_of_its_day(mirror, reposi
     first, second = by_date(mirror)
     assert first.id == f"local-sort-v2-{first.source.digest[7:19]}"
     assert (second.previous, second.author, second.submitted.day) == (first.id, "author-a", 3)
-    assert [each.copies[0].terms for each in (first, second)] == [None, "MIT"]
+    assert [report.copies[0].terms for report in (first, second)] == [None, "MIT"]
     assert (second.license.dataset_terms, second.license.concluded) == ("MIT", "NOASSERTION")
     assert mirror.import_files(folder).added == 0
 
@@ -53,10 +53,10 @@ def test_the_earliest_copy_speaks_for_the_same_bytes(mirror, repository, order):
         repository("one", 1, "author-a", {"k.py": KERNEL.format(1)}),
         repository("two", 2, "author-b", fork),
     )
-    mirror.import_files(*(each.as_uri() for each in folders[::order]), analyze=False)
+    mirror.import_files(*(folder.as_uri() for folder in folders[::order]), analyze=False)
     [report] = by_date(mirror)
     assert (report.author, report.license.dataset_terms) == ("author-a", "NOASSERTION")
-    assert [each.author for each in report.copies] == ["author-a", "author-b"]
+    assert [copy.author for copy in report.copies] == ["author-a", "author-b"]
 
 
 def test_a_folder_of_clones_gives_the_history_of_each(mirror, repository, tmp_path):
@@ -66,7 +66,7 @@ def test_a_folder_of_clones_gives_the_history_of_each(mirror, repository, tmp_pa
     mit = {"LICENSE": standard_text("MIT")}
     repository("clones/two", 3, "author-b", {"k.py": KERNEL.format(3), **mit})
     assert mirror.import_files(folder, analyze=False).rows == 3
-    found = [(each.author, each.copies[0].terms) for each in by_date(mirror)]
+    found = [(report.author, report.copies[0].terms) for report in by_date(mirror)]
     assert found == [("author-a", None), ("author-a", None), ("author-b", "MIT")]
 
 
@@ -84,5 +84,7 @@ def test_a_folder_gives_its_kernels_and_a_named_file_is_taken_as_it_is(mirror, t
     (folder / "link.py").symlink_to(tmp_path / "private.py")
     mirror.import_files(folder, analyze=False)
     mirror.import_files(folder / "helper.py", board="sort_v2", analyze=False)
-    assert [each.board for each in mirror.submissions()] == ["sort_v2", "unknown"]
-    assert [each.board for each in mirror.submissions(Selection(board="unknown"))] == ["unknown"]
+    assert [summary.board for summary in mirror.submissions()] == ["sort_v2", "unknown"]
+    assert [summary.board for summary in mirror.submissions(Selection(board="unknown"))] == [
+        "unknown"
+    ]

@@ -58,7 +58,7 @@ FORMATS = {
 
 
 def facts(mirror):
-    return [mirror.show(each.id) for each in mirror.submissions()]
+    return [mirror.show(summary.id) for summary in mirror.submissions()]
 
 
 @pytest.fixture
@@ -94,7 +94,11 @@ def test_a_folder_of_parquet_names_legacy_boards_by_its_leaderboards(mirror, leg
     report = mirror.import_files(folder, analyze=False)
     assert (report.added, report.rejected) == (7, ())
     [shown] = facts(mirror)
-    scores = [(each.passed, each.rank) for each in shown.measurements if not each.case]
+    scores = [
+        (measurement.passed, measurement.rank)
+        for measurement in shown.measurements
+        if not measurement.case
+    ]
     assert (shown.id, scores) == ("kernelbot-fft-1", [(False, None)] + [(True, 1)] * 5)
 
 
@@ -123,15 +127,18 @@ def test_only_a_whole_header_is_a_repeated_header(mirror, put):
     first = {"user_name": "user_name", "submission_id": 1, "problem_name": "a", "code": CODE}
     second = {"user_name": "author-b", "submission_id": 2, "code": CODE, "problem_name": "b"}
     mirror.import_files(put(as_csv([first]) + as_csv([second])), analyze=False)
-    found = [(each.id, each.author) for each in mirror.submissions()]
+    found = [(summary.id, summary.author) for summary in mirror.submissions()]
     assert found == [("local-a-1", "user_name"), ("local-b-2", "author-b")]
 
 
 def test_no_cut_in_a_csv_mirrors_part_of_a_source(put):
     whole = as_csv([{"submission_id": 1, "problem_name": "sort", "code": CODE}])
     for end in range(whole.index(b"1,sort"), len(whole) + 1):
-        found = [each for _, _, each in Dataset(put(whole[:end])).read(Settings())]
-        assert {each.code for each in found if isinstance(each, Record)} <= {None, CODE.encode()}
+        found = [parsed for _, _, parsed in Dataset(put(whole[:end])).read(Settings())]
+        assert {parsed.code for parsed in found if isinstance(parsed, Record)} <= {
+            None,
+            CODE.encode(),
+        }
 
 
 def test_a_folder_gives_every_dataset_and_skips_other_data(mirror, flat, put):

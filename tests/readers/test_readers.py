@@ -128,7 +128,7 @@ def test_spellings_of_a_time(flat, spelling):
     ],
 )
 def test_spellings_of_a_value_agree(flat, column, spellings):
-    assert len({read(flat(**{column: each})) for each in spellings}) == 1
+    assert len({read(flat(**{column: spelling})) for spelling in spellings}) == 1
 
 
 @pytest.mark.parametrize(

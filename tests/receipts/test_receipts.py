@@ -102,9 +102,9 @@ def take(mirror, rows):
 @pytest.fixture
 def believe(mirror, take):
     def believe(*runners):
-        for each in runners:
-            mirror.trust_key(each.public, name=each.public.stem)
-            assert not take(each.receipts()).rejected
+        for signer in runners:
+            mirror.trust_key(signer.public, name=signer.public.stem)
+            assert not take(signer.receipts()).rejected
         return standing(mirror)
 
     return believe
@@ -186,7 +186,7 @@ def test_an_untrusted_run_counts_nowhere(mirror, take, runner, believe, tmp_path
         filters = (Selection(), Selection(evidence="reproduced"), Selection(disputed=True))
         return (
             [replace(mirror.show(number), uncounted_runs=()) for number in (1, 2)],
-            [list(mirror.submissions(each)) for each in filters],
+            [list(mirror.submissions(selection)) for selection in filters],
             (mirror.diff(1, 2), (tmp_path / "all.jsonl").read_text(), subjects),
         )
 
@@ -225,7 +225,7 @@ def test_the_judges_own_statistics_are_accepted(runner, take):
         samples = [Sample(random.uniform(2e-4, 3e-4), random.expovariate(1e4)) for _ in range(size)]
         mean, times = statistics.fmean(counted_times(samples)), tuple(e.seconds for e in samples)
         timings.append(CaseTiming(f"m: {size}", mean, times, find_stalls(samples), 0, 3e-4))
-    score = statistics.geometric_mean(each.seconds for each in timings)
+    score = statistics.geometric_mean(timing.seconds for timing in timings)
     away = runner().ran(timings=tuple(timings), seconds=score, problem_version="checkout-0")
     assert counts(take(away.receipts())) == (1, 0, 0)
 
@@ -343,10 +343,13 @@ def test_a_signed_statement_is_rejected_with_its_cause(take, runner, dataset):
     lines += [
         (away.sign(statement, "application/json"), IN_TOTO),
         (away.sign(statement) | {"signatures": []}, "a list of 1 to"),
-        *((away.sign(each), "no statement") for each in (b"\xff", b"[" * 9999, b'{"a":1,"a":2}')),
+        *(
+            (away.sign(payload), "no statement")
+            for payload in (b"\xff", b"[" * 9999, b'{"a":1,"a":2}')
+        ),
     ]
     report = take(dataset(*(line for line, _ in lines)))
-    rejected = sorted(report.rejected, key=lambda each: each.line)
+    rejected = sorted(report.rejected, key=lambda rejection: rejection.line)
     for rejection, (_, words) in zip(rejected, lines, strict=True):
         assert words in rejection.reason
 
@@ -356,30 +359,34 @@ def test_no_field_takes_an_absurd_value(take, runner, dataset):
     statement = away.statement()
     envelope = away.sign(statement)
     absurd = (float("nan"), float("inf"), -1, 10**400, "x" * 10_001, [[]], {"a": {}})
-    lines = [away.sign(changed(statement, at, each)) for at in paths(statement) for each in absurd]
-    lines += [changed(envelope, at, each) for at in paths(envelope) for each in (*absurd, "é")]
+    lines = [
+        away.sign(changed(statement, at, value)) for at in paths(statement) for value in absurd
+    ]
+    lines += [changed(envelope, at, value) for at in paths(envelope) for value in (*absurd, "é")]
     assert counts(take(dataset(*lines))) == (0, 0, len(lines))
 
 
 def test_a_key_cannot_give_two_accounts_of_one_run(take, runner, dataset):
     away = runner().ran()
     other = away.sign(changed(away.statement(), "predicate/confirmed", False))
-    assert "another account" in take(away.file, dataset(other)).rejected[0].reason
+    assert "another version" in take(away.file, dataset(other)).rejected[0].reason
 
 
 def test_a_stranger_cannot_crowd_out_a_trusted_run(mirror, take, runner, believe):
     take(runner("copyist").ran().receipts(), runner("liar").ran(**WRONG).receipts())
     assert believe(runner().ran()) == "reproduced"
     shown = mirror.show(1)
-    assert [each.trust for each in shown.runs[0].vouchers] == ["trusted", "untrusted"]
-    assert [each.outcome for each in shown.uncounted_runs] == ["wrong"]
+    assert [voucher.trust for voucher in shown.runs[0].vouchers] == ["trusted", "untrusted"]
+    assert [run.outcome for run in shown.uncounted_runs] == ["wrong"]
 
 
 def test_two_keys_replicate_and_one_key_does_not(mirror, runner, believe):
     one, other = runner("one").ran(), runner("other").ran(day=2)
     assert believe(one) == believe(one.ran(day=1)) == "reproduced"
     assert believe(other) == "replicated"
-    assert [each.id for each in mirror.submissions(Selection(evidence="replicated"))] == [FIRST]
+    assert [summary.id for summary in mirror.submissions(Selection(evidence="replicated"))] == [
+        FIRST
+    ]
     assert believe(other.ran(day=3, **WRONG)) == "reproduced, disputed"
     mirror.revoke_key("other")
     assert standing(mirror) == "reproduced"
@@ -400,7 +407,7 @@ def test_one_run_signed_by_two_keys_is_one_run(mirror, take, runner, believe, da
     assert believe(one, other) == "reproduced"
     shown = mirror.show(1)
     assert [len(run.vouchers) for run in shown.runs] == [2]
-    assert [each.origin for each in shown.measurements] == ["reported", "measured"]
+    assert [measurement.origin for measurement in shown.measurements] == ["reported", "measured"]
     assert believe(one.ran(day=1)) == "reproduced"  # It may have made both.
     assert believe(other.ran(day=2)) == "replicated"
 
@@ -505,7 +512,7 @@ def test_the_audit_finds_a_run_that_is_not_as_signed(mirror, home, runner, belie
     believe(runner().ran())
     assert list(mirror.audit_integrity()) == []
     execute(home, "UPDATE runs SET seconds = 0.0001")
-    assert [each.id for each in mirror.audit_integrity()] == [FIRST]
+    assert [audit.id for audit in mirror.audit_integrity()] == [FIRST]
 
 
 def test_a_store_of_format_1_keeps_its_runs(runner):

@@ -25,7 +25,7 @@ def flat_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
         passed=passed,
         profile=profile,
     )
-    return _if_it_says_anything(timed(claim, row.number("score")))
+    return _unless_empty(timed(claim, row.number("score")))
 
 
 def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
@@ -49,7 +49,7 @@ def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...
         if (match := _CASE_KEY.fullmatch(name)) and result.raw(name) is not None
     }
     cases = (_case(run, result, index) for index in sorted(indexes, key=int))
-    return (*_if_it_says_anything(timed(run, row.number("run_score"))), *cases)
+    return (*_unless_empty(timed(run, row.number("run_score"))), *cases)
 
 
 def _case(run: Claim, result: Cells, index: str) -> Claim:
@@ -75,7 +75,7 @@ def duration(figure: float | None, per_second: float) -> float | None:
 
 
 def timed(claim: Claim, figure: float | None, per_second: float = 1) -> Claim:
-    """`claim` with this time, or with a note that the figure is none."""
+    """`claim` with this time, or marked as invalid if the figure cannot be a time."""
     if figure is None:
         return claim
     if 0 < (seconds := figure / per_second) < math.inf:
@@ -83,7 +83,7 @@ def timed(claim: Claim, figure: float | None, per_second: float = 1) -> Claim:
     return replace(claim, invalid_time=f"{figure:g}")
 
 
-def _if_it_says_anything(claim: Claim) -> tuple[Claim, ...]:
+def _unless_empty(claim: Claim) -> tuple[Claim, ...]:
     facts = (claim.gpu, claim.seconds, claim.invalid_time, claim.mode, claim.passed)
     return (claim,) if any(fact is not None for fact in facts) else ()
 

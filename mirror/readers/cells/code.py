@@ -15,12 +15,12 @@ MAX_SOURCE_BYTES = 8 * 2**20
 
 _BASE64_ALPHABET = re.compile(rb"[A-Za-z0-9+/=\r\n]++")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]++={0,2}")
-# Only a comment's banner opens a source like this. Any other such cell is base64, whole or not.
+# No source starts like this, except with a row of slashes. So it is base64, even if damaged.
 _OPENS_AS_BASE64 = re.compile(rb"(?!////)[A-Za-z0-9+/]{40}")
 _POSTGRES_HEX = re.compile(rb"\\x([0-9A-Fa-f]++|(?=\s*+\Z))\s*+")
 
 _BYTES_LITERAL = re.compile(rb"""b(['"]).*\1""")
-# Before any quote, a backslash is an error or in a comment. No kernel of one line has one there.
+# A real one-line kernel never has an escaped line break before its first quotation mark.
 _ESCAPED_BREAK = re.compile(rb"""[^'"]*?\\(?:[nr]|x0[AD]|01[25])""")
 
 
@@ -80,7 +80,7 @@ def _is_escaped(text: bytes) -> bool:
 
 
 def _from_base64(text: bytes) -> bytes:
-    # The usual form. Over 8 GB, the standard library's decoder and the pattern take two minutes.
+    # The fast path. For 8 GB, the pattern and the standard library's decoder take two minutes.
     with suppress(binascii.Error):
         return pybase64.b64decode(text, validate=True)
     trimmed = text.strip()

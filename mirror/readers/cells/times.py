@@ -1,4 +1,4 @@
-"""Dates and times, however they are spelled. A spelling with two readings is refused."""
+"""Parses dates and times in any common format, and refuses ambiguous ones."""
 
 import re
 from contextlib import suppress
@@ -10,12 +10,12 @@ from dateutil import parser
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIX = "Write it as 2026-04-20T12:19:34Z"
 _MAX_LENGTH = 100
-# Any part that a spelling leaves out shows up as a difference between these two.
+# A date is parsed with both defaults, so that a missing part gives two different results.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 
 
 def parse_time(text: str) -> datetime:
-    """The moment in UTC, which a time with no zone is taken to be in. Raises ValueError."""
+    """The time in UTC. One with no zone is assumed to be UTC. Raises ValueError."""
     try:
         moment = _from_epoch(text) or _from_calendar(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""Typed values from a row's cells, as exporters, spreadsheets and people spell them."""
+"""Typed values from a row's cells, however exporters, spreadsheets and people write them."""
 
 import math
 import re
@@ -60,7 +60,7 @@ class Cells:
 
     def text(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
         value = self._row.get(name)
-        # Nearly every cell is like this, and an import reads ten million.
+        # The fast path: nearly every cell is plain text, and an import reads ten million.
         if type(value) is str and value.isprintable() and len(value) <= limit:
             return value.strip() or None
         if is_blank(value):
@@ -75,7 +75,7 @@ class Cells:
         text = str(value).rstrip("\0").strip()
         if len(text) > limit:
             raise self._bad(name, f"is over the limit of {limit:,} characters")
-        # Half of a surrogate pair is no character, and neither SQLite nor git can hold it.
+        # A lone surrogate is not a character, and neither SQLite nor git can hold it.
         return _SURROGATES.sub("\ufffd", text) or None
 
     def label(self, name: str, limit: int = MAX_TEXT_LENGTH) -> str | None:
@@ -85,7 +85,7 @@ class Cells:
         return unicodedata.normalize("NFC", _NO_BREAK_SPACES.sub(" ", text))
 
     def word(self, name: str) -> str | None:
-        """Text from a fixed vocabulary, where "N/A" and its like can only mean an empty cell."""
+        """Text from a fixed vocabulary, where "N/A" and similar words mean an empty cell."""
         if (text := self.text(name)) is None:
             return None
         text = text if text.isascii() else unicodedata.normalize("NFKC", text)
@@ -159,7 +159,7 @@ class Cells:
             raise self._bad(name, "should be an object")
         return Cells({})
 
-    def each(self, name: str) -> list["Cells"]:
+    def objects(self, name: str) -> list["Cells"]:
         """A cell that holds a list of objects."""
         return [Cells({name: item}).nested(name) for item in self._list(name)]
 

@@ -55,9 +55,9 @@ def require_utf8(text: str) -> None:
 def as_row(value: object) -> dict[str, object]:
     level = [value]
     for _ in range(MAX_DEPTH):
-        for each in level:
-            if type(each) is _Repeats:
-                raise BadRow(f"the key {quote(each.key)} is given twice")
+        for member in level:
+            if type(member) is _Repeats:
+                raise BadRow(f"the key {quote(member.key)} is given twice")
         level = [
             child
             for parent in level

@@ -8,7 +8,7 @@ from mirror.readers.formats.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG
 from mirror.readers.records import BadRow, Rows
 
 MAX_BLANK_LINES = 1_000_000
-# In row limits. A line in a decompression bomb may never end, so skipping it has a limit too.
+# In multiples of MAX_ROW_BYTES. A line in a decompression bomb may never end.
 _LONGEST_SKIPPED = 8
 
 

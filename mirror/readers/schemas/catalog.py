@@ -46,34 +46,32 @@ class CatalogSchema(Schema):
         return text.startswith('{"table"')
 
     def read(self, row: Row, line: int) -> None:
-        self._add(Cells(row).text("table"), Cells(row).nested("row"), line)
-
-    def _add(self, table: str | None, row: Cells, line: int) -> None:
-        text = partial(row.required, row.text)
-        if table == "sources" and (terms := row.nested("policy").text("license")):
+        table, cells = Cells(row).text("table"), Cells(row).nested("row")
+        text = partial(cells.required, cells.text)
+        if table == "sources" and (terms := cells.nested("policy").text("license")):
             self._names[table][text("slug")] = terms
         elif table in ("projects", "operations"):
             self._names[table][text("id")] = text("slug")
         elif table == "workloads":
-            self._names[table][text("id")] = _axes(row)
+            self._names[table][text("id")] = _axes(cells)
         elif table == "implementations":
-            self._implementations[text("id")] = _Implementation(line, self._record(row))
+            self._implementations[text("id")] = _Implementation(line, self._record(cells))
         elif table == "benchmark_runs":
-            self._add_run(row)
+            self._add_run(cells)
 
     def finish(self) -> Iterator[tuple[int, Record]]:
-        for each in self._implementations.values():
-            submission = each.record.submission
-            submission = replace(submission, submitted=min(each.observed, default=None))
+        for listed in self._implementations.values():
+            submitted = min(listed.observed, default=None)
+            submission = replace(listed.record.submission, submitted=submitted)
             profile = timing_profile(submission.board, submission.submitted)
-            claims = tuple(replace(claim, profile=profile) for claim in each.claims)
-            yield each.line, replace(each.record, submission=submission, claims=claims)
+            claims = tuple(replace(claim, profile=profile) for claim in listed.claims)
+            yield listed.line, replace(listed.record, submission=submission, claims=claims)
 
     def _record(self, row: Cells) -> Record:
         slug, manifest = row.required(row.text, "slug"), row.nested("manifest")
         digest = _confirmed(manifest, row.required(row.text, "implementationDigest"))
         spec, metadata = manifest.nested("spec"), manifest.nested("metadata")
-        source, authors = spec.nested("source"), metadata.each("authors")
+        source, authors = spec.nested("source"), metadata.objects("authors")
         board = self._name("operations", row, "operationId")
         if origin_of(slug) == KERNELBOT:
             # Two boards can share an operation, and only the title has the board's own spelling.
@@ -139,16 +137,16 @@ def _claims(claim: Claim, case: str | None, spec: Cells) -> Iterator[Claim]:
             return
     timing = spec.nested("timing")
     latency = timing.nested("latencyNs")
-    spreads = (each for each in spec.each("measurements") if each.word("statistic") == "std")
+    spreads = (entry for entry in spec.objects("measurements") if entry.word("statistic") == "std")
     detailed = replace(
         claim,
         case=case,
         samples=timing.integer("samples"),
-        std=next((duration(each.number("value"), _NANOSECONDS) for each in spreads), None),
+        std=next((duration(spread.number("value"), _NANOSECONDS) for spread in spreads), None),
         best=duration(latency.number("minimum"), _NANOSECONDS),
         worst=duration(latency.number("maximum"), _NANOSECONDS),
     )
-    # The origin's own mean is not rounded, so it equals that of the dataset's row.
+    # Prefer the origin's own mean: it is not rounded, so it equals the one in the dataset.
     yield timed(detailed, native.number("mean_ns") or latency.number("mean"), _NANOSECONDS)
 
 

@@ -29,19 +29,20 @@ class ReplySchema(Schema):
 
 
 def _read_reply(reply: Cells) -> Record:
-    """The reply's evidence level and concluded licence are only KernelIndex's view: ignored."""
+    """The reply's evidence level and concluded licence are KernelIndex's own, and are ignored."""
     if reply.truth("illustrative"):
-        raise BadRow("KernelIndex marks this record as illustrative, so it is no real submission")
+        raise BadRow("KernelIndex marks this record as illustrative, not as a real submission")
     implementation, project = reply.nested("implementation"), reply.nested("project")
     provenance, source = reply.nested("provenance"), reply.nested("sourceCode")
-    results = reply.each("bestResults")
+    results = reply.objects("bestResults")
     slug = implementation.required(implementation.text, "slug")
+    tested = (result.time("lastTestedAt") for result in results)
     record = listed_record(
         slug=slug,
         board=_board(slug, results),
         project_slug=project.required(project.text, "slug"),
         author=next(iter(provenance.words("authors")), None),
-        observed=min(filter(None, (each.time("lastTestedAt") for each in results)), default=None),
+        observed=min(filter(None, tested), default=None),
         file_name=source.text("fileName"),
         declared_license=reply.nested("license").text("declared"),
         terms=provenance.nested("source").text("license"),
@@ -50,7 +51,7 @@ def _read_reply(reply: Cells) -> Record:
         digest=checked_digest(implementation.required(implementation.text, "digest")),
         gpu=product(next(iter(reply.nested("support").words("hardware")), None)),
     )
-    claims = tuple(_claim(record.submission, each) for each in results)
+    claims = tuple(_claim(record.submission, result) for result in results)
     record = replace(record, claims=claims, listings=(listing,))
     text = source.raw("content")
     return record if text is None else _with_source(record, listing, text)
@@ -93,12 +94,12 @@ def _claim(submission: Submission, result: Cells) -> Claim:
     if (per_second := _PER_SECOND.get(unit := primary.word("unit") or "")) is None:
         raise BadRow(f"a result's unit {quote(unit)} is none of {', '.join(_PER_SECOND)}")
     gpu, is_score = find_gpu(model or ""), primary.word("metric") == "score"
-    # A reply names the model alone, which tells the fleet only where there is just one.
-    fleet = None if gpu is None else UNKNOWN_FLEET if len(gpu.runners) > 1 else gpu.runners[0]
+    # A reply names the model alone, which identifies the runner only if the model has just one.
+    runner = None if gpu is None else UNKNOWN_FLEET if len(gpu.runners) > 1 else gpu.runners[0]
     claim = Claim(
         gpu=product(model),
         seconds=None,
-        runner=fleet if is_score else None,
+        runner=runner if is_score else None,
         # Several cases can share a summary, so these times belong to no cohort.
         case=None if is_score else result.label("workloadSummary") or "unnamed",
         mode="leaderboard" if is_score else "summary",

@@ -22,7 +22,9 @@ def read_given(
         raise MirrorError(f"{quote(gpu)} cannot name a GPU.")
     found = find_unit(unit) if unit else None
     if unit is not None and not (found and found.kind in (Kind.TIME, *RATES)):
-        raise MirrorError(f"{quote(unit)} is no unit. Give ns, us, ms, s, or a rate such as GB/s.")
+        raise MirrorError(
+            f"{quote(unit)} is not a unit. Give ns, us, ms, s, or a rate such as GB/s."
+        )
     for path in attach:
         if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 (never raise)
             raise MirrorError(f"Cannot attach {path}: there is no such file or folder.")
