@@ -6,14 +6,14 @@ from functools import lru_cache
 
 from mirror.kernels.problems.cases import describe_case, parse_case
 from mirror.kernels.problems.floor import is_impossible
-from mirror.values.claims import UNKNOWN_FLEET, Claim
+from mirror.values.claims import UNKNOWN_RUNNER, Claim
 from mirror.values.gpus import find_gpu
 
 
 def cohort(board: str, claim: Claim) -> int | None:
     """One number for a board, case, runner and timing profile. None for a time that has no rank."""
     is_ranked = claim.seconds and claim.passed is not False and claim.mode in (None, "leaderboard")
-    if not (is_ranked and claim.gpu) or claim.runner == UNKNOWN_FLEET:
+    if not (is_ranked and claim.gpu) or claim.runner == UNKNOWN_RUNNER:
         return None
     return _cohort(board, claim.case, claim.gpu, claim.runner, claim.profile)
 

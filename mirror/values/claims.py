@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from mirror.values.timing import TimingProfile
 
 #: Stands for any of a GPU model's runners, so the time has no rank. Stores hold this exact text.
-UNKNOWN_FLEET = "unknown fleet"
+#: Released stores hold this text, so it cannot be reworded.
+UNKNOWN_RUNNER = "unknown fleet"
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from mirror.web import (
     search_page,
     submission_pages,
 )
-from mirror.web.guards import LOOPBACK_NAMES, Guard
+from mirror.web.guards import LOOPBACK_NAMES, RequestGuard
 
 _THREADS = 4
 
@@ -36,7 +36,7 @@ def create_app(home: Path, *, hosts: Collection[str] | None = LOOPBACK_NAMES) ->
             *api.routes,
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
-        middleware=[Middleware(Guard, hosts=hosts)],
+        middleware=[Middleware(RequestGuard, hosts=hosts)],
         exception_handlers={HTTPException: errors.refused, MirrorError: errors.store_failed},
         lifespan=_with_few_threads,
     )

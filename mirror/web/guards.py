@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class RequestGuard:
     """Keeps the site read-only, and answers only under the names in `hosts` (None for any)."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str] | None) -> None:

@@ -22,14 +22,14 @@ _MOST_SPELLED = 40
 _SPELLED = Markup('<span class="spelled">%s</span>')
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     number: int
     html: Markup
 
 
 @dataclass(frozen=True)
 class NumberedSource:
-    lines: tuple[Line, ...]
+    lines: tuple[SourceLine, ...]
     #: How many lines the source has.
     total: int
 
@@ -46,16 +46,20 @@ def listing(source: bytes, cited: Collection[int] = (), *, is_code: bool = True)
     shown = _fitting(lines[:MOST_LINES], MOST_CHARACTERS)
     later = sorted({number for number in cited if shown < number <= len(lines)})
     numbers = [*range(1, shown + 1), *later]
-    found = excerpt(lines, numbers) if is_code else [Line(n, plain(lines[n - 1])) for n in numbers]
+    found = (
+        excerpt(lines, numbers)
+        if is_code
+        else [SourceLine(n, plain(lines[n - 1])) for n in numbers]
+    )
     return NumberedSource(tuple(found), len(lines))
 
 
-def excerpt(lines: Sequence[str], numbers: Sequence[int]) -> list[Line]:
+def excerpt(lines: Sequence[str], numbers: Sequence[int]) -> list[SourceLine]:
     """These lines, counted from 1. Colouring starts at the top, as a string may open anywhere."""
     head = lines[: min(max(numbers, default=0), MOST_LINES)]
     coloured = list(_coloured(head[: _fitting(head, _MOST_COLOURED)]))
     return [
-        Line(
+        SourceLine(
             number,
             coloured[number - 1]
             if number <= len(coloured) and len(lines[number - 1]) <= LONGEST_LINE

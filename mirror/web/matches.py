@@ -7,7 +7,7 @@ from mirror.api import Mirror
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Origin, OriginKind, Span
 from mirror.web.browser import Browser
-from mirror.web.highlighting import Line, excerpt, source_lines
+from mirror.web.highlighting import SourceLine, excerpt, source_lines
 
 _MOST_ORIGINS = 4
 _MOST_FRAGMENTS = 3
@@ -18,7 +18,7 @@ _MOST_LINES = 24
 class Side:
     span: Span
     #: The first of the span's lines.
-    lines: Sequence[Line]
+    lines: Sequence[SourceLine]
 
 
 @dataclass(frozen=True)

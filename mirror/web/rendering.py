@@ -18,6 +18,7 @@ from mirror.compliance.duties import (
 from mirror.output.next_steps import STATUSES
 from mirror.output.text import count, safe
 from mirror.ranking.labels import by_ranking, unusual_setting
+from mirror.values.claims import UNKNOWN_RUNNER
 from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
@@ -73,6 +74,7 @@ _ENVIRONMENT.globals.update(
     TECHNIQUES={rule.name: rule.description for rule in RULES},
     EFFECTS={effect.name: effect.description for effect in EFFECTS},
     STATUSES=STATUSES,
+    UNKNOWN_RUNNER=UNKNOWN_RUNNER,
     KERNELBOT_SIGNATURE=KERNELBOT.signature,
     NOASSERTION=NOASSERTION,
     KERNELBOT_CREDIT=KERNELBOT_CREDIT,

@@ -45,7 +45,7 @@ class Files:
                 yield path_text(path), 0, _record(source, copy, None, settings)
 
 
-class Repository:
+class RepositoryInput:
     def __init__(self, location: str, name: str) -> None:
         self._location = location
         self.name, self.size, self.position = name, 0, 0

@@ -25,10 +25,10 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         return list(hub_files(argument))
     require_git()
     from mirror.db.projects import is_repository, is_url, without_credentials
-    from mirror.ingest.locations.files import SOURCE_SUFFIXES, Files, Repository
+    from mirror.ingest.locations.files import SOURCE_SUFFIXES, Files, RepositoryInput
 
     if is_url(argument):
-        return [Repository(argument, without_credentials(argument))]
+        return [RepositoryInput(argument, without_credentials(argument))]
     path = Path(argument)
     try:
         if not argument or not path.is_dir():
@@ -46,7 +46,7 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
     if is_repository(path):
         inputs.append(Repository(argument, argument))
     else:
-        inputs += [Repository(str(clone), str(clone)) for clone in clones]
+        inputs += [RepositoryInput(str(clone), str(clone)) for clone in clones]
         sources = [
             file
             for file in files

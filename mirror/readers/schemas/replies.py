@@ -11,7 +11,7 @@ from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Row, quote
 from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
-from mirror.values.claims import UNKNOWN_FLEET, Claim
+from mirror.values.claims import UNKNOWN_RUNNER, Claim
 from mirror.values.gpus import find_gpu
 from mirror.values.submissions import Content, Listing, Submission
 
@@ -95,7 +95,7 @@ def _claim(submission: Submission, result: Cells) -> Claim:
         raise BadRow(f"a result's unit {quote(unit)} is none of {', '.join(_PER_SECOND)}")
     gpu, is_score = find_gpu(model or ""), primary.word("metric") == "score"
     # A reply names the model alone, which identifies the runner only if the model has just one.
-    runner = None if gpu is None else UNKNOWN_FLEET if len(gpu.runners) > 1 else gpu.runners[0]
+    runner = None if gpu is None else UNKNOWN_RUNNER if len(gpu.runners) > 1 else gpu.runners[0]
     claim = Claim(
         gpu=product(model),
         seconds=None,
