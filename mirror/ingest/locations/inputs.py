@@ -44,7 +44,7 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         raise MirrorError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     inputs: list[Input] = [*datasets]
     if is_repository(path):
-        inputs.append(Repository(argument, argument))
+        inputs.append(RepositoryInput(argument, argument))
     else:
         inputs += [RepositoryInput(str(clone), str(clone)) for clone in clones]
         sources = [
