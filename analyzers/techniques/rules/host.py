@@ -1,10 +1,10 @@
 """What the host code hands over to a compiler, the driver or a library."""
 
-from mirror.analyzers.techniques.rules.rule import Example, in_cuda, in_python, word_rule
+from mirror.analyzers.techniques.rules.rule import Example, Rule, in_cuda, in_python
 from mirror.analyzers.techniques.words import WordPatterns
 
 RULES = (
-    word_rule(
+    Rule(
         "torch-compile",
         "`torch.compile`, as a call or a decorator.",
         WordPatterns(python=r"torch\.compile"),
@@ -12,7 +12,7 @@ RULES = (
         Example("unused = torch.compile(abs)\ndef custom_kernel(data): ..."),
         Example("FAST = False\ndef custom_kernel(data):\n    if FAST: torch.compile(abs)(data)"),
     ),
-    word_rule(
+    Rule(
         "cuda-graphs",
         "Launches that are captured and replayed, by hand or by a mode of `torch.compile`.",
         WordPatterns(
@@ -23,7 +23,7 @@ RULES = (
         in_python("with torch.cuda.graph(torch.cuda.CUDAGraph()): pass", None),
         in_python("torch.compile(abs, mode='max-autotune-no-cudagraphs')"),
     ),
-    word_rule(
+    Rule(
         "library",
         "A call into a kernel library, such as `cublas`, `cub`, `cutlass` or `aiter`.",
         WordPatterns(

@@ -1,14 +1,6 @@
 """The hardware's own instructions, apart from the plain matrix multiply."""
 
-from mirror.analyzers.techniques.rules.rule import (
-    Rule,
-    by_any,
-    by_words,
-    in_cuda,
-    in_python,
-    in_triton,
-    word_rule,
-)
+from mirror.analyzers.techniques.rules.rule import Rule, by_any, in_cuda, in_python, in_triton
 from mirror.analyzers.techniques.rules.settings import above_one, launch_option, without_value
 from mirror.analyzers.techniques.words import CLUSTER, WARP_ROLES, WordPatterns
 
@@ -35,14 +27,14 @@ MFMA_WORDS = WordPatterns(
 )
 
 RULES = (
-    word_rule(
+    Rule(
         "dot-scaled",
         "A block-scaled product by `tl.dot_scaled`.",
         WordPatterns(python=r"(?:triton|helion)\.language\.dot_scaled"),
         in_triton("tl.dot_scaled(x, x, 'e2m1', x, x, 'e2m1')", None),
         in_triton("if SCALED: tl.dot_scaled(x, x, 'e2m1', x, x, 'e2m1')", SCALED=False),
     ),
-    word_rule(
+    Rule(
         "wgmma",
         "Hopper's warpgroup matrix multiply.",
         WGMMA_WORDS,
@@ -50,7 +42,7 @@ RULES = (
         in_python("gl.nvidia.hopper.warpgroup_mma(data)", None),
         in_cuda('printf("no wgmma.fence here"); // wgmma.mma_async'),
     ),
-    word_rule(
+    Rule(
         "tcgen05",
         "Blackwell's tensor cores and tensor memory.",
         TCGEN05_WORDS,
@@ -61,14 +53,14 @@ RULES = (
         in_cuda("", before='void unused() { asm("tcgen05.fence::before_thread_sync;"); }'),
         in_cuda('#if 0\nasm("tcgen05.fence::before_thread_sync;");\n#endif'),
     ),
-    word_rule(
+    Rule(
         "mfma",
         "AMD's matrix cores, by a builtin, in assembly or through rocWMMA.",
         MFMA_WORDS,
         in_cuda("c = __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, 0, 0, 0);", None),
         in_cuda("int mfma_tiles = 2;"),
     ),
-    word_rule(
+    Rule(
         "tma",
         "Bulk copies by the Tensor Memory Accelerator, including through Triton's descriptors.",
         WordPatterns(
@@ -82,7 +74,7 @@ RULES = (
         in_triton("tl.make_tensor_descriptor(x, [8], [1], [8])", None),
         in_cuda('asm("cp.async.cg.shared.global [%0], [%1], 16;");'),
     ),
-    word_rule(
+    Rule(
         "async-copy",
         "Asynchronous copies from global to shared memory, other than the bulk copies of `tma`.",
         WordPatterns(
@@ -94,7 +86,7 @@ RULES = (
         in_cuda('asm("cp.async.cg.shared.global [%0], [%1], 16;");', None),
         in_cuda('asm("cp.async.bulk.shared::cluster.global [%0];");'),
     ),
-    word_rule(
+    Rule(
         "mbarrier",
         "Barriers in shared memory, and named barriers.",
         WordPatterns(
@@ -110,26 +102,22 @@ RULES = (
         "cluster",
         "Thread block clusters, or `num_ctas` above 1.",
         by_any(
-            by_words(
-                WordPatterns(
-                    python=rf"{CLUSTER}|cutlass\.cute\.arch\.cluster_(?:arrive\w*|wait)",
-                    native=r"__cluster_dims__|(?:cuda|CU_LAUNCH_ATTRIBUTE_)\w*(?i:cluster_?dimension)"
-                    r"|(?:\w+::)*(?:this_cluster|cluster_sync)",
-                    assembly=r"barrier\.cluster\..*|mapa\..*|.*\.multicast::cluster.*",
-                )
+            WordPatterns(
+                python=rf"{CLUSTER}|cutlass\.cute\.arch\.cluster_(?:arrive\w*|wait)",
+                native=r"__cluster_dims__|(?:cuda|CU_LAUNCH_ATTRIBUTE_)\w*(?i:cluster_?dimension)"
+                r"|(?:\w+::)*(?:this_cluster|cluster_sync)",
+                assembly=r"barrier\.cluster\..*|mapa\..*|.*\.multicast::cluster.*",
             ),
             without_value(above_one(launch_option("num_ctas"))),
         ),
-        (
-            in_cuda("cg::this_cluster().sync();", None),
-            in_triton("pass", None, num_ctas=2),
-            in_python("kernel(data).launch(cluster=(2, 1, 1))", None),
-            in_python("kernel(data).launch(cluster=(1, 1, 1))"),
-            in_triton("pass", num_ctas=1),
-            in_cuda("int cluster = find_eigenvalue_cluster();"),
-        ),
+        in_cuda("cg::this_cluster().sync();", None),
+        in_triton("pass", None, num_ctas=2),
+        in_python("kernel(data).launch(cluster=(2, 1, 1))", None),
+        in_python("kernel(data).launch(cluster=(1, 1, 1))"),
+        in_triton("pass", num_ctas=1),
+        in_cuda("int cluster = find_eigenvalue_cluster();"),
     ),
-    word_rule(
+    Rule(
         "warp-specialization",
         "Warps with different jobs: register reallocation, a specialised schedule, or code that "
         "names a producer, consumer, TMA or MMA warp.",
@@ -146,7 +134,7 @@ RULES = (
         in_python("if warp_idx == self.tma_warp_id: pass", None),
         in_triton("for i in tl.range(8, warp_specialize=False): pass"),
     ),
-    word_rule(
+    Rule(
         "shuffles",
         "Exchanges between the lanes of a warp.",
         WordPatterns(
@@ -157,7 +145,7 @@ RULES = (
         in_cuda("x += __shfl_xor_sync(~0u, x, 16);", None),
         in_python("aiter.shuffle_weight(data)"),
     ),
-    word_rule(
+    Rule(
         "atomics",
         "Atomic updates of memory.",
         WordPatterns(
@@ -170,7 +158,7 @@ RULES = (
         in_triton("if PARTS > 1: tl.atomic_add(x, 1)", None, PARTS=4),
         in_triton("if PARTS > 1: tl.atomic_add(x, 1)", PARTS=1),
     ),
-    word_rule(
+    Rule(
         "inline-ptx",
         "PTX in an `asm` statement or in a kernel language's inline assembly.",
         WordPatterns(assembly=r"\w+\..*"),
@@ -178,7 +166,7 @@ RULES = (
         in_triton("tl.inline_asm_elementwise('tanh.approx.f32 $0, $1;', '=r,r', [x])", None),
         in_cuda('asm volatile("" ::: "memory");'),
     ),
-    word_rule(
+    Rule(
         "inline-gcn",
         "AMD GPU assembly in an `asm` statement or in a kernel language's inline assembly.",
         WordPatterns(assembly=r"\w+"),

@@ -1,11 +1,11 @@
 """How a kernel lays out, moves and caches its data."""
 
 from mirror.analyzers.techniques.rules.instructions import DESCRIPTORS, GLUON
-from mirror.analyzers.techniques.rules.rule import in_cuda, in_python, in_triton, word_rule
+from mirror.analyzers.techniques.rules.rule import Rule, in_cuda, in_python, in_triton
 from mirror.analyzers.techniques.words import WordPatterns
 
 RULES = (
-    word_rule(
+    Rule(
         "shared-memory",
         "Shared memory that the author manages. Triton's own use of it does not count.",
         WordPatterns(
@@ -17,7 +17,7 @@ RULES = (
         in_python("T.alloc_shared((64, 64), 'float16')", None),
         in_cuda("/* __shared__ float tile[32]; */ int smem_bytes = 0;"),
     ),
-    word_rule(
+    Rule(
         "large-smem",
         "Opting in to more dynamic shared memory than the default.",
         WordPatterns(
@@ -28,7 +28,7 @@ RULES = (
         in_cuda("cudaFuncSetAttribute(f, cudaFuncAttributeMaxDynamicSharedMemorySize, n);", None),
         in_cuda("extern __shared__ float tile[];"),
     ),
-    word_rule(
+    Rule(
         "vector-width",
         "A packed type, or the width of a vector load or store in PTX.",
         WordPatterns(
@@ -39,7 +39,7 @@ RULES = (
         in_cuda('asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];");', "v4"),
         in_cuda("float v4 = x[i]; // float4 was slower"),
     ),
-    word_rule(
+    Rule(
         "block-pointers",
         "Triton's block pointers.",
         WordPatterns(
@@ -48,7 +48,7 @@ RULES = (
         in_triton("tl.make_block_ptr(x, (8,), (1,), (0,), (8,), (0,))", None),
         in_triton("block_ptr = x + tl.arange(0, 8)"),
     ),
-    word_rule(
+    Rule(
         "tensor-descriptors",
         "Triton's tensor descriptors, made on the host or in the kernel.",
         WordPatterns(python=DESCRIPTORS),
@@ -56,7 +56,7 @@ RULES = (
         in_python("helion.Config(indexing=['pointer', 'tensor_descriptor'])", None),
         in_python("helion.Config(indexing='pointer')"),
     ),
-    word_rule(
+    Rule(
         "cache-hint",
         "A cache modifier, an eviction policy, or a load or store that implies one.",
         WordPatterns(
@@ -71,7 +71,7 @@ RULES = (
         in_cuda("float v = __ldg(x);", "__ldg"),
         in_triton("tl.load(x, cache_modifier='')"),
     ),
-    word_rule(
+    Rule(
         "swizzle",
         "A swizzled order of tiles, or a swizzled layout of shared memory.",
         WordPatterns(
@@ -83,7 +83,7 @@ RULES = (
         in_triton("m, n = tl.swizzle2d(x, x, 8, 8, 4)", None),
         in_cuda("encode(CU_TENSOR_MAP_SWIZZLE_NONE);"),
     ),
-    word_rule(
+    Rule(
         "fp8",
         "An 8-bit floating-point type, other than the E8M0 of scales.",
         WordPatterns(
@@ -96,7 +96,7 @@ RULES = (
         in_cuda("__nv_fp8_e4m3 scale;", None),
         in_python("fp8_speedup = data.view(torch.float8_e8m0fnu)"),
     ),
-    word_rule(
+    Rule(
         "fp4",
         "A 4-bit floating-point type, or a library's function for one.",
         WordPatterns(

@@ -15,7 +15,6 @@ from mirror.analyzers.techniques.rules.rule import (
     Example,
     Rule,
     by_any,
-    by_words,
     in_cuda,
     in_python,
 )
@@ -55,32 +54,30 @@ MMA = Rule(
     "mma",
     "A matrix product on tensor cores: `tl.dot`, `tl.dot_scaled` or their like in another kernel "
     "language, `mma.sync`, WMMA, or CuTe's atoms.",
-    by_any(_find_dots, by_words(_MMA_WORDS)),
-    (
-        in_cuda('asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0};");', None),
-        in_python("T.gemm(data, data, data)", None),
-        in_cuda("int mma_tiles = 4; // wmma::mma_sync"),
-        Example(
-            """
-            from triton.language import dot_scaled as product
-            @triton.jit
-            def helper(a, b): return product(a, None, "e2m1", b, None, "e2m1")
-            @triton.jit
-            def kernel(a, b): helper(a, b)
-            def custom_kernel(data): kernel[(1,)](*data)
-            """,
-            (None,),
-        ),
-        Example(
-            """
-            @triton.jit
-            def kernel(a, b, USE_DOT: tl.constexpr):
-                "Faster than tl.dot(a, b)."
-                if USE_DOT: tl.dot(a, b)
-            @triton.jit
-            def never_launched(a, b): tl.dot(a, b)
-            def custom_kernel(data): kernel[(1,)](data[0], data[1], False)
-            """
-        ),
+    by_any(_find_dots, _MMA_WORDS),
+    in_cuda('asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0};");', None),
+    in_python("T.gemm(data, data, data)", None),
+    in_cuda("int mma_tiles = 4; // wmma::mma_sync"),
+    Example(
+        """
+        from triton.language import dot_scaled as product
+        @triton.jit
+        def helper(a, b): return product(a, None, "e2m1", b, None, "e2m1")
+        @triton.jit
+        def kernel(a, b): helper(a, b)
+        def custom_kernel(data): kernel[(1,)](*data)
+        """,
+        (None,),
+    ),
+    Example(
+        """
+        @triton.jit
+        def kernel(a, b, USE_DOT: tl.constexpr):
+            "Faster than tl.dot(a, b)."
+            if USE_DOT: tl.dot(a, b)
+        @triton.jit
+        def never_launched(a, b): tl.dot(a, b)
+        def custom_kernel(data): kernel[(1,)](data[0], data[1], False)
+        """
     ),
 )

@@ -9,7 +9,6 @@ from mirror.analyzers.techniques.rules.rule import (
     Example,
     Rule,
     by_any,
-    by_words,
     in_cuda,
     in_python,
     in_triton,
@@ -39,32 +38,30 @@ def _find_other_blocks(reading: Reading) -> Iterator[Detection]:
 def _amd_option(keyword: str, meaning: str) -> Rule:
     examples = in_triton("pass", 2, **{keyword: 2}), in_triton(f"pass  # {keyword}=2")
     description = f"A value of AMD's launch option `{keyword}`: {meaning}."
-    return Rule(keyword.replace("_", "-"), description, launch_option(keyword), examples)
+    return Rule(keyword.replace("_", "-"), description, launch_option(keyword), *examples)
 
 
 BLOCK = Rule(
     "block",
     "A value of the Triton parameter `BLOCK` or `BLOCK_SIZE`.",
     kernel_parameter("BLOCK|BLOCK_SIZE"),
-    (
-        Example(
-            """
-            @triton.jit
-            def kernel(x, BLOCK: tl.constexpr = 256): ...
-            def custom_kernel(data):
-                kernel[(1,)](data)
-                kernel[(1,)](data, 4 * 256)
-            """,
-            (256, 1024),
-        ),
-        Example(
-            """
-            @triton.jit
-            def kernel(x, BLOCK_SIZE: tl.constexpr, BLOCK_S: tl.constexpr): ...
-            def custom_kernel(data):
-                kernel[(1,)](data, min(4096, triton.next_power_of_2(len(data))), 64)
-            """
-        ),
+    Example(
+        """
+        @triton.jit
+        def kernel(x, BLOCK: tl.constexpr = 256): ...
+        def custom_kernel(data):
+            kernel[(1,)](data)
+            kernel[(1,)](data, 4 * 256)
+        """,
+        (256, 1024),
+    ),
+    Example(
+        """
+        @triton.jit
+        def kernel(x, BLOCK_SIZE: tl.constexpr, BLOCK_S: tl.constexpr): ...
+        def custom_kernel(data):
+            kernel[(1,)](data, min(4096, triton.next_power_of_2(len(data))), 64)
+        """
     ),
 )
 
@@ -73,29 +70,27 @@ NUM_WARPS = Rule(
     "A value of `num_warps` at a launch or in a Triton or Helion config, or of `NUM_WARPS` in C++.",
     by_any(
         launch_option("num_warps", may_be_hidden=True),
-        by_words(WordPatterns(python=r"helion\.Config\(num_warps=(\d+)\)")),
+        WordPatterns(python=r"helion\.Config\(num_warps=(\d+)\)"),
         native_constant("NUM_WARPS|kNumWarps"),
     ),
-    (
-        in_python("helion.Config(block_sizes=[16], num_warps=8)", 8),
-        Example(
-            """
-            @triton.jit
-            def kernel(x): ...
-            def custom_kernel(data): kernel[(1,)](data, num_warps=8 if len(data) > 99 else 2)
-            """,
-            (2, 8),
-        ),
-        Example(
-            """
-            @triton.autotune([triton.Config({})], key=[])
-            @triton.jit
-            def kernel(x): ...
-            def custom_kernel(data):
-                num_warps = 8
-                kernel[(1,)](data)  # num_warps=16
-            """
-        ),
+    in_python("helion.Config(block_sizes=[16], num_warps=8)", 8),
+    Example(
+        """
+        @triton.jit
+        def kernel(x): ...
+        def custom_kernel(data): kernel[(1,)](data, num_warps=8 if len(data) > 99 else 2)
+        """,
+        (2, 8),
+    ),
+    Example(
+        """
+        @triton.autotune([triton.Config({})], key=[])
+        @triton.jit
+        def kernel(x): ...
+        def custom_kernel(data):
+            num_warps = 8
+            kernel[(1,)](data)  # num_warps=16
+        """
     ),
 )
 
@@ -105,34 +100,30 @@ STAGES = Rule(
     "pipeline in TileLang, CuTe DSL or C++.",
     by_any(
         launch_option("num_stages", may_be_hidden=True),
-        by_words(
-            WordPatterns(
-                python=r"(?:helion\.Config|tilelang\.language\.Pipelined)\(num_stages=(\d+)\)"
-            )
+        WordPatterns(
+            python=r"(?:helion\.Config|tilelang\.language\.Pipelined)\(num_stages=(\d+)\)"
         ),
         cute_constant("num_ab_stages?"),
         native_constant("(?:NUM_|N_?)?STAGES|k?(?:Num)?Stages|StageCount"),
     ),
-    (
-        in_cuda("int slot = step % STAGES;", 3, before="#ifndef STAGES\n#define STAGES 3\n#endif"),
-        in_python("for k in T.Pipelined(8, num_stages=2): pass", 2),
-        Example(
-            """
-            @triton.autotune([triton.Config({}, 4, 3), triton.Config({}, num_stages=5)], key=[])
-            @triton.jit
-            def kernel(x): ...
-            def custom_kernel(data): kernel[(1,)](data)
-            """,
-            (3, 5),
-        ),
-        Example(
-            """
-            @triton.jit
-            def kernel(x):
-                for i in tl.range(0, 64, num_stages=3): ...
-            def custom_kernel(data): kernel[(1,)](data)
-            """
-        ),
+    in_cuda("int slot = step % STAGES;", 3, before="#ifndef STAGES\n#define STAGES 3\n#endif"),
+    in_python("for k in T.Pipelined(8, num_stages=2): pass", 2),
+    Example(
+        """
+        @triton.autotune([triton.Config({}, 4, 3), triton.Config({}, num_stages=5)], key=[])
+        @triton.jit
+        def kernel(x): ...
+        def custom_kernel(data): kernel[(1,)](data)
+        """,
+        (3, 5),
+    ),
+    Example(
+        """
+        @triton.jit
+        def kernel(x):
+            for i in tl.range(0, 64, num_stages=3): ...
+        def custom_kernel(data): kernel[(1,)](data)
+        """
     ),
 )
 
@@ -140,7 +131,8 @@ OTHER_BLOCK = Rule(
     "block-parameter",
     "Any other block size of a Triton kernel, as `NAME=value`.",
     _find_other_blocks,
-    (in_triton("pass", "BLOCK_N=64", BLOCK_N=64), in_triton("tl.dot(x, x)", BLOCK_N=64, BLOCK=8)),
+    in_triton("pass", "BLOCK_N=64", BLOCK_N=64),
+    in_triton("tl.dot(x, x)", BLOCK_N=64, BLOCK=8),
 )
 
 RULES = (

@@ -32,12 +32,12 @@ class Example:
         return f"import torch, triton, triton.language as tl\n{dedent(self.source)}".encode()
 
 
-@dataclass(frozen=True)
 class Rule:
-    name: str
-    description: str
-    find: Finder
-    examples: tuple[Example, ...]
+    def __init__(
+        self, name: str, description: str, finder: Finder | WordPatterns, *examples: Example
+    ) -> None:
+        self.name, self.description, self.examples = name, description, examples
+        self.find = by_any(finder)
 
 
 def integers(atoms: Iterable[Atom]) -> Iterator[Detection]:
@@ -49,21 +49,19 @@ def integers(atoms: Iterable[Atom]) -> Iterator[Detection]:
             yield Detection(atom.site, atom.value)
 
 
-def by_words(words: WordPatterns) -> Finder:
+def by_any(*finders: Finder | WordPatterns) -> Finder:
+    """What any of these finds. Patterns find each word that matches them."""
+
     def find(reading: Reading) -> Iterator[Detection]:
-        for hit in reading.hits(words):
-            value = hit.value
-            yield Detection(hit.location, int(value) if value and value.isdecimal() else value)
+        for finder in finders:
+            if isinstance(finder, WordPatterns):
+                for hit in reading.hits(finder):
+                    value = int(hit.value) if hit.value and hit.value.isdecimal() else hit.value
+                    yield Detection(hit.location, value)
+            else:
+                yield from finder(reading)
 
     return find
-
-
-def by_any(*finders: Finder) -> Finder:
-    return lambda reading: (detection for find in finders for detection in find(reading))
-
-
-def word_rule(name: str, description: str, words: WordPatterns, *examples: Example) -> Rule:
-    return Rule(name, description, by_words(words), examples)
 
 
 def in_cuda(body: str, *values: int | str | None, before: str = "") -> Example:

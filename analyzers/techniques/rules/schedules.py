@@ -8,11 +8,9 @@ from mirror.analyzers.techniques.rules.rule import (
     Detection,
     Rule,
     by_any,
-    by_words,
     in_cuda,
     in_python,
     in_triton,
-    word_rule,
 )
 from mirror.analyzers.techniques.rules.settings import above_one, kernel_parameter, native_constant
 from mirror.analyzers.techniques.words import (
@@ -48,17 +46,15 @@ RULES = (
             by_any(
                 kernel_parameter(_SPLITS),
                 native_constant(_SPLITS),
-                by_words(WordPatterns(python=r"aiter\.[\w.]+\((?i:split_?k|k_?split)=(\d+)\)")),
+                WordPatterns(python=r"aiter\.[\w.]+\((?i:split_?k|k_?split)=(\d+)\)"),
             )
         ),
-        (
-            in_triton("pass", 4, SPLIT_K=4),
-            in_cuda("int part = blockIdx.z % SPLIT_K;", 2, before="constexpr int SPLIT_K = 2;"),
-            in_triton("pass", SPLIT_K=1),
-            in_cuda("", before="constexpr int SPLIT_K = 2;"),
-        ),
+        in_triton("pass", 4, SPLIT_K=4),
+        in_cuda("int part = blockIdx.z % SPLIT_K;", 2, before="constexpr int SPLIT_K = 2;"),
+        in_triton("pass", SPLIT_K=1),
+        in_cuda("", before="constexpr int SPLIT_K = 2;"),
     ),
-    word_rule(
+    Rule(
         "persistent-kernel",
         "Blocks that each loop over many tiles, in steps of the grid or by a tile scheduler.",
         WordPatterns(
@@ -75,27 +71,24 @@ RULES = (
         "grouped-order",
         "The number of tile rows that run as a group, if more than 1: `GROUP_M` or the like.",
         above_one(by_any(kernel_parameter(_GROUP), native_constant(_GROUP))),
-        (in_triton("pass", 8, GROUP_SIZE_M=8), in_triton("pass", GROUP_M=1)),
+        in_triton("pass", 8, GROUP_SIZE_M=8),
+        in_triton("pass", GROUP_M=1),
     ),
     Rule(
         "fused-epilogue",
         "A bias or an activation in the kernel that computes a matrix product.",
         by_any(
             _after_a_product,
-            by_words(
-                WordPatterns(
-                    native=r"CUBLASLT_EPILOGUE_(?!DEFAULT)\w+|(?:\w+::)*(?:LinComb\w*(?:EltAct|Bias)\w*"
-                    r"|LinearCombination(?:Relu|Silu|GELU|Sigmoid|Bias)\w*)"
-                )
+            WordPatterns(
+                native=r"CUBLASLT_EPILOGUE_(?!DEFAULT)\w+|(?:\w+::)*(?:LinComb\w*(?:EltAct|Bias)\w*"
+                r"|LinearCombination(?:Relu|Silu|GELU|Sigmoid|Bias)\w*)"
             ),
         ),
-        (
-            in_triton("y = tl.dot(x, x)\ntl.store(x, y * tl.sigmoid(y))", None),
-            in_triton("y = tl.sigmoid(x)\nepilogue = tl.dot(y, y)"),
-            in_python("torch.sigmoid(data @ data)"),
-        ),
+        in_triton("y = tl.dot(x, x)\ntl.store(x, y * tl.sigmoid(y))", None),
+        in_triton("y = tl.sigmoid(x)\nepilogue = tl.dot(y, y)"),
+        in_python("torch.sigmoid(data @ data)"),
     ),
-    word_rule(
+    Rule(
         "online-softmax",
         "A softmax in one pass: the running sum is rescaled whenever the running maximum changes.",
         WordPatterns(python=ONLINE_SOFTMAX, native=ONLINE_SOFTMAX),

@@ -181,7 +181,7 @@ def _tile_rule(axis: str, *examples: Example) -> Rule:
         in_cuda("__shared__ float a[BM][BN];", before=constants),
     )
     find = by_any(partial(_find, axis), cute_constant("(?i)mma_tiler(?:_mnk?)?", index))
-    return Rule(f"tile-{axis.lower()}", description, find, (*examples, *others))
+    return Rule(f"tile-{axis.lower()}", description, find, *examples, *others)
 
 
 TILE_M = _tile_rule("M", Example(_DOT, (128,)), Example(_MATRIX_VECTOR, (4,)))
