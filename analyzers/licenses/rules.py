@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mirror.analyzers.licenses.compatibility import Fit, fit
 from mirror.analyzers.licenses.evidence import Grant, LicenseEvidence
 from mirror.analyzers.licenses.expressions import conjunction, is_custom, terms
-from mirror.output.text import lines, short
+from mirror.output.text import lines, listed, short
 from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind, StatementScope
 from mirror.values.licenses import LicenseStatus as Status
 from mirror.values.provenance import Origin
@@ -232,7 +232,7 @@ def _cite(grants: Iterable[Grant]) -> str:
     by_expression: dict[str, list[LicenseStatement]] = {}
     for grant in grants:
         by_expression.setdefault(grant.expression, []).append(grant.statement)
-    return _listed([f"{key} ({_lines(found)})" for key, found in by_expression.items()])
+    return listed([f"{key} ({_lines(found)})" for key, found in by_expression.items()], _MAX_CITED)
 
 
 def _targets(origins: Iterable[Origin]) -> str:
@@ -240,17 +240,12 @@ def _targets(origins: Iterable[Origin]) -> str:
         f"{origin.target} ({lines(origin.lines, _MAX_CITED) if origin.lines else origin.note})"
         for origin in origins
     ]
-    return _listed(named, _MAX_TARGETS)
+    return listed(named, _MAX_TARGETS)
 
 
 def _lines(statements: Iterable[LicenseStatement]) -> str:
     spans = {(statement.line, statement.end_line) for statement in statements}
     return lines(sorted(spans), _MAX_CITED)
-
-
-def _listed(items: list[str], most: int = _MAX_CITED) -> str:
-    more = len(items) - most
-    return ", ".join(items[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def _quote(text: str) -> str:

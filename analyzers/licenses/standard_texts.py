@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import normalise
-from mirror.analyzers.licenses.wording import limits_purpose, names_people_or_money
+from mirror.analyzers.licenses.phrases import PEOPLE_OR_MONEY, PURPOSE_LIMIT
+from mirror.analyzers.licenses.wording import has_phrase
 
 
 class StandardText(NamedTuple):
@@ -63,9 +64,9 @@ def standard_texts(text: str) -> Iterator[StandardText]:
 
 
 def _is_altered(license_id: str, text: str) -> bool:
-    if license_id in PERMISSIVE and limits_purpose(text):
+    if license_id in PERMISSIVE and has_phrase(PURPOSE_LIMIT, text):
         return True
     if license_id not in _ESSENTIAL_WORDS:
         return False
     is_whole = all(re.search(words, text) for words in _ESSENTIAL_WORDS[license_id])
-    return not is_whole or bool(_ADDED_LIMIT.search(text)) or names_people_or_money(text)
+    return not is_whole or bool(_ADDED_LIMIT.search(text)) or has_phrase(PEOPLE_OR_MONEY, text)

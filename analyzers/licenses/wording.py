@@ -34,13 +34,13 @@ def classify(sentence: str, context: Context) -> StatementKind | None:
     if context is Context.APART and not has_keyword(sentence):
         return None
     prose = _URL.sub("", sentence).strip().replace("\u2019", "'")
-    if _has(phrases.RESTRICTION, prose):
+    if has_phrase(phrases.RESTRICTION, prose):
         return StatementKind.RESTRICTION
-    if _has(phrases.LEGAL, prose) or _may_qualify_a_grant(prose, context):
+    if has_phrase(phrases.LEGAL, prose) or _may_qualify_a_grant(prose, context):
         return StatementKind.UNRECOGNISED
-    if _has(phrases.CAVEAT, prose):
+    if has_phrase(phrases.CAVEAT, prose):
         return StatementKind.CAVEAT
-    is_named = _has(phrases.LICENSE, prose)
+    is_named = has_phrase(phrases.LICENSE, prose)
     is_linked = any(_LICENSE_URL.search(url) for url in _URL.findall(sentence))
     if not (is_named or is_linked):
         return None
@@ -50,36 +50,28 @@ def classify(sentence: str, context: Context) -> StatementKind | None:
     return StatementKind.MENTION
 
 
-def limits_purpose(text: str) -> bool:
-    return _has(phrases.PURPOSE_LIMIT, text)
-
-
-def names_people_or_money(text: str) -> bool:
-    return _has(phrases.PEOPLE_OR_MONEY, text)
-
-
 def _is_harmless(prose: str, *, is_linked: bool) -> bool:
-    if is_linked and _has(phrases.LINK_LABEL, prose):
+    if is_linked and has_phrase(phrases.LINK_LABEL, prose):
         return False
-    return _has(phrases.HARMLESS, prose) and not _has(phrases.OPERATIVE, prose)
+    return has_phrase(phrases.HARMLESS, prose) and not has_phrase(phrases.OPERATIVE, prose)
 
 
 def _may_qualify_a_grant(prose: str, context: Context) -> bool:
     if context is Context.APART:
         return False
-    if _has(phrases.WITH_GRANT, prose) or may_be_foreign_terms(prose):
+    if has_phrase(phrases.WITH_GRANT, prose) or may_be_foreign_terms(prose):
         return True
     if context is not Context.BESIDE:
         return False
     limits_an_act = (
-        _has(phrases.LIMIT, prose)
-        and _has(phrases.ACT, prose)
-        and not _has(phrases.TECHNICAL, prose)
+        has_phrase(phrases.LIMIT, prose)
+        and has_phrase(phrases.ACT, prose)
+        and not has_phrase(phrases.TECHNICAL, prose)
     )
-    return limits_an_act or _has(phrases.BESIDE_GRANT, prose)
+    return limits_an_act or has_phrase(phrases.BESIDE_GRANT, prose)
 
 
-def _has(patterns: tuple[str, ...], text: str) -> bool:
+def has_phrase(patterns: tuple[str, ...], text: str) -> bool:
     return _compiled(patterns).search(text) is not None
 
 

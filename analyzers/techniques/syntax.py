@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import cache, lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 import libcst as cst
 from cachetools import LRUCache
@@ -13,6 +13,8 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from mirror.analyzers.techniques.outline.module import Statement
 from mirror.analyzers.techniques.screening import MAX_NODES, Unreadable, count_nodes
+
+_Node = TypeVar("_Node", cst.CSTNode, ast.AST)
 
 _KEYWORD_THEN_BRACKET = re.compile(r"\b(and|assert|else|if|in|is|not|or|return)\(")
 _NESTING_FIELDS = ("body", "cases", "handlers", "orelse", "finalbody")
@@ -32,10 +34,12 @@ class _Tree:
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
         ours = (node for node in statements_in(self.module) if isinstance(node, _STATEMENTS))
+        parsed = statements_in(ast.Module(statement.nodes, []))
+        theirs = (node for node in parsed if isinstance(node, ast.stmt))
         #: Where each statement's keyword is, counted from 0, and whether it spans several lines.
         self.lines: dict[cst.CSTNode, tuple[int, bool]] = {
             node: (ast_node.lineno - statement.first_line, ast_node.lineno != ast_node.end_lineno)
-            for node, ast_node in zip(ours, _in_order(statement.nodes), strict=True)
+            for node, ast_node in zip(ours, theirs, strict=True)
         }
         self._positions: dict[cst.CSTNode, Mapping[cst.CSTNode, int]] = {}
 
@@ -46,15 +50,6 @@ class _Tree:
         if is_long and statement not in self._positions:
             self._positions[statement] = _offsets(statement)
         return line + self._positions.get(statement, {}).get(node, 0)
-
-
-def _in_order(statements: Iterable[ast.AST]) -> Iterator[ast.stmt]:
-    pending = list(statements)[::-1]
-    while pending:
-        if isinstance(node := pending.pop(), ast.stmt):
-            yield node
-        for name in reversed(_NESTING_FIELDS):
-            pending += reversed(getattr(node, name, ()))
 
 
 def _offsets(statement: cst.CSTNode) -> dict[cst.CSTNode, int]:
@@ -131,8 +126,8 @@ def _parse(text: str) -> cst.Module:
         return cst.parse_module(_KEYWORD_THEN_BRACKET.sub(r"\1 (", text))
 
 
-def statements_in(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
-    """In the order that they are written, with the blocks that hold them."""
+def statements_in(root: _Node) -> Iterator[_Node]:
+    """In the order that they are written, with the blocks that hold them. For either parser."""
     pending = [root]
     while pending:
         yield (node := pending.pop())

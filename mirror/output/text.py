@@ -1,7 +1,7 @@
 """How facts are put into words, for the terminal and for the files that `mirror` writes."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _MOST_SPANS = 6
 
@@ -31,13 +31,17 @@ def storable(text: str) -> str:
     return text.strip().encode(errors="backslashreplace").decode()
 
 
+def listed(items: Sequence[str], most: int | None) -> str:
+    more = len(items) - len(shown := items[:most])
+    return ", ".join(shown) + (f" and {more} more" if more else "")
+
+
 def spans(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
     """Line ranges, as `3, 10-52 and 4 more`."""
     ranges = [f"{first}-{last}" if last > first else str(first) for first, last in found]
-    shown = ranges[:most]
-    return ", ".join(shown) + (f" and {len(ranges) - len(shown)} more" if shown != ranges else "")
+    return listed(ranges, most)
 
 
 def lines(found: Iterable[tuple[int, int]], most: int | None = _MOST_SPANS) -> str:
-    listed = spans(found, most)
-    return f"line {listed}" if listed.isdigit() else f"lines {listed}"
+    ranges = spans(found, most)
+    return f"line {ranges}" if ranges.isdigit() else f"lines {ranges}"

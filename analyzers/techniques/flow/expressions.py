@@ -148,8 +148,7 @@ def _conditional(node: cst.IfExp, machine: Machine) -> Value:
 
 def _evaluate_under(machine: Machine, guard: Guard, node: cst.BaseExpression) -> Value:
     with machine.under(guard):
-        result = machine.options(evaluate(node, machine)) if machine.path else ()
-    return result
+        return machine.options(evaluate(node, machine)) if machine.path else ()
 
 
 @evaluate.register

@@ -57,12 +57,6 @@ def _jit(machine: Machine, arguments: Arguments, site: Site) -> Value:
     return jit.apply(arguments, site) if arguments.get(0, "fn") else just(jit)
 
 
-@models("cutlass.cute.kernel", "cutlass.cute.jit", "tilelang.language.prim_func")
-def _foreign_kernel(machine: Machine, arguments: Arguments, site: Site) -> Value:
-    """Another language's kernel launches none of Triton's, so its body is not followed."""
-    return unknown(site)
-
-
 def _wrap_in(machine: Machine, wrapper: Autotune | Heuristics) -> Value:
     def wrap(atom: Atom) -> Atom:
         kernel = atom if isinstance(atom, Kernel) else Kernel(None)

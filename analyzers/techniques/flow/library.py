@@ -242,7 +242,9 @@ def _partial(machine: Machine, arguments: Arguments, site: Site) -> Value | None
     return just(Partial(target, bound))
 
 
+# These never call what they are given.
 @models("print", "isinstance", "callable", "hasattr", "id", "type", "repr")
-def _inspect(machine: Machine, arguments: Arguments, site: Site) -> Value:
-    """These never call what they are given."""
+# Another language's kernel launches none of Triton's, so its body is not followed.
+@models("cutlass.cute.kernel", "cutlass.cute.jit", "tilelang.language.prim_func")
+def _not_followed(machine: Machine, arguments: Arguments, site: Site) -> Value:
     return unknown(site)

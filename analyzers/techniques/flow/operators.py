@@ -14,7 +14,6 @@ from mirror.analyzers.techniques.flow.values import (
     DictLog,
     Instance,
     Items,
-    Scalar,
     Unknown,
     Value,
     within,
@@ -174,19 +173,12 @@ def _equal_items(machine: Machine, left: Items, right: Items) -> Guard:
 
 def less(machine: Machine, left: Value, right: Value) -> Guard:
     def test(first: Atom, second: Atom) -> Guard:
-        if isinstance(first, Constant) and isinstance(second, Constant):
-            ordered = _less(first.value, second.value)
-            if ordered is not None:
-                return ALWAYS if ordered else NEVER
+        match first, second:
+            case Constant(int() | float() as one), Constant(int() | float() as other):
+                return ALWAYS if one < other else NEVER
         return machine.answer(("<", _identity(first), _identity(second)))
 
     return _pairwise(machine, left, right, test)
-
-
-def _less(left: Scalar, right: Scalar) -> bool | None:
-    if isinstance(left, int | float) and isinstance(right, int | float):
-        return left < right
-    return None
 
 
 def operator_name(node: cst.CSTNode) -> str:
