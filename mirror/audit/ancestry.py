@@ -41,6 +41,7 @@ class Ancestry:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._get = store.submissions.resolve
         self._known: dict[int, tuple[Holder, ...]] = {}
         self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
         self._taken_down = store.takedowns.remains()
@@ -152,9 +153,6 @@ class Ancestry:
         if new := [key for key in sketch.hashes if key not in self._known]:
             self._known |= self._store.lineage.holders(new, MANY_AUTHORS)
         return {key: self._known[key] for key in sketch.hashes}
-
-    def _get(self, submission_id: str) -> Submission:
-        return self._store.submissions.resolve(submission_id)
 
     def _read_code(self, submission_id: str) -> LexedCode:
         from mirror.analyzers.provenance.alignment import LexedCode

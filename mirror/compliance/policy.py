@@ -3,7 +3,6 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -135,14 +134,14 @@ def _license(name: str, entry: str) -> str:
         raise MirrorError(f"{entry!r} in {name} matches no licence on the SPDX list.")
     term = normalise(entry)
     if term is None:
-        raise MirrorError(f"{entry!r} in {name} is not an SPDX id.{_hint(entry, LICENSES)}")
+        raise MirrorError(f"{entry!r} in {name} is not an SPDX id.{_hint(entry)}")
     if len(terms(term)) > 1:
         raise MirrorError(f"{entry!r} in {name} names several licences. List them separately.")
     return term
 
 
-def _hint(entry: str, known: Iterable[str]) -> str:
-    if any(name.lower().startswith(f"{entry.lower()}-") for name in known):
+def _hint(entry: str) -> str:
+    if any(name.lower().startswith(f"{entry.lower()}-") for name in LICENSES):
         return f" For every version, write '{entry}-*'."
-    close = get_close_matches(entry[:100], known, n=1)
+    close = get_close_matches(entry[:100], LICENSES, n=1)
     return f" Did you mean {close[0]!r}?" if close else ""

@@ -49,7 +49,7 @@ class CitedFile:
 
 class CitedFiles:
     def __init__(self, stored: Sequence[AttachedFile], cites: Collection[str]) -> None:
-        self._read: dict[str, CitedFile] = {}
+        self.cited = cache(self._find)
         self._stored: dict[str, list[AttachedFile]] = {}
         for file in stored:
             self._stored.setdefault(base_name(file.name), []).append(file)
@@ -57,11 +57,6 @@ class CitedFiles:
         self._alike: dict[str, list[str]] = {}
         for path in sorted(cites):
             self._alike.setdefault(base_name(path), []).append(path)
-
-    def cited(self, path: str) -> CitedFile:
-        if path not in self._read:
-            self._read[path] = self._find(path)
-        return self._read[path]
 
     def _find(self, path: str) -> CitedFile:
         name = short(path.rpartition("/")[2])

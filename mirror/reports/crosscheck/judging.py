@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from mirror.output.text import short
 from mirror.reports.crosscheck.files import CitedFile, CitedFiles, is_profiler_file
@@ -15,7 +15,7 @@ from mirror.reports.crosscheck.ratios import check_ratios
 from mirror.reports.crosscheck.relations import explain
 from mirror.reports.crosscheck.roles import Roles, find_roles, implies_times
 from mirror.reports.crosscheck.statistics import check_statistics
-from mirror.reports.crosscheck.tracing import Tracing, trace_sections
+from mirror.reports.crosscheck.tracing import SectionTracer, Tracing
 from mirror.reports.crosscheck.verdicts import Verdict, Verdicts
 from mirror.reports.parsing.attachments import base_name
 from mirror.reports.parsing.documents import read_document
@@ -49,8 +49,9 @@ class _Report:
         self._given_gpu, self._given_unit = gpu, unit
         self._sections = [section.with_unit(find_unit(unit or "")) for section in document.sections]
         self._files = CitedFiles(stored, document.cites)
-        self._file_rows: dict[CitedFile, list[BenchmarkRow]] = {}
-        self._tracings = trace_sections(document, self._sections, self._files)
+        # Many sections may cite one file.
+        self._rows_of = cache(_file_rows)
+        self._tracings = list(map(SectionTracer(document, self._files).trace, self._sections))
 
     def section(self, index: int) -> Benchmark:
         section, tracing = self._sections[index], self._tracings[index]
@@ -88,12 +89,6 @@ class _Report:
             notes=tuple(filter(None, (unit_doubt, *self._notes(section, roles)))),
             unit_doubt=unit_doubt,
         )
-
-    def _rows_of(self, cited: CitedFile) -> list[BenchmarkRow]:
-        """A cited file's own rows, cached because many sections may cite one file."""
-        if cited not in self._file_rows:
-            self._file_rows[cited] = list(_file_rows(cited.name, cited.sections))
-        return self._file_rows[cited]
 
     def _check(self, section: Section, tracing: Tracing) -> tuple[Verdicts, Roles]:
         verdicts = dict(tracing.verdicts)
@@ -186,10 +181,12 @@ class _Report:
 _report = lru_cache(maxsize=2)(_Report)
 
 
-def _file_rows(name: str, sections: Sequence[Section]) -> Iterator[BenchmarkRow]:
-    for section in sections:
+def _file_rows(cited: CitedFile) -> list[BenchmarkRow]:
+    rows: list[BenchmarkRow] = []
+    for section in cited.sections:
         verdicts, roles = check_statistics(section), find_roles(section, {})
-        yield from (_row(name, section, row, verdicts, roles, None) for row in section.rows)
+        rows += (_row(cited.name, section, row, verdicts, roles, None) for row in section.rows)
+    return rows
 
 
 def _row(

@@ -74,7 +74,8 @@ def explain(section: Section, column: Column) -> Explanation | None:
     expected = _expected(column, measures)
     if best and best[0] >= best[1]:
         agreeing, others, relation = best
-        is_only_pair = relation.against is None and len(_same_kind(relation.above, measures)) == 2
+        alike = sum(measure.kind is relation.above.kind for measure in measures)
+        is_only_pair = relation.against is None and alike == 2
         is_sure = agreeing >= max(2, 2 * others) or (is_only_pair and column.kind is Kind.RATIO)
         is_sure &= not _is_grouped_otherwise(relation, rows, column)
         return Explanation(relation, is_sure and not section.is_by_metric)
@@ -104,10 +105,6 @@ def _is_grouped_otherwise(relation: Relation, rows: Sequence[Row], column: Colum
         ):
             return True
     return False
-
-
-def _same_kind(column: Column, measures: Sequence[Column]) -> list[Column]:
-    return [other for other in measures if other.kind is column.kind]
 
 
 def _quotient(places: tuple[_Cell, _Cell]) -> Interval:

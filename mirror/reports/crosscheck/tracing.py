@@ -37,14 +37,7 @@ class Tracing:
     kernels: dict[tuple[int, int], ProfiledKernel] = field(default_factory=dict)
 
 
-def trace_sections(
-    document: Document, sections: Sequence[Section], files: CitedFiles
-) -> list[Tracing]:
-    tracer = _Tracer(document, files)
-    return [tracer.trace(section) for section in sections]
-
-
-class _Tracer:
+class SectionTracer:
     def __init__(self, document: Document, files: CitedFiles) -> None:
         self._files, self._budget = files, MAX_COMPARISONS
         self._is_alone = len(document.sections) == 1
