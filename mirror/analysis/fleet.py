@@ -13,7 +13,6 @@ from mirror.analysis.workers import InputLimits, Inputs
 from mirror.fleet.client import FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
 from mirror.values.errors import CannotRunError
-from mirror.values.orders import Fleet
 
 # A task costs Dask about as much as one source costs the quickest analyzer.
 _BATCH_SOURCES = 32
@@ -22,50 +21,43 @@ _BATCH_BYTES = 2**20
 _BATCHES_FOR_SLOT = 4
 
 
-class FleetAnalysis:
-    def __init__(self, fleet: Fleet) -> None:
-        self._client = FleetClient(fleet)
-        if ANALYSIS not in self._client.slots:
-            self.close()
-            raise CannotRunError(
-                f"The fleet at {self._client.address} has no worker. "
-                "Start one with `mirror fleet worker`."
-            )
+def require_worker(client: FleetClient) -> None:
+    if ANALYSIS not in client.slots:
+        raise CannotRunError(
+            f"The fleet at {client.address} has no worker. Start one with `mirror fleet worker`."
+        )
 
-    def map(
-        self, function: Callable[[bytes], Any], inputs: Inputs, limits: InputLimits
-    ) -> Iterator[tuple[str, Any]]:
-        """As `map_in_workers`, but in the order given. `function` is sent once."""
-        client = self._client
-        held = client.hold(ANALYSIS, WarmProcesses, pickle.dumps(function), limits)
-        warm = client.start(held).result()
-        under_way: deque[tuple[list[str], Future[list[Any]]]] = deque()
 
-        def oldest() -> Iterator[tuple[str, Any]]:
-            keys, results = under_way.popleft()
-            return zip(keys, results.result(), strict=True)
+def map_on_fleet(
+    client: FleetClient, function: Callable[[bytes], Any], inputs: Inputs, limits: InputLimits
+) -> Iterator[tuple[str, Any]]:
+    """As `map_in_workers`, but in the order given. `function` is sent once."""
+    held = client.hold(ANALYSIS, WarmProcesses, pickle.dumps(function), limits)
+    warm = client.start(held).result()
+    under_way: deque[tuple[list[str], Future[list[Any]]]] = deque()
 
-        try:
-            for batch in _batches(inputs):
-                call = client.call(ANALYSIS, analyze_batch, warm, list(batch.values()))
-                under_way.append((list(batch), client.start(call)))
-                while len(under_way) >= _BATCHES_FOR_SLOT * client.slots.get(ANALYSIS, 1):
-                    yield from oldest()
-            while under_way:
+    def oldest() -> Iterator[tuple[str, Any]]:
+        keys, results = under_way.popleft()
+        return zip(keys, results.result(), strict=True)
+
+    try:
+        for batch in _batches(inputs):
+            call = client.call(ANALYSIS, analyze_batch, warm, list(batch.values()))
+            under_way.append((list(batch), client.start(call)))
+            while len(under_way) >= _BATCHES_FOR_SLOT * client.slots.get(ANALYSIS, 1):
                 yield from oldest()
-        except KilledWorker as error:
-            # Sources are analysed in child processes and cannot kill a worker, so none is blamed.
-            raise CannotRunError(
-                f"{MOST_DEATHS} of the fleet's workers died during this analysis. "
-                "What was finished is kept. Run this again."
-            ) from error
-        finally:
-            for _, results in under_way:
-                results.cancel()
-            warm.release()
-
-    def close(self) -> None:
-        self._client.close()
+        while under_way:
+            yield from oldest()
+    except KilledWorker as error:
+        # Sources are analysed in child processes and cannot kill a worker, so none is blamed.
+        raise CannotRunError(
+            f"{MOST_DEATHS} of the fleet's workers died during this analysis. "
+            "What was finished is kept. Run this again."
+        ) from error
+    finally:
+        for _, results in under_way:
+            results.cancel()
+        warm.release()
 
 
 def _batches(inputs: Inputs) -> Iterator[dict[str, bytes]]:

@@ -4,14 +4,12 @@ import pickle
 import weakref
 from collections.abc import Sequence
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from distributed import get_worker
 
 from mirror.analysis.workers import InputLimits, Worker
-
-if TYPE_CHECKING:
-    from mirror.fleet.worker import FleetWorker
+from mirror.fleet.worker import FleetWorker
 
 
 class WarmProcesses:
@@ -40,7 +38,7 @@ class WarmProcesses:
 
 
 def analyze_batch(warm: WarmProcesses, sources: Sequence[bytes]) -> list[Any]:
-    worker, results = cast("FleetWorker", get_worker()), []
+    worker, results = cast(FleetWorker, get_worker()), []
     with worker.leaving_on_failure():
         process = warm.take()
         try:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -41,10 +42,12 @@ def analyze_pending(
     """Bring all findings up to the current rules, on this machine or on a fleet."""
     if fleet is None:
         return _catch_up(store, progress, None)
-    from mirror.analysis.fleet import FleetAnalysis
+    from mirror.analysis.fleet import map_on_fleet, require_worker
+    from mirror.fleet.client import FleetClient
 
-    with closing(FleetAnalysis(fleet)) as analysis:
-        return _catch_up(store, progress, analysis.map)
+    with closing(FleetClient(fleet)) as client:
+        require_worker(client)
+        return _catch_up(store, progress, partial(map_on_fleet, client))
 
 
 def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:

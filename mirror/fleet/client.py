@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Coroutine
@@ -13,6 +12,7 @@ from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 import distributed
+from anyio.from_thread import start_blocking_portal
 from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.versions import VersionMismatchWarning
 
@@ -42,7 +42,8 @@ class FleetClient:
         self._calls: WeakSet[asyncio.Task[Any]] = WeakSet()
         with ExitStack() as stack:
             stack.enter_context(dask_settings())
-            self._start_loop(stack)
+            portal = stack.enter_context(start_blocking_portal(name="mirror-fleet"))
+            self._loop = portal.call(asyncio.get_running_loop)
             # Admission compares the versions that matter. Dask would warn of numpy's as well.
             with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
                 self.start(self._connect(security)).result()
@@ -84,20 +85,6 @@ class FleetClient:
     def close(self) -> None:
         """Cancels what is unfinished."""
         self._closing.close()
-
-    def _start_loop(self, stack: ExitStack) -> None:
-        runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        self._loop = runner.get_loop()
-        self._stop = asyncio.Event()
-
-        def run() -> None:
-            with runner:
-                runner.run(self._stop.wait())
-
-        thread = threading.Thread(target=run, name="mirror-fleet", daemon=True)
-        thread.start()
-        stack.callback(thread.join)
-        stack.callback(self._loop.call_soon_threadsafe, self._stop.set)
 
     async def _connect(self, security: distributed.Security) -> None:
         await ask_admission(self.address, security, "client")

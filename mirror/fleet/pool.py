@@ -6,7 +6,7 @@ from distributed import KilledWorker
 
 from mirror.fleet.client import PATIENCE, FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
-from mirror.fleet.tasks import run_order
+from mirror.fleet.worker import run_order
 from mirror.values.errors import CannotRunError
 from mirror.values.orders import Fleet, Order
 from mirror.values.runs import CPU, Run

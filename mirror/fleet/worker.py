@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from distributed import Worker
+from distributed import Worker, get_worker
 from distributed.comm.addressing import get_address_host
 from distributed.core import Status
 from distributed.utils import get_ip
@@ -19,7 +19,8 @@ from mirror.fleet.serving import WithoutHttp, listening_address, serve_until_sto
 from mirror.fleet.settings import ANALYSIS, CONNECT_SECONDS
 from mirror.kernels.runner.pool import LocalPool
 from mirror.values.errors import CannotRunError, MirrorError
-from mirror.values.orders import Fleet, Pool, RunOptions
+from mirror.values.orders import Fleet, Order, Pool, RunOptions
+from mirror.values.runs import Run
 
 
 def run_worker(
@@ -73,6 +74,14 @@ def run_worker(
         private = [Path(fleet.certificate).absolute()]
         pool = None if analysis_only else stack.enter_context(closing(LocalPool(options, private)))
         serve_until_stopped(lambda: serve(pool))
+
+
+def run_order(order: Order) -> Run:
+    """The task for one run. Its thread only waits for the device worker."""
+    worker = cast(FleetWorker, get_worker())
+    assert worker.pool, "only a worker with a pool offers a device"
+    with worker.leaving_on_failure():
+        return worker.pool.submit(order).result()
 
 
 class FleetWorker(WithoutHttp, Worker):
