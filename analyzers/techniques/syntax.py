@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar, cast
@@ -41,15 +41,7 @@ class _Tree:
             node: (ast_node.lineno - statement.first_line, ast_node.lineno != ast_node.end_lineno)
             for node, ast_node in zip(ours, theirs, strict=True)
         }
-        self._positions: dict[cst.CSTNode, Mapping[cst.CSTNode, int]] = {}
-
-    def line_of(self, node: cst.CSTNode, statement: cst.CSTNode | None) -> int:
-        if statement is None:
-            return 0
-        line, is_long = self.lines[statement]
-        if is_long and statement not in self._positions:
-            self._positions[statement] = _offsets(statement)
-        return line + self._positions.get(statement, {}).get(node, 0)
+        self.offsets = cache(_offsets)
 
 
 def _offsets(statement: cst.CSTNode) -> dict[cst.CSTNode, int]:
@@ -83,10 +75,14 @@ class Chunk:
         self._tree, self.module, self.size = tree, tree.module, tree.size
 
     def line_of(self, node: cst.CSTNode, statement: cst.CSTNode | None) -> int:
+        if statement is None:
+            return self.first_line
+        line, is_long = self._tree.lines[statement]
         try:
-            return self.first_line + self._tree.line_of(node, statement)
+            offsets = self._tree.offsets(statement) if is_long else {}
         except RecursionError as error:
             raise Unreadable("nested too deeply for LibCST", self.first_line) from error
+        return self.first_line + line + offsets.get(node, 0)
 
     def line_of_statement(self, statement: cst.CSTNode) -> int:
         return self.first_line + self._tree.lines[statement][0]

@@ -1,5 +1,6 @@
 """The interpreter's state, and the steps that all syntax shares."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class Machine:
         self.repetition: object = None
         self.steps_left = MAX_STEPS
         self.questions = Questions(self.spend)
-        self._answers: dict[Hashable, Guard] = {}
+        self._answers: dict[Hashable, Guard] = defaultdict(self.questions.ask)
         #: What the file itself has written to `os.environ`.
         self.environment = DictLog()
         self.called: set[cst.CSTNode] = set()
@@ -95,8 +96,6 @@ class Machine:
 
     def answer(self, question: Hashable) -> Guard:
         """The runs that answer yes. Asking the same thing twice gives the same runs."""
-        if question not in self._answers:
-            self._answers[question] = self.questions.ask()
         return self._answers[question]
 
     def options(self, value: Value) -> Value:

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from mirror.analyzers.techniques.native.definitions import Definition, read_definitions
 from mirror.analyzers.techniques.outline.expressions import ANY_NAME
@@ -24,29 +24,28 @@ class Source:
     lines: Sequence[str]
     constants: dict[str, list[Setting]] = field(default_factory=lambda: defaultdict(list))
 
-
-@dataclass(frozen=True)
-class StringOffset:
-    source: Source
-    offset: int
-
-    @property
-    def near(self) -> int:
-        return self.source.first_line
-
-    @property
-    def line(self) -> int:
+    def line_at(self, offset: int) -> int:
         """Escapes and joined literals shift the lines, so the token is counted off in both."""
-        found = _TOKEN.search(self.source.value, self.offset)
+        found = _TOKEN.search(self.value, offset)
         token = found[0] if found else ""
-        before = self.source.value.count(token, 0, found.start() if found else 0)
+        before = self.value.count(token, 0, found.start() if found else 0)
         holder = 0
-        for number, line in enumerate(self.source.lines):
+        for number, line in enumerate(self.lines):
             if token in line:
                 holder, before = number, before - line.count(token)
                 if before < 0:
                     break
-        return self.source.first_line + holder
+        return self.first_line + holder
+
+
+@dataclass(frozen=True)
+class _LazyLine:
+    near: int
+    find: Callable[[], int]
+
+    @property
+    def line(self) -> int:
+        return self.find()
 
 
 @dataclass(eq=False)
@@ -74,30 +73,20 @@ class Piece:
 
     def constants(self) -> Iterator[tuple[str, Setting]]:
         for name, (value, offset) in self.definition.constants.items():
-            yield name, Setting(value, StringOffset(self.source, self.offset + offset))
+            find = partial(self.source.line_at, self.offset + offset)
+            yield name, Setting(value, _LazyLine(self.source.first_line, find))
 
     def location(self, word: str) -> Location:
-        return _Mention(self, word)
+        return _LazyLine(self.source.first_line, partial(self._line_of, word))
 
-
-@dataclass(frozen=True)
-class _Mention:
-    piece: Piece
-    word: str
-
-    @property
-    def near(self) -> int:
-        return self.piece.source.first_line
-
-    @property
-    def line(self) -> int:
-        definition, word = self.piece.definition, self.word.removeprefix(ASSEMBLY)
-        offset = definition.shapes.get(word)
+    def _line_of(self, word: str) -> int:
+        word = word.removeprefix(ASSEMBLY)
+        offset = self.definition.shapes.get(word)
         if offset is None:
             # An escaped line break may stand right before an instruction.
-            found = re.search(rf"{re.escape(word)}(?!\w)", definition.text)
+            found = re.search(rf"{re.escape(word)}(?!\w)", self.definition.text)
             offset = found.start() if found else 0
-        return StringOffset(self.piece.source, self.piece.offset + offset).line
+        return self.source.line_at(self.offset + offset)
 
 
 def live_pieces(module: Module, lines: Sequence[str]) -> list[Piece]:
