@@ -1,6 +1,7 @@
 """`mirror import`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -47,16 +48,10 @@ _MOST_SECTIONS_SHOWN = 10
 @home_option
 def import_files(
     paths: tuple[str, ...],
-    origin: str | None,
-    terms: str | None,
-    board: str | None,
     mappings: tuple[str, ...],
-    gpu: str | None,
-    unit: str | None,
-    date: str | None,
-    attach: tuple[str, ...],
     no_analyze: bool,
     output_format: str,
+    **options: Any,
 ) -> None:
     """Copy submissions into the store, and analyse them.
 
@@ -79,26 +74,17 @@ def import_files(
     """
     if not all("=" in mapping for mapping in mappings):
         raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
+    columns = dict(mapping.split("=", 1) for mapping in mappings)
     with progress_bar() as progress:
         report = open_mirror().import_files(
-            *paths,
-            origin=origin,
-            terms=terms,
-            board=board,
-            columns=dict(mapping.split("=", 1) for mapping in mappings),
-            gpu=gpu,
-            unit=unit,
-            date=date,
-            attach=attach,
-            analyze=not no_analyze,
-            progress=progress,
+            *paths, columns=columns, analyze=not no_analyze, progress=progress, **options
         )
     if output_format == "json":
         write_json(report)
     else:
         _print_rejections(report)
     click.echo(_summary(report), err=True)
-    if (gpu or unit or date or attach) and not report.sections:
+    if any(options[name] for name in ("gpu", "unit", "date", "attach")) and not report.sections:
         click.echo("--gpu, --unit, --date and --attach apply only to reports; ignored.", err=True)
     if no_analyze:
         click.echo("Run `mirror analyze` to find the licences, origins and techniques.", err=True)

@@ -38,9 +38,7 @@ def run_scheduler(
 
 
 class _Scheduler(WithoutHttp, Scheduler):
-    def __init__(self, **options: Any) -> None:
-        self._versions = versions()
-        Scheduler.__init__(self, **options)
+    _versions = versions()
 
     def identity(self, n_workers: int = -1) -> dict[str, Any]:
         return super().identity(n_workers) | {VERSIONS_KEY: self._versions}

@@ -41,11 +41,7 @@ class Operation:
 
 
 def board_name(number: int, imported: Mapping[int, str]) -> str:
-    return _NAMES.get(number) or imported.get(number) or numbered_board(number)
-
-
-def numbered_board(number: int) -> str:
-    return f"board-{number}"
+    return _NAMES.get(number) or imported.get(number) or f"board-{number}"
 
 
 def operation(board: str) -> Operation:

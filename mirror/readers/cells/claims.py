@@ -10,7 +10,7 @@ from mirror.values.gpus import find_gpu
 from mirror.values.timing import TimingProfile
 
 _CASE_KEY = re.compile(r"benchmark\.([0-9]{1,6})\.(?:mean|status)")
-_NANOSECONDS = 1e9
+NANOSECONDS = 1e9
 
 
 def flat_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
@@ -56,7 +56,7 @@ def _case(run: Claim, result: Cells, index: str) -> Claim:
     prefix = f"benchmark.{index}."
 
     def spread(name: str) -> float | None:
-        return duration(result.number(prefix + name), _NANOSECONDS)
+        return duration(result.number(prefix + name), NANOSECONDS)
 
     case = replace(
         run,
@@ -67,7 +67,7 @@ def _case(run: Claim, result: Cells, index: str) -> Claim:
         best=spread("best"),
         worst=spread("worst"),
     )
-    return timed(case, result.number(prefix + "mean"), per_second=_NANOSECONDS)
+    return timed(case, result.number(prefix + "mean"), per_second=NANOSECONDS)
 
 
 def duration(figure: float | None, per_second: float) -> float | None:

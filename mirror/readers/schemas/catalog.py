@@ -11,7 +11,7 @@ import rfc8785
 from mirror.identity.ids import KERNELBOT
 from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.cases import describe_case
-from mirror.readers.cells.claims import duration, product, timed
+from mirror.readers.cells.claims import NANOSECONDS, duration, product, timed
 from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Row, Settings, quote
 from mirror.readers.schemas.interface import Schema
@@ -19,8 +19,6 @@ from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import Claim
 from mirror.values.submissions import Content, Listing
-
-_NANOSECONDS = 1e9
 
 
 @dataclass
@@ -142,12 +140,12 @@ def _claims(claim: Claim, case: str | None, spec: Cells) -> Iterator[Claim]:
         claim,
         case=case,
         samples=timing.integer("samples"),
-        std=next((duration(spread.number("value"), _NANOSECONDS) for spread in spreads), None),
-        best=duration(latency.number("minimum"), _NANOSECONDS),
-        worst=duration(latency.number("maximum"), _NANOSECONDS),
+        std=next((duration(spread.number("value"), NANOSECONDS) for spread in spreads), None),
+        best=duration(latency.number("minimum"), NANOSECONDS),
+        worst=duration(latency.number("maximum"), NANOSECONDS),
     )
     # Prefer the origin's own mean: it is not rounded, so it equals the one in the dataset.
-    yield timed(detailed, native.number("mean_ns") or latency.number("mean"), _NANOSECONDS)
+    yield timed(detailed, native.number("mean_ns") or latency.number("mean"), NANOSECONDS)
 
 
 def _axes(workload: Cells) -> str:

@@ -25,36 +25,33 @@ class ReplySchema(Schema):
         return '"bestresults"' in text
 
     def read(self, row: Row, line: int) -> Record:
-        return _read_reply(Cells(row))
-
-
-def _read_reply(reply: Cells) -> Record:
-    """The reply's evidence level and concluded licence are KernelIndex's own, and are ignored."""
-    if reply.truth("illustrative"):
-        raise BadRow("KernelIndex marks this record as illustrative, not as a real submission")
-    implementation, project = reply.nested("implementation"), reply.nested("project")
-    provenance, source = reply.nested("provenance"), reply.nested("sourceCode")
-    results = reply.objects("bestResults")
-    slug = implementation.required(implementation.text, "slug")
-    tested = (result.time("lastTestedAt") for result in results)
-    record = listed_record(
-        slug=slug,
-        board=_board(slug, results),
-        project_slug=project.required(project.text, "slug"),
-        author=next(iter(provenance.words("authors")), None),
-        observed=min(filter(None, tested), default=None),
-        file_name=source.text("fileName"),
-        declared_license=reply.nested("license").text("declared"),
-        terms=provenance.nested("source").text("license"),
-    )
-    listing = Listing(
-        digest=checked_digest(implementation.required(implementation.text, "digest")),
-        gpu=product(next(iter(reply.nested("support").words("hardware")), None)),
-    )
-    claims = tuple(_claim(record.submission, result) for result in results)
-    record = replace(record, claims=claims, listings=(listing,))
-    text = source.raw("content")
-    return record if text is None else _with_source(record, listing, text)
+        """The reply's evidence level and concluded licence are KernelIndex's own, so ignored."""
+        reply = Cells(row)
+        if reply.truth("illustrative"):
+            raise BadRow("KernelIndex marks this record as illustrative, not as a real submission")
+        implementation, project = reply.nested("implementation"), reply.nested("project")
+        provenance, source = reply.nested("provenance"), reply.nested("sourceCode")
+        results = reply.objects("bestResults")
+        slug = implementation.required(implementation.text, "slug")
+        tested = (result.time("lastTestedAt") for result in results)
+        record = listed_record(
+            slug=slug,
+            board=_board(slug, results),
+            project_slug=project.required(project.text, "slug"),
+            author=next(iter(provenance.words("authors")), None),
+            observed=min(filter(None, tested), default=None),
+            file_name=source.text("fileName"),
+            declared_license=reply.nested("license").text("declared"),
+            terms=provenance.nested("source").text("license"),
+        )
+        listing = Listing(
+            digest=checked_digest(implementation.required(implementation.text, "digest")),
+            gpu=product(next(iter(reply.nested("support").words("hardware")), None)),
+        )
+        claims = tuple(_claim(record.submission, result) for result in results)
+        record = replace(record, claims=claims, listings=(listing,))
+        text = source.raw("content")
+        return record if text is None else _with_source(record, listing, text)
 
 
 def _with_source(record: Record, listing: Listing, text: object) -> Record:
