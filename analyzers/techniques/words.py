@@ -47,11 +47,14 @@ class KnownLine(NamedTuple):
         return self.line
 
 
-class Setting(NamedTuple):
-    """A named integer that code reads."""
+@dataclass(frozen=True)
+class Detection:
+    """Something found in the code, with its value if it has one."""
 
-    value: int
     location: Location
+    value: int | str | None = None
+    #: The value is chosen at run time, by the expression at `location`.
+    dynamic: bool = False
 
 
 class CodeUnit(Protocol):

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from mirror.analyzers.techniques.native.definitions import Definition, read_definitions
 from mirror.analyzers.techniques.outline.expressions import ANY_NAME
 from mirror.analyzers.techniques.outline.module import Module
-from mirror.analyzers.techniques.words import ASSEMBLY, Location, Setting
+from mirror.analyzers.techniques.words import ASSEMBLY, Detection, Location
 
 _SIGNS = ("__global__", "__device__", "#include", "#define ", "::Tensor", "asm volatile", "<<<")
 _TOKEN = re.compile(r"\w+")
@@ -22,7 +22,7 @@ class Source:
     value: str
     first_line: int
     lines: Sequence[str]
-    constants: dict[str, list[Setting]] = field(default_factory=lambda: defaultdict(list))
+    constants: dict[str, list[Detection]] = field(default_factory=lambda: defaultdict(list))
 
     def line_at(self, offset: int) -> int:
         """Escapes and joined literals shift the lines, so the token is counted off in both."""
@@ -62,7 +62,7 @@ class Piece:
         return self.definition.words
 
     @cached_property
-    def settings(self) -> Mapping[str, Setting]:
+    def settings(self) -> Mapping[str, Detection]:
         """The constants that a function reads, its own and those that its source sets once."""
         definition, shared = self.definition, self.source.constants
         if not definition.has_body:
@@ -71,10 +71,10 @@ class Piece:
         outer = {name: shared[name][0] for name in read if len(shared[name]) == 1}
         return outer | dict(self.constants())
 
-    def constants(self) -> Iterator[tuple[str, Setting]]:
+    def constants(self) -> Iterator[tuple[str, Detection]]:
         for name, (value, offset) in self.definition.constants.items():
             find = partial(self.source.line_at, self.offset + offset)
-            yield name, Setting(value, _LazyLine(self.source.first_line, find))
+            yield name, Detection(_LazyLine(self.source.first_line, find), value)
 
     def location(self, word: str) -> Location:
         return _LazyLine(self.source.first_line, partial(self._line_of, word))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from mirror.analyzers.techniques.reading import Reading
-from mirror.analyzers.techniques.rules.rule import Detection, Example, Rule
+from mirror.analyzers.techniques.rules.rule import Example, Rule
 from mirror.analyzers.techniques.syntax import Site
+from mirror.analyzers.techniques.words import Detection
 
 
 def _find(reading: Reading) -> Iterator[Detection]:

@@ -10,16 +10,9 @@ from mirror.analyzers.techniques.rules.instructions import (
     TCGEN05_WORDS,
     WGMMA_WORDS,
 )
-from mirror.analyzers.techniques.rules.rule import (
-    Detection,
-    Example,
-    Rule,
-    by_any,
-    in_cuda,
-    in_python,
-)
+from mirror.analyzers.techniques.rules.rule import Example, Rule, by_any, in_cuda, in_python
 from mirror.analyzers.techniques.syntax import Site
-from mirror.analyzers.techniques.words import WordPatterns
+from mirror.analyzers.techniques.words import Detection, WordPatterns
 
 _DOTS = [
     f"{module}.{name}"

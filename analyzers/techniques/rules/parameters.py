@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.rule import (
-    Detection,
     Example,
     Rule,
     by_any,
@@ -21,7 +20,7 @@ from mirror.analyzers.techniques.rules.settings import (
     native_constant,
 )
 from mirror.analyzers.techniques.rules.tiles import is_tile
-from mirror.analyzers.techniques.words import WordPatterns
+from mirror.analyzers.techniques.words import Detection, WordPatterns
 
 _OTHER_BLOCK = re.compile(r"(?!BLOCK(?:_SIZE)?\Z)(?:(?:BLOCK|TILE|BLK)\w*|\w+_BLOCK|[XYR]BLOCK)")
 

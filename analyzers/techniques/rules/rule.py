@@ -6,16 +6,7 @@ from textwrap import dedent, indent
 
 from mirror.analyzers.techniques.flow.values import Atom, Constant, Unknown
 from mirror.analyzers.techniques.reading import Reading
-from mirror.analyzers.techniques.words import Location, WordPatterns
-
-
-@dataclass(frozen=True)
-class Detection:
-    location: Location
-    value: int | str | None = None
-    #: The value is chosen at run time, by the expression at `location`.
-    dynamic: bool = False
-
+from mirror.analyzers.techniques.words import Detection, WordPatterns
 
 Finder = Callable[[Reading], Iterable[Detection]]
 

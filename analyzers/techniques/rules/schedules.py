@@ -4,19 +4,13 @@ from collections.abc import Iterator
 
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.mma import PRODUCTS
-from mirror.analyzers.techniques.rules.rule import (
-    Detection,
-    Rule,
-    by_any,
-    in_cuda,
-    in_python,
-    in_triton,
-)
+from mirror.analyzers.techniques.rules.rule import Rule, by_any, in_cuda, in_python, in_triton
 from mirror.analyzers.techniques.rules.settings import above_one, kernel_parameter, native_constant
 from mirror.analyzers.techniques.words import (
     ACTIVATION,
     ONLINE_SOFTMAX,
     PERSISTENT_LOOP,
+    Detection,
     WordPatterns,
 )
 

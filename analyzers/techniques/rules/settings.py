@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from mirror.analyzers.techniques.languages import CUTE_DSL
 from mirror.analyzers.techniques.reading import Reading
-from mirror.analyzers.techniques.rules.rule import Detection, Finder, integers
-from mirror.analyzers.techniques.words import KnownLine
+from mirror.analyzers.techniques.rules.rule import Finder, integers
+from mirror.analyzers.techniques.words import Detection, KnownLine
 
 
 def launch_option(keyword: str, *, may_be_hidden: bool = False) -> Finder:
@@ -38,7 +38,7 @@ def native_constant(pattern: str) -> Finder:
     """A constant or macro that live CUDA or HIP reads."""
     named = re.compile(pattern).fullmatch
     return lambda reading: (
-        Detection(setting.location, setting.value)
+        setting
         for piece in reading.native
         for name, setting in piece.settings.items()
         if named(name)

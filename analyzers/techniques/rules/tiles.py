@@ -10,16 +10,10 @@ from mirror.analyzers.techniques.flow.trace import LiveKernel
 from mirror.analyzers.techniques.flow.values import Atom
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules.mma import PRODUCTS, dots
-from mirror.analyzers.techniques.rules.rule import (
-    Detection,
-    Example,
-    Rule,
-    by_any,
-    in_cuda,
-    integers,
-)
+from mirror.analyzers.techniques.rules.rule import Example, Rule, by_any, in_cuda, integers
 from mirror.analyzers.techniques.rules.settings import cute_constant
 from mirror.analyzers.techniques.syntax import statements_in, walk
+from mirror.analyzers.techniques.words import Detection
 
 # The short forms count only in capitals: `bn` and `bk` are usually strides or offsets.
 _TILE_NAME = re.compile(
@@ -126,8 +120,7 @@ def _find(axis: str, reading: Reading) -> Iterator[Detection]:
         names = (name for name in piece.settings if name not in per_thread)
         axes = {name: _axis(name.removeprefix("k")) for name in names}
         if piece in products or {"M", "N", "K"} <= set(axes.values()):
-            sizes = (piece.settings[name] for name in axes if axes[name] == axis)
-            yield from (Detection(size.location, size.value) for size in sizes)
+            yield from (piece.settings[name] for name in axes if axes[name] == axis)
 
 
 _DOT = """
