@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import cache, lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 import libcst as cst
 from cachetools import LRUCache
@@ -13,6 +13,8 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from mirror.analyzers.techniques.outline.module import Statement
 from mirror.analyzers.techniques.screening import MAX_NODES, Unreadable, count_nodes
+
+_Node = TypeVar("_Node", cst.CSTNode, ast.AST)
 
 _KEYWORD_THEN_BRACKET = re.compile(r"\b(and|assert|else|if|in|is|not|or|return)\(")
 _NESTING_FIELDS = ("body", "cases", "handlers", "orelse", "finalbody")
@@ -32,29 +34,14 @@ class _Tree:
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
         ours = (node for node in statements_in(self.module) if isinstance(node, _STATEMENTS))
+        parsed = statements_in(ast.Module(statement.nodes, []))
+        theirs = (node for node in parsed if isinstance(node, ast.stmt))
         #: Where each statement's keyword is, counted from 0, and whether it spans several lines.
         self.lines: dict[cst.CSTNode, tuple[int, bool]] = {
             node: (ast_node.lineno - statement.first_line, ast_node.lineno != ast_node.end_lineno)
-            for node, ast_node in zip(ours, _in_order(statement.nodes), strict=True)
+            for node, ast_node in zip(ours, theirs, strict=True)
         }
-        self._positions: dict[cst.CSTNode, Mapping[cst.CSTNode, int]] = {}
-
-    def line_of(self, node: cst.CSTNode, statement: cst.CSTNode | None) -> int:
-        if statement is None:
-            return 0
-        line, is_long = self.lines[statement]
-        if is_long and statement not in self._positions:
-            self._positions[statement] = _offsets(statement)
-        return line + self._positions.get(statement, {}).get(node, 0)
-
-
-def _in_order(statements: Iterable[ast.AST]) -> Iterator[ast.stmt]:
-    pending = list(statements)[::-1]
-    while pending:
-        if isinstance(node := pending.pop(), ast.stmt):
-            yield node
-        for name in reversed(_NESTING_FIELDS):
-            pending += reversed(getattr(node, name, ()))
+        self.offsets = cache(_offsets)
 
 
 def _offsets(statement: cst.CSTNode) -> dict[cst.CSTNode, int]:
@@ -88,10 +75,14 @@ class Chunk:
         self._tree, self.module, self.size = tree, tree.module, tree.size
 
     def line_of(self, node: cst.CSTNode, statement: cst.CSTNode | None) -> int:
+        if statement is None:
+            return self.first_line
+        line, is_long = self._tree.lines[statement]
         try:
-            return self.first_line + self._tree.line_of(node, statement)
+            offsets = self._tree.offsets(statement) if is_long else {}
         except RecursionError as error:
             raise Unreadable("nested too deeply for LibCST", self.first_line) from error
+        return self.first_line + line + offsets.get(node, 0)
 
     def line_of_statement(self, statement: cst.CSTNode) -> int:
         return self.first_line + self._tree.lines[statement][0]
@@ -131,8 +122,8 @@ def _parse(text: str) -> cst.Module:
         return cst.parse_module(_KEYWORD_THEN_BRACKET.sub(r"\1 (", text))
 
 
-def statements_in(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
-    """In the order that they are written, with the blocks that hold them."""
+def statements_in(root: _Node) -> Iterator[_Node]:
+    """In the order that they are written, with the blocks that hold them. For either parser."""
     pending = [root]
     while pending:
         yield (node := pending.pop())
