@@ -8,6 +8,8 @@ from samples import code
 
 from mirror.db.lineage import Lineage
 
+pytestmark = pytest.mark.slow
+
 MIT = "# Copyright (c) 2025 Example Org\n# SPDX-License-Identifier: MIT\n"
 TEMPLATE = code(999)
 

@@ -12,6 +12,8 @@ from samples import code
 from mirror.cli import main
 from mirror.compliance.duties import standard_text
 
+pytestmark = pytest.mark.slow
+
 HOLDER = "Copyright (c) 2025 Example Org"
 MIT = "# SPDX-License-Identifier: MIT\n"
 PERMISSIVE = ("audit", "--license", "--policy", "permissive")

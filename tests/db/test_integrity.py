@@ -5,6 +5,8 @@ from contextlib import closing
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ONE, TWO = "kernelbot-matmul-v2-1", "kernelbot-matmul-v2-2"
 
 
