@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from mirror.kernels.contestant.pretend_streams import pretend_streams
 from mirror.values.conventions import SOLUTION_MODULE
 
 _FOREVER = contextlib.ExitStack()
@@ -61,9 +62,8 @@ def pretend_gpu() -> None:
     _FOREVER.enter_context(cuda_means_cpu())
     stand_ins: dict[str, Callable[..., Any]] = {
         "synchronize": lambda *_, **__: None,
-        "set_device": lambda *_: None,
+        "set_device": lambda *_, **__: None,
         "current_device": lambda: 0,
-        "device": lambda *_: contextlib.nullcontext(),
         "get_device_properties": lambda *_, **__: _Properties(),
         "get_device_capability": lambda *_, **__: (_Properties.major, _Properties.minor),
         "get_device_name": lambda *_, **__: _Properties.name,
@@ -71,6 +71,7 @@ def pretend_gpu() -> None:
         "device_count": lambda: int(_submission_asks()),
     }
     vars(torch.cuda).update(stand_ins)
+    pretend_streams()
     torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
     torch.Tensor.device = property(_device)  # type: ignore[assignment]
     # The compiler would ask the stand-ins above about a GPU, and then write code for one.
