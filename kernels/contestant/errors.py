@@ -1,22 +1,128 @@
 """An exception in the sandbox, as the judge is told of it."""
 
+import contextlib
+import os
+import re
+import sys
 import traceback
+from pathlib import Path
 
 from mirror.kernels.contestant.channel import Message
+from mirror.kernels.contestant.guards import Guards
+from mirror.kernels.contestant.missing_names import missing_name
 from mirror.values.conventions import SOLUTION_MODULE
 
 _LONGEST_ERROR = 3000
+_MOST_CAUSES = 2
+_HARNESS = str(Path(__file__).parent)
+_IMPORT_MACHINERY = re.compile(r"<frozen importlib|/importlib/__init__\.py$")
+_FINDS_LIBRARIES = re.compile(rb"\bsys\.path\b|\bpip\b")
 
 
 def describe_error(error: BaseException) -> Message:
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.filename.endswith(f"/{SOLUTION_MODULE}.py")]
-    text = str(error)
-    if len(text) > 2 * _LONGEST_ERROR:
-        text = f"{text[:_LONGEST_ERROR]}\n{text[-_LONGEST_ERROR:]}"
-    return {
-        "type": type(error).__name__,
-        "text": text.encode("ascii", errors="replace").decode(),
+    """Also prints the traceback, since the judge keeps the end of what this process prints."""
+    _print_traceback(error)
+    return _describe(error, _MOST_CAUSES)
+
+
+def _describe(error: BaseException, causes: int) -> Message:
+    origin = _unwrapped(error)
+    own = _own_frames(origin) or _own_frames(error)
+    description: Message = {
+        "type": type(error).__name__[:200],
+        "text": _shortened(_without_host_paths(str(error))),
         "line": own[-1].lineno if own else None,
         "code": (own[-1].line or "")[:200] if own else "",
+        "raised_in": _raising_module(origin),
+        "missing": missing_name(origin),
     }
+    if own:
+        # The submission may have made its own source unreadable.
+        with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
+            description |= _read_source(origin, own[-1])
+    if causes and (cause := origin.__cause__ or origin.__context__):
+        description["cause"] = _describe(cause, causes - 1)
+    return description
+
+
+def _read_source(error: BaseException, frame: traceback.FrameSummary) -> Message:
+    source, line = Path(frame.filename).read_bytes(), frame.lineno or 0
+    guards = Guards(source)
+    if isinstance(error, NameError):
+        optional = error.name in guards.optional_names()
+    elif isinstance(error, AttributeError | TypeError) and "'NoneType'" in str(error):
+        optional = bool(guards.names_on(line) & guards.optional_names())
+    else:
+        optional = False
+    own_words = _raising_module(error) == SOLUTION_MODULE and guards.raises(line)
+    return {
+        "own_words": own_words,
+        "checks_gpu": own_words and guards.checks_gpu(line),
+        "needs_optional": optional or (own_words and guards.checks_optional(line)),
+        "finds_libraries": bool(_FINDS_LIBRARIES.search(source)),
+        "autocasts": b"autocast" in source,
+    }
+
+
+def _unwrapped(error: BaseException) -> BaseException:
+    """Triton's compiler and interpreter wrap what a kernel's code raises in errors of their own."""
+    seen = {id(error)}
+    while type(error).__module__.startswith("triton."):
+        inner = error.__cause__ or error.__context__
+        if inner is None or id(inner) in seen:
+            break
+        seen.add(id(error := inner))
+    return error
+
+
+def _own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    return list(filter(_is_own, traceback.extract_tb(error.__traceback__)))
+
+
+def _is_own(frame: traceback.FrameSummary) -> bool:
+    return frame.filename.endswith(f"/{SOLUTION_MODULE}.py")
+
+
+def _raising_module(error: BaseException) -> str:
+    """The innermost Python code. A function written in C leaves no frame, so it is the caller."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    for frame in reversed(frames):
+        if not _IMPORT_MACHINERY.search(frame.f_code.co_filename):
+            return str(frame.f_globals.get("__name__"))[:200]
+    return ""
+
+
+def _print_traceback(error: BaseException) -> None:
+    report = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = report
+    while link:
+        first = next((i for i, frame in enumerate(link.stack) if _is_own(frame)), len(link.stack))
+        link.stack[:] = [
+            frame
+            for frame in link.stack[first:]
+            if not frame.filename.startswith(_HARNESS)
+            and not _IMPORT_MACHINERY.search(frame.filename)
+        ]
+        link = link.__cause__ or link.__context__
+    # The submission may have replaced or closed `sys.stderr`.
+    with contextlib.suppress(OSError, ValueError):
+        print(
+            _without_host_paths("".join(report.format())), end="", file=sys.__stderr__, flush=True
+        )
+
+
+def _without_host_paths(text: str) -> str:
+    """Each path starts at its package, as `torch/functional.py` does."""
+    folders = [*sys.path, sys.prefix, sys.base_prefix]
+    folders += [os.environ.get(name, "") for name in ("HOME", "CUDA_HOME")]
+    for folder in sorted(folders, key=lambda folder: -len(str(folder))):
+        if len(folder := str(folder).rstrip("/")) > 1 and folder.startswith("/"):
+            text = re.sub(rf"(?:(?<![\w./])|(?<=-[IL])){re.escape(folder)}(/|(?![\w.-]))", "", text)
+    return text
+
+
+def _shortened(text: str) -> str:
+    if len(text) > 2 * _LONGEST_ERROR:
+        text = f"{text[:_LONGEST_ERROR]}\n{text[-_LONGEST_ERROR:]}"
+    # In JSON a control character takes six bytes, and the message has to fit in one packet.
+    return re.sub(r"[^ -~\n\t]", "?", text)

@@ -1,14 +1,18 @@
 """Tell a kernel's own faults from the things that this machine lacks."""
 
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any
 
+from mirror.kernels.judge.known_names import Missing, exists_elsewhere
 from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.runner.devices import Device
+from mirror.values.conventions import SOLUTION_MODULE
 from mirror.values.runs import Result
 
 _LONGEST_QUOTE = 300
+_LONGEST_CHAIN = 3
 # The boards' GPUs have 80 GB or more. On one of those, running out is the kernel's doing.
 _AMPLE_GPU_MEMORY = 64 << 30
 
@@ -16,20 +20,11 @@ _FOREIGN = "it is written for another GPU architecture"
 _UNSUPPORTED = (
     (
         "it needs a library that is not installed",
-        r"^ModuleNotFoundError|cannot open shared object|^CalledProcessError.*\bpip\b"
-        r"|fatal error: \S+: No such file",
+        r"cannot open shared object|^CalledProcessError.*\bpip\b|fatal error: \S+: No such file",
     ),
     (
-        "it uses a part of the board's own modules that our stand-ins lack",
-        r"^(Import|Attribute)Error: .*(from|module) '(reference|task|utils)'",
-    ),
-    (
-        "it uses something that this version of Triton lacks",
-        r"(module|from) '(triton|triton\.[\w.]+)'|[Bb]lock pointers? .{0,40}removed",
-    ),
-    (
-        "it uses something that this version of a library lacks",
-        r"^ImportError: cannot import name|^AttributeError: module 'torch[\w.]*' has no",
+        "it uses block pointers, which Triton 3.9 removed; install Triton 3.8 or older",
+        r"[Bb]lock pointers? .{0,40}removed",
     ),
     (
         "it needs a compiler that is not installed",
@@ -45,10 +40,24 @@ _UNSUPPORTED = (
     ),
     ("it needs more shared memory than this GPU has", r"^OutOfResources"),
 )
-# The interpreter is no GPU, so a kernel that trips over the difference is not to blame.
-_NEEDS_GPU = re.compile(
-    r"(?i)cuda|nvidia|active drivers|interpreter mode|^InterpreterError|for 'Half'|\bcpu\b"
+# Code that is there only to drive a GPU.
+_GPU_MODULES = re.compile(
+    r"(torch\.(cuda|accelerator|backends\.(cuda|cudnn))|triton\.(backends|runtime\.driver))(\.|$)"
 )
+# How a library says that the CPU will not do. The kernel's own words are never read for this.
+_REFUSES_CPU = re.compile(
+    r"(?i)cuda|nvidia|accelerator|interpreter mode|\b[cg]pu\b|implemented for '(?!Float'|Double')"
+)
+# A call of torch's C++ code leaves no frame. Python itself raises none of these on such a line.
+_RAISED_BY_TORCH = ("RuntimeError", "NotImplementedError", "AcceleratorError")
+# A launch gives a compiled kernel on a GPU, and None in the interpreter.
+_OF_COMPILED_KERNEL = re.compile(
+    r"'NoneType' object has no attribute '(asm|n_regs|n_spills|\w*metadata|function|run|kernel"
+    r"|_init_handles|module|name|hash|src|shared|num_warps)'"
+    r"|'NoneType' object is not subscriptable.*\]\("
+)
+_STAND_INS = "mirror.kernels.contestant.pretend_"
+_TRITON_TENSOR = "triton.language.core.tensor"
 # Triton's compiler refuses these on a GPU as well.
 _WRONG_ANYWHERE = re.compile(r"^InterpreterError.*(power of 2|make_shape_compatible|NameError)")
 _BUILDS_CUDA = re.compile(r"(CUDA|ROCM)_HOME .*not set|fatal error: (cuda|hip)\S*: No such")
@@ -61,8 +70,30 @@ _AMD_ONLY = re.compile(
 
 def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     """The contestant's account can be forged, but neither result moves the evidence."""
-    text, code = f"{error.get('type')}: {error.get('text')}", str(error.get("code"))
-    where = f" at line {line}" if type(line := error.get("line")) is int else ""
+    link: object = error
+    # An error that was raised while another was handled would not have come without it.
+    for _ in range(_LONGEST_CHAIN):
+        if not isinstance(link, Mapping):
+            break
+        if stop := _lack(link, device):
+            return stop
+        link = link.get("cause")
+    reason = f"the kernel raised {_quote(_text(error))}{_where(error)}"
+    if (missing := Missing.read(error.get("missing"))) and not missing.owner:
+        reason += "; we know of no such library"
+    return Stop(Result.CRASHED, reason + (missing.suggestion() if missing else ""))
+
+
+def amd_only_feature(source: bytes) -> str | None:
+    """A name in the source that only AMD's toolchain knows."""
+    found = _AMD_ONLY.search(source)
+    return found[0][:60].decode() if found else None
+
+
+def _lack(error: Mapping[str, Any], device: Device) -> Stop | None:
+    """What this machine lacks, if that explains the error."""
+    text = _text(error)
+    quote = f"{_quote(text)}{_where(error)}"
     if not device.is_gpu and _BUILDS_CUDA.search(text):
         return Unsupported("it is inline CUDA or HIP, which cannot run on the CPU")
     for lack, pattern in _UNSUPPORTED:
@@ -74,21 +105,59 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")
-    elif _may_need_gpu(text, code):
-        reason = f"it failed on the CPU, perhaps for want of a GPU ({_quote(text)}{where})"
-        return Unsupported(reason)
-    return Stop(Result.CRASHED, f"the kernel raised {_quote(text)}{where}")
+    elif _may_need_gpu(error):
+        return Unsupported(f"it failed on the CPU, perhaps for want of a GPU ({quote})")
+    if missing := Missing.read(error.get("missing")):
+        if reason := exists_elsewhere(missing, str(error.get("code"))[:_LONGEST_QUOTE]):
+            return Unsupported(reason)
+        if not missing.owner and (error.get("finds_libraries") or not _in_submission(error)):
+            return Unsupported(f"it needs a library that is not installed ({quote})")
+    elif text.startswith(("ImportError", "ModuleNotFoundError")) and not _in_submission(error):
+        return Unsupported(f"a library that it needs could not be imported ({quote})")
+    if error.get("needs_optional"):
+        return Unsupported(f"it needs an import or a build whose failure it caught ({quote})")
+    if text.startswith("KeyError") and error.get("raised_in") == "os":
+        return Unsupported(f"it reads an environment variable that the sandbox lacks ({quote})")
+    return None
 
 
-def amd_only_feature(source: bytes) -> str | None:
-    """A name in the source that only AMD's toolchain knows."""
-    found = _AMD_ONLY.search(source)
-    return found[0][:60].decode() if found else None
+def _may_need_gpu(error: Mapping[str, Any]) -> bool:
+    """Where it was raised decides. A kernel that trips over the lack of a GPU is not to blame."""
+    text, module = _text(error), str(error.get("raised_in"))
+    if error.get("own_words"):
+        return bool(error.get("checks_gpu"))
+    if _GPU_MODULES.match(module):
+        return True
+    if _OF_COMPILED_KERNEL.search(f"{text} {str(error.get('code'))[:_LONGEST_QUOTE]}"):
+        return True
+    missing = Missing.read(error.get("missing"))
+    if missing and missing.in_module:
+        return False
+    if missing and missing.owner.startswith(_STAND_INS):
+        return True
+    if text.startswith("InterpreterError"):
+        # It makes tensors of constants, and plain numbers of some tensors.
+        mistyped = missing and missing.owner == _TRITON_TENSOR and missing.name != "value"
+        return not mistyped and not _WRONG_ANYWHERE.search(text)
+    if missing or (_in_submission(error) and not text.startswith(_RAISED_BY_TORCH)):
+        return False
+    # On the CPU, CUDA's autocast leaves the operands in the types they had.
+    if error.get("autocasts") and re.search(r"\b(d|scalar )?type\b", text):
+        return True
+    in_standard_library = module.partition(".")[0] in sys.stdlib_module_names
+    return bool(_REFUSES_CPU.search(text)) and not in_standard_library
 
 
-def _may_need_gpu(error: str, code: str) -> bool:
-    evidence = f"{error}\n{code}" if error.startswith("Assertion") else error
-    return bool(_NEEDS_GPU.search(evidence)) and not _WRONG_ANYWHERE.search(error)
+def _in_submission(error: Mapping[str, Any]) -> bool:
+    return error.get("raised_in") == SOLUTION_MODULE
+
+
+def _text(error: Mapping[str, Any]) -> str:
+    return f"{error.get('type')}: {error.get('text')}"
+
+
+def _where(error: Mapping[str, Any]) -> str:
+    return f" at line {line}" if type(line := error.get("line")) is int else ""
 
 
 def _quote(text: str, position: int = 0) -> str:

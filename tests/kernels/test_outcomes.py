@@ -88,8 +88,8 @@ def test_an_answer_of_the_wrong_kind(run_kernel, line, words):
 @pytest.mark.parametrize(
     ("top", "words"),
     [
-        ("import no_such_library", "a library that is not installed"),
-        ("import triton.language as tl; tl.no_such_function", "this version of Triton lacks"),
+        ("import cutlass", "install nvidia-cutlass-dsl"),
+        ("import triton.tools.experimental_descriptor", "install Triton 3."),
         ("torch.cuda.CUDAGraph()", "for want of a GPU"),
         ("torch.cuda.get_device_properties(0).L2_cache_size", "for want of a GPU"),
     ],
