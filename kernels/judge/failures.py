@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from mirror.kernels.judge.known_names import Missing, exists_elsewhere
+from mirror.kernels.judge.known_names import Missing, exists_elsewhere, keyword_exists_elsewhere
 from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.runner.devices import Device
 from mirror.values.conventions import SOLUTION_MODULE
@@ -102,6 +102,8 @@ def _lack(error: Mapping[str, Any], device: Device) -> Stop | None:
     if _FULL_DISK.search(text):
         # Its own limit would have ended it another way. Another kernel may hold the space.
         return Stop(Result.NOT_RUN, "this machine's disk was full")
+    if reason := keyword_exists_elsewhere(text):
+        return Unsupported(reason)
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")

@@ -19,6 +19,9 @@ _BOARD_MODULES = ("reference", "task", "utils", "eval")
 _CHANGING_CLASSES = re.compile(
     r"triton\.|torch\.(Tensor$|backends\.|cuda\.|_C\._Cuda|_\w+\.config)"
 )
+_UNEXPECTED_KEYWORD = re.compile(
+    r"\b(\w+)(?:\.__init__)?\(\) got an unexpected keyword argument \\?'(\w+)"
+)
 _LEAST_LIKENESS = 0.8
 
 
@@ -69,9 +72,7 @@ def exists_elsewhere(missing: Missing, code: str) -> str | None:
             return f"{lack}; a GPU build of torch, or another version, may have it"
         doubt = f"we have no list of the names in {missing.owner}, so another version may have it"
         return f"{lack}; {doubt}{missing.suggestion()}"
-    for releases, names in survey["names"][missing.owner].items():
-        if missing.name not in names.split():
-            continue
+    if releases := _releases_with(missing.name, survey["names"][missing.owner]):
         if _includes(releases, missing.version):
             return f"it uses {full_name}, which is not imported or not in this build of {installed}"
         return f"{lack}; install {title} {_spelled(releases)}"
@@ -79,6 +80,22 @@ def exists_elsewhere(missing: Missing, code: str) -> str | None:
         doubt = f"we know only the names of {title} {_spelled(survey['releases'])}"
         return f"{lack}; {doubt}{missing.suggestion()}"
     return None
+
+
+def keyword_exists_elsewhere(error: str) -> str | None:
+    """The same for the text of an error that refuses a keyword argument."""
+    if found := _UNEXPECTED_KEYWORD.search(error):
+        function, keyword = found.groups()
+        for library, survey in _surveys().items():
+            if releases := _releases_with(keyword, survey["keywords"].get(function, {})):
+                title = _TITLES.get(library, library)
+                lack = f"it passes {keyword} to {function}, which this version of {title} refuses"
+                return f"{lack}; install {title} {_spelled(releases)}"
+    return None
+
+
+def _releases_with(name: str, table: Mapping[str, str]) -> str | None:
+    return next((releases for releases, names in table.items() if name in names.split()), None)
 
 
 def _library_to_install(module: str, code: str) -> str | None:

@@ -67,6 +67,7 @@ _ON_GITHUB = {
     "hip": "ROCm/hip-python",
     "iris": "ROCm/iris",
     "thunderkittens": "HazyResearch/ThunderKittens",
+    "triton.language.extra.tlx": "facebookexperimental/triton",
     "triton_dist": "ByteDance-Seed/Triton-distributed",
     "triton_kernels": "triton-lang/triton",
     "tritonbench": "meta-pytorch/tritonbench",

@@ -37,6 +37,7 @@ _ALSO_DECLARED_IN = {
     "torch.Tensor": ("torch._tensor:Tensor", "torch._C:TensorBase"),
     "triton.language.core.tensor": ("triton.language.core:tensor",),
 }
+_ALSO_HAS_FUNCTIONS = r"triton\.runtime\.(autotuner|jit)|triton\.experimental\..*\._(core|layouts)"
 _PYTHONS = [(3, minor) for minor in range(10, 16)]
 _STUBS = "mypy/typeshed/stdlib/"
 _OPERATORS = "torchgen/packaged/ATen/native/native_functions.yaml"
@@ -70,6 +71,18 @@ class Wheel:
             owner: {name for name in names if not name.startswith("__")}
             for owner, names in found.items()
         }
+
+    def keywords(self) -> Namespaces:
+        """The parameters of each public function and class. Python's error names no module."""
+        found: Namespaces = defaultdict(set)
+        pattern = f"{_MODULES[self.library]}|{_ALSO_HAS_FUNCTIONS}"
+        modules = (name for name in self._files if re.fullmatch(pattern, name))
+        files = (file for name in modules for file in self._files[name] if file.endswith(".py"))
+        for file in files:
+            for node in ast.parse(self._archive.read(file)).body:
+                if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name[0] != "_":
+                    found[node.name] |= _public(set(_parameters(node)))
+        return found
 
     def submodules(self, module: str) -> set[str]:
         prefix = f"{module}."
@@ -116,20 +129,51 @@ class Wheel:
 
 def survey(wheels: Sequence[Wheel]) -> dict[str, object]:
     """One library's table. A name is left out if no installation should lack it."""
-    found = {wheel.release: wheel.namespaces() for wheel in wheels}
-    table: dict[str, dict[str, str]] = {}
-    for owner in sorted({owner for namespaces in found.values() for owner in namespaces}):
-        names = {release: found[release][owner] for release in found if owner in found[release]}
+    names = {}
+    for owner, by_release in _by_owner({wheel.release: wheel.namespaces() for wheel in wheels}):
         # A submodule is missing until something imports it.
         doubtful = {name for wheel in wheels for name in wheel.submodules(owner)}
-        doubtful |= _missing_here(owner, set.intersection(*names.values()))
-        by_releases = defaultdict(list)
-        for name in sorted(set.union(*names.values())):
-            having = [release for release in names if name in names[release]]
-            if len(having) < len(names) or name in doubtful:
-                by_releases[_span(having)].append(name)
-        table[owner] = {span: " ".join(by_releases[span]) for span in sorted(by_releases)}
-    return {"releases": _span(list(found)), "names": table}
+        doubtful |= _missing_here(owner, set.intersection(*by_release.values()))
+        names[owner] = _differences(by_release, doubtful)
+    functions = _by_owner({wheel.release: wheel.keywords() for wheel in wheels})
+    keywords = {function: _differences(by_release, set()) for function, by_release in functions}
+    return {
+        "releases": _span([wheel.release for wheel in wheels]),
+        "names": names,
+        "keywords": {function: spans for function, spans in keywords.items() if spans},
+    }
+
+
+def _by_owner(found: dict[Release, Namespaces]) -> Iterator[tuple[str, dict[Release, set[str]]]]:
+    for owner in sorted({owner for namespaces in found.values() for owner in namespaces}):
+        yield (
+            owner,
+            {release: found[release][owner] for release in found if owner in found[release]},
+        )
+
+
+def _differences(names: dict[Release, set[str]], doubtful: set[str]) -> dict[str, str]:
+    """The names that some release lacks and the doubtful ones, by the releases that have them."""
+    by_span = defaultdict(list)
+    for name in sorted(set.union(*names.values())):
+        having = [release for release in names if name in names[release]]
+        if len(having) < len(names) or name in doubtful:
+            by_span[_span(having)].append(name)
+    return {span: " ".join(by_span[span]) for span in sorted(by_span)}
+
+
+def _parameters(definition: ast.FunctionDef | ast.ClassDef) -> Iterator[str]:
+    if isinstance(definition, ast.FunctionDef):
+        yield from (
+            parameter.arg for parameter in (*definition.args.args, *definition.args.kwonlyargs)
+        )
+        return
+    for member in definition.body:
+        match member:
+            case ast.FunctionDef("__init__"):
+                yield from set(_parameters(member)) - {"self"}
+            case ast.AnnAssign(ast.Name(field)):
+                yield field
 
 
 def _missing_here(owner: str, names: set[str]) -> set[str]:
