@@ -46,7 +46,8 @@ _GPU_MODULES = re.compile(
 )
 # How a library says that the CPU will not do. The kernel's own words are never read for this.
 _REFUSES_CPU = re.compile(
-    r"(?i)cuda|nvidia|accelerator|interpreter mode|\b[cg]pu\b|implemented for '(?!Float'|Double')"
+    r"(?i)cuda|nvidia|accelerator|interpreter mode|\b[cg]pu\b|dummy base class"
+    r"|implemented for '(?!Float'|Double')"
 )
 # A call of torch's C++ code leaves no frame. Python itself raises none of these on such a line.
 _RAISED_BY_TORCH = ("RuntimeError", "NotImplementedError", "AcceleratorError")
