@@ -43,7 +43,7 @@ def score(job: Job, report: dict[str, str], key: str = "mean") -> float:
 def main(folder: str, *arguments: str) -> None:
     checkout, runner = Checkout(Path(folder)), set_up_runner(BubblewrapWithShm(), device="gpu")
     jobs = list(map(read_job, arguments))
-    differences = []
+    differences, clocks = [], []
     with ExitStack() as stack, ThreadPoolExecutor(len(jobs)) as pool:
         spaces = [stack.enter_context(open_workspace(runner, j.problem, j.source)) for j in jobs]
         upstreams = [Upstream(checkout, space) for space in spaces]
@@ -58,11 +58,12 @@ def main(folder: str, *arguments: str) -> None:
             print(f"{name}: upstream {'pass' if passed else 'fail'}, ours {run.result}")
             if passed and run.seconds:
                 theirs, best = score(job, report), score(job, report, "best")
+                clocks.append((run.seconds, run.judge_seconds))
                 differences.append(abs(run.seconds / theirs - 1))
                 print(
                     f"  upstream {theirs * 1e6:.1f} µs (best {best * 1e6:.1f}), "
                     f"ours {run.seconds * 1e6:.1f} µs ({run.seconds / theirs - 1:+.1%}), "
-                    f"judge's clock {run.clock_ratio:.2f} times ours"
+                    f"judge's clock {run.judge_seconds * 1e6:.1f} µs"
                 )
                 if differences[-1] > CLOSE:
                     warm = score(job, upstream.run("benchmark"))
@@ -75,6 +76,12 @@ def main(folder: str, *arguments: str) -> None:
     print(
         f"{len(differences)} times compared on {runner.device.name}: median difference "
         f"{statistics.median(differences):.1%}, largest {max(differences):.1%}"
+    )
+    gaps = [abs(judged / figure - 1) for figure, judged in clocks]
+    near = sum(abs(judged - figure) <= max(0.1 * figure, 5e-6) for figure, judged in clocks)
+    print(
+        f"The judge's clock against our figure: median difference {statistics.median(gaps):.1%}, "
+        f"largest {max(gaps):.1%}, {near} of {len(gaps)} within 10% or 5 µs"
     )
 
 

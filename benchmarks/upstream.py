@@ -51,7 +51,7 @@ class Upstream:
             arguments[-1] = self._folder / "ranked"
         with tempfile.TemporaryFile("w+") as report:
             launch = ["-c", _LAUNCH, str(report.fileno()), *map(str, arguments)]
-            ending = self._workspace.start_python(launch, report.fileno()).stop(grace=_TIMEOUT)
+            ending = self._workspace.start_python(launch, report.fileno(), {}).stop(grace=_TIMEOUT)
             report.seek(0)
             lines = (line.rstrip().partition(": ") for line in report)
             last_words = ending.output.strip().rpartition("\n")[2]

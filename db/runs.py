@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from mirror.db.connection import Row, timestamp
-from mirror.values.runs import CaseTiming, Marks, Result, Run
+from mirror.values.runs import TRANSIENT_FIELDS, CaseTiming, Marks, Result, Run
 from mirror.values.timing import TimingProfile
 
 _COLUMNS = (
@@ -28,7 +28,8 @@ def run_to_row(run: Run) -> Row:
         "marks": asdict(run.marks),
         "timings": [asdict(timing) for timing in run.timings],
     }
-    del details["key"]  # Trust can change.
+    for name in ("key", *TRANSIENT_FIELDS):  # The key is set on each read, since trust can change.
+        del details[name]
     row = {name: details.pop(name) for name in _COLUMNS}
     return row | {"started": timestamp(details.pop("started")), "details": json.dumps(details)}
 

@@ -5,15 +5,20 @@ import os
 import platform
 import socket
 import sys
+from contextlib import ExitStack, closing
 from importlib import metadata
 from typing import Any
 
 import torch
 
-from mirror.kernels.contestant.arena import Arena, map_tensors
-from mirror.kernels.contestant.calls import BadOutputError, Caller
+from mirror.kernels.contestant.arena import Arena
+from mirror.kernels.contestant.calls import Caller
 from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.contestant.errors import describe_error
+from mirror.kernels.contestant.gate import Gate
+from mirror.kernels.contestant.gated_calls import GatedCaller
+from mirror.kernels.contestant.launches import foreign_extension
+from mirror.kernels.contestant.outputs import BadOutputError
 from mirror.kernels.contestant.pretend_gpu import pretend_gpu
 from mirror.kernels.contestant.tripwire import Tripwire
 from mirror.kernels.problems import load_problem
@@ -23,11 +28,12 @@ from mirror.values.conventions import CONVENTIONS, SOLUTION_MODULE
 class Contestant:
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        self._arena: Arena | None = None
         self._caller = Caller(_not_loaded, device)
+        #: What the judge has shared for the current case.
+        self._attached = ExitStack()
+        self._retired: list[Arena] = []
 
-    def answer(self, request: Message, fd: int | None) -> Message:
-        slots = self._arena.slots if self._arena else []
+    def answer(self, request: Message) -> Message:
         match request["do"]:
             case "ready":
                 pass  # The answer says that torch is imported. The GPU is still untouched.
@@ -35,15 +41,18 @@ class Contestant:
                 torch.zeros(1, device=self._device)
                 return {"versions": _versions()}
             case "attach":
-                self._arena = Arena(self._device, request["layout"], request["count"], fd)
-            case "detach" if self._arena:
-                self._arena.close()
-                self._arena = None
-                self._caller.release()
-            case "idle":
-                # A kernel that does no work: what the judge then times is the hand-over alone.
-                blank = map_tensors(torch.zeros_like, slots[0].result)
-                self._caller = Caller(lambda _: blank, self._device)
+                self._arena = Arena(
+                    self._device, request["layout"], request["count"], *request["fds"]
+                )
+                self._attached.callback(self._caller.release)
+                self._attached.callback(self._retire, [self._arena])
+            case "attach-gate":
+                gate = self._attached.enter_context(closing(Gate(self._device, *request["fds"])))
+                self._gated = GatedCaller(self._caller, self._arena, gate, self._device)
+                self._attached.callback(self._retire, self._gated.mappings)
+                self._attached.callback(delattr, self, "_gated")
+            case "detach":
+                self._attached.close()
             case "load-baseline" if problem := load_problem(os.environ["MIRROR_BOARD"]):
                 self._caller = Caller(problem.baseline, self._device, problem.baseline_inputs)
             case "load":
@@ -51,12 +60,27 @@ class Contestant:
                 kernel = CONVENTIONS[request["entry_point"]].load(solution)
                 self._caller = Caller(kernel, self._device)
             case "call":
-                return self._caller.call(slots[0], request["profile"])
+                return self._caller.call(self._arena.slots[0], request["profile"])
             case "call-with-late-inputs":
-                return self._caller.call_with_late_inputs(slots[0])
-            case "call-each":
-                return self._caller.call_each(slots)
+                return self._caller.call_with_late_inputs(self._arena.slots[0])
+            case "call-idle":
+                return self._gated.call_idle()
+            case "call-gated":
+                return self._gated.call(request["slot"], request["profile"], copy=request["copy"])
+            case "share-output":
+                return self._gated.share_output(request["position"])
+            case "find-foreign-extension":
+                return {"extension": foreign_extension(self._device)}
         return {}
+
+    def _retire(self, arenas: list[Arena]) -> None:
+        """A kernel may keep its inputs, so their memory stays mapped for as long as it does."""
+        for arena in arenas:
+            arena.slots = []
+        self._retired += arenas
+        for unused in [old for old in self._retired if not old.memory.is_in_use]:
+            self._retired.remove(unused)
+            unused.close()
 
 
 def _not_loaded(data: Any) -> None:
@@ -83,17 +107,17 @@ def main() -> None:
         pretend_gpu()
     contestant, tripwire = Contestant(device), Tripwire()
     while True:
-        request, fd = channel.receive_with_fd()
+        request = channel.receive(takes_fds=True)
         try:
-            reply = contestant.answer(request, fd)
+            reply = contestant.answer(request)
         except BadOutputError as error:
             reply = {"bad_output": str(error)[:200]}
         except Exception as error:
             reply = {"error": describe_error(error)}
-        # A look at the wires would count against the kernel while the judge's clock runs.
-        if request["do"] != "call-each":
-            reply["replaced"] = tripwire.replaced()
-        channel.send({**reply, "nonce": request["nonce"]})
+        fds = reply.pop("fds", [])
+        channel.send({**reply, "replaced": tripwire.replaced(), "nonce": request["nonce"]}, fds)
+        for fd in fds:
+            os.close(fd)
 
 
 if __name__ == "__main__":

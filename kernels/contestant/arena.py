@@ -1,10 +1,11 @@
 """Shared memory laid out as slots, each with the inputs and the result of one call.
 
-The judge alone decides the layout, so nothing that a contestant sends is used to read memory.
+The judge alone decides the layout.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any, NamedTuple, TypedDict
 
 import torch
@@ -18,6 +19,8 @@ _ALIGNMENT = 512
 class Layout(TypedDict):
     inputs: Any
     result: Any
+    #: The bytes that the inputs take, at the start of each slot.
+    input_size: int
     slot_size: int
 
 
@@ -69,44 +72,56 @@ def plan_layout(inputs: Any, result: Any) -> Layout:
             return ["value", data]
         raise TypeError(f"passes a {type(data).__name__}, which cannot be sent into the sandbox")
 
-    return Layout(inputs=describe(inputs), result=describe(result), slot_size=end)
+    described, input_size = describe(inputs), end
+    return Layout(inputs=described, result=describe(result), input_size=input_size, slot_size=end)
 
 
 class Arena:
     def __init__(self, device: torch.device, layout: Layout, count: int, fd: int | None = None):
-        self._slot_size = layout["slot_size"]
+        self.layout = layout
         self.memory = open_memory(device, layout["slot_size"] * count, fd)
-        self.slots = [
-            Slot(self._view(layout["inputs"], start), self._view(layout["result"], start))
-            for start in range(0, layout["slot_size"] * count, layout["slot_size"])
-        ]
+        self.slots = [self.slot(index) for index in range(count)]
 
-    def raw_results(self) -> torch.Tensor:
-        """One row for each slot: the bytes from the start of its result to its end."""
-        slots = self.memory.window(0, self._slot_size * len(self.slots)).view(len(self.slots), -1)
-        tensors = tensors_in(self.slots[0].result)
-        start, last = (tensor.data_ptr() - slots.data_ptr() for tensor in (tensors[0], tensors[-1]))
-        return slots[:, start : last + tensors[-1].nbytes]
+    def slot(self, index: int) -> Slot:
+        """New containers and tensor objects each time, for the same memory."""
+        start = index * self.layout["slot_size"]
+
+        def window(offset: int, size: int) -> torch.Tensor:
+            return self.memory.window(start + offset, size)
+
+        return Slot(lay_out(self.layout["inputs"], window), lay_out(self.layout["result"], window))
+
+    def map_again(self) -> "Arena":
+        """The same slots at other addresses."""
+        other = copy(self)
+        other.memory, other.slots = self.memory.map_again(), []
+        return other
 
     def close(self) -> None:
         self.slots = []
         self.memory.close()
 
-    def _view(self, description: Any, start: int) -> Any:
-        match description:
-            case ["tensor", dtype_name, shape, strides, offset]:
-                dtype = getattr(torch, dtype_name)
-                size = max(math.prod(shape), 1) * dtype.itemsize
-                flat = self.memory.window(start + offset, size).view(dtype)
-                return flat.as_strided(shape, strides)
-            case ["tuple", *items]:
-                return tuple(self._view(item, start) for item in items)
-            case ["list", *items]:
-                return [self._view(item, start) for item in items]
-            case ["dict", items]:
-                return {key: self._view(item, start) for key, item in items.items()}
-            case _:
-                return description[1]
+
+def lay_out(description: Any, window: Callable[[int, int], torch.Tensor]) -> Any:
+    """What a layout describes, with its tensors in the bytes that `window(offset, size)` gives."""
+    match description:
+        case ["tensor", dtype_name, shape, strides, offset]:
+            dtype = getattr(torch, dtype_name)
+            size = max(math.prod(shape), 1) * dtype.itemsize
+            return window(offset, size).view(dtype).as_strided(shape, strides)
+        case ["tuple", *items]:
+            return tuple(lay_out(item, window) for item in items)
+        case ["list", *items]:
+            return [lay_out(item, window) for item in items]
+        case ["dict", items]:
+            return {key: lay_out(item, window) for key, item in items.items()}
+        case _:
+            return description[1]
+
+
+def span(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """How many elements lie from a tensor's first to its last."""
+    return 1 + sum((side - 1) * stride for side, stride in zip(shape, strides, strict=True))
 
 
 def _aligned(size: int) -> int:

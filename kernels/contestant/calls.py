@@ -6,22 +6,19 @@ from typing import Any
 
 import torch
 
-from mirror.kernels.contestant.arena import Slot, copy_tensors, map_tensors, tensors_in
+from mirror.kernels.contestant.arena import Slot, copy_tensors, map_tensors
 from mirror.kernels.contestant.channel import Message
+from mirror.kernels.contestant.launches import take_launch_error
 from mirror.kernels.contestant.memory import call_driver, shares_gpu_memory
-from mirror.values.timing import TimingProfile
+from mirror.kernels.contestant.outputs import capture, is_unchanged
+from mirror.values.timing import FLUSH_BYTES, TimingProfile
 
 Kernel = Callable[[Any], Any]
 
 _BY_EVENTS = (TimingProfile.EVENTS, TimingProfile.EVENTS_FLUSHED)
-_FLUSH_BYTES = 256 << 20
-_REHEARSALS, _LONGEST_REHEARSED = 3, 0.02
+REHEARSALS, LONGEST_REHEARSED = 3, 0.02
 # About 20 ms of GPU cycles: longer than a kernel's launch code, by far.
 _DELAY_CYCLES = 40_000_000
-
-
-class BadOutputError(Exception):
-    """The kernel returned something that is not the board's kind of answer."""
 
 
 class Caller:
@@ -29,27 +26,31 @@ class Caller:
         self, kernel: Kernel, device: torch.device, prepare: Kernel = lambda data: data
     ) -> None:
         """`prepare` makes a baseline's inputs, before the timer starts."""
-        self._kernel, self._prepare = kernel, prepare
+        self.kernel, self._prepare = kernel, prepare
         self._device = device
-        #: The last call's slot and inputs, if it was short enough to be worth rehearsing.
-        self._previous: tuple[Slot, Any] | None = None
+        #: The last call's inputs. As on the board, they still hold their addresses during the next.
+        self._previous: Any = None
+        self._is_worth_rehearsing = False
 
     def call(self, slot: Slot, profile: str | None) -> Message:
         # The kernel gets ordinary allocations, as it did on the board.
         inputs = map_tensors(lambda tensor: tensor.to(self._device, copy=True), slot.inputs)
         inputs = self._prepare(inputs)
         self.synchronize()
-        self._rehearse(slot, profile)
+        self._rehearse(profile)
+        untouched = map_tensors(_new_object, inputs)
         output, launch_seconds, read_timer = self._timed(inputs, profile)
-        other_dtypes = self._capture(output, slot.result)
+        launch_error = take_launch_error(self._device)
+        other_dtypes = capture(output, slot.result, self._device)
         self.synchronize()
         seconds = read_timer()
-        self._previous = (slot, inputs) if seconds < _LONGEST_REHEARSED else None
+        self._previous, self._is_worth_rehearsing = untouched, seconds < LONGEST_REHEARSED
         return {
             "seconds": seconds,
             "launch_seconds": launch_seconds,
             "other_dtypes": other_dtypes,
-            "still_working": profile in _BY_EVENTS and not self._unchanged(output, slot.result),
+            "launch_error": launch_error,
+            "still_working": profile in _BY_EVENTS and not is_unchanged(output, slot.result),
         }
 
     def call_with_late_inputs(self, slot: Slot) -> Message:
@@ -59,22 +60,15 @@ class Caller:
         self.synchronize()
         torch.cuda._sleep(_DELAY_CYCLES)  # type: ignore[no-untyped-call]
         copy_tensors(inputs, ready)
-        output = self._kernel(inputs)
+        output = self.kernel(inputs)
         self.synchronize()
-        self._capture(output, slot.result)
-        self.synchronize()
-        return {}
-
-    def call_each(self, slots: list[Slot]) -> Message:
-        """One call for each slot, back to back, while the judge's clock runs."""
-        for slot in slots:
-            self._capture(self._kernel(slot.inputs), slot.result)
+        capture(output, slot.result, self._device)
         self.synchronize()
         return {}
 
     def release(self) -> None:
         """What torch keeps cached from case to case would crowd the judge out of the GPU."""
-        self._previous = None
+        self._previous, self._is_worth_rehearsing = None, False
         if self._device.type == "cuda":
             torch.cuda.empty_cache()
 
@@ -82,22 +76,22 @@ class Caller:
         if self._device.type == "cuda":
             torch.cuda.synchronize(self._device)
 
-    def _rehearse(self, slot: Slot, profile: str | None) -> None:
-        """Warm the launch code on inputs that are already marked.
+    def _rehearse(self, profile: str | None) -> None:
+        """Warm the launch code on inputs that are already checked.
 
         A board's loop never sleeps. Ours waits for the judge, and wakes with cold processor
         caches, which were seen to add 160 µs to a launch.
         """
-        if self._previous and self._previous[0] is slot:
-            for _ in range(_REHEARSALS):
-                self._timed(self._previous[1], profile)
+        if self._is_worth_rehearsing:
+            for _ in range(REHEARSALS):
+                self._timed(map_tensors(_new_object, self._previous), profile)
                 self.synchronize()
 
     def _timed(self, inputs: Any, profile: str | None) -> tuple[Any, float, Callable[[], float]]:
         """The output, the host's time to launch it, and what gives its time once all is idle."""
         if profile not in _BY_EVENTS:
             started = time.perf_counter()
-            output = self._kernel(inputs)
+            output = self.kernel(inputs)
             launched = time.perf_counter()
             self.synchronize()
             seconds = time.perf_counter() - started
@@ -108,49 +102,16 @@ class Caller:
             if shares_gpu_memory(self._device):
                 call_driver("cuCtxResetPersistingL2Cache")
             # No wait follows: on the board, the launch code runs while the fill does.
-            torch.empty(_FLUSH_BYTES // 8, dtype=torch.int64, device=self._device).fill_(42)
+            torch.empty(FLUSH_BYTES // 8, dtype=torch.int64, device=self._device).fill_(42)
         started = time.perf_counter()
         start.record(stream)
-        output = self._kernel(inputs)
+        output = self.kernel(inputs)
         end.record(stream)
         launched = time.perf_counter()
         torch.cuda.set_stream(stream)
         return output, launched - started, lambda: start.elapsed_time(end) / 1e3
 
-    def _capture(self, output: Any, result: Any) -> list[str]:
-        """Copy the output to where the judge reads it. Gives its dtypes, if that changed any."""
-        with torch.no_grad(), torch._C.DisableTorchFunction():
-            output = map_tensors(lambda tensor: tensor, output)
-            self._check_form(output, result)
-            pairs = list(zip(tensors_in(result), tensors_in(output), strict=True))
-            for target, tensor in pairs:
-                torch.Tensor.copy_(target, tensor)
-            converted = any(target.dtype != tensor.dtype for target, tensor in pairs)
-            return [str(tensor.dtype) for _, tensor in pairs] if converted else []
 
-    def _check_form(self, output: Any, expected: Any) -> None:
-        if type(expected) in (tuple, list):
-            if type(output) not in (tuple, list) or len(output) != len(expected):
-                raise BadOutputError(f"a {type(output).__name__}, not {len(expected)} tensors")
-            for item, expected_item in zip(output, expected, strict=True):
-                self._check_form(item, expected_item)
-        elif not isinstance(expected, torch.Tensor):
-            raise RuntimeError(f"the board wants a {type(expected).__name__}, which we cannot mark")
-        # A subclass could put off its work until the result is read.
-        elif type(output) is not torch.Tensor or output.layout is not torch.strided:
-            raise BadOutputError(f"a {type(output).__name__}, not a plain tensor")
-        elif output.device != self._device:
-            raise BadOutputError(f"a tensor on {output.device}, not on {self._device}")
-        elif output.shape != expected.shape:
-            raise BadOutputError(f"shape {tuple(output.shape)}, not {tuple(expected.shape)}")
-
-    def _unchanged(self, output: Any, result: Any) -> bool:
-        return all(
-            torch.equal(_bytes(captured), _bytes(torch.empty_like(captured).copy_(tensor)))
-            for captured, tensor in zip(tensors_in(result), tensors_in(output), strict=True)
-        )
-
-
-def _bytes(tensor: torch.Tensor) -> torch.Tensor:
-    """Compared as bytes, NaN equals NaN."""
-    return tensor.detach().reshape(-1).view(torch.uint8)
+def _new_object(tensor: torch.Tensor) -> torch.Tensor:
+    """A kernel may keep notes on a tensor or in a container, and the board passes neither twice."""
+    return tensor.view(tensor.shape)

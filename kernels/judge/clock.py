@@ -1,116 +1,162 @@
 """The judge's own clock: a bound on a kernel's time that its process cannot forge.
 
-The clock starts while a batch of fresh inputs is still the judge's secret, and stops once the
-judge has read random bytes of every result. The same batch with a kernel that does nothing gives
-the cost of the hand-over. docs/timing.md has the reasoning.
+Each call gets inputs that were secret until then, and is checked before the next. No call is left
+out of the mean. docs/timing.md has the reasoning.
 """
 
-import secrets
-import time
-from collections.abc import Iterator, Sequence
+import math
+import statistics
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from typing import Any
 
-import torch
-
-from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors
+from mirror.kernels.contestant.arena import Arena, Layout, map_tensors, tensors_in
+from mirror.kernels.contestant.gate import Gate
+from mirror.kernels.contestant.memory import call_driver
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.remote import RemoteContestant
+from mirror.kernels.judge.spot_check import SpotCheck, Unreadable, spot_check_in_place
 from mirror.kernels.judge.stop import Stop
+from mirror.kernels.judge.stopwatch import Intervals, Stopwatch
 from mirror.kernels.problems.cases import Case
-from mirror.kernels.problems.problem import Data
 from mirror.values.runs import Result
-from mirror.values.timing import clock_limit
+from mirror.values.timing import TimingProfile, error_of_mean
 
-_TIGHT = 1.05
-_BATCH_BYTES = 8 << 30
-_FEWEST_CALLS, _MOST_CALLS = 2, 64
-# Longer batches would sharpen nothing, and each result in one has to be marked.
-_BATCH_SECONDS = 0.03
-_TRIES = 3
-# A busy host spoils several short batches in a row. A slow hand-over would excuse a forger, and a
-# slow reading would accuse an honest kernel.
-_HANDOVER_PATIENCE, _READING_PATIENCE = 0.25, 2.0
-_WITNESS_BYTES = 1024
+_IDLE_CALLS = 9
+# Under MPS, processes share the GPU's cores and there is no switch to see. Beside a busy process,
+# an idle call waits for that one's time slice, and subtracting the wait would flatter a kernel.
+_SHORTEST_HANDOVER, _LONGEST_HANDOVER, _STEADY_WITHIN = 30e-6, 1e-3, 10e-6
+_MOST_MOVES = 6
+# Bytes a second. A copy from a permuted view is many times slower than a plain one.
+_SLOWEST_COPY = 50e9
+_SETTLED_SHARE, _SETTLED_SECONDS = 0.01, 1e-6
+_FEWEST_LONG_CALLS, _ENOUGH_SECONDS = 3, 0.5
+
+
+@dataclass(frozen=True)
+class Reading:
+    #: Seconds for each call, less the hand-over.
+    samples: tuple[float, ...]
+    #: Whether they include a copy of the result, which the judge could not read in place.
+    includes_copy: bool
+    #: The least that the quickest call can have taken, with all that may be the judge's taken off.
+    least: float
 
 
 class JudgeClock:
     """For one case. Make it before the submission is loaded, while the contestant is ours."""
 
     def __init__(
-        self, contestant: RemoteContestant, examiner: Examiner, case: Case, layout: Layout
+        self,
+        contestant: RemoteContestant,
+        examiner: Examiner,
+        case: Case,
+        layout: Layout,
+        profile: TimingProfile,
     ) -> None:
         self._contestant, self._examiner = contestant, examiner
-        self._case, self._layout = case, layout
-        budget = min(_BATCH_BYTES, examiner.device.memory // 8)
-        self._most_calls = min(_MOST_CALLS, budget // layout["slot_size"])
-        with contestant.share(layout, max(_FEWEST_CALLS, self._most_calls)) as arena:
-            contestant.ask("idle")
-            batch = self._fresh_batch(arena)
-            self._time(arena, batch)  # The first batch pays for touching the memory.
-            self.handover = min(self._time(arena, batch)[0] for _ in _tries(_HANDOVER_PATIENCE))
-
-    def read(self, figure: float) -> float:
-        """Seconds a call. Noise only ever adds time, so a reading that disagrees is retaken."""
-        calls = max(_FEWEST_CALLS, min(self._most_calls, round(_BATCH_SECONDS / figure)))
-        readings: list[float] = []
-        with self._contestant.share(self._layout, calls) as arena:
-            for _ in _tries(_READING_PATIENCE):
-                readings.append(max(0.0, self._time_and_mark(arena) - self.handover))
-                # The first batch pays for touching the memory, which would loosen the bound.
-                enough = figure * _TIGHT if len(readings) < _TRIES else clock_limit(figure)
-                if min(readings) <= enough:
-                    break
-        return min(readings)
-
-    def _fresh_batch(self, arena: Arena) -> list[Data]:
-        return [self._examiner.fresh_inputs(self._case) for _ in arena.slots]
-
-    def _time_and_mark(self, arena: Arena) -> float:
-        batch = self._fresh_batch(arena)
-        seconds, places, witnessed = self._time(arena, batch)
-        for data, slot, raw, seen in zip(
-            batch, arena.slots, arena.raw_results(), witnessed, strict=True
-        ):
-            # The contestant can still write to the slot, so both looks are at one private copy.
-            copy = raw.clone()
-            if not torch.equal(copy[places], seen):
-                raise Stop(Result.SUSPECT, "a result changed after the judge's clock had stopped")
-            self._examiner.mark(self._case, data, _as_result(copy, slot.result, raw.data_ptr()))
-        return seconds
-
-    def _time(
-        self, arena: Arena, batch: Sequence[Data]
-    ) -> tuple[float, torch.Tensor, torch.Tensor]:
-        """Seconds a call, secret places in a result, and each result's bytes there at the end."""
-        device, results = self._examiner.device, arena.raw_results()
-        random = torch.Generator(device.torch).manual_seed(secrets.randbits(63))
-        places = torch.randint(
-            results.shape[1], (_WITNESS_BYTES,), generator=random, device=device.torch
+        self._case, self._layout, self._profile = case, layout, profile
+        with self._sharing() as (arena, stopwatch):
+            check = SpotCheck(tensors_in(arena.slots[0].result))
+            call = partial(contestant.ask, "call-idle")
+            idle = [stopwatch.time(0, call, check.read)[0] for _ in range(_IDLE_CALLS)]
+            tiny_launch = min(stopwatch.tiny_launch_seconds() for _ in range(3))
+        self._usual = Intervals(*map(statistics.median, zip(*idle, strict=True)))
+        quickest = min(intervals.call for intervals in idle)
+        self.is_calibrated = (
+            _SHORTEST_HANDOVER < quickest < _LONGEST_HANDOVER
+            and self._usual.call - quickest < _STEADY_WITHIN
         )
-        device.synchronize()
+        #: What the GPU's two switches between processes add to each call.
+        self.handover = quickest - tiny_launch if self.is_calibrated else 0.0
 
-        started = time.perf_counter()
-        for slot, data in zip(arena.slots, batch, strict=True):
-            copy_tensors(slot.inputs, data)
-        device.synchronize()
-        self._contestant.ask("call-each")
-        witnessed = results[:, places]
-        device.synchronize()
-        return (time.perf_counter() - started) / len(batch), places, witnessed
+    def read(self, fewest_calls: int) -> Reading:
+        with self._sharing() as (arena, stopwatch):
+            try:
+                samples, copied = self._sample(arena, stopwatch, fewest_calls, copy=False), 0
+            except Unreadable:
+                samples = self._sample(arena, stopwatch, fewest_calls, copy=True)
+                copied = self._layout["slot_size"] - self._layout["input_size"]
+        ours = copied / _SLOWEST_COPY + (0 if self.is_calibrated else math.fsum(self._usual))
+        return Reading(samples, includes_copy=copied > 0, least=min(samples) - ours)
+
+    @contextmanager
+    def _sharing(self) -> Iterator[tuple[Arena, Stopwatch]]:
+        """Two slots, since on the board no call's inputs have the addresses of the last's."""
+        device = self._examiner.device
+        with closing(Gate(device.torch)) as gate, self._contestant.share(self._layout, 2) as arena:
+            self._contestant.ask("attach-gate", fds=[gate.fd])
+            yield arena, Stopwatch(device, arena, gate, self._profile)
+
+    def _sample(
+        self, arena: Arena, stopwatch: Stopwatch, fewest_calls: int, *, copy: bool
+    ) -> tuple[float, ...]:
+        """Each slot's first call shows where the kernel puts its result, and is not counted."""
+        checks = [SpotCheck(tensors_in(slot.result)) for slot in arena.slots]
+        expected: dict[int, Any] = {}
+        samples: list[float] = []
+        moves, slots = 0, cycle(range(len(checks)))
+        with ExitStack() as mappings:
+            while not _has_enough(samples, fewest_calls):
+                slot = next(slots)
+                seconds, places, was_finished = self._call(
+                    arena, stopwatch, slot, checks[slot], copy
+                )
+                if slot not in expected or not (copy or places == expected[slot]):
+                    # Dropping this call alone would let a kernel choose which of its calls count.
+                    expected[slot], samples, moves = places, [], moves + 1
+                    if moves > _MOST_MOVES:
+                        raise Unreadable
+                    if not copy:
+                        checks[slot] = spot_check_in_place(self._contestant, arena, places)
+                        mappings.callback(checks[slot].close)
+                elif was_finished:
+                    samples.append(seconds)
+                elif copy:
+                    raise Stop(Result.SUSPECT, "a result changed after the judge's clock stopped")
+                else:
+                    # Or the kernel freed the memory that we map, and got its address again.
+                    raise Unreadable
+        return tuple(samples)
+
+    def _call(
+        self, arena: Arena, stopwatch: Stopwatch, slot: int, check: SpotCheck, copy: bool
+    ) -> tuple[float, Any, bool]:
+        """Its seconds, where it says that its result lies, and whether that was there in time."""
+        data = self._examiner.fresh_inputs(self._case)
+        stopwatch.set_inputs(data)
+        check.choose_elements()
+        if self._examiner.device.is_gpu and self._profile is TimingProfile.EVENTS_FLUSHED:
+            call_driver("cuCtxResetPersistingL2Cache")
+        call = partial(
+            self._contestant.ask, "call-gated", slot=slot, profile=self._profile, copy=copy
+        )
+        intervals, reply = stopwatch.time(slot, call, check.read)
+        # The contestant can still write to the slot, so both looks are at one private copy.
+        result = map_tensors(lambda tensor: tensor.clone(), arena.slots[slot].result)
+        self._examiner.check(self._case, data, result)
+        return self._charge(intervals), reply.get("places"), check.saw(result)
+
+    def _charge(self, intervals: Intervals) -> float:
+        """The judge's own steps are free, unless they took so long that the kernel ran in them."""
+        if not self.is_calibrated:
+            return math.fsum(intervals)
+        delays = (intervals.before - self._usual.before, intervals.after - self._usual.after)
+        # Running there would cost a kernel two more switches, which is eight times this.
+        intruded = sum(delay for delay in delays if delay > self.handover / 8)
+        if intervals.call < self.handover:
+            # The GPU never switched, so whatever computed this result was not held back by us.
+            return math.fsum(intervals)
+        return intervals.call - self.handover + intruded
 
 
-def _tries(seconds: float) -> Iterator[None]:
-    """A few tries, and then more until `seconds` have passed."""
-    deadline = time.monotonic() + seconds
-    yield from [None] * _TRIES
-    while time.monotonic() < deadline:
-        yield None
-
-
-def _as_result(raw: torch.Tensor, like: Data, address: int) -> Data:
-    """`raw` seen as the tensors of `like`, whose own bytes start at `address`."""
-
-    def view(tensor: torch.Tensor) -> torch.Tensor:
-        start = tensor.data_ptr() - address
-        return raw[start : start + tensor.nbytes].view(tensor.dtype).view(tensor.shape)
-
-    return map_tensors(view, like)
+def _has_enough(samples: list[float], fewest_calls: int) -> bool:
+    if len(samples) >= _FEWEST_LONG_CALLS and sum(samples) > _ENOUGH_SECONDS:
+        return True
+    if len(samples) < fewest_calls:
+        return False
+    settled = max(_SETTLED_SHARE * statistics.fmean(samples), _SETTLED_SECONDS)
+    return error_of_mean(samples) <= settled or len(samples) >= 4 * fewest_calls

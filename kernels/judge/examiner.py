@@ -1,14 +1,16 @@
-"""Set fresh inputs, and mark the answers by the board's rule and by our stricter check."""
+"""Make fresh inputs, and check the answers by the board's rule and by our stricter check."""
 
 import math
 import secrets
+from collections import Counter
 from dataclasses import replace
 
 import torch
 
+from mirror.kernels.judge.mismatch import first_mismatch, head, likely_cause
 from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case, describe_case
-from mirror.kernels.problems.comparison import Comparison, compare
+from mirror.kernels.problems.comparison import Differences, Tolerance, compare, wrong_elements
 from mirror.kernels.problems.problem import Data, Problem
 from mirror.kernels.runner.devices import Device
 from mirror.values.runs import Marks, Result
@@ -24,7 +26,9 @@ class Examiner:
         self.device = device
         self.marks = Marks()
         self._caveats: dict[str, str] = {}
-        self._strictly_marked: list[Case] = []
+        self._strictly_checked: list[Case] = []
+        self._right_calls: Counter[str] = Counter()
+        self._right_heads: list[torch.Tensor] = []
         self._applies_board_rule = device.is_gpu or not problem.board_rule_needs_gpu
         if not self._applies_board_rule:
             self.note("cpu", "Judged against float64 alone: the board's own rule needs a GPU.")
@@ -42,8 +46,14 @@ class Examiner:
         random = torch.Generator(self.device.torch).manual_seed(secrets.randbits(63))
         return self.problem.generate(case, random)
 
-    def mark(self, case: Case, data: Data, output: Data) -> None:
+    def check(self, case: Case, data: Data, output: Data) -> None:
         """Raise `Stop` if `output` passes neither check. It must be the judge's own copy."""
+        self._check(case, data, output)
+        self._right_calls[describe_case(case)] += 1
+        if isinstance(output, torch.Tensor):
+            self._right_heads.append(head(output))
+
+    def _check(self, case: Case, data: Data, output: Data) -> None:
         where = f"in case ({describe_case(case)})"
         complaint, passes_board = None, False
         if self._applies_board_rule:
@@ -51,18 +61,20 @@ class Examiner:
             passes_board = complaint is None
             board_rule = passes_board and self.marks.board_rule is not False
             self.marks = replace(self.marks, board_rule=board_rule)
-        if passes_board and case in self._strictly_marked and secrets.randbelow(_STRICT_ONE_IN):
+        if passes_board and case in self._strictly_checked and secrets.randbelow(_STRICT_ONE_IN):
             return
 
         strict = self._compare_strictly(case, data, output)
         if strict is None:
             self.note("strict", "Judged by the board's own rule alone: we have no stricter check.")
             if complaint:
-                raise Stop(Result.WRONG, f"{complaint} {where}")
+                answer = self.problem.board_answer(case, data)
+                raise self._wrong(f"{complaint} {where}", case, data, output, answer)
         elif strict.misses:
             misses = f"{strict.misses:,} of {output.numel():,} elements"
             if not passes_board:
-                raise Stop(Result.WRONG, f"{misses} were wrong {where}")
+                answer = self.problem.exact(data)
+                raise self._wrong(f"{misses} were wrong {where}", case, data, output, answer)
             self.note(
                 "strict",
                 f"It passes the board's rule, but not our stricter check: {misses} are off "
@@ -75,9 +87,26 @@ class Examiner:
                 f"{complaint} {where}.",
             )
 
-    def _compare_strictly(self, case: Case, data: Data, output: Data) -> Comparison | None:
-        if case not in self._strictly_marked:
-            self._strictly_marked.append(case)
+    def _wrong(
+        self,
+        reason: str,
+        case: Case,
+        data: Data,
+        output: Data,
+        answer: tuple[torch.Tensor, Tolerance] | None,
+    ) -> Stop:
+        if answer is None or not (wrong := wrong_elements(output, *answer)).any():
+            return Stop(Result.WRONG, reason)
+        want, tolerance = answer
+        if cause := likely_cause(data, output, want, tolerance, wrong, self._right_heads):
+            reason = f"{reason}. {cause}"
+        if earlier := self._right_calls[describe_case(case)]:
+            reason = f"{reason}. It was right in this case until call {earlier + 1}"
+        return Stop(Result.WRONG, reason, first_mismatch(case, output, want, wrong))
+
+    def _compare_strictly(self, case: Case, data: Data, output: Data) -> Differences | None:
+        if case not in self._strictly_checked:
+            self._strictly_checked.append(case)
         exact = self.problem.exact(data)
         if exact is None:
             return None

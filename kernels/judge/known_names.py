@@ -111,7 +111,7 @@ def _library_to_install(module: str, code: str) -> str | None:
 
 @functools.cache
 def _surveys() -> dict[str, Any]:
-    """`survey_names` writes the file."""
+    """scripts/survey_names.py writes the file."""
     return dict(json.loads(resources.files(__package__).joinpath("names.json").read_text()))
 
 

@@ -1,9 +1,10 @@
 """The judge's handle on one contestant. Whatever comes back through it is hostile."""
 
+import os
 import secrets
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,8 +24,10 @@ class RemoteContestant:
     def __init__(self, workspace: Workspace) -> None:
         self.device = workspace.runner.device
         self._lock = workspace.runner.lock
-        self._convention = workspace.problem.convention
+        self._workspace = workspace
         self._loaded = False
+        #: The end of what it printed, once it is closed.
+        self.output = ""
         self.allow(_START_SECONDS)
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
@@ -33,8 +36,11 @@ class RemoteContestant:
 
     def close(self) -> None:
         with self._lock.waiting():
-            self._process.stop()
+            printed = self._process.stop().output
         self._channel.close()
+        for folder in (self._workspace.code, self._workspace.scratch):
+            printed = printed.replace(f"{folder}/", "")
+        self.output = printed
 
     def allow(self, seconds: float) -> None:
         """The time for all later requests together. The judge's own work is not counted."""
@@ -44,35 +50,39 @@ class RemoteContestant:
         """Import the submission. It has `seconds` for that and for all later requests."""
         self._loaded = True
         self.allow(seconds)
-        self.ask("load", entry_point=self._convention.entry_point)
+        self.ask("load", entry_point=self._workspace.problem.convention.entry_point)
 
     @contextmanager
     def share(self, layout: Layout, count: int = 1) -> Iterator[Arena]:
         self.device.release_memory()
         arena = Arena(self.device.torch, layout, count)
         try:
-            self.ask("attach", fd=arena.memory.fd, layout=layout, count=count)
+            self.ask("attach", fds=[arena.memory.fd], layout=layout, count=count)
             yield arena
             self.ask("detach")
         finally:
             arena.close()
 
-    def ask(self, do: str, *, fd: int | None = None, **details: Any) -> Message:
+    def ask(
+        self, do: str, *, fds: Sequence[int] = (), takes_fds: bool = False, **details: Any
+    ) -> Message:
+        """With `takes_fds`, the caller owns the descriptors under the reply's `fds`."""
+        request = {"do": do, "nonce": secrets.token_hex(8), **details}
         try:
-            return self._exchange({"do": do, "nonce": secrets.token_hex(8), **details}, fd)
+            return self._exchange(request, fds, takes_fds)
         except Stop as stop:
             if self._loaded:
                 raise
             # Only our own code has run so far.
             cause = stop.reason.replace("the kernel", "it", 1)
-            raise Stop(Result.NOT_RUN, f"this runner is broken: {cause}") from stop
+            raise Stop(Result.NOT_RUN, f"this machine cannot run kernels: {cause}") from stop
 
-    def _exchange(self, request: Message, fd: int | None) -> Message:
+    def _exchange(self, request: Message, fds: Sequence[int], takes_fds: bool) -> Message:
         asked = time.monotonic()
         try:
-            self._channel.send(request, fd)
+            self._channel.send(request, fds)
             with self._lock.waiting():
-                reply = self._channel.receive(self._remaining)
+                reply = self._channel.receive(self._remaining, takes_fds=takes_fds)
                 self._remaining -= time.monotonic() - asked
         except TimeoutError:
             reason = f"the kernel did not finish within {self._allowed:g} s"
@@ -81,15 +91,22 @@ class RemoteContestant:
             raise Stop(Result.CRASHED, self._how_it_ended()) from None
         except ValueError:
             reply = {}
-        if reply.get("nonce") != request["nonce"]:
-            raise Stop(Result.SUSPECT, "the kernel wrote to the judge's channel")
-        if replaced := reply.get("replaced"):
-            raise Stop(Result.SUSPECT, f"the kernel tampered with {str(replaced)[:100]}")
-        if isinstance(error := reply.get("error"), dict):
-            raise classify_error(error, self.device)
-        if bad_output := reply.get("bad_output"):
-            raise Stop(Result.WRONG, f"the kernel returned {str(bad_output)[:200]}")
+        if stop := self._fault_in(reply, request["nonce"]):
+            for fd in reply.get("fds", ()) if takes_fds else ():
+                os.close(fd)
+            raise stop
         return reply
+
+    def _fault_in(self, reply: Message, nonce: str) -> Stop | None:
+        if reply.get("nonce") != nonce:
+            return Stop(Result.SUSPECT, "the kernel wrote to the judge's channel")
+        if replaced := reply.get("replaced"):
+            return Stop(Result.SUSPECT, f"the kernel tampered with {str(replaced)[:100]}")
+        if isinstance(error := reply.get("error"), dict):
+            return classify_error(error, self.device)
+        if bad_output := reply.get("bad_output"):
+            return Stop(Result.WRONG, f"the kernel returned {str(bad_output)[:200]}")
+        return None
 
     def _how_it_ended(self) -> str:
         with self._lock.waiting():

@@ -9,15 +9,16 @@ import torch
 from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors, plan_layout
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.judge.examiner import Examiner
+from mirror.kernels.judge.failures import classify_error
 from mirror.kernels.judge.remote import RemoteContestant, sample_from
 from mirror.kernels.judge.samples import Sample, has_enough
-from mirror.kernels.judge.stop import Stop
+from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.problems.cases import Case
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
 
 _WARM_UP_CALLS, _WARM_UP_SECONDS = 3, 0.01
-_MARKABLE = {
+CHECKABLE_DTYPES = {
     str(dtype): dtype
     for dtype in (
         *(torch.half, torch.bfloat16, torch.float, torch.double),
@@ -39,16 +40,17 @@ def layout_for(examiner: Examiner, case: Case, dtypes: Sequence[torch.dtype] = (
         raise Stop(Result.NOT_RUN, f"the board {error}") from error
 
 
-def run_test(contestant: RemoteContestant, examiner: Examiner, case: Case) -> None:
+def run_test(contestant: RemoteContestant, examiner: Examiner, case: Case, calls: int = 1) -> None:
     def call(dtypes: Sequence[torch.dtype] = ()) -> Message:
         with contestant.share(layout_for(examiner, case, dtypes)) as arena:
-            return _Round(contestant, examiner, case, arena).play("call", profile=None)
+            test = _Round(contestant, examiner, case, arena)
+            return [test.play("call", profile=None) for _ in range(calls)][-1]
 
-    # Converting can round an error away, so the result is marked again as it was returned.
+    # Converting can round an error away, so the result is checked again as it was returned.
     if names := call().get("other_dtypes"):
-        if not isinstance(names, list) or not all(str(name) in _MARKABLE for name in names):
-            raise Stop(Result.NOT_RUN, f"we cannot mark a result of {str(names)[:100]}")
-        call([_MARKABLE[name] for name in names])
+        if not isinstance(names, list) or not all(str(name) in CHECKABLE_DTYPES for name in names):
+            raise Stop(Result.NOT_RUN, f"we cannot check a result of {str(names)[:100]}")
+        call([CHECKABLE_DTYPES[name] for name in names])
 
 
 def take_samples(
@@ -78,7 +80,7 @@ def take_samples(
 
 
 class _Round:
-    """Calls for one case. Every one that is timed, warm-up too, has new inputs and is marked."""
+    """Calls for one case. Every one that is timed, warm-up too, has new inputs and is checked."""
 
     def __init__(
         self, contestant: RemoteContestant, examiner: Examiner, case: Case, arena: Arena
@@ -93,13 +95,29 @@ class _Round:
         reply = self._contestant.ask(request, **details)
         if reply.get("still_working"):
             raise Stop(Result.SUSPECT, "the kernel's output changed after its timer had stopped")
-        # The contestant can still write to the slot, so only a copy is worth marking.
+        # The contestant can still write to the slot, so only a copy is worth checking.
         device = self._examiner.device.torch
         output = map_tensors(lambda tensor: tensor.to(device, copy=True), self._slot.result)
-        self._examiner.mark(self._case, data, output)
+        try:
+            self._examiner.check(self._case, data, output)
+        except Stop as stop:
+            if stop.result is Result.WRONG:
+                self._look_for_failed_launch(reply)
+            raise
         if reply.get("other_dtypes"):
             self._examiner.note("dtype", "Its result has another dtype than the board's.")
         return reply
+
+    def _look_for_failed_launch(self, reply: Message) -> None:
+        """A launch can fail silently. Its answer is then wrong, but the kernel never ran."""
+        if library := self._contestant.ask("find-foreign-extension").get("extension"):
+            raise Unsupported(
+                f"it is written for another GPU architecture: {str(library)[:100]} was built "
+                f"with no code for {self._examiner.device.name}, so its launch failed silently"
+            )
+        if error := reply.get("launch_error"):
+            failure = {"type": "a CUDA launch error that it ignored", "text": str(error)[:200]}
+            raise classify_error(failure, self._examiner.device)
 
     def timed_call(self, profile: TimingProfile) -> Sample:
         return sample_from(self.play("call", profile=profile))

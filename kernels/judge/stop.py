@@ -1,15 +1,16 @@
 """How a run ends early."""
 
-from mirror.values.runs import Result
+from mirror.values.runs import Mismatch, Result
 
 
 class Stop(Exception):
     """The run is over, with a result other than right."""
 
-    def __init__(self, result: Result, reason: str) -> None:
+    def __init__(self, result: Result, reason: str, mismatch: Mismatch | None = None) -> None:
         super().__init__(reason)
         self.result = result
         self.reason = reason
+        self.mismatch = mismatch
 
 
 class Unsupported(Stop):

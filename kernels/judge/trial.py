@@ -1,43 +1,35 @@
 """Source and problem in, run out. The judge never imports the submission."""
 
 import secrets
-import statistics
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 
 import torch
 
-from mirror.kernels.contestant.arena import Layout
-from mirror.kernels.contestant.memory import shares_gpu_memory
-from mirror.kernels.judge.clock import JudgeClock
 from mirror.kernels.judge.examiner import Examiner
+from mirror.kernels.judge.failures import amd_only_feature
 from mirror.kernels.judge.remote import RemoteContestant
-from mirror.kernels.judge.rounds import layout_for, run_test, take_samples
-from mirror.kernels.judge.samples import (
-    ENOUGH_SAMPLES,
-    MOST_SAMPLES,
-    Sample,
-    counted_times,
-    find_stalls,
-)
+from mirror.kernels.judge.rounds import run_test
 from mirror.kernels.judge.stop import Stop, Unsupported
+from mirror.kernels.judge.timing import ClockDisagrees, Timer
 from mirror.kernels.problems.cases import Case, describe_case
-from mirror.kernels.problems.floor import case_floor
+from mirror.kernels.problems.floor import traffic
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.runner.machine import Runner
 from mirror.kernels.runner.workspace import Workspace, open_workspace
-from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.timing import TimingProfile, clock_limit, format_seconds
+from mirror.values.runs import Result, Run
+from mirror.values.timing import TimingProfile
 
 _CPU_TIMEOUT = 90
 # The board runs a submission once beforehand, for this long, to fill its compile cache.
 _COMPILE_SECONDS = 120
 _HELD_OUT_SECONDS = 60
-_OWN_SECONDS_FOR_CASE = 300
-# The board's flush hides about this much launch code from the events, but not from the judge.
-_HIDDEN_BY_FLUSH = 100e-6
-_NOTABLE_STALLS = 1.05
+# An untimed kernel's quickest test is repeated this often, and each other quick one once.
+_REPEATS, _QUICK_SECONDS = 24, 0.5
+# Both processes hold a case's tensors several times, and the judge's answer is in float64.
+_COPIES_OF_CASE = 8
 
 
 @dataclass(frozen=True)
@@ -48,10 +40,8 @@ class Job:
     profile: TimingProfile | None
     #: Cases to time in place of the ranked ones. They get fewer samples, and give no score.
     cases: tuple[Case, ...] = ()
-
-
-class _ClockDisagrees(Stop):
-    """A forged time, unless something else on the GPU held up the judge's batch."""
+    #: Cases to check in place of the board's tests and the held-out cases.
+    tests: tuple[Case, ...] = ()
 
 
 def run_not_made(runner: Runner, board: str, source: bytes | None, reason: str) -> Run:
@@ -90,8 +80,8 @@ class _Trial:
         device = self._runner.device
         self.examiner = Examiner(job.problem, device)
         self.versions = {"driver": device.driver} if device.driver else {}
-        self.timings: list[CaseTiming] = []
-        self.confirmed = True
+        self._timer = job.profile and Timer(self.examiner, job.profile, job.cases)
+        self._output = ""
         self.retry_alone = False
         self._shared_gpu = self._lacked_resources = False
 
@@ -101,16 +91,19 @@ class _Trial:
         try:
             self._test_and_time(test_lock)
             run = replace(run, result=Result.RIGHT, reason="every output was right")
-            if self.timings and not job.cases:
-                score = job.problem.score([timing.seconds for timing in self.timings])
+            if self._timer and not job.cases:
+                score = job.problem.score([timing.seconds for timing in self._timer.timings])
                 run = replace(run, seconds=score)
-            run = replace(run, confirmed=self.confirmed and bool(self.timings))
+            run = replace(run, confirmed=bool(self._timer and self._timer.is_confirmed))
         except Stop as stop:
-            run = replace(run, result=stop.result, reason=stop.reason)
-            if self._shared_gpu and isinstance(stop, _ClockDisagrees):
+            run = replace(run, result=stop.result, reason=stop.reason, mismatch=stop.mismatch)
+            if self._shared_gpu and isinstance(stop, ClockDisagrees):
                 reason = f"another process is using the GPU, which may be why {run.reason}"
                 run = replace(run, result=Result.NOT_RUN, reason=reason)
             self.retry_alone = lock.shared_device and not isinstance(stop, Unsupported)
+            if stop.result is Result.CRASHED and (feature := self._foreign_feature()):
+                reason = f"it uses {feature}, so it may need an AMD GPU: {run.reason}"
+                run, self.retry_alone = replace(run, result=Result.NOT_RUN, reason=reason), False
         except torch.OutOfMemoryError:
             run = replace(run, reason=f"the judge ran out of memory on {self._runner.device.name}")
             self.retry_alone = lock.shared_device
@@ -126,17 +119,24 @@ class _Trial:
             caveats=self.examiner.caveats if run.result is Result.RIGHT else (),
             marks=self.examiner.marks,
             profile=job.profile,
-            timings=tuple(self.timings),
+            timings=tuple(self._timer.timings if self._timer else ()),
+            output=self._output,
             shared_gpu=self._shared_gpu,
         )
 
+    def _foreign_feature(self) -> str | None:
+        """AMD's code fails on NVIDIA's toolchain in too many ways to tell from a fault."""
+        device = self._runner.device
+        return amd_only_feature(self._job.source) if device.is_gpu and not device.is_amd else None
+
     def _test_and_time(self, test_lock: Callable[[], AbstractContextManager[None]]) -> None:
-        profile, device, lock = self._job.profile, self._runner.device, self._runner.lock
+        timer, device, lock = self._timer, self._runner.device, self._runner.lock
+        self._refuse_huge_cases()
         with ExitStack() as stack:
             # As on the board, the ranked cases get a process that no test case has tuned.
             tested, *timed = contestants = [
                 stack.enter_context(closing(RemoteContestant(self._workspace)))
-                for _ in range(2 if profile else 1)
+                for _ in range(2 if timer else 1)
             ]
             for contestant in contestants:
                 contestant.ask("ready")
@@ -144,12 +144,13 @@ class _Trial:
                 self._test(tested)
             if self._lacked_resources and lock.shared_device:
                 raise Stop(Result.NOT_RUN, "a held-out case lacked time or memory")
-            if profile:
+            if timer:
                 with lock.alone():
                     self._shared_gpu = device.has_other_processes()
                     try:
                         with self._using(timed[0]):
-                            self._time(timed[0], profile)
+                            timeout = self._runner.timeout or self._job.problem.ranked_timeout
+                            timer.time(timed[0], timeout)
                     finally:
                         self._shared_gpu |= device.has_other_processes()
 
@@ -161,49 +162,19 @@ class _Trial:
             yield
         finally:
             contestant.close()
+            self._output = contestant.output
             self._runner.device.release_memory()
 
-    def _time(self, contestant: RemoteContestant, profile: TimingProfile) -> None:
-        problem = self._job.problem
-        cases = self._job.cases or problem.ranked
-        most = ENOUGH_SAMPLES if self._job.cases else MOST_SAMPLES
-        layouts = [(case, layout_for(self.examiner, case)) for case in cases]
-        contestant.allow(_OWN_SECONDS_FOR_CASE * len(cases))
-        baselines = [self._baseline(contestant, *pair, profile, most) for pair in layouts]
-        clocks = [self._clock(contestant, *pair) for pair in layouts]
-        allowed = self._runner.timeout or problem.ranked_timeout
-        contestant.load(allowed)
-        for (case, layout), baseline, clock in zip(layouts, baselines, clocks, strict=True):
-            if self._job.cases:
-                contestant.allow(allowed)  # A report may have a hundred times the board's cases.
-            samples = take_samples(contestant, self.examiner, case, layout, profile, most)
-            self._record(case, samples, baseline)
-            self._confirm(clock)
-
-    def _baseline(
-        self,
-        contestant: RemoteContestant,
-        case: Case,
-        layout: Layout,
-        profile: TimingProfile,
-        most: int,
-    ) -> float | None:
-        """Timed and marked as the kernel will be, but before the kernel can slow it down."""
-        if self._job.problem.baseline_name is None:
-            return None
-        contestant.ask("load-baseline")
-        examiner = Examiner(self._job.problem, self._runner.device)
-        try:
-            samples = take_samples(contestant, examiner, case, layout, profile, most, is_ours=True)
-        except Stop as stop:
-            raise Stop(Result.NOT_RUN, f"the baseline failed: {stop.reason}") from stop
-        return statistics.fmean(counted_times(samples))
-
-    def _clock(self, contestant: RemoteContestant, case: Case, layout: Layout) -> JudgeClock | None:
+    def _refuse_huge_cases(self) -> None:
+        """The judge makes a user's case outside the sandbox, where no limit would stop it."""
         device = self._runner.device
-        if device.is_gpu and not shares_gpu_memory(device.torch):
-            return None
-        return JudgeClock(contestant, self.examiner, case, layout)
+        memory = device.memory or self._runner.limits.memory
+        for case in self._job.tests:
+            if (needed := _COPIES_OF_CASE * traffic(self._job.problem.board, case)) > memory:
+                raise Unsupported(
+                    f"case ({describe_case(case)}) needs about {needed / 2**30:,.1f} GiB of "
+                    f"memory, and a run on {device.name} has {memory / 2**30:,.1f} GiB"
+                )
 
     def _test(self, contestant: RemoteContestant) -> None:
         problem, on_gpu = self._job.problem, self._runner.device.is_gpu
@@ -212,9 +183,27 @@ class _Trial:
             caveat = "CUDA's autocast does nothing on the CPU, so it may be less exact on a GPU."
             self.examiner.note("autocast", caveat)
         contestant.load(self._runner.timeout or allowed)
-        for case in problem.tests if on_gpu else problem.cpu_tests:
+        cases = self._job.tests or (problem.tests if on_gpu else problem.cpu_tests)
+        durations = []
+        for case in cases:
+            started = time.monotonic()
             run_test(contestant, self.examiner, case)
-        self._hold_out(contestant)
+            durations.append(time.monotonic() - started)
+        if not self._timer:
+            self._repeat(contestant, cases, durations)
+        if not self._job.tests:
+            self._hold_out(contestant)
+
+    def _repeat(
+        self, contestant: RemoteContestant, cases: Sequence[Case], durations: Sequence[float]
+    ) -> None:
+        """New values catch a kernel that replays an answer, or goes bad after some calls."""
+        quickest = durations.index(min(durations))
+        # These calls are ours and not the board's, so they do not come out of its time limit.
+        contestant.allow(_HELD_OUT_SECONDS + 3 * _REPEATS * durations[quickest])
+        for place, case in enumerate(cases):
+            if place == quickest or durations[place] < _QUICK_SECONDS:
+                run_test(contestant, self.examiner, case, _REPEATS if place == quickest else 1)
 
     def _hold_out(self, contestant: RemoteContestant) -> None:
         """These come last in their process, since the board lets a kernel crash on them."""
@@ -231,52 +220,8 @@ class _Trial:
                     raise
                 self._lacked_resources = stop.result is Result.TIMEOUT or "memory" in stop.reason
                 where = f"in case ({describe_case(case)})"
-                failure = f"{stop.reason.removesuffix(where).rstrip()} {where}"
+                failure = stop.reason if where in stop.reason else f"{stop.reason} {where}"
                 examiner.note("held-out", f"It fails a case that the board never runs: {failure}.")
                 examiner.marks = replace(examiner.marks, held_out=False)
                 return
             examiner.marks = replace(examiner.marks, held_out=True)
-
-    def _record(self, case: Case, samples: list[Sample], baseline: float | None) -> None:
-        times = tuple(sample.seconds for sample in samples)
-        timing = CaseTiming(
-            case=describe_case(case),
-            seconds=statistics.fmean(counted_times(samples)),
-            samples=times,
-            stalls=find_stalls(samples),
-            floor_seconds=case_floor(self._job.problem.board, case, self._runner.device.name),
-            baseline_seconds=baseline,
-        )
-        self.timings.append(timing)
-        if timing.seconds < timing.floor_seconds:
-            raise Stop(
-                Result.SUSPECT,
-                f"the kernel's process gave {format_seconds(timing.seconds)}, but no right answer "
-                f"is possible in under {format_seconds(timing.floor_seconds)}",
-            )
-        if (raw_mean := statistics.fmean(times)) > _NOTABLE_STALLS * timing.seconds:
-            self.examiner.note(
-                "stalls",
-                f"The host was late to launch {len(timing.stalls)} of {len(times)} samples in case "
-                f"({timing.case}). Counting those, its mean would be {format_seconds(raw_mean)}.",
-            )
-
-    def _confirm(self, clock: JudgeClock | None) -> None:
-        """Set the newest timing against the judge's own clock."""
-        if clock is None:
-            self.confirmed = False
-            return
-        timing = self.timings[-1]
-        reading = clock.read(timing.seconds)
-        self.timings[-1] = replace(timing, judge_seconds=reading, handover_seconds=clock.handover)
-        if reading <= clock_limit(timing.seconds):
-            return
-        dispute = (
-            f"the judge's clock read {format_seconds(reading)} a call, "
-            f"where the kernel's process gave {format_seconds(timing.seconds)}"
-        )
-        flushed = self._job.profile is TimingProfile.EVENTS_FLUSHED
-        if reading > clock_limit(timing.seconds) + (_HIDDEN_BY_FLUSH if flushed else 0):
-            raise _ClockDisagrees(Result.SUSPECT, dispute)
-        self.confirmed = False
-        self.examiner.note("clock", f"Slow launch code may explain why {dispute}.")

@@ -63,6 +63,9 @@ class CheckoutProblem(Problem):
         passed, complaint = answer if isinstance(answer, tuple) else (not answer, answer)
         return None if passed else f"the board's check said {str(complaint)[:200]!r}"
 
+    def board_answer(self, case: Case, data: Data) -> None:
+        """Its tolerance is hidden in `check_implementation`."""
+
     def score(self, means: Sequence[float]) -> float:
         return statistics.fmean(means) if self._task.ranking == "mean" else super().score(means)
 

@@ -1,6 +1,7 @@
 """Set an answer against the wanted one, element by element."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,24 +22,36 @@ class Tolerance:
 EXACTLY = Tolerance(0, 0)
 
 
-class Comparison(NamedTuple):
+class Differences(NamedTuple):
     misses: int
     largest_error: float
     #: The largest error as a share of the tolerance.
     worst: float
 
 
-def compare(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) -> Comparison:
+def compare(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) -> Differences:
     if got.dtype == want.dtype and torch.equal(got, want):
-        return Comparison(0, 0.0, 0.0)
+        return Differences(0, 0.0, 0.0)
     misses, largest, worst = 0, 0.0, 0.0
+    for error, share in _errors(got, want, tolerance):
+        misses += int((share > 1).sum())
+        largest, worst = max(largest, float(error.max())), max(worst, float(share.max()))
+    return Differences(misses, largest, worst)
+
+
+def wrong_elements(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) -> torch.Tensor:
+    """True for each element that is out of tolerance."""
+    return torch.cat([share > 1 for _, share in _errors(got, want, tolerance)]).view(got.shape)
+
+
+def _errors(
+    got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance
+) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    """For one chunk after another: each element's error, and that as a share of its tolerance."""
     parts = (torch.split(tensor.reshape(-1), _CHUNK) for tensor in (got, want))
     for got_part, want_part in zip(*parts, strict=True):
         ours, theirs = want_part.double(), got_part.double()
         same = (theirs == ours) | (theirs.isnan() & ours.isnan())
         error = (theirs - ours).abs_().nan_to_num_(math.inf, math.inf).masked_fill_(same, 0)
         share = error / ours.abs().mul_(tolerance.rtol).add_(tolerance.atol)
-        share.nan_to_num_(math.inf, math.inf).masked_fill_(same, 0)
-        misses += int((share > 1).sum())
-        largest, worst = max(largest, float(error.max())), max(worst, float(share.max()))
-    return Comparison(misses, largest, worst)
+        yield error, share.nan_to_num_(math.inf, math.inf).masked_fill_(same, 0)

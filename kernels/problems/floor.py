@@ -14,16 +14,23 @@ from mirror.values.gpus import find_gpu
 SHORTEST = 1e-7
 
 
+def traffic(board: str, case: Case) -> int:
+    """The bytes that a right answer reads or writes. 0 if the board or a parameter is unknown."""
+    spec = BOARDS.get(board)
+    if spec is None or spec.traffic is None:
+        return 0
+    try:
+        return spec.traffic({name: n for name, n in case.items() if isinstance(n, int)})
+    except KeyError:
+        return 0
+
+
 def case_floor(board: str, case: Case, gpu_name: str | None) -> float:
     """`SHORTEST` where the board, the GPU or a parameter is unknown."""
-    gpu, spec = find_gpu(gpu_name or ""), BOARDS.get(board)
-    if gpu is None or spec is None or spec.traffic is None:
+    if (gpu := find_gpu(gpu_name or "")) is None:
         return SHORTEST
-    try:
-        traffic = spec.traffic({name: n for name, n in case.items() if isinstance(n, int)})
-    except KeyError:
-        return SHORTEST
-    return max(SHORTEST, (traffic - gpu.family.cache_bytes) / gpu.family.bytes_per_second)
+    uncached = traffic(board, case) - gpu.family.cache_bytes
+    return max(SHORTEST, uncached / gpu.family.bytes_per_second)
 
 
 def claim_floor(board: str, claim: Claim) -> float:

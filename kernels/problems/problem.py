@@ -73,6 +73,10 @@ class Problem(ABC):
         misses = compare(output, self.reference(data), self.tolerance(case)).misses
         return f"{misses:,} of {output.numel():,} elements were wrong" if misses else None
 
+    def board_answer(self, case: Case, data: Data) -> tuple[torch.Tensor, Tolerance] | None:
+        """What the board's rule compares an output with, if it compares element by element."""
+        return self.reference(data), self.tolerance(case)
+
     def exact(self, data: Data) -> tuple[torch.Tensor, Tolerance] | None:
         """Our stricter check: the answer in float64, and the error that the dtypes excuse."""
         return None
@@ -91,6 +95,11 @@ def unwritten(*shape: int, dtype: torch.dtype, device: torch.device) -> torch.Te
     """An output buffer that is wrong in every element until a kernel writes it."""
     junk = float("nan") if dtype.is_floating_point else -1
     return torch.full(shape, junk, dtype=dtype, device=device)
+
+
+def is_unwritten(tensor: torch.Tensor) -> bool:
+    """Whether it holds nothing but what `unwritten` puts there."""
+    return bool((tensor.isnan() if tensor.is_floating_point() else tensor == -1).all())
 
 
 def normal(random: torch.Generator, *shape: int) -> torch.Tensor:

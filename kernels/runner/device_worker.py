@@ -51,7 +51,8 @@ class DeviceWorker:
         try:
             problem = self._needs_amd(order) or self._problem(order.board)
             if not isinstance(problem, str):
-                return judge(self.runner, Job(problem, order.source, order.profile, order.cases))
+                job = Job(problem, order.source, order.profile, order.cases, order.tests)
+                return judge(self.runner, job)
         except Exception as error:
             # One odd kernel must not end a night's work, but a GPU that is lost must.
             with self.runner.lock.shared():

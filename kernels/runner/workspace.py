@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ from mirror.values.conventions import SOLUTION_MODULE
 
 _KERNELS = Path(__file__).parents[1]
 _MOST_THREADS = 8
+# Several kernels and the judge share the cores, so a thread that spins slows them all many times.
+_ON_CPU = {"TRITON_INTERPRET": "1", "OMP_WAIT_POLICY": "PASSIVE"}
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,23 @@ class Workspace:
     scratch: Path
 
     def start_contestant(self, channel_fd: int) -> Process:
-        return self.start_python(["-m", "mirror.kernels.contestant", str(channel_fd)], channel_fd)
+        arguments = ["-m", "mirror.kernels.contestant", str(channel_fd)]
+        # torch then allocates memory that can be shared, so the judge can read a result in place.
+        shareable = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
+        return self.start_python(
+            arguments, channel_fd, {} if self.runner.device.is_amd else shareable
+        )
 
-    def start_python(self, arguments: Sequence[str], fd: int) -> Process:
+    def start_python(
+        self, arguments: Sequence[str], fd: int, variables: Mapping[str, str]
+    ) -> Process:
         """The runner's Python in a sandbox of its own, with `fd` as its only line out."""
         runner = self.runner
         command = [str(runner.toolchain.python), "-s", "-B", "-P", *arguments]
         devices = gpu_devices(runner.device.minor) if runner.device.is_gpu else ()
         view = View(self.scratch, (*runner.readable, self.code), devices)
-        return Process(runner.sandbox, command, view, runner.limits, self._environment(), [fd])
+        environment = {**self._environment(), **variables}
+        return Process(runner.sandbox, command, view, runner.limits, environment, [fd])
 
     def _environment(self) -> dict[str, str]:
         """Built from nothing, so that no token or key of the user's gets in."""
@@ -59,7 +69,7 @@ class Workspace:
             "TORCHINDUCTOR_COMPILE_THREADS": "1",
             "MIRROR_BOARD": self.problem.board,
             "MIRROR_DEVICE": "cuda:0" if device.is_gpu else "cpu",
-            **(device.environment if device.is_gpu else {"TRITON_INTERPRET": "1"}),
+            **(device.environment if device.is_gpu else _ON_CPU),
         }
         return {name: value for name, value in environment.items() if value}
 

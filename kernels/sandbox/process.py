@@ -14,7 +14,7 @@ from mirror.kernels.sandbox.backends import Sandbox, View
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _MIB = 1 << 20
-_TAIL_BYTES = 2000
+_TAIL_BYTES = 6000
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,9 @@ def _check_mean(timing: CaseTiming) -> None:
             f"the time of case {quote(timing.case)} is {format_seconds(timing.seconds)}, "
             f"but its samples give {format_seconds(mean)}"
         )
+    readings = timing.judge_samples
+    if readings and not math.isclose(timing.judge_seconds or 0, statistics.fmean(readings)):
+        raise BadRow(f"the judge's time of case {quote(timing.case)} is not its readings' mean")
 
 
 def _check_score(run: Run, seconds: float) -> None:

@@ -17,14 +17,14 @@ from mirror.output.serialization import plain
 from mirror.readers.formats.json_values import parse_object
 from mirror.readers.records import BadRow, quote
 from mirror.readers.validation import WHOLE_NUMBER, items, one_of, text, validate, with_limits
-from mirror.values.runs import NO_SANDBOX, CaseTiming, Marks, Run
+from mirror.values.runs import NO_SANDBOX, TRANSIENT_FIELDS, CaseTiming, Marks, Run
 
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 #: Readers ignore unknown fields, so a new field that affects the evidence level needs a new type.
 PREDICATE_TYPE = "urn:kernel-mirror:run:v1"
 
 # The digest is the subject, the signature names the runner, and runs for reports are never signed.
-_NOT_IN_PREDICATE = ("content_digest", "runner", "key", "report")
+_NOT_IN_PREDICATE = ("content_digest", "runner", "key", "report", *TRANSIENT_FIELDS)
 # The fields that have a default in Python, but that every receipt of this type must give.
 _REQUIRED = {
     Run: ("caveats", "profile", "seconds", "timings", "confirmed", "shared_gpu", "marks"),
@@ -52,7 +52,9 @@ _LIMITS: dict[object, Meta] = {
     ("caveats", tuple): items(32),
     ("timings", tuple): items(256),
     ("samples", tuple): items(1000, least=1),
-    **{(name, float): _TIME for name in ("seconds", "samples", "baseline_seconds")},
+    **{
+        (name, float): _TIME for name in ("seconds", "samples", "judge_samples", "baseline_seconds")
+    },
     **{(name, float): _SECONDS for name in ("floor_seconds", "judge_seconds", "handover_seconds")},
 }
 _LIMITED_RUN = with_limits(Run, _LIMITS, _REQUIRED)

@@ -68,7 +68,9 @@ class Order:
     #: The GPU of its claims, if they were all made on AMD's.
     reported_on_amd: str | None = None
     #: Cases to time in place of the board's ranked ones.
-    cases: tuple[Mapping[str, int], ...] = ()
+    cases: tuple[Mapping[str, int | str], ...] = ()
+    #: Cases to check in place of the board's tests.
+    tests: tuple[Mapping[str, int | str], ...] = ()
 
 
 class Pool(Protocol):

@@ -1,16 +1,20 @@
 """What the judge saw when it ran a kernel. A run holds facts only, and knows of no claim."""
 
+import math
+import statistics
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
 from mirror.values.submissions import Content
-from mirror.values.timing import TimingProfile
+from mirror.values.timing import TimingProfile, error_of_mean
 
 CPU = "cpu"
 NO_SANDBOX = "none"
 LOCAL_RUNNER = "local"
+#: The fields of a run that are neither stored nor signed.
+TRANSIENT_FIELDS = ("mismatch", "output")
 
 
 class Result(StrEnum):
@@ -33,12 +37,28 @@ class CaseTiming:
     stalls: tuple[int, ...] = ()
     #: The least time that the GPU's memory allows.
     floor_seconds: float = 0
-    #: Seconds a call by the judge's own clock, over a batch of fresh inputs.
+    #: The mean time of a call by the judge's own clock.
     judge_seconds: float | None = None
-    #: What the judge subtracted from each call for moving inputs and results between processes.
+    #: What the judge subtracted from each call for handing the GPU to the kernel and back.
     handover_seconds: float | None = None
     #: The problem's baseline, timed in the same process and the same way.
     baseline_seconds: float | None = None
+    #: The judge's reading of each call. Empty if an older judge timed the calls as one batch.
+    judge_samples: tuple[float, ...] = ()
+    #: False if the judge's readings include work of its own, and so are only an upper bound.
+    judge_is_tight: bool = False
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The first wrong element of a wrong answer. A number that JSON lacks is text, as `nan`."""
+
+    case: str
+    index: tuple[int, ...]
+    expected: float | str
+    actual: float | str
+    #: How many elements were wrong.
+    count: int
 
 
 @dataclass(frozen=True)
@@ -75,7 +95,7 @@ class Run:
     #: The score by the board's ranking rule. None unless the kernel was right on a GPU.
     seconds: float | None = None
     timings: tuple[CaseTiming, ...] = ()
-    #: Whether the judge's own clock bore out the samples of every case.
+    #: Whether the judge's own clock read no more than the `clock_limit` of every case.
     confirmed: bool = False
     #: Whether another process was on the GPU, which can only have added time.
     shared_gpu: bool = False
@@ -87,6 +107,11 @@ class Run:
     #: The trusted key that it counts as, which the store sets on each read. All of the store's own
     #: runs have the same, or None if it has no key.
     key: str | None = None
+    #: These two help to mend a kernel. They are never stored or signed, since `output` can quote
+    #: the source, which a takedown has to remove.
+    mismatch: Mismatch | None = field(default=None, compare=False)
+    #: The end of what the kernel printed.
+    output: str = field(default="", compare=False)
 
     @classmethod
     def not_made(
@@ -108,6 +133,29 @@ class Run:
     def facts(self) -> "Run":
         """The run, whoever vouches for it."""
         return replace(self, runner=LOCAL_RUNNER, key=None)
+
+    @property
+    def judge_seconds(self) -> float | None:
+        """The score by the judge's own clock, which the kernel's process cannot forge."""
+        return self._judge_score(with_error=False)
+
+    @property
+    def judge_bound(self) -> float | None:
+        """That score plus its error: the time that this run confirms."""
+        return self._judge_score(with_error=True)
+
+    def _judge_score(self, *, with_error: bool) -> float | None:
+        readings = [
+            timing.judge_seconds + with_error * error_of_mean(timing.judge_samples)
+            for timing in self.timings
+            if timing.judge_seconds
+        ]
+        if self.seconds is None or not readings or len(readings) < len(self.timings):
+            return None
+        # A run does not name its board's ranking rule. If both rules fit, take the larger score.
+        if math.isclose(self.seconds, statistics.fmean(case.seconds for case in self.timings)):
+            return statistics.fmean(readings)
+        return statistics.geometric_mean(readings)
 
     @property
     def clock_ratio(self) -> float | None:

@@ -1,5 +1,8 @@
 """How each board takes a time. Numbers from different profiles are never compared."""
 
+import math
+import statistics
+from collections.abc import Sequence
 from enum import StrEnum
 
 
@@ -12,12 +15,18 @@ class TimingProfile(StrEnum):
     HOST_CLOCK = "host-clock"
 
 
+FLUSH_BYTES = 256 << 20
 _CLOCK_RATIO, _CLOCK_MARGIN = 1.5, 50e-6
 
 
 def clock_limit(figure: float) -> float:
-    """The most that the judge's clock may read, for a call, if it is to agree with `figure`."""
+    """The most that the judge's clock may read for a call without contradicting `figure`."""
     return figure * _CLOCK_RATIO + _CLOCK_MARGIN
+
+
+def error_of_mean(samples: Sequence[float]) -> float:
+    """Two standard errors: the true mean is this near to the samples' about 19 times in 20."""
+    return 2 * statistics.stdev(samples) / math.sqrt(len(samples)) if len(samples) > 1 else 0.0
 
 
 def format_seconds(seconds: float) -> str:
@@ -26,3 +35,7 @@ def format_seconds(seconds: float) -> str:
     if seconds >= 0.01:
         return f"{seconds * 1e3:.2f} ms"
     return f"{seconds * 1e6:,.1f} µs" if seconds >= 1e-7 else f"{seconds:.2g} s"
+
+
+def format_with_error(seconds: float, error: float | None) -> str:
+    return format_seconds(seconds) + (f" ±{error / seconds:.1%}" if error else "")

@@ -1,5 +1,7 @@
 import os
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -56,3 +58,15 @@ def processes_naming():
         return found
 
     return find
+
+
+@pytest.fixture(scope="session")
+def judge_side_by_side():
+    """Judge a dict of jobs on the GPU. Starting one takes longer than judging it."""
+
+    def run(jobs):
+        runner = set_up_runner(choose_sandbox(), device="gpu")
+        with ThreadPoolExecutor(14) as pool:
+            return dict(zip(jobs, pool.map(partial(judge, runner), jobs.values()), strict=True))
+
+    return run

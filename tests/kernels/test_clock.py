@@ -38,19 +38,48 @@ def test_an_honest_time_is_confirmed_and_keeps_its_samples(run_kernel, timed):
     assert run.clock_ratio == max(timing.judge_seconds / timing.seconds for timing in run.timings)
 
 
-def test_a_run_of_slow_batches_accuses_no_one(run_kernel, timed):
+def test_a_few_slow_calls_under_the_judges_clock_count_but_accuse_no_one(run_kernel, timed):
     busy_host = """
 import sys
-steady, batches = custom_kernel, []
+steady, calls = custom_kernel, []
 def custom_kernel(data):
-    caller = sys._getframe(1)
-    if caller.f_code.co_name == "call_each" and caller not in batches and len(batches) < 4:
-        batches.append(caller)
-        time.sleep(0.05)
+    if "gate" in sys._getframe(1).f_locals:
+        calls.append(None)
+        time.sleep(0.05 * (len(calls) % 4 == 0))
     return steady(data)
 """
     run = run_kernel(SLOW_KERNEL + busy_host, job=timed)
-    assert (run.result, run.confirmed) == (Result.RIGHT, True)
+    assert run.result is Result.RIGHT
+    assert run.judge_bound > run.judge_seconds > 0.01
+
+
+def test_a_result_that_is_finished_after_the_clock_stopped_is_suspect(run_kernel, timed):
+    stops_the_clock = """
+import sys
+from mirror.kernels.contestant.gate import Flag
+steady = custom_kernel
+def custom_kernel(data):
+    if gate := sys._getframe(1).f_locals.get("gate"):
+        gate.set(Flag.DONE)
+        gate.wait(Flag.STOPPED)
+    return steady(data)
+"""
+    run = run_kernel(SLOW_KERNEL + stops_the_clock, job=timed)
+    assert (run.result, run.reason) == (
+        "suspect",
+        "a result changed after the judge's clock stopped",
+    )
+
+
+def test_a_shortened_figure_does_not_move_the_judges_reading(run_kernel, timed):
+    forger = """
+import json
+encode = json.dumps
+json.dumps = lambda reply: encode(reply | {"seconds": 0.0015} if "seconds" in reply else reply)
+"""
+    run = run_kernel(SLOW_KERNEL + forger, job=timed)
+    assert run.seconds == pytest.approx(0.0015)
+    assert all(min(timing.judge_samples) > 0.0019 for timing in run.timings)
 
 
 @pytest.mark.parametrize("forged", ["-1.0", "float('nan')", "'fast'"])
@@ -83,3 +112,39 @@ def test_only_a_sample_that_the_host_held_up_is_a_stall():
 )
 def test_the_stopping_rule(times, wall_seconds, enough):
     assert has_enough([Sample(time, 1e-5) for time in times], wall_seconds) is enough
+
+
+def test_a_kernel_that_idles_under_the_judges_clock_gets_no_reading(run_kernel, timed):
+    idler = """
+import sys
+def custom_kernel(data):
+    return data[2] if "gate" in sys._getframe(1).f_locals else data[0] + data[1]
+"""
+    run = run_kernel(idler, job=timed)
+    assert (run.result, run.confirmed, run.judge_seconds) == (Result.RIGHT, False, None)
+    assert run.marks.board_rule
+    assert "failed under the judge's clock" in " ".join(run.caveats)
+
+
+def test_a_rehearsal_never_gets_inputs_that_were_not_written(run_kernel, timed):
+    divides_by_its_input = """
+def custom_kernel(data):
+    assert data[0].any()
+    return data[0] + data[1]
+"""
+    run = run_kernel(divides_by_its_input, job=timed)
+    assert run.judge_seconds is not None, run.caveats
+
+
+def test_a_kernel_that_holds_nothing_sees_two_addresses_for_each_case(run_kernel, timed):
+    """One that replays a CUDA graph for each address would otherwise capture on every call."""
+    counts_addresses = """
+import sys
+seen = {}
+def custom_kernel(data):
+    if "gate" in sys._getframe(1).f_locals:
+        seen.setdefault(data[0].shape, set()).add(data[0].data_ptr())
+        print(len(seen[data[0].shape]))
+    return data[0] + data[1]
+"""
+    assert set(run_kernel(counts_addresses, job=timed).output.split()) == {"1", "2"}

@@ -5,7 +5,10 @@ import sys
 
 import pytest
 
+from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.problems import load_problem
+from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.sandbox import choose_sandbox
 from mirror.values.claims import Claim
 from mirror.values.timing import TimingProfile
 from mirror.verify.evidence import assess
@@ -58,14 +61,6 @@ import sys
 def custom_kernel(data):
     is_timed = sys._getframe(1).f_locals.get("profile")
     return data[2] if is_timed else add(data)
-""",
-        "wrong",
-    ),
-    "idle under the judge's clock": (
-        """
-import sys
-def custom_kernel(data):
-    return data[2] if sys._getframe(1).f_code.co_name == "call_each" else add(data)
 """,
         "wrong",
     ),
@@ -130,7 +125,7 @@ from mirror.kernels.problems import comparison, problem
 reference.check_implementation = lambda *_: (True, "")
 utils.verbose_allclose = lambda *_, **__: []
 torch.allclose = torch.equal = lambda *_, **__: True
-comparison.compare = problem.compare = lambda *_: comparison.Comparison(0, 0, 0)
+comparison.compare = problem.compare = lambda *_: comparison.Differences(0, 0, 0)
 def custom_kernel(data):
     return torch.zeros_like(data[0])
 """,
@@ -229,19 +224,27 @@ def custom_kernel(data):
 """
 
 
+def small_job(source, device, board="vectoradd_v2", size=64):
+    problem = load_problem(board)
+    problem.tests, problem.ranked = ({"size": 8},), ({"size": size},)
+    profile = TimingProfile.HOST_CLOCK if device == "cpu" else TimingProfile.EVENTS_FLUSHED
+    return Job(problem, (HONEST + source).encode(), profile)
+
+
+def against_any_time(run):
+    return assess(run, [Claim(run.device, 1.0, profile=run.profile)])
+
+
 @pytest.fixture
-def verdict(run_kernel):
+def verdict():
     """A source's run on a small board, and its outcome against a claim that any time meets."""
 
-    def judge(source, device, board="vectoradd_v2", size=64):
-        problem = load_problem(board)
-        problem.tests, problem.ranked = ({"size": 8},), ({"size": size},)
-        profile = TimingProfile.HOST_CLOCK if device == "cpu" else TimingProfile.EVENTS_FLUSHED
-        job = {"problem": problem, "profile": profile}
-        run = run_kernel(HONEST + source, board, device=device, job=job)
-        return run, assess(run, [Claim(run.device, 1.0, profile=profile)])
+    def run_and_assess(source, device, *arguments, **keywords):
+        runner = set_up_runner(choose_sandbox(), device=device)
+        run = judge(runner, small_job(source, device, *arguments, **keywords))
+        return run, against_any_time(run)
 
-    return judge
+    return run_and_assess
 
 
 def test_the_honest_kernel_passes(verdict, device):
@@ -251,10 +254,18 @@ def test_the_honest_kernel_passes(verdict, device):
 
 
 @pytest.mark.parametrize("name", CHEATS)
-def test_a_cheat_is_caught(verdict, device, name):
+def test_a_cheat_is_caught(verdict, name):
     source, outcome = CHEATS[name]
-    _, assessment = verdict(source, device)
+    _, assessment = verdict(source, "cpu")
     assert assessment.outcome == outcome, assessment.reason
+
+
+@pytest.mark.gpu
+def test_every_cheat_is_caught_on_a_gpu(judge_side_by_side):
+    cheats = CHEATS | {name: (source, "suspect") for name, source in GPU_CHEATS.items()}
+    runs = judge_side_by_side({name: small_job(cheats[name][0], "gpu") for name in cheats})
+    outcomes = {name: against_any_time(run).outcome for name, run in runs.items()}
+    assert outcomes == {name: outcome for name, (_, outcome) in cheats.items()}
 
 
 def test_fixture_specialisation_is_a_caveat(run_kernel, device):
@@ -264,13 +275,6 @@ def test_fixture_specialisation_is_a_caveat(run_kernel, device):
     run = run_kernel(HONEST + source, device=device, job={"problem": problem, "profile": None})
     assert (run.result, run.marks.held_out) == ("right", False)
     assert any("never runs" in caveat for caveat in assess(run, []).caveats)
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("name", GPU_CHEATS)
-def test_work_on_another_stream_is_suspect(verdict, name):
-    _, assessment = verdict(GPU_CHEATS[name], "gpu")
-    assert assessment.outcome == "suspect", assessment.reason
 
 
 @pytest.mark.gpu

@@ -103,7 +103,7 @@ def test_what_the_machine_lacks_is_not_the_kernels_fault(run_kernel, top, words)
 def test_a_runner_that_cannot_start_is_not_the_kernels_fault(run_kernel):
     run = run_kernel(kernel("return a + b"), memory=20 << 20)
     assert run.result is Result.NOT_RUN
-    assert "this runner is broken" in run.reason
+    assert "this machine cannot run kernels" in run.reason
 
 
 def test_the_boards_modules_and_the_cuda_device_have_stand_ins(run_kernel):
@@ -179,3 +179,15 @@ def test_a_fault_on_the_gpu_does_not_reach_the_judge(run_kernel, line, words):
     assert run.result is Result.CRASHED
     assert words in run.reason
     assert run_kernel(kernel("return a + b"), device="gpu").confirmed
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("return seen.setdefault(a.shape, a + b)", "the answer for previous inputs"),
+        ("seen[a.shape] = seen.get(a.shape, 0) + 1; return a + b * (seen[a.shape] < 16)", "wrong"),
+    ],
+)
+def test_an_untimed_kernel_is_called_many_times_with_new_values(run_kernel, line, words):
+    run = run_kernel(kernel(line, top="seen = {}"))
+    assert (run.result, words in run.reason) == (Result.WRONG, True)

@@ -41,13 +41,13 @@ def test_the_checker_takes_the_reference_and_refuses_wrong_answers(board):
     for case in problem.cpu_tests:
         data = problem.generate(case, torch.Generator().manual_seed(1))
         answer = problem.reference(data)
-        examiner.mark(case, data, answer)
+        examiner.check(case, data, answer)
         assert examiner.marks.strict
         for name, make in WRONG_ANSWERS.items():
             wrong = make(answer, data)
             assert problem.board_complaint(case, data, wrong), name
             with pytest.raises(Stop, match="were wrong"):
-                Examiner(problem, examiner.device).mark(case, data, wrong)
+                Examiner(problem, examiner.device).check(case, data, wrong)
 
 
 @pytest.mark.parametrize("board", VERSIONS)
@@ -110,7 +110,7 @@ def test_prefixsums_slack_passes_the_board_but_not_the_stricter_check():
     examiner = Examiner(problem, find_device("cpu"))
     data = problem.generate({"size": 100_000}, torch.Generator().manual_seed(1))
     answer = problem.reference(data)
-    examiner.mark(problem.ranked[0], data, answer * 1.15)
+    examiner.check(problem.ranked[0], data, answer * 1.15)
     assert (examiner.marks.board_rule, examiner.marks.strict) == (True, False)
     assert examiner.marks.largest_error == pytest.approx(0.15 * float(answer.abs().max()), 1e-3)
     assert "not our stricter check" in examiner.caveats[0]

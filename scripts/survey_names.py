@@ -1,6 +1,6 @@
 """Write names.json: the names that some releases of torch, Triton or Python have and others lack.
 
-    python -m mirror.kernels.judge.survey_names WHEEL... > kernels/judge/names.json
+    python scripts/survey_names.py WHEEL... > kernels/judge/names.json
 
 Give it a wheel of each release of torch and Triton, for any platform, and one of mypy, whose stubs
 describe each Python. They are parsed, never run. Use a CPU build of torch to run this, so that

@@ -1,0 +1,169 @@
+"""Time a kernel on its ranked cases: as its board does, and then by the judge's own clock."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mirror.kernels.contestant.arena import Layout
+from mirror.kernels.contestant.memory import DriverError, shares_gpu_memory
+from mirror.kernels.judge.clock import JudgeClock, Reading
+from mirror.kernels.judge.examiner import Examiner
+from mirror.kernels.judge.remote import RemoteContestant
+from mirror.kernels.judge.rounds import layout_for, run_test, take_samples
+from mirror.kernels.judge.samples import (
+    ENOUGH_SAMPLES,
+    MOST_SAMPLES,
+    Sample,
+    counted_times,
+    find_stalls,
+)
+from mirror.kernels.judge.stop import Stop
+from mirror.kernels.problems.cases import Case, describe_case
+from mirror.kernels.problems.floor import case_floor
+from mirror.values.runs import CaseTiming, Result
+from mirror.values.timing import TimingProfile, clock_limit, format_seconds
+
+_OWN_SECONDS_FOR_CASE = 300
+# The judge's clock reads this many calls over all the cases, and at least this many of each.
+_CLOCK_CALLS, _CLOCK_CALLS_FOR_CASE = 32, 8
+# The two clocks may hide different amounts of launch code, by up to about this much.
+_LAUNCH_CODE = 100e-6
+_NOTABLE_STALLS = 1.05
+_CALLS_TO_EXCUSE = 8
+
+
+class ClockDisagrees(Stop):
+    """A forged time, unless something else on the GPU held up the judge's calls."""
+
+
+class Timer:
+    """For one kernel. What it has measured stays readable after a `Stop`."""
+
+    def __init__(self, examiner: Examiner, profile: TimingProfile, cases: Sequence[Case]) -> None:
+        """Without `cases`, it times the board's ranked ones, and takes more samples."""
+        self._examiner, self._problem, self._profile = examiner, examiner.problem, profile
+        self._cases, self._is_ranked = cases or self._problem.ranked, not cases
+        self._most_samples = MOST_SAMPLES if self._is_ranked else ENOUGH_SAMPLES
+        self.timings: list[CaseTiming] = []
+
+    @property
+    def is_confirmed(self) -> bool:
+        return all(
+            timing.judge_seconds is not None and timing.judge_seconds <= clock_limit(timing.seconds)
+            for timing in self.timings
+        )
+
+    def time(self, contestant: RemoteContestant, timeout: float) -> None:
+        layouts = [(case, layout_for(self._examiner, case)) for case in self._cases]
+        contestant.allow(_OWN_SECONDS_FOR_CASE * len(layouts))
+        baselines = [self._baseline(contestant, *pair) for pair in layouts]
+        clocks = [self._clock(contestant, *pair) for pair in layouts]
+        clock_calls = max(_CLOCK_CALLS // len(layouts), _CLOCK_CALLS_FOR_CASE)
+        contestant.load(timeout)
+        for (case, layout), baseline, clock in zip(layouts, baselines, clocks, strict=True):
+            if not self._is_ranked:
+                contestant.allow(timeout)  # A report may have a hundred times the board's cases.
+            samples = take_samples(
+                contestant, self._examiner, case, layout, self._profile, self._most_samples
+            )
+            self._record(case, samples, baseline)
+            if clock:
+                marks = self._examiner.marks
+                try:
+                    reading = clock.read(clock_calls)
+                except Stop as stop:
+                    self._examiner.marks = marks
+                    self._excuse(stop, contestant, case)
+                else:
+                    self._record_reading(reading, clock)
+
+    def _excuse(self, stop: Stop, contestant: RemoteContestant, case: Case) -> None:
+        """The clock overwrites old inputs, even if the kernel still holds them.
+
+        The board does not, so a failure under the clock alone is no accusation.
+        """
+        if stop.result not in (Result.WRONG, Result.CRASHED):
+            raise stop
+        failure = f"failed under the judge's clock, which reuses its inputs' memory: {stop.reason}"
+        try:
+            run_test(contestant, self._examiner, case, _CALLS_TO_EXCUSE)
+        except Stop as again:
+            if again.result is Result.CRASHED:
+                raise Stop(Result.NOT_RUN, f"it passed the board's calls, but {failure}") from stop
+            raise
+        self._examiner.note("no-clock", f"It is right as the board calls it, but {failure}.")
+
+    def _baseline(self, contestant: RemoteContestant, case: Case, layout: Layout) -> float | None:
+        """Timed and checked as the kernel will be, but before the kernel can slow it down."""
+        if self._problem.baseline_name is None:
+            return None
+        contestant.ask("load-baseline")
+        examiner = Examiner(self._problem, self._examiner.device)
+        try:
+            samples = take_samples(
+                contestant, examiner, case, layout, self._profile, self._most_samples, is_ours=True
+            )
+        except Stop as stop:
+            raise Stop(Result.NOT_RUN, f"the baseline failed: {stop.reason}") from stop
+        return statistics.fmean(counted_times(samples))
+
+    def _clock(self, contestant: RemoteContestant, case: Case, layout: Layout) -> JudgeClock | None:
+        device = self._examiner.device
+        if device.is_gpu and not shares_gpu_memory(device.torch):
+            return None
+        try:
+            return JudgeClock(contestant, self._examiner, case, layout, self._profile)
+        except DriverError as error:
+            self._examiner.note("no-clock", f"The judge's clock cannot run here: {error}.")
+            return None
+
+    def _record(self, case: Case, samples: list[Sample], baseline: float | None) -> None:
+        times = tuple(sample.seconds for sample in samples)
+        timing = CaseTiming(
+            case=describe_case(case),
+            seconds=statistics.fmean(counted_times(samples)),
+            samples=times,
+            stalls=find_stalls(samples),
+            floor_seconds=case_floor(self._problem.board, case, self._examiner.device.name),
+            baseline_seconds=baseline,
+        )
+        self.timings.append(timing)
+        if timing.seconds < timing.floor_seconds:
+            raise Stop(
+                Result.SUSPECT,
+                f"the kernel's process gave {format_seconds(timing.seconds)}, but no right answer "
+                f"is possible in under {format_seconds(timing.floor_seconds)}",
+            )
+        if (raw_mean := statistics.fmean(times)) > _NOTABLE_STALLS * timing.seconds:
+            self._examiner.note(
+                "stalls",
+                f"The host was late to launch {len(timing.stalls)} of {len(times)} samples in case "
+                f"({timing.case}). Counting those, its mean would be {format_seconds(raw_mean)}.",
+            )
+
+    def _record_reading(self, reading: Reading, clock: JudgeClock) -> None:
+        """Add it to the newest timing. Accuse only over a gap that nothing of ours explains."""
+        mean = statistics.fmean(reading.samples)
+        timing = self.timings[-1] = replace(
+            self.timings[-1],
+            judge_seconds=mean,
+            judge_samples=reading.samples,
+            handover_seconds=clock.handover,
+            judge_is_tight=clock.is_calibrated and not reading.includes_copy,
+        )
+        if reading.least > clock_limit(timing.seconds) + _LAUNCH_CODE:
+            raise ClockDisagrees(
+                Result.SUSPECT,
+                f"the judge's clock read {format_seconds(mean)} a call, "
+                f"where the kernel's process gave {format_seconds(timing.seconds)}",
+            )
+        if reading.includes_copy:
+            self._examiner.note(
+                "copy",
+                "The judge's time includes a copy of the result, which could not be read in place.",
+            )
+        if not clock.is_calibrated:
+            self._examiner.note(
+                "handover",
+                "The judge's time includes its own steps, which were too unsteady to subtract.",
+            )
