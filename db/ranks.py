@@ -4,17 +4,13 @@ import json
 from bisect import bisect_left
 
 from mirror.db.connection import Connection
-from mirror.values.runs import NO_SANDBOX, Result, Run
 
 # Exports round a time differently, and it is still a tie.
 _TIE = 1 - 1e-11
 
 
 class Ranks:
-    """Each method returns a rank and the number of submissions ranked.
-
-    A submission counts once, by its best time. Ties share the better rank.
-    """
+    """A submission counts once, by its best time. Ties share the better rank."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -23,7 +19,10 @@ class Ranks:
     def reported(
         self, submission_id: str, cohort: int, seconds: float, floor: float
     ) -> tuple[int, int]:
-        """From the standings, or from the claims while an import has left those out of date."""
+        """The rank, and the number of submissions ranked.
+
+        They come from the standings, or from the claims while an import has left those out of date.
+        """
         limit = seconds * _TIE
         if row := self._connection.first(
             "SELECT size, ifnull((SELECT place FROM standings WHERE cohort = ?1 AND seconds < ?3"
@@ -41,17 +40,6 @@ class Ranks:
             *(cohort, submission_id, floor, limit),
         )
         return faster + (not beats_itself), size
-
-    def measured(self, submission_id: str, run: Run, seconds: float) -> tuple[int, int]:
-        [row] = self._connection.query(
-            "SELECT count(*) FILTER (WHERE best < ?) AS faster, count(*) AS others FROM"
-            " (SELECT min(seconds) AS best FROM counted_runs WHERE board = ? AND device = ?"
-            "  AND profile IS ? AND problem_version IS ? AND result = ? AND sandbox != ?"
-            "  AND seconds NOT NULL AND submission_id != ? GROUP BY submission_id)",
-            *(seconds * _TIE, run.board, run.device, run.profile, run.problem_version),
-            *(Result.RIGHT, NO_SANDBOX, submission_id),
-        )
-        return row["faster"] + 1, row["others"] + 1
 
     def _best_times(self, cohort: int, floor: float) -> list[float]:
         """Sorted. They are cached until a claim is added, or a list would read them per row."""

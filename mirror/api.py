@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
@@ -53,7 +53,8 @@ from mirror.values.errors import MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions
 from mirror.values.receipts import Key
 from mirror.values.submissions import Submission
-from mirror.verify.batch import file_id, read_kernel, verify_batch, verify_source, without_source
+from mirror.verify.batch import verify_batch, without_source
+from mirror.verify.files import file_id, read_kernel, verify_files
 
 DEFAULT_HOME = ".mirror"
 
@@ -323,13 +324,31 @@ class Mirror:
         path: str | os.PathLike[str],
         board: str | None = None,
         *,
+        cases: Sequence[str] = (),
         options: RunOptions | None = None,
         fleet: Fleet | None = None,
     ) -> Verification:
         """Run a kernel that is not in the store. No store is needed, and nothing is stored."""
-        board, source = read_kernel(Path(path), board)
-        with self._pool(options, fleet, every_gpu=False) as pool:
-            return verify_source(pool, board, source)
+        return self.verify_files(path, board=board, cases=cases, options=options, fleet=fleet)[0]
+
+    def verify_files(
+        self,
+        *paths: str | os.PathLike[str],
+        board: str | None = None,
+        cases: Sequence[str] = (),
+        options: RunOptions | None = None,
+        fleet: Fleet | None = None,
+        on_result: Callable[[Verification], None] | None = None,
+    ) -> list[Verification]:
+        """Run several such kernels. `cases`, as in `m=512,n=512,k=64`, replace the board's own."""
+        cases = (cases,) if isinstance(cases, str) else cases
+        kernels = [read_kernel(Path(path), board, cases) for path in paths]
+        results = []
+        with self._pool(options, fleet, every_gpu=len(kernels) > 1) as pool:
+            for result in verify_files(pool, kernels):
+                results.append(result)
+                (on_result or _silent)(result)
+        return results
 
     def verify_report(
         self,

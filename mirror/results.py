@@ -12,7 +12,7 @@ from mirror.values.evidence import Evidence, Level, Outcome
 from mirror.values.licenses import Decision, LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin, OriginKind, Upstream
 from mirror.values.receipts import Voucher
-from mirror.values.runs import CaseTiming, Marks
+from mirror.values.runs import CaseTiming, Marks, Mismatch
 from mirror.values.submissions import Copy, Listing, Revision
 from mirror.values.techniques import ConfigRow, ImportEffect, Technique
 from mirror.values.timing import TimingProfile
@@ -80,7 +80,7 @@ class Summary:
     id: str
     board: str
     author: str | None
-    #: The best level among its claims. With a ranking or a GPU selected, only the claims there.
+    #: The level of the time in `seconds`. With no time there, the best among its GPUs.
     evidence: Level
     disputed: bool
     submitted: datetime | None
@@ -100,6 +100,17 @@ class Summary:
     #: Each as `name` or `name=value`. None too if the source is missing or not analysed.
     techniques: tuple[str, ...] | None = None
     previous: str | None = None
+    #: Our own time: on the GPU of `seconds`, or else from its newest run.
+    measured_seconds: float | None = None
+    measured_error: float | None = None
+    measured_device: str | None = None
+    measured_profile: TimingProfile | None = None
+    #: Set only when sorted by `measured`. Times are tied where their errors overlap.
+    measured_rank: int | None = None
+    measured_of: int | None = None
+    measured_tie: bool = False
+    #: Such as `wrong on cpu`, for each device on which its newest run was wrong or suspect.
+    failures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -224,6 +235,14 @@ class Measurement:
     impossible: bool = False
     rank: int | None = None
     of: int | None = None
+    #: For a reported time, the standing of that one claim.
+    evidence: Level | None = None
+    disputed: bool = False
+    #: For a measured time, the judge's own reading. The longer of the two gives `rank`.
+    judge_seconds: float | None = None
+    #: Measured times are tied where their errors overlap.
+    error: float | None = None
+    is_tied: bool = False
 
 
 @dataclass(frozen=True)
@@ -253,6 +272,8 @@ class RunReport:
     vouchers: tuple[Voucher, ...] = ()
     #: The benchmark report whose shapes were timed in place of the ranked cases.
     report: str | None = None
+    #: The score by the judge's own clock. `seconds` was taken in the kernel's process.
+    judge_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -263,6 +284,8 @@ class CaseResult:
     #: The baseline's time divided by the kernel's, as measured and as a report gives it.
     ratio: float | None
     reported_ratio: float | None = None
+    #: The case's time by the judge's own clock.
+    judge_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -294,6 +317,14 @@ class Verification:
     #: The geometric means of the cases' ratios, where every case has one.
     ratio: float | None
     reported_ratio: float | None = None
+    #: The score by the judge's own clock. `seconds` was taken in the kernel's process.
+    judge_seconds: float | None = None
+    #: Where a wrong answer first differs from the right one.
+    mismatch: Mismatch | None = None
+    #: The end of what the kernel printed, with its traceback. It is hostile text.
+    output: str = ""
+    #: The path that was given, for a kernel that is not in the store.
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -378,6 +409,8 @@ class SubmissionReport:
     benchmark: Benchmark | None = None
     #: Runs of kernels over that section's shapes, oldest first. They affect no other field.
     remeasurements: tuple[Verification, ...] = ()
+    #: Such as `wrong on cpu`, for each device on which its newest run was wrong or suspect.
+    failures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

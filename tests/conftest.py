@@ -1,6 +1,8 @@
 import json
 import os
+import statistics
 import subprocess
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -156,8 +158,27 @@ def h100_run():
         seconds=0.00026,
         timings=(
             CaseTiming(
-                "k: 4096; m: 4096; n: 5120", 0.00026, (0.00025, 0.00027), judge_seconds=0.0003
+                "k: 4096; m: 4096; n: 5120", 0.00026, (0.00025, 0.00027), judge_seconds=0.000262
             ),
         ),
         confirmed=True,
     )
+
+
+@pytest.fixture
+def timed_run(h100_run):
+    """Makes a run like `h100_run` from its figure and the judge's readings, in microseconds."""
+
+    def make(figure, *readings, **changes):
+        seconds, judged = figure / 1e6, tuple(time / 1e6 for time in readings or (figure,))
+        timing = replace(
+            h100_run.timings[0],
+            seconds=seconds,
+            samples=(seconds,) * 3,
+            judge_seconds=statistics.fmean(judged),
+            judge_samples=judged,
+            judge_is_tight=True,
+        )
+        return replace(h100_run, seconds=seconds, timings=(timing,), **changes)
+
+    return make

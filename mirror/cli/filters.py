@@ -80,7 +80,7 @@ _FILTERS = (
         "--sort",
         "sort",
         type=click.Choice(SORTS),
-        help="Sort by id, fastest first or newest first.",
+        help="Sort by id, by reported time, by our own measured time, or newest first.",
     ),
     _option("--limit", "limit", type=int, metavar="N", help="Stop after N submissions."),
 )

@@ -12,9 +12,9 @@ from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import badge, evidence_badge, print_heading, print_table, text
 from mirror.output.text import count
 from mirror.query.selection import Selection
-from mirror.ranking.labels import by_ranking, unusual_setting
+from mirror.ranking.labels import by_device, by_ranking, describe_rank, unusual_setting
 from mirror.results import Summary
-from mirror.values.timing import format_seconds
+from mirror.values.timing import format_seconds, format_with_error
 
 
 @click.command("list")
@@ -29,11 +29,13 @@ def list_submissions(
     """Find submissions, with their evidence levels and ranks.
 
     Every WORD must appear in the source. Times are sorted only within a ranking: one board, on one
-    runner (a leaderboard's machines of one GPU model), timed in one way.
+    runner (a leaderboard's machines of one GPU model), timed in one way. Time is the reported
+    one, and Measured is ours, from `mirror verify`.
 
     \b
     Examples:
       mirror list --board matmul_v2 --gpu H100 --evidence reproduced --sort time --long
+      mirror list --board matmul_v2 --sort measured
       mirror list --technique tile-k=32 --language triton --best-per-author
       mirror list make_block_ptr 'swizzle*' --policy permissive --format csv
     """
@@ -43,14 +45,24 @@ def list_submissions(
     if output_format != "table":
         write_list(summaries, output_format, [field.name for field in fields(Summary)])
     elif selection.is_by_time:
-        total = 0
-        for title, rows in by_ranking(summaries):
-            print_heading(title)
-            total += _print(rows, ("Rank", "Time", "Id", "Author", "Evidence"), details)
-        click.echo(f"{count(total, 'row')}.", err=True)
+        columns = ("Rank", "Time", "Measured", "Id", "Author", "Evidence")
+        _print_groups(by_ranking(summaries), columns, details)
+    elif selection.sort == "measured":
+        columns = ("Our rank", "Measured", "Time", "Id", "Author", "Evidence")
+        _print_groups(by_device(summaries), columns, details)
     else:
-        columns = ("Id", "Board", "Author", "Evidence", "GPU", "Time", "Rank")
-        click.echo(f"{count(_print(summaries, columns, details), 'submission')}.", err=True)
+        order = ("Id", "Board", "Author", "Evidence", "GPU", "Time", "Rank", "Measured")
+        click.echo(f"{count(_print(summaries, order, details), 'submission')}.", err=True)
+
+
+def _print_groups(
+    groups: Iterable[tuple[str, Iterable[Summary]]], columns: Sequence[str], details: bool
+) -> None:
+    total = 0
+    for title, rows in groups:
+        print_heading(title)
+        total += _print(rows, columns, details)
+    click.echo(f"{count(total, 'row')}.", err=True)
 
 
 def _print(summaries: Iterable[Summary], columns: Sequence[str], details: bool) -> int:
@@ -65,13 +77,23 @@ def _cells(summary: Summary) -> dict[str, object]:
         "Id": summary.id,
         "Board": summary.board,
         "Author": summary.author,
-        "Evidence": evidence_badge(summary.evidence, summary.disputed),
+        "Evidence": evidence_badge(summary.evidence, summary.disputed, summary.failures),
         "GPU": f"{summary.gpu} ({setting})" if setting else summary.gpu,
         "Time": summary.seconds and format_seconds(summary.seconds),
-        "Rank": summary.rank and f"{summary.rank:,} of {summary.of:,}",
+        "Rank": describe_rank(summary.rank, summary.of),
+        "Measured": _measured(summary),
+        "Our rank": describe_rank(summary.measured_rank, summary.measured_of, summary.measured_tie),
         "Licence": badge(summary.license_status or ""),
         "Techniques": _techniques(summary),
     }
+
+
+def _measured(summary: Summary) -> str | None:
+    if summary.measured_seconds is None:
+        return None
+    time = format_with_error(summary.measured_seconds, summary.measured_error)
+    is_named = summary.gpu or summary.measured_rank
+    return time if is_named else f"{time} on {summary.measured_device}"
 
 
 def _techniques(summary: Summary) -> Text:

@@ -23,11 +23,12 @@ from mirror.cli.terminal import (
     text,
 )
 from mirror.cli.verifications import print_remeasurements
+from mirror.ranking.labels import describe_rank
 from mirror.results import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
 from mirror.values.submissions import Copy
-from mirror.values.timing import format_seconds
+from mirror.values.timing import format_seconds, format_with_error
 
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
 
@@ -80,7 +81,7 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, object]]:
     yield "Author", report.author
     yield "Submitted", report.submitted and report.submitted.strftime(_TIME)
     yield "Previous", report.previous
-    yield "Evidence", evidence_badge(report.evidence, report.disputed)
+    yield "Evidence", evidence_badge(report.evidence, report.disputed, report.failures)
     if tombstone := report.tombstone:
         reason = f": {tombstone.reason}" if tombstone.reason else ""
         yield "Source", text(f"taken down on {tombstone.date:%Y-%m-%d}{reason}", "red")
@@ -131,24 +132,26 @@ def _print_license(verdict: LicenseVerdict) -> None:
 def _print_measurements(report: SubmissionReport) -> None:
     print_heading("Measurements")
     rows = (*map(_timed_row, report.measurements), *map(_untimed_row, report.untimed_claims))
-    if not print_table(("GPU", "Time", "Origin", "Rank", "For"), rows, indent=2):
+    if not print_table(("GPU", "Time", "Origin", "Evidence", "Rank", "For"), rows, indent=2):
         print_paragraph("None reported.", indent=2)
 
 
 def _timed_row(measurement: Measurement) -> tuple[object, ...]:
-    time = text(format_seconds(measurement.seconds))
+    seconds = max(measurement.judge_seconds or 0, measurement.seconds)
+    time = text(format_with_error(seconds, measurement.error))
     if measurement.impossible and measurement.floor_seconds:
         floor = format_seconds(measurement.floor_seconds)
         time += text(f" (impossible: the physical floor is {floor})", "red")
-    rank = measurement.rank and f"{measurement.rank:,} of {measurement.of:,}"
+    rank = describe_rank(measurement.rank, measurement.of, measurement.is_tied)
+    level = measurement.evidence and evidence_badge(measurement.evidence, measurement.disputed)
     subject = _subject(measurement.case or "score", measurement.mode, measurement.passed)
-    return measurement.gpu, time, measurement.origin, rank, subject
+    return measurement.gpu, time, measurement.origin, level, rank, subject
 
 
 def _untimed_row(claim: Claim) -> tuple[object, ...]:
     time = text(claim.invalid_time and f"{claim.invalid_time} (not a time)", "yellow")
     subject = _subject(claim.case or "run", claim.mode, claim.passed)
-    return claim.gpu, time, "reported", None, subject
+    return claim.gpu, time, "reported", None, None, subject
 
 
 def _subject(name: str, mode: str | None, passed: bool | None) -> Text:

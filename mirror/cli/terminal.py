@@ -51,8 +51,9 @@ def badge(word: str) -> Text:
     return text(word, _STYLES.get(word, ""))
 
 
-def evidence_badge(level: str, disputed: bool) -> Text:
-    return Text(", ").join([badge(level), *([badge("disputed")] if disputed else [])])
+def evidence_badge(level: str, disputed: bool, failures: Sequence[str] = ()) -> Text:
+    doubts = [badge("disputed")] * disputed + [text(failure, "red") for failure in failures]
+    return Text(", ").join([badge(level), *doubts])
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], indent: int = 0) -> int:

@@ -13,20 +13,36 @@ from mirror.cli.terminal import (
     print_table,
     text,
 )
+from mirror.output.text import short
 from mirror.results import CaseResult, Verification
+from mirror.values.evidence import Outcome
 from mirror.values.timing import format_seconds
 from mirror.verify.toolchains import compare_toolchains
+
+_RAN_WELL = (Outcome.REPRODUCED, Outcome.CHECKED, Outcome.SLOWER)
+_OUTPUT_LINES, _OUTPUT_WIDTH = 30, 300
 
 
 def print_verification(result: Verification, *, with_level: bool) -> None:
     level = evidence_badge(result.evidence, result.disputed)
     change = "stays " if result.evidence is result.previous_evidence else None
     before = change or Text.assemble(badge(result.previous_evidence), " -> ")
-    heading = Text.assemble(text(result.id, "bold"), "  ", badge(result.outcome))
+    heading = Text.assemble(text(result.file or result.id, "bold"), "  ", badge(result.outcome))
     if with_level:
         heading += Text.assemble("  (evidence ", before, level, ")")
     console().print(heading, soft_wrap=True)
     print_paragraph(result.reason, indent=2)
+    if mismatch := result.mismatch:
+        place = f"first wrong element is at {list(mismatch.index)}" if mismatch.index else "result"
+        values = f"expected {_number(mismatch.expected)}, got {_number(mismatch.actual)}"
+        print_paragraph(f"The {place}: {values}.", indent=2)
+    if result.outcome not in _RAN_WELL and result.output.strip():
+        _print_output(result.output)
+    if result.cases and result.seconds is None and not (result.report or result.ratio):
+        times = (
+            (case.case, *map(_time, (case.seconds, case.judge_seconds))) for case in result.cases
+        )
+        print_table(("Case", "Time", "By the judge's clock"), times, indent=2)
     if result.report or result.ratio:
         headers = ("Case", "Time", "Baseline", "Ratio", "Reported ratio")
         print_table(headers, map(_case_row, result.cases), indent=2)
@@ -40,6 +56,15 @@ def print_verification(result: Verification, *, with_level: bool) -> None:
         print_paragraph(said, indent=2)
     for caveat in result.caveats:
         print_paragraph(text(f"Caveat: {caveat}", "yellow"), indent=2)
+
+
+def _print_output(output: str) -> None:
+    """Each line has a mark, so that a kernel cannot print what looks like a verdict of ours."""
+    print_paragraph("The end of its output:", indent=2)
+    for line in output.rstrip().split("\n")[-_OUTPUT_LINES:]:
+        console().print(
+            Text("  | ", "dim") + text(short(line.expandtabs(), _OUTPUT_WIDTH)), soft_wrap=True
+        )
 
 
 def print_remeasurements(results: Sequence[Verification]) -> None:
@@ -68,8 +93,15 @@ def describe_toolchains(results: Sequence[Verification]) -> list[str]:
 
 
 def _case_row(case: CaseResult) -> tuple[object, ...]:
-    times = (time and format_seconds(time) for time in (case.seconds, case.baseline_seconds))
-    return case.case, *times, *_ratios(case)
+    return case.case, _time(case.seconds), _time(case.baseline_seconds), *_ratios(case)
+
+
+def _time(seconds: float | None) -> str | None:
+    return format_seconds(seconds) if seconds else None
+
+
+def _number(value: float | str) -> str:
+    return f"{value:.8g}" if isinstance(value, float) else str(value)
 
 
 def _ratios(result: CaseResult | Verification) -> list[object]:

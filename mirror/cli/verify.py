@@ -30,7 +30,7 @@ from mirror.values.orders import Fleet, RunOptions
 from mirror.values.runs import NO_SANDBOX
 
 _NO_FAILURE = {Outcome.REPRODUCED, Outcome.CHECKED, Outcome.NOT_RUN}
-_NESTED = ("marks", "versions", "cases")
+_NESTED = ("marks", "versions", "cases", "mismatch", "output")
 _CSV_COLUMNS = [field.name for field in fields(Verification) if field.name not in _NESTED]
 
 
@@ -38,7 +38,20 @@ _CSV_COLUMNS = [field.name for field in fields(Verification) if field.name not i
 @click.argument("references", metavar="[ID]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Run every submission that matches.")
 @click.option("--again", is_flag=True, help="With --all, also repeat earlier runs.")
-@click.option("--file", metavar="PATH", help="Run this kernel file. It need not be in the store.")
+@click.option(
+    "--file",
+    "files",
+    metavar="PATH",
+    multiple=True,
+    help="Run this kernel file. It need not be in the store. Can be repeated.",
+)
+@click.option(
+    "--case",
+    "cases",
+    metavar="SHAPE",
+    multiple=True,
+    help="With --file, a shape to use in place of the board's. Can be repeated.",
+)
 @click.option("--receipt", metavar="FILE", help="Afterwards, write signed receipts to FILE.")
 @selection_options
 @run_options
@@ -49,7 +62,8 @@ def verify(
     references: tuple[str, ...],
     everything: bool,
     again: bool,
-    file: str | None,
+    files: tuple[str, ...],
+    cases: tuple[str, ...],
     receipt: str | None,
     selection: Selection,
     toolchains: list[RunOptions],
@@ -58,9 +72,10 @@ def verify(
 ) -> None:
     """Re-run submissions in a sandbox, to check their outputs and their times.
 
-    If a kernel's outputs are right, its evidence level becomes `checked`. If it also achieves its
-    reported time on the GPU that the time was reported for, the level becomes `reproduced`. The
-    exit code is 1 if any kernel fails or is too slow, and 3 if none can be run on this machine.
+    If a kernel's outputs are right, its evidence level becomes `checked`. If the judge's own clock
+    also confirms its reported time, on the GPU that it was reported for, the level becomes
+    `reproduced`. The exit code is 1 if any kernel fails or is too slow, and 3 if none can be run
+    on this machine.
 
     --all skips what has already been run, so it resumes an interrupted batch.
 
@@ -77,16 +92,19 @@ def verify(
       mirror verify --all --board matmul_v2 --gpu H100 --best-per-author
       mirror verify --all --receipt receipts.jsonl
       mirror verify --all --scheduler tls://head:8786 --certificate fleet.pem
-      mirror verify --file kernel.py --board matmul_v2
+      mirror verify --file kernel.py --file other.py --board matmul_v2
+      mirror verify --file kernel.py --board matmul_v2 --case m=512,n=512,k=64
       mirror verify REPORT --file examples/kernels/linear_int8.py
       mirror verify 776985 --python old/bin/python --python new/bin/python
     """
-    if everything == bool(references or file) or (file and len(references) > 1):
+    if everything == bool(references or files) or (files and len(references) > 1):
         raise click.UsageError("Say what to run: ids, --all, --file, or a report's id with --file.")
-    filters = replace(selection, board=None) if file else selection
+    filters = replace(selection, board=None) if files else selection
     if not everything and (again or filters != Selection()):
         raise click.UsageError("Filters and --again can only be used with --all.")
-    if file and receipt is not None:
+    if cases and (references or not files):
+        raise click.UsageError("--case needs --file, and no id.")
+    if files and receipt is not None:
         raise click.UsageError("--receipt needs a stored submission. Import the file first.")
     if everything and len(toolchains) > 1:
         raise click.UsageError("--all takes one --python. To compare two, give ids or --file.")
@@ -99,10 +117,17 @@ def verify(
         progress_bar() as progress,
     ):
         for options in toolchains:
-            if file and references:
-                keep(mirror.verify_report(references[0], file, board, options=options, fleet=fleet))
-            elif file:
-                keep(mirror.verify_file(file, board, options=options, fleet=fleet))
+            if files and references:
+                for file in files:
+                    keep(
+                        mirror.verify_report(
+                            references[0], file, board, options=options, fleet=fleet
+                        )
+                    )
+            elif files:
+                mirror.verify_files(
+                    *files, board=board, cases=cases, options=options, fleet=fleet, on_result=keep
+                )
             elif references:
                 # They are kept as they end, and then put in the order that was given.
                 before = len(results)

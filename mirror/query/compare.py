@@ -105,7 +105,7 @@ class _Times:
             if run.result in (Result.WRONG, Result.SUSPECT):
                 self.measured = {k: v for k, v in self.measured.items() if k[:-1] != place}
             elif run.result is Result.RIGHT and run.seconds and _is_fair(run):
-                self.measured[*place, run.profile] = run.seconds, run
+                self.measured[*place, run.profile] = max(run.judge_seconds or 0, run.seconds), run
 
 
 def _is_fair(run: Run) -> bool:

@@ -9,7 +9,7 @@ from mirror.audit.licenses import curations_of, license_verdict
 from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import claim_floor, is_impossible
-from mirror.ranking.measurements import measured, reported
+from mirror.query.measurements import measured, reported
 from mirror.receipts.vouchers import Vouched, vouched_runs
 from mirror.reports.remeasure import remeasurements
 from mirror.results import (
@@ -31,6 +31,7 @@ from mirror.verify.evidence import (
     assess,
     contributions,
     decisive_runs,
+    failures,
     is_current,
     submission_evidence,
 )
@@ -122,6 +123,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         previous=store.submissions.previous(submission),
         evidence=evidence.level,
         disputed=evidence.disputed,
+        failures=failures(counted),
         source=(
             SourceFile(
                 source.digest, source.size, submission.file_name, store.sources.ref(submission)
@@ -135,7 +137,10 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         import_effects=found.import_effects,
         configs=found.configs,
         analysis_problem=problem,
-        measurements=(*reported(store, submission, claims), *measured(store, submission, runs)),
+        measurements=(
+            *reported(store, submission, claims, counted),
+            *measured(store, submission, runs),
+        ),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
         runs=tuple(run_report(entry) for entry in vouched if entry.counts),
         uncounted_runs=tuple(run_report(entry) for entry in vouched if not entry.counts),
@@ -195,6 +200,7 @@ def _run_report(
         runner=run.runner,
         marks=run.marks,
         clock_ratio=run.clock_ratio,
+        judge_seconds=run.judge_seconds,
         timings=run.timings,
         is_current=current,
         gives=gives,

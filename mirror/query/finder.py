@@ -25,10 +25,18 @@ from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level
 from mirror.values.gpus import find_gpu, short_name
 from mirror.values.licenses import Decision
-from mirror.values.rankings import Hit, Ranking
+from mirror.values.rankings import Hit, MeasuredTime, Ranking
+from mirror.values.runs import Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import label
-from mirror.verify.evidence import claim_evidence, submission_evidence
+from mirror.verify.evidence import (
+    claim_evidence,
+    failures,
+    is_model,
+    is_on_device,
+    submission_evidence,
+)
+from mirror.verify.measured import MeasuredRanking, measured_time, ranked_runs
 
 _MOST_NAMED = 20
 
@@ -60,6 +68,8 @@ class Finder:
             return self._in_ranking(self._ranking, start)
         if self._selection.is_by_time:
             return islice(self._by_time(), start, None)
+        if self._selection.sort == "measured":
+            return islice(self._by_measured_time(), start, None)
         found = self._store.search.in_order(self._criteria, self._selection.sort, start)
         return (hit if self._passes(hit := Hit(submission)) else None for submission in found)
 
@@ -71,12 +81,8 @@ class Finder:
             *(evidence.level, evidence.disputed, submission.submitted),
             has_source=submission.source is not None,
         )
-        timed = best_times(submission.board, claims if hit.ranking else _without_cases(claims))
-        if len(timed) == 1 and not hit.ranking and evidence.level is not Level.REPORTED:
-            # Show a time that earned this level, and not a faster one that no run confirmed.
-            runs, level = self._store.runs(submission.id), evidence.level
-            earned = [claim for claim in claims if claim_evidence(claim, runs).level is level]
-            timed = best_times(submission.board, _without_cases(earned))
+        timed = _times(hit, claims)
+        shown = None
         if len(timed) == 1:
             [(group, (seconds, best))] = timed.items()
             floor = claim_floor(submission.board, best)
@@ -84,6 +90,11 @@ class Finder:
             summary = replace(summary, seconds=seconds, rank=rank, of=of, gpu=best.gpu)
             runner = runner_name(best.gpu or "", best.runner)
             summary = replace(summary, fleet=runner, case=best.case, profile=best.profile)
+            shown = best
+        if runs := self._store.runs(submission.id):
+            summary = replace(summary, failures=failures(runs))
+            if ours := hit.measured or _measured_beside(shown, runs):
+                summary = _with_measured(summary, ours)
         if not details:
             return summary
         source = submission.source
@@ -118,6 +129,20 @@ class Finder:
             for hit in map(Hit, self._store.search.in_order(self._criteria, "id", 0)):
                 is_ranked = best_times(hit.submission.board, _without_cases(self._claims(hit)))
                 yield hit if not is_ranked and self._passes(hit) else None
+
+    def _by_measured_time(self) -> Iterator[Hit | None]:
+        """One board and device after another. Then those that have no time of ours."""
+        search, criteria = self._store.search, self._criteria
+        with_runs = search.in_order(replace(criteria, has_runs=True), "id", 0)
+        candidates = {submission.id: submission for submission in with_runs}
+        listed = set()
+        for name, time in MeasuredRanking(self._store, criteria.board):
+            if name in candidates and (self._gpu is None or is_model(self._gpu, time.device)):
+                listed.add(name)
+                yield hit if self._passes(hit := Hit(candidates[name], measured=time)) else None
+        for hit in map(Hit, search.in_order(criteria, "id", 0)):
+            if hit.submission.id not in listed:
+                yield hit if self._passes(hit) else None
 
     def _in_ranking(self, ranking: Ranking, start: int) -> Iterator[Hit | None]:
         selection, search = self._selection, self._store.search
@@ -168,15 +193,17 @@ class Finder:
             return Evidence()
         claims = self._claims(hit)
         evidence = submission_evidence(claims, runs)
-        if hit.ranking and (timed := best_times(hit.ranking.board, claims)):
-            # A run may confirm a slower claim, and not the one that gives it this rank.
-            _, placed = timed[hit.ranking.cohort]
-            return replace(evidence, level=claim_evidence(placed, runs).level)
+        if len(timed := _times(hit, claims)) == 1:
+            # This is the time that is shown, so it gets the level of its own claim.
+            [(_, shown)] = timed.values()
+            return replace(evidence, level=claim_evidence(shown, runs).level)
         return evidence
 
     def _claims(self, hit: Hit) -> list[Claim]:
         """Only those in the selected ranking or GPU: a run on one GPU says nothing of another."""
         claims = self._store.submissions.claims(hit.submission.id)
+        if measured := hit.measured:
+            claims = [claim for claim in claims if is_on_device(claim, measured.device)]
         if ranking := hit.ranking:
             return [claim for claim in claims if cohort(ranking.board, claim) == ranking.cohort]
         return [claim for claim in claims if self._is_wanted(claim.gpu, claim.runner)]
@@ -252,6 +279,33 @@ def _stored_forms(value: str | None) -> Sequence[int | str] | None:
         return None
     is_number = value.removeprefix("-").isdecimal() and len(value) < 19
     return [int(value), value] if is_number else [storable(value)]
+
+
+def _times(hit: Hit, claims: Sequence[Claim]) -> dict[int, tuple[float, Claim]]:
+    return best_times(hit.submission.board, claims if hit.ranking else _without_cases(claims))
+
+
+def _measured_beside(claim: Claim | None, runs: Sequence[Run]) -> MeasuredTime | None:
+    """Our time that may be compared with `claim`. With no claim, the newest."""
+    fitting = [
+        run
+        for run in ranked_runs(runs)
+        if claim is None or (claim.is_score and is_on_device(claim, run.device))
+    ]
+    return measured_time(max(fitting, key=lambda run: run.started)) if fitting else None
+
+
+def _with_measured(summary: Summary, time: MeasuredTime) -> Summary:
+    return replace(
+        summary,
+        measured_seconds=time.seconds,
+        measured_error=time.error,
+        measured_device=time.device,
+        measured_profile=time.profile,
+        measured_rank=time.rank,
+        measured_of=time.of,
+        measured_tie=time.is_tied,
+    )
 
 
 def _without_cases(claims: Sequence[Claim]) -> list[Claim]:

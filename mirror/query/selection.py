@@ -12,7 +12,7 @@ from mirror.values.evidence import Level
 from mirror.values.licenses import LicenseStatus
 from mirror.values.techniques import LANGUAGES
 
-SORTS = ("id", "time", "date")
+SORTS = ("id", "time", "measured", "date")
 MOST_TERMS = 32
 
 
@@ -41,6 +41,7 @@ class Selection:
     policy: Policy | str | os.PathLike[str] | None = None
     #: What the policy must allow it for: `ship`, `train` or both. By default, the policy's own.
     uses: Sequence[str] = ()
+    #: `id`, `date`, `time` as reported, or `measured`, which is our own time on one device.
     sort: str | None = None
     #: In each ranking, keep only each author's fastest match. This implies sorting by time.
     best_per_author: bool = False
@@ -70,7 +71,9 @@ class Selection:
         _check("licence status", self.license_status, list(LicenseStatus))
         _check("order", [self.sort] if self.sort else [], SORTS)
         if self.best_per_author and self.sort not in (None, "time"):
-            raise MirrorError("The best submissions per author can only be sorted by time.")
+            raise MirrorError(
+                "The best submissions per author can only be sorted by reported time."
+            )
         if self.limit is not None and not 0 < self.limit < 2**63:
             raise MirrorError("The limit must be a count of 1 or more.")
 

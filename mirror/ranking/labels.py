@@ -13,6 +13,15 @@ def by_ranking(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Sum
     return groupby(summaries, key=_title)
 
 
+def by_device(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Summary]]]:
+    """Rows in order of our own times, under the board and device that they were measured on."""
+    return groupby(summaries, key=_measured_title)
+
+
+def describe_rank(rank: int | None, of: int | None, is_tied: bool = False) -> str | None:
+    return None if rank is None else f"{rank:,} of {of:,}{' (tie)' if is_tied else ''}"
+
+
 def unusual_setting(summary: Summary) -> str:
     """Its runner and timing profile, where they are not the usual ones for its GPU and board."""
     usual_runner = runner_name(summary.gpu or "", None) or summary.gpu
@@ -29,3 +38,9 @@ def _title(summary: Summary) -> str:
         return "Submissions with no ranked score"
     how = [summary.fleet and f"runner {summary.fleet}", summary.profile]
     return ", ".join([f"{summary.board} on {summary.gpu}", *filter(None, how)])
+
+
+def _measured_title(summary: Summary) -> str:
+    if summary.measured_rank is None:
+        return "Submissions with no measured time"
+    return f"{summary.board}, measured on {summary.measured_device}, {summary.measured_profile}"

@@ -18,9 +18,10 @@ from mirror.values.orders import Order, Pool
 from mirror.values.runs import CPU
 from mirror.values.submissions import Submission
 from mirror.verify.batch import record, verification_of
+from mirror.verify.files import LONGEST_SIDE
 from mirror.verify.plan import profile_for
 
-MAX_SHAPES, LONGEST_SIDE = 256, 2**30
+MAX_SHAPES = 256
 
 #: For rows that name their operation and size in words, as `vector_add (32M elements)` does.
 _OPERATIONS = {

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mirror.values.submissions import Submission
+from mirror.values.timing import TimingProfile
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,28 @@ class Ranking:
     months: tuple[tuple[str, float], ...] = ()
 
 
+@dataclass(frozen=True)
+class MeasuredTime:
+    """Our own time for a submission on one device."""
+
+    device: str
+    profile: TimingProfile | None
+    seconds: float
+    #: Two times are a tie if they differ by no more than the sum of their errors.
+    error: float
+    #: Its place among the times measured for its board on that device.
+    rank: int | None = None
+    of: int | None = None
+    is_tied: bool = False
+
+
 class Hit(NamedTuple):
     """A submission that a search found. Sorted by time, it appears once for each ranking."""
 
     submission: Submission
     ranking: Ranking | None = None
+    #: Set where the search is in order of our own times.
+    measured: MeasuredTime | None = None
 
 
 @dataclass(frozen=True)

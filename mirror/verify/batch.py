@@ -4,22 +4,17 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from pathlib import Path
 
 from mirror.db.store import Store
-from mirror.identity.ids import LOCAL, digest_id
 from mirror.progress import Progress, Stage
-from mirror.readers.cells.code import read_source_file
-from mirror.readers.directives import named_board
 from mirror.results import BatchReport, CaseResult, Verification
 from mirror.values.claims import Claim
-from mirror.values.errors import MirrorError
 from mirror.values.evidence import Evidence
 from mirror.values.orders import Order, Pool
 from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.submissions import Content, Submission
+from mirror.values.submissions import Submission
 from mirror.verify.evidence import assess, submission_evidence
-from mirror.verify.plan import RunKey, plan, profile_for
+from mirror.verify.plan import RunKey, plan
 
 
 def verify_batch(
@@ -47,26 +42,6 @@ def verify_batch(
 def without_source(store: Store, submission: Submission, device: str) -> Verification:
     run = Run.not_made(submission.board, None, submission.why_no_source, device)
     return record(store, [submission.id], run)[0]
-
-
-def verify_source(pool: Pool, board: str, source: bytes) -> Verification:
-    """It has no claim, and its run is not stored."""
-    device = next(iter(pool.devices))
-    run = pool.submit(Order(device, board, source, profile_for(board, (), device))).result()
-    after = submission_evidence((), [run])
-    return _verification(file_id(board, source), run, (), Evidence(), after)
-
-
-def file_id(board: str, source: bytes) -> str:
-    return digest_id(LOCAL, board, Content.of(source).digest)
-
-
-def read_kernel(path: Path, board: str | None) -> tuple[str, bytes]:
-    """A kernel's board and source."""
-    source = read_source_file(path)
-    if not (board := board or named_board(source)):
-        raise MirrorError(f"{path} has no `#!POPCORN leaderboard NAME` line, so name its board.")
-    return board, source
 
 
 def _runs(store: Store, pool: Pool, needs: Iterable[RunKey]) -> Iterator[tuple[RunKey, Run]]:
@@ -99,17 +74,17 @@ def record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:
     if run.problem_version is not None:
         store.add_shared_run(ids, run)
     after = {name: submission_evidence(claims[name], store.runs(name)) for name in ids}
-    return [_verification(name, run, claims[name], before[name], after[name]) for name in ids]
+    return [verification(name, run, claims[name], before[name], after[name]) for name in ids]
 
 
 def verification_of(store: Store, name: str, run: Run) -> Verification:
     """A stored run, with where its submission stands today."""
     claims = store.submissions.claims(name)
     today = submission_evidence(claims, store.runs(name))
-    return _verification(name, run, claims, today, today)
+    return verification(name, run, claims, today, today)
 
 
-def _verification(
+def verification(
     name: str, run: Run, claims: Sequence[Claim], before: Evidence, after: Evidence
 ) -> Verification:
     assessment = assess(run, claims)
@@ -133,9 +108,13 @@ def _verification(
         cases=cases,
         report=run.report,
         ratio=statistics.geometric_mean(ratios) if ratios else None,
+        judge_seconds=run.judge_seconds,
+        mismatch=run.mismatch,
+        output=run.output,
     )
 
 
 def _case_result(timing: CaseTiming) -> CaseResult:
     baseline = timing.baseline_seconds
-    return CaseResult(timing.case, timing.seconds, baseline, baseline and baseline / timing.seconds)
+    ratio = baseline and baseline / timing.seconds
+    return CaseResult(timing.case, timing.seconds, baseline, ratio, None, timing.judge_seconds)

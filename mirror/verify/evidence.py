@@ -20,15 +20,19 @@ _NO_CLAIM = Claim(gpu=None, seconds=None)
 
 
 def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
-    """What `run` did for the claim that it bears out best."""
+    """What `run` did for the fastest claim on its device, which is the one that ranks."""
+    scores = fastest_scores(claims)
+    here = [claim for claim in scores if is_on_device(claim, run.device)]
+    return _assess_claim(run, (here or scores or [_NO_CLAIM])[0])
+
+
+def fastest_scores(claims: Sequence[Claim]) -> list[Claim]:
+    """One for each GPU. Confirming a slower claim must not lend its level to a faster one."""
     scores = [claim for claim in claims if claim.is_score]
-    here = sorted(
-        (claim for claim in scores if is_on_device(claim, run.device)),
-        key=lambda claim: claim.seconds or 0,
-    )
-    assessments = [_assess_claim(run, claim) for claim in here or scores[:1] or [_NO_CLAIM]]
-    reproduced = (found for found in assessments if found.outcome is Outcome.REPRODUCED)
-    return next(reproduced, assessments[0])
+    return [
+        min((claim for claim in scores if claim.gpu == gpu), key=lambda claim: claim.seconds or 0)
+        for gpu in dict.fromkeys(claim.gpu for claim in scores)
+    ]
 
 
 def claim_evidence(claim: Claim, runs: Sequence[Run]) -> Evidence:
@@ -60,10 +64,12 @@ def is_current(run: Run, decisive: Sequence[Run] = ()) -> bool:
 
 
 def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
-    """The best level among the claims, disputed if any of them is."""
+    """The best level among each GPU's fastest claim, disputed if any claim is."""
     if not runs:
         return Evidence()
-    return _best([claim_evidence(claim, runs) for claim in _judged(claims)])
+    best = _best([claim_evidence(claim, runs) for claim in _judged(claims)])
+    disputed = any(claim_evidence(claim, runs).disputed for claim in claims if claim.is_score)
+    return Evidence(best.level, best.disputed or disputed)
 
 
 def contributions(claims: Sequence[Claim], runs: Sequence[Run]) -> Callable[[Run], Evidence | None]:
@@ -79,14 +85,16 @@ def contributions(claims: Sequence[Claim], runs: Sequence[Run]) -> Callable[[Run
 
 def is_on_device(claim: Claim, device: str) -> bool:
     """Whether `device` is the exact GPU model that the claim was made on."""
-    if claim.gpu is None or device == CPU:
-        return False
-    gpu = find_gpu(claim.gpu)
-    return device in (gpu.devices if gpu else (claim.gpu,))
+    return claim.gpu is not None and is_model(claim.gpu, device)
+
+
+def is_model(gpu_name: str, device: str) -> bool:
+    gpu = find_gpu(gpu_name)
+    return device != CPU and device in (gpu.devices if gpu else (gpu_name,))
 
 
 def _judged(claims: Sequence[Claim]) -> Sequence[Claim]:
-    return [claim for claim in claims if claim.is_score] or claims or [_NO_CLAIM]
+    return fastest_scores(claims) or claims or [_NO_CLAIM]
 
 
 def _standings(claim: Claim, runs: Sequence[Run]) -> list[tuple[Run, Evidence]]:
@@ -142,9 +150,11 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         caveats += (f"The {impossible}.",) if impossible else ()
     else:
         outcome, reason = _compare_times(run, run.seconds, reported)
-        if run.seconds < reported - _margin(reported):
-            caveats += (f"It ran {1 - run.seconds / reported:.0%} faster than reported.",)
-    return Assessment(outcome, reason.rstrip(".") + ".", caveats, reported)
+        ours = run.judge_seconds
+        if ours is not None and ours < reported - _margin(reported):
+            caveats += (f"It ran {1 - ours / reported:.0%} faster than reported.",)
+    sentence = reason if reason.endswith((".", "?")) else f"{reason}."
+    return Assessment(outcome, sentence, caveats, reported)
 
 
 def _why_impossible(board: str, claim: Claim) -> str | None:
@@ -154,23 +164,35 @@ def _why_impossible(board: str, claim: Claim) -> str | None:
     return f"reported {format_seconds(claim.seconds)} is under the floor of {floor}"
 
 
-def _compare_times(run: Run, measured: float, reported: float) -> tuple[Outcome, str]:
+def _compare_times(run: Run, figure: float, reported: float) -> tuple[Outcome, str]:
+    """`figure` comes from the kernel's process. It can lower an outcome, and never raise one."""
     against = f"{_right(run)} against a reported {format_seconds(reported)}"
-    limit = reported + _margin(reported)
+    limit, bound = reported + _margin(reported), run.judge_bound
     if run.sandbox == NO_SANDBOX:
         return Outcome.CHECKED, f"{against}, but a time taken with no sandbox confirms nothing"
-    if measured > limit and run.shared_gpu:
-        return Outcome.CHECKED, f"{against}, but a slow time on a shared GPU shows nothing"
-    if measured > limit:
+    if figure > limit:
+        if run.shared_gpu:
+            return Outcome.CHECKED, f"{against}, but a slow time on a shared GPU shows nothing"
+        if bound is not None and bound <= limit:
+            doubt = f"the judge's own clock read only {format_seconds(bound)}, so neither decides"
+            return Outcome.CHECKED, f"{against}, but {doubt}"
         return Outcome.SLOWER, f"{against}, which is over the limit of {format_seconds(limit)}"
-    if not run.confirmed:
+    if bound is not None and bound > limit:
+        return Outcome.CHECKED, f"{against}, but {_why_loose(run, bound, limit)}"
+    if bound is None or not run.confirmed:
         return Outcome.CHECKED, f"{against}, but the judge's own clock could not confirm that"
-    return Outcome.REPRODUCED, f"{against}, and the judge's own clock agrees{_tightness(run)}"
+    confirmed = f"the judge's own clock agrees (at most {format_seconds(bound)})"
+    return Outcome.REPRODUCED, f"{against}, and {confirmed}"
 
 
-def _tightness(run: Run) -> str:
-    ratio = run.clock_ratio
-    return "" if ratio is None else f" (it read {ratio:.2f} times our figure)"
+def _why_loose(run: Run, bound: float, limit: float) -> str:
+    loose = (
+        f"by the judge's own clock it is confirmed only to {format_seconds(bound)}, "
+        f"and the limit is {format_seconds(limit)}"
+    )
+    if any(timing.judge_samples for timing in run.timings):
+        return loose
+    return f"{loose}. That run had an older, looser clock, so verifying again may raise it"
 
 
 def _margin(reported: float) -> float:
@@ -195,3 +217,10 @@ def _why_incomparable(run: Run, claim: Claim) -> str:
     if run.seconds is None:
         return "it was not timed"
     return f"the report was timed another way ({claim.profile or 'unknown'}, not {run.profile})"
+
+
+def failures(runs: Sequence[Run]) -> tuple[str, ...]:
+    """Such as `wrong on cpu`, for each device where a runner's newest decisive run failed."""
+    newest = {(run.key, run.device): run for run in decisive_runs(runs)}
+    failed = (run for run in newest.values() if run.result is not Result.RIGHT)
+    return tuple(dict.fromkeys(f"{run.result} on {run.device}" for run in failed))

@@ -59,10 +59,13 @@ def plan(
 
 
 def profile_for(board: str, scores: Sequence[Claim], device: str) -> TimingProfile | None:
-    """Time it as its claim on this GPU was timed, since a board's method can change."""
+    """Time it as its fastest claim on this GPU was timed, since a board's method can change."""
     if device == CPU:
         return None
-    claimed = (claim.profile for claim in scores if claim.profile and is_on_device(claim, device))
+    fastest_first = sorted(scores, key=lambda claim: claim.seconds or 0)
+    claimed = (
+        claim.profile for claim in fastest_first if claim.profile and is_on_device(claim, device)
+    )
     # Where the board's method is unknown we still take a time, but it is compared with no claim.
     return next(claimed, None) or timing_profile(board) or TimingProfile.EVENTS_FLUSHED
 

@@ -11,10 +11,8 @@ from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort
 from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.values.claims import Claim
-from mirror.values.evidence import Evidence
 from mirror.values.provenance import UpstreamFile
 from mirror.values.rankings import BoardTotals, Hit, Ranking
-from mirror.verify.evidence import claim_evidence
 from mirror.web.overview import Overview, overview
 from mirror.web.technique_shares import TechniqueShares, technique_shares
 
@@ -71,10 +69,6 @@ class Browser:
         if time.origin != "reported" or time.rank is None:
             return None
         return cohort(report.board, self._claim(report, time))
-
-    def evidence_of(self, report: SubmissionReport, time: Measurement) -> Evidence:
-        """The level of one reported time. A re-run confirms a score, and never a single case."""
-        return claim_evidence(self._claim(report, time), self._store.runs(report.id))
 
     def next_slower(self, submission_id: str, cohort: int, seconds: float) -> Summary | None:
         """The next slower submission. One with a source is preferred, if there is one nearby."""

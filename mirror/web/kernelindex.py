@@ -72,7 +72,7 @@ def reply(
             "mirrorDisputed": report.disputed,
         },
         "standing": {"records": sum(time.rank == 1 for time in times)},
-        "bestResults": [_result(browser, report, time) for time in times],
+        "bestResults": [_result(report, time) for time in times],
         "limitations": [*filter(None, [report.analysis_problem])],
         "provenance": {
             "source": {
@@ -90,8 +90,7 @@ def reply(
     }
 
 
-def _result(browser: Browser, report: SubmissionReport, time: Measurement) -> _Json:
-    evidence = browser.evidence_of(report, time)
+def _result(report: SubmissionReport, time: Measurement) -> _Json:
     return {
         "runId": None,
         "implementation": _name(report),
@@ -113,7 +112,7 @@ def _result(browser: Browser, report: SubmissionReport, time: Measurement) -> _J
         },
         "solScore": None,
         "baseline": False,
-        **_evidence(evidence.level),
+        **_evidence(time.evidence or Level.REPORTED),
         "match": "exact",
         "mismatches": [],
         "rank": time.rank,
@@ -125,7 +124,7 @@ def _result(browser: Browser, report: SubmissionReport, time: Measurement) -> _J
         "lastTestedAt": report.submitted,
         "indexedAt": None,
         "stale": False,
-        "disputed": evidence.disputed,
+        "disputed": time.disputed,
         "caveats": ["This time is shorter than the GPU's memory allows."] * time.impossible,
         "attestations": 0,
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mirror.results import Measurement, SubmissionReport, Summary
-from mirror.values.evidence import Evidence, Level
+from mirror.values.evidence import Level
 from mirror.web.browser import Browser
 
 
@@ -13,8 +13,6 @@ class RankedTime:
     measurement: Measurement
     #: None for a time that is in no ranking of reported times.
     cohort: int | None
-    #: The evidence for this one claim. None for a time that a run measured.
-    evidence: Evidence | None
 
 
 @dataclass(frozen=True)
@@ -27,23 +25,17 @@ class Headline:
 
 
 def ranked_times(browser: Browser, report: SubmissionReport) -> list[RankedTime]:
-    def evidence(time: Measurement) -> Evidence | None:
-        if time.origin != "reported":
-            return None
-        return browser.evidence_of(report, time) if report.runs else Evidence()
-
-    return [
-        RankedTime(time, browser.cohort_of(report, time), evidence(time))
-        for time in report.measurements
-    ]
+    return [RankedTime(time, browser.cohort_of(report, time)) for time in report.measurements]
 
 
 def headline(browser: Browser, submission_id: str, times: Sequence[RankedTime]) -> Headline | None:
-    """The score with the highest evidence level. Of several, the fastest that has a rank."""
+    """Of each GPU's fastest score, the one with the highest evidence level."""
     scores = [time for time in times if _is_score(time.measurement)]
     if not scores:
         return None
-    best = min(scores, key=_precedence)
+    # A slower score on the same GPU is easier to confirm, and must not stand for the submission.
+    slowest_first = sorted(scores, key=_speed, reverse=True)
+    best = min({time.measurement.gpu: time for time in slowest_first}.values(), key=_precedence)
     slower = None
     if best.cohort is not None:
         slower = browser.next_slower(submission_id, best.cohort, best.measurement.seconds)
@@ -51,8 +43,11 @@ def headline(browser: Browser, submission_id: str, times: Sequence[RankedTime]) 
 
 
 def _precedence(time: RankedTime) -> tuple[int, bool, float]:
-    level = list(Level).index((time.evidence or Evidence()).level)
-    return -level, time.cohort is None, time.measurement.seconds
+    return -list(Level).index(time.measurement.evidence or Level.REPORTED), *_speed(time)
+
+
+def _speed(time: RankedTime) -> tuple[bool, float]:
+    return time.cohort is None, time.measurement.seconds
 
 
 def _is_score(time: Measurement) -> bool:

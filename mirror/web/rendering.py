@@ -17,7 +17,7 @@ from mirror.compliance.duties import (
 )
 from mirror.output.next_steps import STATUSES
 from mirror.output.text import count, safe
-from mirror.ranking.labels import by_ranking, unusual_setting
+from mirror.ranking.labels import by_device, by_ranking, describe_rank, unusual_setting
 from mirror.values.claims import UNKNOWN_RUNNER
 from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
@@ -64,6 +64,8 @@ _ENVIRONMENT.filters.update(
     code=plain,
     short_name=short_name,
     by_ranking=by_ranking,
+    by_device=by_device,
+    rank=describe_rank,
     unusual_setting=unusual_setting,
     shell=shlex.quote,
     license=lambda expression: "unknown" if expression == NOASSERTION else expression,

@@ -127,8 +127,8 @@ def test_a_level_stands_beside_the_time_that_has_it(load, flat, mirror, find, ho
         return row.seconds, row.rank, row.evidence
 
     assert first(sort="time") == (1.5e-4, 1, "checked")
-    assert first(evidence="reproduced") == (2.5e-4, 2, "reproduced")
-    assert find(sort="time", evidence="reproduced") == []
+    assert first() == (1.5e-4, 1, "checked")
+    assert find(evidence="reproduced") == find(sort="time", evidence="reproduced") == []
 
 
 def test_an_export_drops_what_is_disputed_on_any_gpu(board, cli, home, h100_run):
@@ -209,7 +209,7 @@ def test_one_ranking_obeys_the_board_and_gpu_filters(board, browser):
         ({"uses": "train"}, "needs a policy"),
         ({"language": "rust"}, "They are: triton"),
         ({"words": "+="}, "no letter or digit"),
-        ({"sort": "date", "best_per_author": True}, "only be sorted by time"),
+        ({"sort": "date", "best_per_author": True}, "only be sorted by reported time"),
     ],
 )
 def test_a_misspelt_filter_is_no_answer(filters, words):

@@ -15,6 +15,7 @@ from releases.interface import describe_interface
 
 from mirror import Mirror
 
+EXAMPLES = Path(__file__).parents[2] / "examples" / "dataset.jsonl"
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 
 
@@ -79,9 +80,8 @@ def test_a_released_store_still_gives_its_verdicts(released_store):
 
 
 def test_a_released_takedown_still_holds(released_store):
-    examples = Path(__file__).parents[2] / "examples" / "dataset.jsonl"
     with Mirror(released_store) as store:
-        report = store.import_files(examples, origin="examples", terms="Apache-2.0", analyze=False)
+        report = store.import_files(EXAMPLES, origin="examples", terms="Apache-2.0", analyze=False)
         assert (report.taken_down, store.show(1).source) == (1, None)
 
 
@@ -118,3 +118,14 @@ def test_a_released_receipt_imports_and_counts(release, tmp_path):
         assert (report.receipts, report.rejected, store.show(4).evidence) == (1, (), "reported")
         store.trust_key(release / "runner.pub")
         assert store.show(4).evidence == "checked"
+
+
+def test_the_first_releases_timed_receipts_are_judged_by_the_tighter_rule(mirror):
+    """It reproduced all four. Its clock read 1.15, 1.27, 1.01 and 1.01 times the figure."""
+    release = Path(__file__).with_name("59fcf7e")
+    mirror.import_files(EXAMPLES, origin="examples", analyze=False)
+    assert mirror.import_files(release / "h100-receipts.jsonl").rejected == ()
+    mirror.trust_key(release / "h100.pub")
+    reports = [mirror.show(number) for number in (1, 2, 3, 4)]
+    assert [report.evidence for report in reports] == ["reproduced", "checked", *["reproduced"] * 2]
+    assert "verifying again may raise it" in reports[1].runs[0].reason

@@ -43,14 +43,53 @@ def standing(claims, runs):
         ({"result": Result.CRASHED}, {}, "crashed", "reported", False),
     ],
 )
-def test_one_run_against_one_claim(h100_run, run, claim, outcome, level, disputed):
-    run, claims = replace(h100_run, **run), [replace(CLAIM, **claim)]
+def test_one_run_against_one_claim(timed_run, run, claim, outcome, level, disputed):
+    run = replace(timed_run(1e6 * (run.get("seconds") or 260e-6)), **run)
+    claims = [replace(CLAIM, **claim)]
     assert assess(run, claims).outcome == outcome
     assert standing(claims, [run]) == (level, disputed)
 
 
-def test_a_much_faster_time_is_noted(h100_run):
-    assert "60% faster" in assess(replace(h100_run, seconds=100e-6), [CLAIM]).caveats[-1]
+def test_a_much_faster_time_is_noted(timed_run):
+    assert "60% faster" in assess(timed_run(100), [CLAIM]).caveats[-1]
+
+
+@pytest.mark.parametrize(
+    ("figure", "readings", "outcome", "words"),
+    [
+        (240, (287,), "reproduced", "at most 287.0 µs"),
+        (240, (288,), "checked", "confirmed only to 288.0 µs"),
+        # The mean is within the band, but these readings do not show that the true mean is.
+        (240, (230, 330, 230, 330), "checked", "confirmed only to 337.7 µs"),
+        (300, (280,), "checked", "neither decides"),
+        (300, (300,), "slower", "over the limit of 287.5 µs"),
+    ],
+)
+def test_only_the_judges_clock_can_reproduce_a_time(timed_run, figure, readings, outcome, words):
+    assessment = assess(timed_run(figure, *readings), [CLAIM])
+    assert (assessment.outcome, words in assessment.reason) == (outcome, True), assessment.reason
+    assert "verifying again" not in assessment.reason
+
+
+def test_a_run_with_the_older_clock_is_judged_by_the_same_rule(h100_run):
+    loose = replace(h100_run, timings=(replace(h100_run.timings[0], judge_seconds=300e-6),))
+    assessment = assess(loose, [CLAIM])
+    assert assessment.outcome == "checked"
+    assert "verifying again may raise it" in assessment.reason
+
+
+def test_a_kernel_cannot_choose_the_gentler_ranking_rule(timed_run):
+    """With equal figures, its score fits both a mean and a geometric mean."""
+    quick, slow = timed_run(200, 100), timed_run(200, 900)
+    assert replace(quick, timings=quick.timings + slow.timings).judge_seconds == pytest.approx(5e-4)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_slow_claim_does_not_lend_its_level_to_a_fast_one(timed_run, order):
+    claims = [replace(CLAIM, seconds=600e-6), replace(CLAIM, seconds=1.0)][::order]
+    assessment = assess(timed_run(5000), claims)
+    assert (assessment.outcome, assessment.reported_seconds) == ("slower", 600e-6)
+    assert standing(claims, [timed_run(5000)]) == ("checked", False)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,9 @@ RUN = Run(
     versions={"torch": "2.11.0"},
     profile=TimingProfile.EVENTS_FLUSHED,
     seconds=0.00026,
-    timings=(CaseTiming("m: 64", 0.00026, (0.00025, 0.009, 0.00027), stalls=(1,)),),
+    timings=(
+        CaseTiming("m: 64", 0.00026, (0.00025, 0.009, 0.00027), stalls=(1,), judge_seconds=0.00026),
+    ),
     confirmed=True,
 )
 

@@ -53,7 +53,9 @@ def test_three_clicks_answer_the_engineers_question(page):
 
 def test_the_reason_is_that_of_the_run_that_decides(page):
     page.goto(links.submission(SLOW))
-    expect(page.locator(".grounds")).to_contain_text("reported disputed An answer was wrong.")
+    expect(page.locator(".grounds")).to_contain_text(
+        "reported disputed wrong on NVIDIA H100 80GB HBM3 An answer was wrong."
+    )
     expect(page.locator("#licence")).to_contain_text("MIT, by <u>reviewer</u>")
     page.goto(links.submission(FASTEST))
     expect(page.locator(".grounds")).to_contain_text("another version of the problem")

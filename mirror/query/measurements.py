@@ -8,12 +8,14 @@ from mirror.ranking.cohorts import cohort
 from mirror.results import Measurement
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
-from mirror.values.runs import NO_SANDBOX, Result, Run
+from mirror.values.runs import Result, Run
 from mirror.values.submissions import Submission
+from mirror.verify.evidence import claim_evidence
+from mirror.verify.measured import MeasuredRanking, Setting, measured_time
 
 
 def reported(
-    store: Store, submission: Submission, claims: Sequence[Claim]
+    store: Store, submission: Submission, claims: Sequence[Claim], runs: Sequence[Run]
 ) -> Iterator[Measurement]:
     """Scores come before cases."""
     board = submission.board
@@ -24,6 +26,7 @@ def reported(
         rank, of = None, None
         if (group := cohort(board, claim)) is not None and not impossible:
             rank, of = store.ranks.reported(submission.id, group, claim.seconds, floor)
+        evidence = claim_evidence(claim, runs)
         yield Measurement(
             gpu=claim.gpu,
             seconds=claim.seconds,
@@ -41,27 +44,34 @@ def reported(
             impossible=impossible,
             rank=rank,
             of=of,
+            evidence=evidence.level,
+            disputed=evidence.disputed,
         )
 
 
 def measured(store: Store, submission: Submission, runs: Sequence[Run]) -> Iterator[Measurement]:
-    for run in runs:
-        if run.result is Result.RIGHT and run.seconds is not None:
-            gpu, rank, of = find_gpu(run.device), None, None
-            if run.sandbox != NO_SANDBOX:
-                rank, of = store.ranks.measured(submission.id, run, run.seconds)
-            yield Measurement(
-                gpu=gpu.product if gpu else run.device,
-                seconds=run.seconds,
-                origin="measured",
-                case=None,
-                runner=run.runner,
-                mode=None,
-                passed=True,
-                profile=run.profile,
-                rank=rank,
-                of=of,
-            )
+    scored = [(run, run.seconds) for run in runs if run.result is Result.RIGHT and run.seconds]
+    if not scored:
+        return
+    ranking = MeasuredRanking(store, submission.board)
+    for run, seconds in scored:
+        gpu, time = find_gpu(run.device), measured_time(run)
+        time = time and ranking.ranked(submission.id, Setting.of(run), time)
+        yield Measurement(
+            gpu=gpu.product if gpu else run.device,
+            seconds=seconds,
+            origin="measured",
+            case=None,
+            runner=run.runner,
+            mode=None,
+            passed=True,
+            profile=run.profile,
+            rank=time.rank if time else None,
+            of=time.of if time else None,
+            judge_seconds=run.judge_seconds,
+            error=time.error if time else None,
+            is_tied=bool(time and time.is_tied),
+        )
 
 
 def _distinct(board: str, claims: Sequence[Claim]) -> list[Claim]:

@@ -1,0 +1,96 @@
+"""Run kernel files that are not in the store. They have no claims, and nothing is stored."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from mirror.identity.ids import LOCAL, digest_id
+from mirror.kernels.problems.boards import RANKED
+from mirror.kernels.problems.cases import Case, case_value
+from mirror.readers.cells.code import read_source_file
+from mirror.readers.directives import named_board
+from mirror.results import Verification
+from mirror.values.errors import MirrorError
+from mirror.values.evidence import Evidence
+from mirror.values.orders import Order, Pool
+from mirror.values.submissions import Content
+from mirror.verify.batch import verification
+from mirror.verify.evidence import submission_evidence
+from mirror.verify.plan import profile_for
+
+LONGEST_SIDE = 2**30
+_PARAMETER = re.compile(r"\s*(\w+)\s*[=:]\s*(\S+)\s*")
+# These choose a case's values and not its shape, so they default to those of the board's own case.
+_OPTIONAL = ("contention", "distribution", "offset")
+_DISTRIBUTIONS = ("normal", "cauchy")
+
+
+class KernelFile(NamedTuple):
+    path: Path
+    board: str
+    source: bytes
+    #: The user's own, which are checked and timed in place of the board's.
+    cases: tuple[Case, ...]
+
+
+def read_kernel(path: Path, board: str | None, cases: Sequence[str]) -> KernelFile:
+    source = read_source_file(path)
+    if not (board := board or named_board(source)):
+        raise MirrorError(f"{path} has no `#!POPCORN leaderboard NAME` line, so name its board.")
+    return KernelFile(path, board, source, tuple(_read_case(text, board) for text in cases))
+
+
+def verify_files(pool: Pool, kernels: Sequence[KernelFile]) -> Iterator[Verification]:
+    """They run side by side, and the results come in the order given."""
+    device = next(iter(pool.devices))
+    runs = [
+        pool.submit(
+            Order(device, board, source, profile_for(board, (), device), cases=cases, tests=cases)
+        )
+        for _, board, source, cases in kernels
+    ]
+    for kernel, future in zip(kernels, runs, strict=True):
+        run, name = future.result(), file_id(kernel.board, kernel.source)
+        result = verification(name, run, (), Evidence(), submission_evidence((), [run]))
+        yield replace(result, file=str(kernel.path))
+
+
+def file_id(board: str, source: bytes) -> str:
+    return digest_id(LOCAL, board, Content.of(source).digest)
+
+
+def _read_case(text: str, board: str) -> Case:
+    """`m=512,n=512,k=64`, or as KernelBot spells it: `m: 512; n: 512; k: 64`."""
+    given: dict[str, int | str] = {}
+    for part in re.split("[,;]", text):
+        if not (parameter := _PARAMETER.fullmatch(part)):
+            raise MirrorError(
+                f"The case {text!r} must be NAME=VALUE pairs, as in m=512,n=512,k=64."
+            )
+        if parameter[1] in given:
+            raise MirrorError(f"The case {text!r} gives {parameter[1]} twice.")
+        given[parameter[1]] = case_value(parameter[2])
+    if "seed" in given:
+        raise MirrorError(f"The case {text!r} gives a seed, but every call gets a secret one.")
+    if board not in RANKED:
+        return given  # Only the checkout that defines the board knows its parameters.
+    example = RANKED[board][0]
+    case = {name: example[name] for name in _OPTIONAL if name in example} | given
+    if case.keys() != example.keys():
+        raise MirrorError(
+            f"The case {text!r} does not fit {board}, whose parameters are {', '.join(example)}."
+        )
+    for name, value in given.items():
+        if problem := _bad_value(name, value):
+            raise MirrorError(f"In the case {text!r}, {name} must be {problem}.")
+    return case
+
+
+def _bad_value(name: str, value: int | str) -> str | None:
+    if name == "distribution":
+        return None if value in _DISTRIBUTIONS else " or ".join(_DISTRIBUTIONS)
+    least = 0 if name in _OPTIONAL else 1
+    is_valid = isinstance(value, int) and least <= value <= LONGEST_SIDE
+    return None if is_valid else f"a whole number from {least} to {LONGEST_SIDE:,}"
