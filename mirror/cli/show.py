@@ -138,7 +138,8 @@ def _print_measurements(report: SubmissionReport) -> None:
 
 def _timed_row(measurement: Measurement) -> tuple[object, ...]:
     seconds = max(measurement.judge_seconds or 0, measurement.seconds)
-    time = text(format_with_error(seconds, measurement.error))
+    is_bound = measurement.judge_seconds and measurement.error is None
+    time = text(f"{'at most ' if is_bound else ''}{format_with_error(seconds, measurement.error)}")
     if measurement.impossible and measurement.floor_seconds:
         floor = format_seconds(measurement.floor_seconds)
         time += text(f" (impossible: the physical floor is {floor})", "red")

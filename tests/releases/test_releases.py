@@ -120,7 +120,7 @@ def test_a_released_receipt_imports_and_counts(release, tmp_path):
         assert store.show(4).evidence == "checked"
 
 
-def test_the_first_releases_timed_receipts_are_judged_by_the_tighter_rule(mirror):
+def test_the_first_releases_timed_receipts_are_judged_by_the_tighter_rule(mirror, cli):
     """It reproduced all four. Its clock read 1.15, 1.27, 1.01 and 1.01 times the figure."""
     release = Path(__file__).with_name("59fcf7e")
     mirror.import_files(EXAMPLES, origin="examples", analyze=False)
@@ -129,3 +129,4 @@ def test_the_first_releases_timed_receipts_are_judged_by_the_tighter_rule(mirror
     reports = [mirror.show(number) for number in (1, 2, 3, 4)]
     assert [report.evidence for report in reports] == ["reproduced", "checked", *["reproduced"] * 2]
     assert "verifying again may raise it" in reports[1].runs[0].reason
+    assert "at most 665.9 µs  measured" in cli("show", 2).stdout
