@@ -50,6 +50,8 @@ class GatedCaller:
         gate, kernel = self._gate, self._caller.kernel
         self._output = []  # The allocator can then put each output where the last one lay.
         self._rehearse(self._previous[0])
+        if self._previous[0] == index:  # The judge has started again, and we hold the slot too.
+            self._previous = index, None
         self._move_if_held(index)
         slot = self._lend(index)
         self._previous = index, slot.inputs
