@@ -64,7 +64,10 @@ class Examiner:
         if passes_board and case in self._strictly_checked and secrets.randbelow(_STRICT_ONE_IN):
             return
 
-        strict = self._compare_strictly(case, data, output)
+        if case not in self._strictly_checked:
+            self._strictly_checked.append(case)
+        exact = self.problem.exact(data)
+        strict = None if exact is None else self._compare_strictly(output, *exact)
         if strict is None:
             self.note("strict", "Judged by the board's own rule alone: we have no stricter check.")
             if complaint:
@@ -73,8 +76,7 @@ class Examiner:
         elif strict.misses:
             misses = f"{strict.misses:,} of {output.numel():,} elements"
             if not passes_board:
-                answer = self.problem.exact(data)
-                raise self._wrong(f"{misses} were wrong {where}", case, data, output, answer)
+                raise self._wrong(f"{misses} were wrong {where}", case, data, output, exact)
             self.note(
                 "strict",
                 f"It passes the board's rule, but not our stricter check: {misses} are off "
@@ -104,13 +106,10 @@ class Examiner:
             reason = f"{reason}. It was right in this case until call {earlier + 1}"
         return Stop(Result.WRONG, reason, first_mismatch(case, output, want, wrong))
 
-    def _compare_strictly(self, case: Case, data: Data, output: Data) -> Differences | None:
-        if case not in self._strictly_checked:
-            self._strictly_checked.append(case)
-        exact = self.problem.exact(data)
-        if exact is None:
-            return None
-        strict, before = compare(output, *exact), self.marks
+    def _compare_strictly(
+        self, output: Data, want: torch.Tensor, tolerance: Tolerance
+    ) -> Differences:
+        strict, before = compare(output, want, tolerance), self.marks
         self.marks = replace(
             before,
             strict=not strict.misses and before.strict is not False,

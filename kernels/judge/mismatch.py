@@ -10,6 +10,7 @@ from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.comparison import EXACTLY, Tolerance, compare
 from mirror.kernels.problems.problem import Data, is_unwritten
+from mirror.output.text import count
 from mirror.values.runs import Mismatch
 
 _HEAD_ELEMENTS = 4096
@@ -61,7 +62,7 @@ def likely_cause(
             else "Some were never written, or are NaNs"
         )
     if nans := int(bad.isnan().sum()):
-        return f"The output has {nans:,} NaN{'s' if nans > 1 else ''}"
+        return f"The output has {count(nans, 'NaN')}"
     # A small error shows nothing in a single number, or in an answer that involves no arithmetic.
     if want.is_floating_point() and want.numel() > 1 and tolerance != EXACTLY:
         rounding = Tolerance(_ROUNDING, _ROUNDING * float(want.std(correction=0)))
@@ -72,17 +73,17 @@ def likely_cause(
 
 def _tail(wrong: torch.Tensor) -> str | None:
     """The wrong elements in words, if they are the last few of the tensor or along one axis."""
-    count = int(wrong.sum())
-    if 2 * count > wrong.numel():
+    misses = int(wrong.sum())
+    if 2 * misses > wrong.numel():
         return None
-    if _first(wrong) == wrong.numel() - count:
-        return f"the last {count:,} of {wrong.numel():,} elements"
-    # A kernel that drops its partial tiles leaves a right block that starts at the origin.
-    right = ~wrong
+    if _first(wrong) == wrong.numel() - misses:
+        return f"the last {misses:,} of {wrong.numel():,} elements"
     if wrong.ndim < 2:
         return None
+    # A kernel that drops its partial tiles leaves a right block that starts at the origin.
+    right = ~wrong
     block = [int(right.movedim(axis, 0).flatten(1).any(1).sum()) for axis in range(wrong.ndim)]
-    if math.prod(block) == wrong.numel() - count and right[tuple(map(slice, block))].all():
+    if math.prod(block) == wrong.numel() - misses and right[tuple(map(slice, block))].all():
         return f"all beyond the first {' x '.join(map(str, block))}"
     return None
 

@@ -1,9 +1,10 @@
 """A ranked case's samples: which of them count, and when there are enough."""
 
-import math
 import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from mirror.values.timing import error_of_mean
 
 # The boards' stopping rule, except that they will stop at three samples that happen to agree.
 _FEWEST_SAMPLES, ENOUGH_SAMPLES, MOST_SAMPLES = 3, 10, 100
@@ -43,6 +44,6 @@ def has_enough(samples: Sequence[Sample], wall_seconds: float, most: int = MOST_
     times = counted_times(samples)
     if len(samples) >= most or sum(times) > _KERNEL_SECONDS:
         return True
-    standard_error = statistics.stdev(times) / math.sqrt(len(times))
+    standard_error = error_of_mean(times) / 2
     settled = standard_error < _RELATIVE_ERROR * statistics.fmean(times)
     return wall_seconds > _WALL_SECONDS or (settled and len(times) >= ENOUGH_SAMPLES)

@@ -23,12 +23,12 @@ from mirror.cli.terminal import (
     text,
 )
 from mirror.cli.verifications import print_remeasurements
-from mirror.ranking.labels import describe_rank
+from mirror.ranking.labels import describe_rank, is_upper_bound
 from mirror.results import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
 from mirror.values.submissions import Copy
-from mirror.values.timing import format_seconds, format_with_error
+from mirror.values.timing import format_seconds, format_with_error, measured_seconds
 
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
 
@@ -137,9 +137,9 @@ def _print_measurements(report: SubmissionReport) -> None:
 
 
 def _timed_row(measurement: Measurement) -> tuple[object, ...]:
-    seconds = max(measurement.judge_seconds or 0, measurement.seconds)
-    is_bound = measurement.judge_seconds and measurement.error is None
-    time = text(f"{'at most ' if is_bound else ''}{format_with_error(seconds, measurement.error)}")
+    seconds = measured_seconds(measurement.seconds, measurement.judge_seconds)
+    bound = "at most " if is_upper_bound(measurement) else ""
+    time = text(bound + format_with_error(seconds, measurement.error))
     if measurement.impossible and measurement.floor_seconds:
         floor = format_seconds(measurement.floor_seconds)
         time += text(f" (impossible: the physical floor is {floor})", "red")

@@ -13,6 +13,7 @@ from mirror.values.errors import MirrorError
 from mirror.values.runs import NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import Technique
+from mirror.values.timing import measured_seconds
 from mirror.verify.evidence import submission_evidence
 
 _KERNEL_AND_REPORT = (
@@ -105,7 +106,8 @@ class _Times:
             if run.result in (Result.WRONG, Result.SUSPECT):
                 self.measured = {k: v for k, v in self.measured.items() if k[:-1] != place}
             elif run.result is Result.RIGHT and run.seconds and _is_fair(run):
-                self.measured[*place, run.profile] = max(run.judge_seconds or 0, run.seconds), run
+                seconds = measured_seconds(run.seconds, run.judge_seconds)
+                self.measured[*place, run.profile] = seconds, run
 
 
 def _is_fair(run: Run) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from mirror.analyzers import licenses, techniques
 from mirror.audit.provenance import Tracer
@@ -36,9 +37,17 @@ from mirror.verify.evidence import (
     is_on_device,
     submission_evidence,
 )
-from mirror.verify.measured import MeasuredRanking, measured_time, ranked_runs
+from mirror.verify.measured import MeasuredRanking, ranked_runs
 
 _MOST_NAMED = 20
+
+
+class _Shown(NamedTuple):
+    """The reported time in a submission's row."""
+
+    cohort: int
+    seconds: float
+    claim: Claim
 
 
 class Finder:
@@ -75,26 +84,23 @@ class Finder:
 
     def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
         submission, claims = hit.submission, self._claims(hit)
-        evidence = self._evidence(hit)
+        runs, shown = self._store.runs(submission.id), _shown_claim(hit, claims)
+        evidence = _standing(shown, claims, runs)
         summary = Summary(
             *(submission.id, submission.board, submission.author),
             *(evidence.level, evidence.disputed, submission.submitted),
             has_source=submission.source is not None,
+            failures=failures(runs),
         )
-        timed = _times(hit, claims)
-        shown = None
-        if len(timed) == 1:
-            [(group, (seconds, best))] = timed.items()
+        if shown:
+            best = shown.claim
             floor = claim_floor(submission.board, best)
-            rank, of = self._store.ranks.reported(submission.id, group, seconds, floor)
-            summary = replace(summary, seconds=seconds, rank=rank, of=of, gpu=best.gpu)
+            rank, of = self._store.ranks.reported(submission.id, shown.cohort, shown.seconds, floor)
+            summary = replace(summary, seconds=shown.seconds, rank=rank, of=of, gpu=best.gpu)
             runner = runner_name(best.gpu or "", best.runner)
             summary = replace(summary, fleet=runner, case=best.case, profile=best.profile)
-            shown = best
-        if runs := self._store.runs(submission.id):
-            summary = replace(summary, failures=failures(runs))
-            if ours := hit.measured or _measured_beside(shown, runs):
-                summary = _with_measured(summary, ours)
+        if ours := hit.measured or _measured_beside(shown, runs):
+            summary = _with_measured(summary, ours)
         if not details:
             return summary
         source = submission.source
@@ -192,12 +198,7 @@ class Finder:
         if not (runs := self._store.runs(hit.submission.id)):
             return Evidence()
         claims = self._claims(hit)
-        evidence = submission_evidence(claims, runs)
-        if len(timed := _times(hit, claims)) == 1:
-            # This is the time that is shown, so it gets the level of its own claim.
-            [(_, shown)] = timed.values()
-            return replace(evidence, level=claim_evidence(shown, runs).level)
-        return evidence
+        return _standing(_shown_claim(hit, claims), claims, runs)
 
     def _claims(self, hit: Hit) -> list[Claim]:
         """Only those in the selected ranking or GPU: a run on one GPU says nothing of another."""
@@ -281,18 +282,31 @@ def _stored_forms(value: str | None) -> Sequence[int | str] | None:
     return [int(value), value] if is_number else [storable(value)]
 
 
-def _times(hit: Hit, claims: Sequence[Claim]) -> dict[int, tuple[float, Claim]]:
-    return best_times(hit.submission.board, claims if hit.ranking else _without_cases(claims))
+def _shown_claim(hit: Hit, claims: Sequence[Claim]) -> _Shown | None:
+    """None unless the claims lie in just one ranking."""
+    timed = best_times(hit.submission.board, claims if hit.ranking else _without_cases(claims))
+    if len(timed) != 1:
+        return None
+    [(group, (seconds, claim))] = timed.items()
+    return _Shown(group, seconds, claim)
 
 
-def _measured_beside(claim: Claim | None, runs: Sequence[Run]) -> MeasuredTime | None:
-    """Our time that may be compared with `claim`. With no claim, the newest."""
+def _standing(shown: _Shown | None, claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
+    """A time that is shown gets the level of its own claim."""
+    evidence = submission_evidence(claims, runs)
+    if shown and runs:
+        return replace(evidence, level=claim_evidence(shown.claim, runs).level)
+    return evidence
+
+
+def _measured_beside(shown: _Shown | None, runs: Sequence[Run]) -> MeasuredTime | None:
+    """Our time that may be compared with the one that is shown. If none is, the newest."""
     fitting = [
-        run
-        for run in ranked_runs(runs)
-        if claim is None or (claim.is_score and is_on_device(claim, run.device))
+        (run, time)
+        for run, time in ranked_runs(runs)
+        if shown is None or (shown.claim.is_score and is_on_device(shown.claim, run.device))
     ]
-    return measured_time(max(fitting, key=lambda run: run.started)) if fitting else None
+    return max(fitting, key=lambda pair: pair[0].started)[1] if fitting else None
 
 
 def _with_measured(summary: Summary, time: MeasuredTime) -> Summary:

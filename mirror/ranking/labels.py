@@ -5,7 +5,7 @@ from itertools import groupby
 
 from mirror.kernels.problems.boards import timing_profile
 from mirror.ranking.cohorts import runner_name
-from mirror.results import Summary
+from mirror.results import Measurement, Summary
 
 
 def by_ranking(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Summary]]]:
@@ -20,6 +20,11 @@ def by_device(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Summ
 
 def describe_rank(rank: int | None, of: int | None, is_tied: bool = False) -> str | None:
     return None if rank is None else f"{rank:,} of {of:,}{' (tie)' if is_tied else ''}"
+
+
+def is_upper_bound(time: Measurement) -> bool:
+    """Whether it is a judge's reading that cannot be ranked, and so is shown with "at most"."""
+    return time.judge_seconds is not None and time.error is None
 
 
 def unusual_setting(summary: Summary) -> str:

@@ -24,6 +24,14 @@ def clock_limit(figure: float) -> float:
     return figure * _CLOCK_RATIO + _CLOCK_MARGIN
 
 
+def measured_seconds(figure: float, reading: float | None) -> float:
+    """The longer of the two, so that a kernel's own figure can only count against it.
+
+    The judge's reading cannot be forged, but hides some launch code that the figure includes.
+    """
+    return max(figure, reading or 0)
+
+
 def error_of_mean(samples: Sequence[float]) -> float:
     """Two standard errors: the true mean is this near to the samples' about 19 times in 20."""
     return 2 * statistics.stdev(samples) / math.sqrt(len(samples)) if len(samples) > 1 else 0.0

@@ -67,9 +67,11 @@ def submission_evidence(claims: Sequence[Claim], runs: Sequence[Run]) -> Evidenc
     """The best level among each GPU's fastest claim, disputed if any claim is."""
     if not runs:
         return Evidence()
-    best = _best([claim_evidence(claim, runs) for claim in _judged(claims)])
-    disputed = any(claim_evidence(claim, runs).disputed for claim in claims if claim.is_score)
-    return Evidence(best.level, best.disputed or disputed)
+    judged = _judged(claims)
+    best = _best([claim_evidence(claim, runs) for claim in judged])
+    slower = (claim for claim in claims if claim.is_score and claim not in judged)
+    disputed = best.disputed or any(claim_evidence(claim, runs).disputed for claim in slower)
+    return Evidence(best.level, disputed)
 
 
 def contributions(claims: Sequence[Claim], runs: Sequence[Run]) -> Callable[[Run], Evidence | None]:

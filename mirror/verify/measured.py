@@ -11,7 +11,7 @@ from mirror.db.search import Criteria
 from mirror.db.store import Store
 from mirror.values.rankings import MeasuredTime
 from mirror.values.runs import NO_SANDBOX, Result, Run
-from mirror.values.timing import TimingProfile, error_of_mean
+from mirror.values.timing import TimingProfile, error_of_mean, measured_seconds
 from mirror.verify.evidence import decisive_runs
 
 # Two runs of one kernel differ by about this share, however steady the calls of each run are.
@@ -33,27 +33,24 @@ class Setting(NamedTuple):
 
 
 def measured_time(run: Run) -> MeasuredTime | None:
-    """The longer of the two clocks' times, so that a kernel's own figure can only count against it.
-
-    The judge's clock cannot be forged, but hides some launch code that the figure includes.
-    """
+    """None if the run gives no time that may be ranked."""
     figure, judged = run.seconds, run.judge_seconds
     if run.result is not Result.RIGHT or run.sandbox == NO_SANDBOX or not (figure and judged):
         return None
     if judged > _LOOSEST * figure and not all(timing.judge_is_tight for timing in run.timings):
         return None  # The true time could be anywhere between the two.
-    seconds = max(judged, figure)
+    seconds = measured_seconds(figure, judged)
     spreads = (timing.judge_samples or timing.samples for timing in run.timings)
     shares = [error_of_mean(samples) / statistics.fmean(samples) for samples in spreads]
-    error = max(statistics.fmean(shares or [0]), _LEAST_ERROR) * seconds
+    error = max(statistics.fmean(shares), _LEAST_ERROR) * seconds
     return MeasuredTime(run.device, run.profile, seconds, error)
 
 
-def ranked_runs(runs: Sequence[Run]) -> list[Run]:
-    """For each device the newest run, if it has a time. One on a shared GPU is a last resort."""
+def ranked_runs(runs: Sequence[Run]) -> list[tuple[Run, MeasuredTime]]:
+    """Each device's newest run and its time, if it has one. A shared GPU's is a last resort."""
     by_precedence = sorted(decisive_runs(runs), key=lambda run: not run.shared_gpu)
     newest = {run.device: run for run in by_precedence}
-    return [run for run in newest.values() if measured_time(run)]
+    return [(run, time) for run in newest.values() if (time := measured_time(run))]
 
 
 class MeasuredRanking:
@@ -62,9 +59,8 @@ class MeasuredRanking:
     def __init__(self, store: Store, board: str | None) -> None:
         self._times: dict[Setting, dict[str, MeasuredTime]] = defaultdict(dict)
         for submission in store.search.in_order(Criteria(board=board, has_runs=True), "id", 0):
-            for run in ranked_runs(store.runs(submission.id)):
-                if time := measured_time(run):
-                    self._times[Setting.of(run)][submission.id] = time
+            for run, time in ranked_runs(store.runs(submission.id)):
+                self._times[Setting.of(run)][submission.id] = time
         self._edges = {
             setting: (sorted(map(_low, times.values())), sorted(map(_high, times.values())))
             for setting, times in self._times.items()

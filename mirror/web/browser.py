@@ -1,4 +1,4 @@
-"""The site's queries. None of them gets slower as the store grows."""
+"""The site's queries. Only sorting by our own times gets slower as the store grows."""
 
 from dataclasses import dataclass
 from itertools import islice

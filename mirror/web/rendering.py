@@ -17,12 +17,18 @@ from mirror.compliance.duties import (
 )
 from mirror.output.next_steps import STATUSES
 from mirror.output.text import count, safe
-from mirror.ranking.labels import by_device, by_ranking, describe_rank, unusual_setting
+from mirror.ranking.labels import (
+    by_device,
+    by_ranking,
+    describe_rank,
+    is_upper_bound,
+    unusual_setting,
+)
 from mirror.values.claims import UNKNOWN_RUNNER
 from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
-from mirror.values.timing import format_seconds
+from mirror.values.timing import format_seconds, measured_seconds
 from mirror.web import links
 from mirror.web.highlighting import plain
 
@@ -66,11 +72,12 @@ _ENVIRONMENT.filters.update(
     by_ranking=by_ranking,
     by_device=by_device,
     rank=describe_rank,
+    measured=measured_seconds,
     unusual_setting=unusual_setting,
     shell=shlex.quote,
     license=lambda expression: "unknown" if expression == NOASSERTION else expression,
 )
-_ENVIRONMENT.tests["web_address"] = links.is_web_address
+_ENVIRONMENT.tests.update(web_address=links.is_web_address, upper_bound=is_upper_bound)
 _ENVIRONMENT.globals.update(
     links=links,
     TECHNIQUES={rule.name: rule.description for rule in RULES},
