@@ -3,7 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 #: Kept in `PRAGMA user_version`. Raise it in any migration that an older `mirror` would misread.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 migrations = Migrations("mirror")
 
@@ -370,3 +370,17 @@ def m011_doubts(db: Database) -> None:
     db.execute("CREATE INDEX idx_analyses_failed ON analyses (analyzer) WHERE problem NOT NULL")
     # An older mirror would conclude a licence that an export had put in doubt.
     db.execute("PRAGMA user_version = 4")
+
+
+@migrations()
+def m012_licence_evidence(db: Database) -> None:
+    for column in ("license", "license_file", "copyright", "license_doubt"):
+        db.table("copies").add_column(column, str)
+    db.table("curations").add_column("copyright", str)
+    # JSON. It is null for a takedown that was made before this migration.
+    db.table("tombstones").add_column("rights", str)
+    # `revision` is set on a file of an earlier commit, when the project had another licence.
+    for column in ("revision", "first_date"):
+        db.table("upstream_files").add_column(column, str)
+    # An older mirror would give those files the present licence, and forget a tombstone's.
+    db.execute("PRAGMA user_version = 5")

@@ -54,8 +54,8 @@ class Takedowns:
         affected = f"SELECT id {_SAME_SOURCE}"
         with self._connection.transaction():
             execute(
-                "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object FROM sources"
-                " WHERE digest = ?",
+                "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object, NULL"
+                " FROM sources WHERE digest = ?",
                 *(timestamp(tombstone.date), tombstone.reason, remains.submission_id),
                 *(remains.sketch.text_hash, pack("I", remains.sketch.hashes)),
                 *(pack("I", sorted(remains.first_written)), digest),

@@ -86,12 +86,14 @@ class Mirror:
         unit: str | None = None,
         date: str | datetime.date | None = None,
         attach: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+        library: bool = False,
         analyze: bool = True,
         progress: OnProgress | None = None,
     ) -> ImportReport:
         """Import datasets, catalogs, files, receipts and benchmark reports.
 
         Bad rows are reported, not raised. `gpu`, `unit`, `date` and `attach` are for reports.
+        With `library`, each path is a project, and each of its kernel files is a submission.
         """
         from mirror.identity.ids import Attribution
         from mirror.ingest.importer import import_files
@@ -101,7 +103,7 @@ class Mirror:
         settings = read_settings(Attribution(origin, terms), columns or {}, board)
         attached = [attach] if isinstance(attach, str | os.PathLike) else attach
         given = read_given(gpu, unit, date, [os.fspath(path) for path in attached])
-        settings = replace(settings, given=given)
+        settings = replace(settings, given=given, is_library=library)
         names = [os.fspath(path) for path in paths]
         return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
 

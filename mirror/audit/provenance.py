@@ -1,7 +1,6 @@
 """The provenance workflow: a submission's origins, worked out from the index on each read."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 
 from mirror.analysis.pipeline import upstream_rules
@@ -9,11 +8,12 @@ from mirror.analyzers.licenses.notices import lacks_notice
 from mirror.analyzers.provenance import RULES_VERSION
 from mirror.audit.ancestry import Ancestry, Parent
 from mirror.audit.licenses import license_statements, license_verdict, uncurated_verdict
+from mirror.audit.upstream_origins import UpstreamOrigins
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.results import ProvenanceAudit
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict, copyright_lines
-from mirror.values.provenance import Fragment, Holder, Origin, OriginKind, Sketch, UpstreamMatch
+from mirror.values.provenance import Holder, Origin, Sketch, share_of
 from mirror.values.submissions import Submission
 
 NOT_ANALYZED = "the source is not analysed under the current rules. Run `mirror analyze`"
@@ -25,7 +25,7 @@ class Tracer:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._ancestry = Ancestry(store)
-        self._upstream_file = lru_cache(maxsize=1024)(store.upstreams.file)
+        self._upstreams = UpstreamOrigins(store)
         self._parent = lru_cache(maxsize=50_000)(self._read_parent)
 
     def trace(self, submission: Submission, *, own_work: bool = True) -> ProvenanceAudit:
@@ -36,7 +36,9 @@ class Tracer:
         statements = license_statements(self.store, submission) or ()
         cited = findings.citations(digest)
         matched = findings.upstream_matches(digest) if self._upstream_rules else None
-        upstream = list(self._upstream(matched.findings, statements)) if matched else []
+        upstream = self._upstreams.origins(
+            matched.findings if matched else (), cited.findings if cited else (), statements
+        )
 
         parents: Iterable[Parent] = ()
         common_share = 0.0
@@ -51,10 +53,6 @@ class Tracer:
         origins = (
             *(self._from_parent(submission, parent, statements) for parent in parents),
             *upstream,
-            *(
-                Origin(OriginKind.CITED, link.target, ((link.line, link.line),), note=link.text)
-                for link in (cited.findings if cited else ())
-            ),
         )
         problem = next(filter(None, problems), NOT_ANALYZED if self._is_behind else None)
         return ProvenanceAudit(submission.id, origins, round(common_share, 3), problem)
@@ -71,27 +69,6 @@ class Tracer:
     def _is_behind(self) -> bool:
         return self.store.lineage.is_stale() or not self._upstream_rules <= {upstream_rules()}
 
-    def _upstream(
-        self, matches: Sequence[UpstreamMatch], statements: Sequence[LicenseStatement]
-    ) -> Iterator[Origin]:
-        by_file: dict[int, list[Fragment]] = defaultdict(list)
-        for match in matches:
-            lines = (match.line, match.end_line), (match.target_line, match.target_end_line)
-            by_file[match.file_id].append(Fragment(*lines, match.share))
-        for file_id in sorted(by_file, key=lambda key: -_share(by_file[key])):
-            if file := self._upstream_file(file_id):
-                yield Origin(
-                    kind=OriginKind.UPSTREAM,
-                    target=f"{file.project}:{file.path}",
-                    lines=tuple(part.lines for part in by_file[file_id]),
-                    target_lines=tuple(part.target_lines for part in by_file[file_id]),
-                    share=_share(by_file[file_id]),
-                    license=file.license,
-                    notice_missing=lacks_notice(statements, file.license, file.copyrights),
-                    copyrights=file.copyrights,
-                    upstream=file,
-                )
-
     def _parents(
         self,
         submission: Submission,
@@ -107,7 +84,7 @@ class Tracer:
         others = ancestry.of_others(
             holder,
             sketch,
-            explained=[span for origin in upstream for span in origin.lines],
+            explained=[span for origin in upstream if origin.share for span in origin.lines],
             except_author=author_of(identical.submission) if identical else None,
             is_notice_owed=partial(self._lacks_notice_of, submission, statements),
         )
@@ -143,7 +120,7 @@ class Tracer:
             target=other.id,
             lines=tuple(fragment.lines for fragment in parent.fragments),
             target_lines=tuple(fragment.target_lines for fragment in parent.fragments),
-            share=_share(parent.fragments) if parent.fragments else None,
+            share=share_of(parent.fragments) if parent.fragments else None,
             license=verdict.concluded if has_terms else None,
             notice_missing=notice_missing,
             author=other.author,
@@ -159,10 +136,6 @@ class Tracer:
             return parent, self.license(parent)
         # An export's verdict on the parent rests on those origins, so it is left out with them.
         return parent, uncurated_verdict(self.store, parent, ())
-
-
-def _share(fragments: Sequence[Fragment]) -> float:
-    return round(min(sum(fragment.share for fragment in fragments), 1), 3)
 
 
 def _same_author(one: Submission, other: Submission) -> bool | None:

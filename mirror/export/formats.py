@@ -109,7 +109,10 @@ def schema() -> Any:
             "revisions": entries(**texts("digest", "gpu", "alias_reason")),
             "undecoded_digest": text,
             "listings": entries(**texts("revision_digest", "gpu", "digest"), size=whole),
-            "copies": entries(**texts("location", "path", "commit", "author", "date", "terms")),
+            "copies": entries(
+                **texts("location", "path", "commit", "author", "date", "terms"),
+                **texts("license", "license_file", "copyright", "license_doubt"),
+            ),
             "is_second_hand": truth,
             "section": whole,
             **texts("given_gpu", "given_unit"),

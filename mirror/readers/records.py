@@ -30,6 +30,8 @@ class Settings:
     #: The name of each board number. Leaderboards are added as they are imported.
     board_names: dict[int, str] = field(default_factory=dict)
     given: Given = field(default_factory=Given)
+    #: From `--library`: each file that defines a kernel is a submission, known by its path.
+    is_library: bool = False
     #: Where the file was published, if it came from the Hugging Face Hub.
     copies: tuple[Copy, ...] = ()
 

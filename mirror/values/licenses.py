@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mirror.values.submissions import Copy
+
 NOASSERTION = "NOASSERTION"
 KERNELBOT_TERMS = "LicenseRef-GPUMode-Reciprocity-1.0"
 
@@ -35,6 +37,8 @@ class StatementKind(StrEnum):
     MENTION = "mention"
     #: Says that a licence does not apply.
     DENIAL = "denial"
+    #: Says that the terms are in the project's licence file.
+    POINTER = "pointer"
 
 
 class StatementScope(StrEnum):
@@ -83,6 +87,10 @@ class LicenseVerdict:
     #: The reasons in plain words, with the lines that they rest on.
     explanation: str
     statements: tuple[LicenseStatement, ...]
+    #: The copy whose repository's licence covers the source, or may do.
+    repository: Copy | None = None
+    #: That licence, if a person has to confirm it.
+    candidate: str | None = None
 
 
 class Decision(StrEnum):

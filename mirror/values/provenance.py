@@ -1,5 +1,6 @@
 """Where a source came from: other submissions, upstream projects, and what it cites."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -90,6 +91,10 @@ class Fragment:
     target_lines: Span
     #: Its share of the source's code.
     share: float
+
+
+def share_of(fragments: Iterable[Fragment]) -> float:
+    return round(min(sum(fragment.share for fragment in fragments), 1), 3)
 
 
 @dataclass(frozen=True)

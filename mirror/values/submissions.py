@@ -103,8 +103,17 @@ class Copy:
     commit: str | None = None
     author: str | None = None
     date: datetime | None = None
-    #: The repository's licence at that commit. It is never the submission's.
+    #: The repository's licence at that commit.
     terms: str | None = None
+    #: The licence that covers this path, at a commit that has these bytes there. NOASSERTION
+    #: stands for a licence file that is not understood.
+    license: str | None = None
+    #: The path of the file that `license` was read from. None if a dataset's row named it.
+    license_file: str | None = None
+    #: That file's copyright notices, one to a line.
+    copyright: str | None = None
+    #: A clause that says why `license` may not be this file's, as for a fork or a vendored folder.
+    license_doubt: str | None = None
 
 
 @dataclass
