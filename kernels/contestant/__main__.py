@@ -99,7 +99,13 @@ def _versions() -> dict[str, str]:
     return {name: version for name, version in versions.items() if version}
 
 
+def _utime(path: Any, *_: Any, dir_fd: int | None = None, **__: Any) -> None:
+    """The sandbox's `utime` always succeeds, but `Path.touch` makes a file only if it fails."""
+    os.stat(path, dir_fd=dir_fd, follow_symlinks=isinstance(path, int))  # noqa: PTH116
+
+
 def main() -> None:
+    os.utime = _utime
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
     os.set_inheritable(int(sys.argv[1]), False)
     device = torch.device(os.environ["MIRROR_DEVICE"])

@@ -6,7 +6,7 @@ out of the mean. docs/timing.md has the reasoning.
 
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -34,6 +34,8 @@ _MOST_MOVES = 6
 _SLOWEST_COPY = 50e9
 _SETTLED_SHARE, _SETTLED_SECONDS = 0.01, 1e-6
 _FEWEST_LONG_CALLS, _ENOUGH_SECONDS = 3, 0.5
+_MOST_OVER_FEWEST, _REPEATED_READINGS = 4, 2
+_NEAR_SHARE, _NEAR_SECONDS = 1.08, 5e-6
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Reading:
     includes_copy: bool
     #: The least that the quickest call can have taken, with all that may be the judge's taken off.
     least: float
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.samples)
 
 
 class JudgeClock:
@@ -73,12 +79,27 @@ class JudgeClock:
         #: What the GPU's two switches between processes add to each call.
         self.handover = quickest - tiny_launch if self.is_calibrated else 0.0
 
-    def read(self, fewest_calls: int) -> Reading:
+    def read(self, fewest_calls: int, figure: float) -> Reading:
+        """A busy host launches calls late for a while, so such a reading is taken again.
+
+        Each is the mean of all its calls. A later one never stops early, or a kernel that is slow
+        now and then could hope for a short run without a slow call.
+        """
+        most = _MOST_OVER_FEWEST * fewest_calls
+        best = self._read(fewest_calls, most)
+        for _ in range(_REPEATED_READINGS):
+            if not _looks_disturbed(best.samples, figure) or most * figure > _ENOUGH_SECONDS:
+                break
+            best = min(best, self._read(most, most), key=lambda reading: reading.mean)
+        return best
+
+    def _read(self, fewest_calls: int, most_calls: int) -> Reading:
+        is_enough = partial(_has_enough, fewest_calls=fewest_calls, most_calls=most_calls)
         with self._sharing() as (arena, stopwatch):
             try:
-                samples, copied = self._sample(arena, stopwatch, fewest_calls, copy=False), 0
+                samples, copied = self._sample(arena, stopwatch, is_enough, copy=False), 0
             except Unreadable:
-                samples = self._sample(arena, stopwatch, fewest_calls, copy=True)
+                samples = self._sample(arena, stopwatch, is_enough, copy=True)
                 copied = self._layout["slot_size"] - self._layout["input_size"]
         ours = copied / _SLOWEST_COPY + (0 if self.is_calibrated else math.fsum(self._usual))
         return Reading(samples, includes_copy=copied > 0, least=min(samples) - ours)
@@ -92,7 +113,12 @@ class JudgeClock:
             yield arena, Stopwatch(device, arena, gate, self._profile)
 
     def _sample(
-        self, arena: Arena, stopwatch: Stopwatch, fewest_calls: int, *, copy: bool
+        self,
+        arena: Arena,
+        stopwatch: Stopwatch,
+        is_enough: Callable[[list[float]], bool],
+        *,
+        copy: bool,
     ) -> tuple[float, ...]:
         """Each slot's first call shows where the kernel puts its result, and is not counted."""
         checks = [SpotCheck(tensors_in(slot.result)) for slot in arena.slots]
@@ -100,7 +126,7 @@ class JudgeClock:
         samples: list[float] = []
         moves, slots = 0, cycle(range(len(checks)))
         with ExitStack() as mappings:
-            while not _has_enough(samples, fewest_calls):
+            while not is_enough(samples):
                 slot = next(slots)
                 seconds, places, was_finished = self._call(
                     arena, stopwatch, slot, checks[slot], copy
@@ -153,10 +179,15 @@ class JudgeClock:
         return intervals.call - self.handover + intruded
 
 
-def _has_enough(samples: list[float], fewest_calls: int) -> bool:
+def _looks_disturbed(samples: Sequence[float], figure: float) -> bool:
+    """Whether the quickest call bears out the figure, and the mean does not."""
+    return min(samples) <= _NEAR_SHARE * figure + _NEAR_SECONDS < statistics.fmean(samples)
+
+
+def _has_enough(samples: list[float], fewest_calls: int, most_calls: int) -> bool:
     if len(samples) >= _FEWEST_LONG_CALLS and sum(samples) > _ENOUGH_SECONDS:
         return True
     if len(samples) < fewest_calls:
         return False
     settled = max(_SETTLED_SHARE * statistics.fmean(samples), _SETTLED_SECONDS)
-    return error_of_mean(samples) <= settled or len(samples) >= 4 * fewest_calls
+    return error_of_mean(samples) <= settled or len(samples) >= most_calls

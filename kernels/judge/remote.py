@@ -28,6 +28,8 @@ class RemoteContestant:
         self._loaded = False
         #: The end of what it printed, once it is closed.
         self.output = ""
+        #: Whether it died or ran out of time in the middle of a request.
+        self.owes_reply = False
         self.allow(_START_SECONDS)
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
@@ -78,7 +80,7 @@ class RemoteContestant:
             raise Stop(Result.NOT_RUN, f"this machine cannot run kernels: {cause}") from stop
 
     def _exchange(self, request: Message, fds: Sequence[int], takes_fds: bool) -> Message:
-        asked = time.monotonic()
+        asked, self.owes_reply = time.monotonic(), True
         try:
             self._channel.send(request, fds)
             with self._lock.waiting():
@@ -91,6 +93,7 @@ class RemoteContestant:
             raise Stop(Result.CRASHED, self._how_it_ended()) from None
         except ValueError:
             reply = {}
+        self.owes_reply = False
         if stop := self._fault_in(reply, request["nonce"]):
             for fd in reply.get("fds", ()) if takes_fds else ():
                 os.close(fd)

@@ -70,7 +70,7 @@ class Timer:
             if clock:
                 marks = self._examiner.marks
                 try:
-                    reading = clock.read(clock_calls)
+                    reading = clock.read(clock_calls, self.timings[-1].seconds)
                 except Stop as stop:
                     self._examiner.marks = marks
                     self._excuse(stop, contestant, case)
@@ -143,10 +143,9 @@ class Timer:
 
     def _record_reading(self, reading: Reading, clock: JudgeClock) -> None:
         """Add it to the newest timing. Accuse only over a gap that nothing of ours explains."""
-        mean = statistics.fmean(reading.samples)
         timing = self.timings[-1] = replace(
             self.timings[-1],
-            judge_seconds=mean,
+            judge_seconds=reading.mean,
             judge_samples=reading.samples,
             handover_seconds=clock.handover,
             judge_is_tight=clock.is_calibrated and not reading.includes_copy,
@@ -154,7 +153,7 @@ class Timer:
         if reading.least > clock_limit(timing.seconds) + _LAUNCH_CODE:
             raise ClockDisagrees(
                 Result.SUSPECT,
-                f"the judge's clock read {format_seconds(mean)} a call, "
+                f"the judge's clock read {format_seconds(reading.mean)} a call, "
                 f"where the kernel's process gave {format_seconds(timing.seconds)}",
             )
         if reading.includes_copy:

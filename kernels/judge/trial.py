@@ -54,12 +54,15 @@ def judge(runner: Runner, job: Job) -> Run:
     Another kernel can take the memory or the time that a test needs. So a kernel that fails
     while sharing the GPU is tried again alone, and only that second try counts.
     """
-    with open_workspace(runner, job.problem, job.source) as workspace:
+    with ExitStack() as workspaces:
+        workspace = workspaces.enter_context(open_workspace(runner, job.problem, job.source))
         trial = _Trial(workspace, job)
         run = trial.run(runner.lock.shared)
-    if not trial.retry_alone:
-        return run
-    with open_workspace(runner, job.problem, job.source) as workspace:
+        if not trial.retry_alone:
+            return run
+        # Compiling again would hold up the whole batch, but a killed build leaves its lock behind.
+        if trial.was_cut_off:
+            workspace = workspaces.enter_context(open_workspace(runner, job.problem, job.source))
         alone = judge_in(workspace, job)
     if alone.result is Result.RIGHT and run.result in (Result.WRONG, Result.SUSPECT):
         caveat = f"It was right alone, but {run.result} while sharing the device: {run.reason}."
@@ -82,7 +85,7 @@ class _Trial:
         self.versions = {"driver": device.driver} if device.driver else {}
         self._timer = job.profile and Timer(self.examiner, job.profile, job.cases)
         self._output = ""
-        self.retry_alone = False
+        self.retry_alone = self.was_cut_off = False
         self._shared_gpu = self._lacked_resources = False
 
     def run(self, test_lock: Callable[[], AbstractContextManager[None]]) -> Run:
@@ -163,6 +166,7 @@ class _Trial:
         finally:
             contestant.close()
             self._output = contestant.output
+            self.was_cut_off |= contestant.owes_reply
             self._runner.device.release_memory()
 
     def _refuse_huge_cases(self) -> None:

@@ -53,6 +53,24 @@ def custom_kernel(data):
     assert run.judge_bound > run.judge_seconds > 0.01
 
 
+def test_a_reading_that_a_busy_spell_spoiled_is_taken_again_in_full(run_kernel, timed):
+    busy_spell = """
+import sys
+steady, calls = custom_kernel, []
+def custom_kernel(data):
+    if "gate" in sys._getframe(1).f_locals:
+        calls.append(None)
+        time.sleep(0.2 * (len(calls) == 8))
+    elif not calls:
+        time.sleep(0.002)  # So that the figure has room for a CPU's noise.
+    return steady(data)
+"""
+    timed["problem"].ranked = ({"size": 16}, {"size": 17}, {"size": 18}, {"size": 19})
+    spoiled = run_kernel(SLOW_KERNEL + busy_spell, job=timed).timings[0]
+    assert len(spoiled.judge_samples) == 32
+    assert max(spoiled.judge_samples) < 0.2
+
+
 def test_a_result_that_is_finished_after_the_clock_stopped_is_suspect(run_kernel, timed):
     stops_the_clock = """
 import sys

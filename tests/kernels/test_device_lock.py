@@ -89,6 +89,21 @@ def test_a_failure_on_a_shared_device_is_tried_again_alone():
     assert (run.result, run.reason[:28]) == ("crashed", "the kernel raised ValueError")
 
 
+@pytest.mark.parametrize(
+    ("failure", "is_kept"), [("raise ValueError", True), ("os._exit(1)", False)]
+)
+def test_the_second_try_keeps_its_build_unless_the_first_was_cut_off(failure, is_kept):
+    source = f"""
+import os, pathlib
+build = pathlib.Path.home() / "build"
+print("kept", build.exists())
+build.touch()
+{failure}
+"""
+    run = judged_on_shared_device(load_problem("vectoradd_v2"), source.encode())
+    assert f"kept {is_kept}" in run.output
+
+
 def test_a_wrong_answer_on_a_shared_device_leaves_a_caveat():
     run = judged_on_shared_device(
         Unlucky(None), b"custom_kernel = lambda d: d[0].clamp(max=32) + d[1]"
