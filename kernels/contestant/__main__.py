@@ -101,7 +101,7 @@ def _versions() -> dict[str, str]:
 
 def _utime(path: Any, *_: Any, dir_fd: int | None = None, **__: Any) -> None:
     """The sandbox's `utime` always succeeds, but `Path.touch` makes a file only if it fails."""
-    os.stat(path, dir_fd=dir_fd, follow_symlinks=isinstance(path, int))  # noqa: PTH116
+    os.stat(path, dir_fd=dir_fd, follow_symlinks=isinstance(path, int))
 
 
 def main() -> None:
