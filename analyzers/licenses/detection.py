@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from mirror.analyzers.licenses import payloads, phrases, wording
+from mirror.analyzers.licenses import payloads, phrases, pointers, wording
 from mirror.analyzers.licenses.keywords import Keywords
 from mirror.analyzers.licenses.lexer import tokens
 from mirror.analyzers.licenses.passages import Passage, embedded_passages, passages
 from mirror.analyzers.licenses.reading import read
 from mirror.analyzers.licenses.regions import Region
-from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope
+from mirror.values.licenses import LicenseStatement, StatementKind, StatementScope, grants_in
 
 #: Raise this whenever `find_statements` may answer differently for the same bytes.
-RULES_VERSION = 6
+RULES_VERSION = 7
 
 _MAX_OF_A_KIND = 100
 _NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED, StatementKind.CAVEAT)
@@ -35,6 +35,7 @@ def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
     prose = list(passages(lexed, wording.has_keyword)) if wording.has_keyword(source) else []
     encoded = list(payloads.encoded_strings(lexed)) if may_hold_encoded else []
     found = _limited(chain(_apply_markers(prose), *map(_decoded_statements, encoded)))
+    found = list(_settle_pointers(found))
     # Reading a payload does not clear it: only running the file would show what it unpacks.
     if sign := payloads.first_sign(lexed if payloads.has_keyword(source) else (), encoded):
         found.append(_opaque(*sign))
@@ -60,6 +61,18 @@ def _apply_markers(prose: Sequence[Passage]) -> Iterator[LicenseStatement]:
                 continue
             in_snippet = statement.line in snippets
             yield replace(statement, scope=StatementScope.PART) if in_snippet else statement
+
+
+def _settle_pointers(statements: Sequence[LicenseStatement]) -> Iterator[LicenseStatement]:
+    """In a file that grants a licence by name, a pointer either repeats it or casts doubt on it."""
+    granted = [name for name, grant in grants_in(statements) if grant.scope == StatementScope.FILE]
+    for statement in statements:
+        if granted and statement.kind == StatementKind.POINTER:
+            agrees = any(pointers.repeats(statement, name) for name in granted)
+            kind = StatementKind.MENTION if agrees else StatementKind.UNRECOGNISED
+            yield replace(statement, kind=kind)
+        else:
+            yield statement
 
 
 def _limited(statements: Iterable[LicenseStatement]) -> list[LicenseStatement]:

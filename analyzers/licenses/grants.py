@@ -11,29 +11,35 @@ SUBJECT = (
 )
 #: The GNU notices ask for the program's name before these words.
 GNU_OPENING = "is free software"
-_VERB = (
+VERB = (
     r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|provided|published"
     r"|open[- ]sourced?)"
 )
 _PROJECT = r"(?:the )?(?-i:[\w.+-]+(?: [A-Z][\w.+-]*){0,3})(?: project)?"
 _OPENING = re.compile(
-    rf"(?:(?:{SUBJECT} (?:is|are) )?{_VERB}|{SUBJECT} is"
-    rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {_VERB})?"
+    rf"(?:(?:{SUBJECT} (?:is|are) )?{VERB}|{SUBJECT} is"
+    rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {VERB})?"
     rf"|(?:(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish)|you may use) {SUBJECT})"
     r" under (?:the terms of )?(?:either (?:of )?)?"
     rf"|use of {SUBJECT} is governed by "
     r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e ",
     re.IGNORECASE,
 )
-_LICENSE_FILE = r"(?:the )?(?:accompanying )?(?:file )?(?:licen[cs]e|copying)(?:\.\w+)?(?: file)?"
-_WHERE = (
-    r"(?: (?:in|at) the (?:project |repository )?(?:root|top[- ]level)(?: directory)?"
-    r"(?: of this (?:source tree|repository|project|distribution))?)?"
-    r"(?: for (?:more |full )?(?:licen[cs]e )?(?:details|information))?"
+LICENSE_FILE = (
+    r"(?:the )?(?:accompanying |included |top[- ]level |root )?(?:file )?"
+    r"[\"'`]?(?:licen[cs]e|copying)(?:\.(?:txt|md|rst))?[\"'`]?(?: file)?"
+)
+_TREE = r"(?:source tree|source code|repository|repo|project|distribution|package|software)"
+WHERE = (
+    r"(?: (?:in|at) the (?:project |repository |repo )?(?:root|top[- ]level)"
+    rf"(?: directory| folder)?(?: of (?:this|the) {_TREE})?"
+    rf"|,? (?:(?:distributed|included) with|in|which is part of) this {_TREE}(?: package)?)?"
+    r"(?: for (?:the )?(?:more |full |complete )?(?:licen[cs](?:e|ing) )?"
+    r"(?:details|information|terms|text))?"
 )
 _CLOSING = re.compile(
     r"(?:,? at your (?:option|choice))?"
-    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:that can be |as )?found in) {_LICENSE_FILE}{_WHERE}[)\]]?"
+    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:that can be |as )?found in) {LICENSE_FILE}{WHERE}[)\]]?"
     r"|[,;:]? [(<]?(?:see )?https?://\S+"
     r'| \(the "licen[cs]e"\))?[.;]?\Z',
     re.IGNORECASE,
@@ -42,7 +48,7 @@ _LINKED_FAMILY = re.compile(r"://\S*?\b([al]?gpl|apache|bsd|mpl|mit|by-nc)\b", r
 _TITLE = re.compile(r"\blicen[cs]ed?\b", re.IGNORECASE)
 _SELF_DESCRIPTION = re.compile(rf"(?:{SUBJECT} is )?(.+)[ -]licen[cs]ed", re.IGNORECASE)
 _DENIAL = re.compile(
-    rf"(?:{SUBJECT} is )?not (?:{_VERB} under |under |covered by )?(.+?)(?:[ -]licen[cs]ed)?\.?",
+    rf"(?:{SUBJECT} is )?not (?:{VERB} under |under |covered by )?(.+?)(?:[ -]licen[cs]ed)?\.?",
     re.IGNORECASE,
 )
 _OWN_SUBJECT = re.compile(rf"(?:{SUBJECT} is|the \w+)?", re.IGNORECASE)

@@ -134,6 +134,8 @@ OPERATIVE = (
     r"\b(?:must|only|requires?d?|subject to|governed|except|appl(?:y|ies)|purchase|obtain)\b",
     r"\b(?:conditions|exceptions|enterprise)\b|gpl.{0,60}\bsee (?:the )?licen",
     r"(?<!not )\bcovered by\b|\b(?:is|are) (?:under )?(?:the )?[al]?gpl",
+    # This takes the file out of its repository's licence.
+    r"\b(?:not|exempt|excluded|outside)\b.{0,80}(?:\blicen[cs]e file|(?-i:LICEN[CS]E))",
 )
 LINK_LABEL = (r"\Alicen[cs]e ?:\W*\Z",)
 # Whole sentences that could be about a buffer or a helper, but could as well be terms.

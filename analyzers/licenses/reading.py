@@ -11,6 +11,7 @@ from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.licenses.grants import is_own_subject, read_denial, read_grant
 from mirror.analyzers.licenses.names import read_names
 from mirror.analyzers.licenses.passages import NEARBY, Passage, Placement
+from mirror.analyzers.licenses.pointers import is_pointer
 from mirror.analyzers.licenses.sentences import sentences
 from mirror.analyzers.licenses.standard_texts import standard_texts
 from mirror.analyzers.licenses.subjects import Subjects
@@ -105,6 +106,9 @@ class _PassageReader:
             if expression := read_grant(rest):
                 self.found.append(_Found(Kind.NOTICE, first, last, text, expression))
                 others.append((notice, first, last))
+            elif not self.is_data and is_pointer(rest):
+                self.found.append(_Found(Kind.POINTER, first, last, rest))
+                others.append((notice, first, last))
             elif expression := read_denial(text):
                 self.found.append(_Found(Kind.DENIAL, first, last, text, expression))
             elif not self.is_data or text.count(" ") > 1:  # Not a key or a file name.
@@ -138,6 +142,12 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
     for found in (found for found in reader.found if found.kind not in _GRANTS):
         scope = usual
         is_borrowed = subjects.is_borrowed(found.first) and not reader.is_data
+        if found.kind is Kind.POINTER:
+            about = subjects.scope(found.first, found.text, is_tag=False)
+            if about is StatementScope.FILE and not is_borrowed:
+                scope = StatementScope.FILE
+            else:  # It may mean another project's licence file.
+                found = found._replace(kind=classify(found.text, Context.APART) or Kind.MENTION)
         if found.kind is Kind.MENTION and is_borrowed and not file_grants:
             found = found._replace(kind=Kind.CAVEAT)  # It may be the borrowed code's licence.
         elif found.kind is Kind.COPYRIGHT:

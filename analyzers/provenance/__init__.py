@@ -5,4 +5,4 @@ is imported until it is asked for.
 """
 
 #: Raise this whenever a sketch, a citation or a fragment may differ for the same bytes.
-RULES_VERSION = 1
+RULES_VERSION = 2

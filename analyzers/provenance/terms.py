@@ -1,13 +1,22 @@
-"""What one file of an upstream says of its terms, be it code or a licence file."""
+"""What one file of a project says of its terms, be it code or a licence file."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from licenseclassifier import identify_license
 
 from mirror.analyzers.licenses import find_statements, reconcile
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.provenance.text import plain
-from mirror.values.licenses import NOASSERTION, LicenseStatus, StatementScope, copyright_lines
+from mirror.values.licenses import (
+    KERNELBOT_TERMS,
+    NOASSERTION,
+    LicenseStatement,
+    LicenseStatus,
+    StatementScope,
+    copyright_lines,
+    grants_in,
+)
 from mirror.values.licenses import StatementKind as Kind
 from mirror.values.provenance import FileTerms
 
@@ -18,12 +27,22 @@ _C_HEADERS = (".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl")
 _C = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".ptx", *_C_HEADERS)
 _C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^(?:\s*(?:#|/[/*]+|\*+/?))* ?|\s*\*+/\s*$")
-# This title alone is ambiguous, but the text below it says which BSD licence is meant.
-_BSD_TITLE = re.compile(rb"\A\s*BSD Licen[cs]e *\n")
-_GNU_TITLE = re.compile(r"\s*GNU [A-Z ]+ LICENSE\s+Version [\d.]+, [\w ]+\s+Copyright ")
 _MARK = b"\1"
-_NOTICE_KINDS = (Kind.TAG, Kind.NOTICE, Kind.COPYRIGHT)
+_NOTICE_KINDS = (Kind.TAG, Kind.NOTICE, Kind.COPYRIGHT, Kind.POINTER)
 _LONGEST_NOTICE = 40_000
+
+_KERNELBOT_TITLE = re.compile(r"\W*June 9 Researcher Reciprocity License\W+(?:Version |v)1\.0\b")
+_GNU_TITLE = re.compile(r"\s*GNU [A-Z ]+ LICENSE\s+Version [\d.]+, [\w ]+\s+Copyright ")
+# A bare "BSD License" is settled by the text below it, and a label only sorts the holders.
+_HEADING = re.compile(
+    r"\A\W*BSD Licen[cs]e *$|^(?:From|For|All (?:other )?contributions)(?: [\w.-]+){0,4}:"
+    r"(?=\s*Copyright)|^For \S+ software$",
+    re.MULTILINE,
+)
+_APPENDIX_NOTICE = re.compile(r"^ *(Copyright .*)\s+Licensed under the Apache", re.MULTILINE)
+_NO_HOLDER = re.compile(r"(?i)\Aall rights reserved\W*\Z|[<\[{](?:yyyy|year|name of|fullname)")
+_NAME_WORD = r"(?:[^a-z\s]\S*|\S*[@/]\S*|and|of|the|by|et|al\.|contributors|affiliates)"
+_NAMES = re.compile(rf"\s*(?:{_NAME_WORD}(?:\s+|\Z))*+")
 
 
 def is_code(path: str) -> bool:
@@ -33,13 +52,15 @@ def is_code(path: str) -> bool:
 def own_terms(path: str, content: bytes) -> FileTerms:
     """`license` is "" for code that says nothing that would overrule its project's."""
     if path.endswith(_PYTHON):
-        return _of_python(content)
+        return _of_code(content)
     return _of_c(content) if path.endswith(_C) else _of_license_file(content)
 
 
-def _of_python(source: bytes) -> FileTerms:
+def _of_code(source: bytes) -> FileTerms:
     statements = [found for found in find_statements(source) if found.kind != Kind.OPAQUE]
-    verdict = reconcile(None, statements, None)
+    pointers = tuple(found for found in statements if found.kind == Kind.POINTER)
+    verdict = reconcile(None, [found for found in statements if found not in pointers], None)
+    is_open = verdict.status in (LicenseStatus.UNKNOWN, LicenseStatus.PARTIAL)
     header = [statement for statement in statements if statement.scope == StatementScope.FILE]
     notice = ""
     if any(statement.kind in _NOTICE_KINDS for statement in header):
@@ -48,29 +69,58 @@ def _of_python(source: bytes) -> FileTerms:
         lines = plain(source).decode(errors="replace").split("\n")[first - 1 : last]
         notice = "\n".join(_COMMENT_MARKS.sub("", line[:1000]).rstrip() for line in lines)
     return FileTerms(
-        license="" if verdict.status is LicenseStatus.UNKNOWN else verdict.concluded,
+        license="" if is_open else verdict.concluded,
         license_file=None,
         copyrights=copyright_lines(statements),
         notice=notice[:_LONGEST_NOTICE],
+        pointers=pointers,
+        parts=tuple(expression for expression, _ in grants_in(statements)) if is_open else (),
     )
 
 
 def _of_c(source: bytes) -> FileTerms:
     """The licence reader knows Python's comments, so C's are rewritten as those, line for line."""
     lines = _C_COMMENT_OR_STRING.sub(_marked, plain(source)).split(b"\n")
-    return _of_python(b"\n".join(map(_as_python, lines)))
+    return _of_code(b"\n".join(map(_as_python, lines)))
 
 
-def _of_license_file(text: bytes) -> FileTerms:
-    notice = plain(text).decode(errors="replace").strip("\n")[:_LONGEST_NOTICE]
+def _of_license_file(content: bytes) -> FileTerms:
+    text = plain(content).decode(errors="replace").strip("\n")
+    notice = text[:_LONGEST_NOTICE]
+    if _KERNELBOT_TITLE.match(text):
+        return FileTerms(KERNELBOT_TERMS, None, (), notice)
     # A GNU text opens with the copyright and terms of the text itself, which are not the code's.
-    if _GNU_TITLE.match(notice):
-        match identify_license(notice):
-            case [whole] if not notice[whole.end :].strip() and (gnu := normalise(whole.id)):
+    if _GNU_TITLE.match(text):
+        match identify_license(text):
+            case [whole] if not text[whole.end :].strip() and (gnu := normalise(whole.id)):
                 return FileTerms(gnu, None, (), notice)
-    lines = _BSD_TITLE.sub(b"", plain(text)).split(b"\n")
-    found = _of_python(b"".join(b"# %b\n" % line for line in lines))
-    return FileTerms(found.license or NOASSERTION, None, found.copyrights, notice)
+        return FileTerms(NOASSERTION, None, (), notice)
+    lines = _HEADING.sub(lambda heading: "\n" * heading[0].count("\n"), text).split("\n")
+    statements = find_statements("".join(f"# {line}\n" for line in lines).encode())
+    own = [statement for statement in statements if statement.scope == StatementScope.FILE]
+    holders = _holders([*copyright_lines(own), *_APPENDIX_NOTICE.findall(text)])
+    # A second licence is for some of the files, and only prose says which.
+    is_single = len({expression for expression, _ in grants_in(statements)}) == 1
+    if not is_single or _has_unread_prose(lines, statements):
+        return FileTerms(NOASSERTION, None, holders, notice)
+    return FileTerms(reconcile(None, statements, None).concluded, None, holders, notice)
+
+
+def _has_unread_prose(lines: Sequence[str], statements: Sequence[LicenseStatement]) -> bool:
+    """Every sentence of a licence file is a term. Only names may stand above the licence."""
+    understood = (found for found in statements if found.kind in _NOTICE_KINDS)
+    read = {number for found in understood for number in range(found.line, found.end_line + 1)}
+    end = max(grant.end_line for _, grant in grants_in(statements))
+    return any(
+        number > end or not _NAMES.fullmatch(line)
+        for number, line in enumerate(lines, 1)
+        if number not in read and any(map(str.isalpha, line))
+    )
+
+
+def _holders(notices: Iterable[str]) -> tuple[str, ...]:
+    named = (notice.strip() for notice in notices if not _NO_HOLDER.search(notice))
+    return tuple(dict.fromkeys(named))
 
 
 def _marked(match: re.Match[bytes]) -> bytes:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+
+from mirror.values.licenses import LicenseStatement
 from typing import NamedTuple
 
 #: The first and the last line, counted from 1.
@@ -160,3 +162,7 @@ class FileTerms:
     license_file: str | None
     copyrights: tuple[str, ...]
     notice: str
+    #: For code that leaves its licence to the project: what it says of the licence file.
+    pointers: tuple[LicenseStatement, ...] = ()
+    #: For such code, the licences of the parts that it took from elsewhere.
+    parts: tuple[str, ...] = ()
