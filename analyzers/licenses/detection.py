@@ -19,7 +19,7 @@ RULES_VERSION = 7
 
 _MAX_OF_A_KIND = 100
 _NEVER_IGNORED = (StatementKind.RESTRICTION, StatementKind.UNRECOGNISED, StatementKind.CAVEAT)
-_ANY_KEYWORD = Keywords(phrases.KEYWORDS + payloads.KEYWORDS)
+_ANY_KEYWORD = Keywords(phrases.KEYWORDS + payloads.KEYWORDS, phrases.GUARDED_KEYWORDS)
 
 
 def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
@@ -31,8 +31,8 @@ def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
         return ()
     # Python ends a line at CR, LF or both. A byte that is not UTF-8 spoils only its own word.
     text = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig", errors="replace").read()
-    lexed = list(tokens(text))
-    prose = list(passages(lexed, wording.has_keyword)) if wording.has_keyword(source) else []
+    lexed = tokens(text)
+    prose = list(passages(text, lexed, wording.has_keyword)) if wording.has_keyword(source) else []
     encoded = list(payloads.encoded_strings(lexed)) if may_hold_encoded else []
     found = _limited(chain(_apply_markers(prose), *map(_decoded_statements, encoded)))
     found = list(_settle_pointers(found))

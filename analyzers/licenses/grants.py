@@ -16,13 +16,20 @@ VERB = (
     r"|open[- ]sourced?)"
 )
 _PROJECT = r"(?:the )?(?-i:[\w.+-]+(?: [A-Z][\w.+-]*){0,3})(?: project)?"
+_USE = r"(?:use|copy|modify|(?:re)?distribute)"
+_USED = r"(?:used|copied|modified|(?:re)?distributed|licen[cs]ed)"
+_AND = r"(?:,|,? and|,? or|,? and/or)"
+_CHOICE = r"(?:,? at your (?:option|choice|discretion),?| \(at your (?:option|choice)\))"
 _OPENING = re.compile(
-    rf"(?:(?:{SUBJECT} (?:is|are) )?{VERB}|{SUBJECT} is"
+    rf"(?:(?:{SUBJECT} (?:is|are) )?{VERB}(?: to you)?|(?:use of )?{SUBJECT} is(?: covered)?"
     rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {VERB})?"
-    rf"|(?:(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish)|you may use) {SUBJECT})"
-    r" under (?:the terms of )?(?:either (?:of )?)?"
+    rf"|(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish) {SUBJECT}"
+    rf"|you (?:may|can) (?:choose to )?(?:{_USE}{_AND} ){{0,3}}(?:{_USE}|licen[cs]e) {SUBJECT}"
+    rf"|{SUBJECT} (?:may|can) be (?:{_USED}{_AND} ){{0,3}}{_USED}"
+    rf"|(?:{SUBJECT}|(?-i:[A-Z]\w+)) {GNU_OPENING}[;:] you can redistribute it and/or modify it)"
+    rf"{_CHOICE}?(?: either)? under (?:the terms of )?(?:either(?: of)?:? |your choice of )?"
     rf"|use of {SUBJECT} is governed by "
-    r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e ",
+    r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e |licen[cs]e - ",
     re.IGNORECASE,
 )
 LICENSE_FILE = (
@@ -38,13 +45,25 @@ WHERE = (
     r"(?:details|information|terms|text))?"
 )
 _CLOSING = re.compile(
-    r"(?:,? at your (?:option|choice))?"
-    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:that can be |as )?found in) {LICENSE_FILE}{WHERE}[)\]]?"
+    rf"{_CHOICE}?"
+    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:(?:that|which) can be |as )?found in) {LICENSE_FILE}{WHERE}"
+    r"(?: or https?://\S+)?[)\]]?"
     r"|[,;:]? [(<]?(?:see )?https?://\S+"
     r'| \(the "licen[cs]e"\))?[.;]?\Z',
     re.IGNORECASE,
 )
-_LINKED_FAMILY = re.compile(r"://\S*?\b([al]?gpl|apache|bsd|mpl|mit|by-nc)\b", re.IGNORECASE)
+# Each licence of a choice may say where its text is: "<LICENSE-MIT or https://...>".
+_LOCATION = re.compile(r" [(<](?:see )?(?:LICEN[CS]E[\w.-]*(?: or )?)?(?:https?://[^\s)>]+)?[)>]")
+_OFFERS_CHOICE = re.compile(
+    r"(?i)[,;]? \(?(?:at your (?:option|choice)|(?:you may )?(?:choose|pick) (?:either|one)"
+    r"|whichever you prefer)\)?\.?\Z"
+)
+_ALTERNATIVE = re.compile(
+    rf"(?i),? or(?:{_CHOICE}|,? alternatively,?)? (?:under )?(?:the terms of )?"
+)
+_LINKED_FAMILY = re.compile(
+    r"://(?!github\.com/(?:apache|mit-))\S*?\b([al]?gpl|apache|bsd|mpl|mit|by-nc)\b", re.IGNORECASE
+)
 _TITLE = re.compile(r"\blicen[cs]ed?\b", re.IGNORECASE)
 _SELF_DESCRIPTION = re.compile(rf"(?:{SUBJECT} is )?(.+)[ -]licen[cs]ed", re.IGNORECASE)
 _DENIAL = re.compile(
@@ -52,7 +71,7 @@ _DENIAL = re.compile(
     re.IGNORECASE,
 )
 _OWN_SUBJECT = re.compile(rf"(?:{SUBJECT} is|the \w+)?", re.IGNORECASE)
-_NAME = re.compile(_PROJECT, re.IGNORECASE)
+_NAME = re.compile(f"{SUBJECT}|{_PROJECT}", re.IGNORECASE)
 
 
 def is_own_subject(lead: str, notice: str) -> bool:
@@ -64,15 +83,22 @@ def is_own_subject(lead: str, notice: str) -> bool:
 def read_grant(sentence: str) -> str | None:
     """The expression that a sentence such as "Licensed under the MIT License." grants."""
     expression = _granted(sentence) if len(sentence) <= _MAX_LENGTH else None
-    linked = _LINKED_FAMILY.search(sentence)
-    if expression and linked and linked[1].lower() not in expression.lower():
-        return None
-    return expression
+    return None if expression and links_another(sentence, expression) else expression
+
+
+def links_another(sentence: str, expression: str) -> bool:
+    """Whether a link in the sentence is to a licence of some other family."""
+    linked = _LINKED_FAMILY.findall(sentence)
+    return any(family.lower() not in expression.lower() for family in linked)
 
 
 def _granted(sentence: str) -> str | None:
     if opening := _OPENING.match(sentence):
-        return read_names(_CLOSING.sub("", sentence[opening.end() :]))
+        names, offers_choice = _OFFERS_CHOICE.subn("", sentence[opening.end() :])
+        names = _LOCATION.sub("", _CLOSING.sub("", names))
+        if offers_choice or "either" in opening[0].lower():
+            names = names.replace(" and ", " or ")
+        return read_names(_ALTERNATIVE.sub(" or ", names))
     name = _CLOSING.sub("", sentence)
     if described := _SELF_DESCRIPTION.fullmatch(name):
         return read_names(described[1])

@@ -30,7 +30,7 @@ _COMMON_WORDS = (
 # Lower case and between spaces, or opening the sentence: `PAS` and `x.ce` are identifiers.
 _WORDS = "|".join(_COMMON_WORDS.split())
 _FOREIGN = re.compile(
-    rf"{_OTHER_ALPHABET}|{_CHINESE_LIMIT}| (?:{_WORDS})(?:[ .,!]|\Z)|\A(?i:{_WORDS}) "
+    rf"{_OTHER_ALPHABET}|{_CHINESE_LIMIT}| (?:{_WORDS})(?:[ .,!]|\Z)|\A(?!CE )(?i:{_WORDS}) "
 )
 _NAMES_A_PERSON = re.compile(r"\W*(?:authors?|by|team|written by|作者)\b", re.IGNORECASE)
 

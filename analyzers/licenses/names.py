@@ -13,6 +13,8 @@ _OR_LATER = re.compile(
     r",? or (?:\(at your option\) )?(?:any )?(?:later|newer)(?: version)?", re.IGNORECASE
 )
 _OR = re.compile(r",? or (?:under )?", re.IGNORECASE)
+# A comma parts the names of a list, but not "Apache License, Version 2.0".
+_LIST_COMMA = re.compile(r", (?!v(?:ersion|\.|\d)|\d\.|or )(?=.* or )", re.IGNORECASE)
 
 # Only well-known names are read in prose. The SPDX list also holds `Intel`, `Fair` and `JSON`,
 # which "the Intel license" seldom means. A family without its version is left out on purpose.
@@ -29,7 +31,7 @@ _ALIASES: dict[str, tuple[str, ...]] = {
     "CC-BY-SA-4.0": (),
     "CC0-1.0": ("CC0", "CC0 1.0 Universal"),
     "ISC": (),
-    "MIT": ("Expat", "MIT (MIT)"),
+    "MIT": ("Expat", "MIT (MIT)", "MIT software", "MIT/X11", "MIT/X11 software"),
     "MPL-2.0": ("Mozilla Public 2.0",),
     "Unlicense": (),
     "Zlib": (),
@@ -46,7 +48,7 @@ def read_names(text: str) -> str | None:
     if len(text) > _MAX_LENGTH:
         return None
     choices = []
-    for name in _OR.split(_OR_LATER.sub("+", " ".join(text.split()))):
+    for name in _OR.split(_LIST_COMMA.sub(" or ", _OR_LATER.sub("+", " ".join(text.split())))):
         expression = _BY_WORDS.get(_words(name))
         # In prose, "under MIT and Apache-2.0" offers a choice as often as it demands both.
         if expression is None and "-" in name and " and " not in name:

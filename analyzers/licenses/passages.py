@@ -1,11 +1,12 @@
 """The prose in a source (comments, docstrings, strings), and where each passage stands."""
 
+import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from itertools import count, islice, takewhile
+from itertools import count, groupby, islice, takewhile
 
 from mirror.analyzers.licenses.lexer import Token, TokenKind
 
@@ -40,7 +41,9 @@ class Passage:
 NEARBY = 2
 _DECORATION = " \t\f\v#*/=-_~|!;─━═│║"
 _STRING_PREFIXES = "rRbBuUfF"
-_PREAMBLE = re.compile(r"^(?:from \S+ import \([^)]*\)?|(?:from|import) .*|__\w+__ *=)", re.M)
+_PREAMBLE = re.compile(
+    r"^(?:from \S+ import \([^)]*\)?|(?:from |import |# *include).*|__\w+__ *=)", re.MULTILINE
+)
 _FIELD = re.compile(r"^(__licen[cs]e__|LICEN[CS]E|__copyright__) *(?:: *str *)?=[\s(\[]*\Z", re.M)
 _ENDS_STATEMENT = re.compile(r"(?:\s*\))? *(?:\n|\Z)")
 # The code around a string (written as NUL) that the program searches for and does not compile.
@@ -51,14 +54,44 @@ _FOREIGN_COMMENT = (
 )
 _FOREIGN_COMMENTS = re.compile(rf"(?:{_FOREIGN_COMMENT})(?:\s*(?:{_FOREIGN_COMMENT}))*+", re.DOTALL)
 _FOREIGN_CODE = re.compile(r"[;{=(]|#include|\bimport ")
+_C_WORDS = "static const inline extern unsigned signed struct class enum void bool char int define"
+_NAME = rf"\b(?!(?:{'|'.join([*keyword.kwlist, *_C_WORDS.split()])})\b)[^\W\d_]++\b"
+_OTHER_MARK = r"[ \t]*+(?://|/\*|--|[;%!]|<!--|\(\*)"
+# Code has few names side by side, and no line of it opens with another language's comment mark.
+_STRAY_PROSE = re.compile(
+    rf"^{_OTHER_MARK}|^[ \t]*+\* [A-Z]|SPDX-|(?://|#) ?[A-Z]|{_NAME} {_NAME}(?![^ .,])|Copyright ",
+    re.M,
+)
 
 
-def passages(tokens: Sequence[Token], wanted: Callable[[str], bool]) -> Iterator[Passage]:
-    """The passages whose raw text is `wanted`. Tokens alternate, with code first and last."""
+def passages(
+    text: str, tokens: Sequence[Token], wanted: Callable[[str], bool]
+) -> Iterator[Passage]:
+    """The passages of a source whose raw text is `wanted`."""
     header = list(takewhile(partial(_is_in_header, tokens), range(1, len(tokens), 2)))
     if any(wanted(tokens[index].text) for index in header):
         yield _header([tokens[index] for index in header])
     yield from _after_header(tokens, 2 * len(header) + 1, wanted)
+    yield from _stray_passages(text, tokens, wanted)
+
+
+def _stray_passages(
+    text: str, tokens: Sequence[Token], wanted: Callable[[str], bool]
+) -> Iterator[Passage]:
+    """Prose where the lexer saw code, as in a third language. It is not known what it covers."""
+    lines = text.split("\n")
+    numbers = {
+        number: None
+        for token in tokens[::2]
+        for number, line in enumerate(token.text.split("\n"), token.line)
+        # The rest of a line after a string may well open with ";" or "%".
+        if _STRAY_PROSE.search(line if lines[number - 1].startswith(line) else f"({line}")
+    }
+    for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        adjacent = [number for _, number in run]
+        prose = "\n".join(re.sub(rf"^{_OTHER_MARK}", "", lines[at - 1]) for at in adjacent)
+        if wanted(prose):
+            yield _passage(Placement.BODY, prose, adjacent)
 
 
 def _is_in_header(tokens: Sequence[Token], index: int) -> bool:

@@ -43,6 +43,8 @@ KEYWORDS = (
     *(f"{act} {work}" for act in ("use", "modify", *_TAKING) for work in _OWN_WORKS),
     *LEGAL_WORDS,
 )
+#: Patterns for lower-cased text. "(c) Example" is a notice, and `float(c)` is not.
+GUARDED_KEYWORDS = {"(c)": r"\(c\)(?<![\w>)\]]\(c\)) +[a-z]"}
 
 _WORK = r"(?:this|the|these|my|our) (?:source )?(?:code|software|files?|work|program|submission)"
 _FIELD = r"(?:research|academic|education(?:al)?|personal|non-?profit|military)"
@@ -69,7 +71,7 @@ PURPOSE_LIMIT = (
 )
 RESTRICTION = (
     *PURPOSE_LIMIT,
-    r"\bcommerciale?s?\b|\bconfidential\b|\btrade secrets?\b|\bunder nda(?:\.|\W*\Z)",
+    r"\bcommerciale?s?\b|\bconfidential\b(?! comput)|\btrade secrets?\b|\bunder nda(?:\.|\W*\Z)",
     r"\bproprietary(?:\W*\Z| (?:and|code|software|information|licen|source|to|material)| ?[-.,:;])",
     r"\b(?:is|are) (?:the )?(?:\w+ )?(?:proprietary\b|(?:sole|exclusive|intellectual) property of)",
     rf"{_WORK} (?:is|are|remains) (?:the )?property of",
@@ -122,6 +124,7 @@ HARMLESS = (
     r"\A\W{0,3}(?:please |also )?(?:see|refer to|read)\b.{0,40}\blicen[cs]e",
     r"\Afor (?:\w+ ){0,4}(?:information|details),? (?:please )?see\b",
     r"\A(?:an? |the )?licen[cs](?:e|ing)(?:\.\w+)?\W*\Z|\blicen[cs]e(?:\.txt|\.md| files?\b)",
+    r"\A\(licen[cs]e (?:begin|end)\)\Z",
     r"\b(?:reading|discussion|article|comparison|overview|todo|unlike|than|inspired)\b",
     r"\b(?:no|not use any|not contain any|without any|avoids?) (?:[al]?gpl|copyleft)",
     r"\bis not (?:licen[cs]ed |released )?(?:under )?(?:the )?[al]?gpl\b",
@@ -173,7 +176,7 @@ PEOPLE_OR_MONEY = (
 # In a passage that grants a licence, these are not about the kernel.
 WITH_GRANT = (
     *PEOPLE_OR_MONEY,
-    r"\b(?:approval|embargo|property of|keep (?:this|it) (?:private|secret))\b",
+    r"\b(?:liable|liability|approval|embargo|property of|keep (?:this|it) (?:private|secret))\b",
     r"\b(?:is|are|remains?) all rights reserved|\blater version\b",
     r"\b(?:redistribut|trademark|freeware|non-?free|free of charge|\w+-party rights)",
     r"\b(?:the|this|these|following|additional|our) (?:agreement|grant)\b|\b(?-i:Agreement)\b",
@@ -185,7 +188,8 @@ WITH_GRANT = (
     r"\b(?:other|different|separate|own) licen[cs]es?\b|\bexception\b.{0,40}licen[cs]e",
 )
 BESIDE_GRANT = (
-    r"\b(?:prohibit|forbid|permission|permitted|not allowed|restrictions?\b|attribution)",
+    r"\b(?:prohibit|forbid|permission|permitted|not allowed|restrictions?\b)",
+    r"\b(?<!original )attribution",
     r"\b(?:you|users?) (?:may|must|shall|agree|cannot|can't|need to (?:ask|pay|contact))\b",
     r"\b(?:shall|may not be used|must not be used|not for|provided that)\b",
     r"\A(?:or|except|excluding|but|however|only (?:for|if)|unless)\b",
@@ -201,5 +205,6 @@ ACT = (
 # A limit that names one of these is advice on running the kernel.
 TECHNICAL = (
     r"\b(?:memory|smem|atomics?|streams?|threads?|warps?|tensors?|inputs?|buffers?|registers?"
+    r"|(?:auto|automatically |auto-)generated"
     r"|dtypes?|shapes?|tiles?|autotun\w+|b?f(?:p|loat)?(?:4|8|16|32|64)|cublas|tma)\b",
 )

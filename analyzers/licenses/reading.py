@@ -1,18 +1,18 @@
 """Read one passage: its tags, then standard texts, then each sentence that is left over."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mirror.analyzers.licenses import copyrights
+from mirror.analyzers.licenses.credits import read_credit
+from mirror.analyzers.licenses.disclaimers import disclaimers
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.analyzers.licenses.grants import is_own_subject, read_denial, read_grant
 from mirror.analyzers.licenses.names import read_names
 from mirror.analyzers.licenses.passages import NEARBY, Passage, Placement
 from mirror.analyzers.licenses.pointers import is_pointer
-from mirror.analyzers.licenses.sentences import sentences
+from mirror.analyzers.licenses.sentences import Sentence, sentences
 from mirror.analyzers.licenses.standard_texts import standard_texts
 from mirror.analyzers.licenses.subjects import Subjects
 from mirror.analyzers.licenses.wording import Context, classify
@@ -34,6 +34,8 @@ class _Found(NamedTuple):
     last: int
     text: str
     expression: str | None = None
+    #: Whether the words themselves say that they are about borrowed code.
+    is_credit: bool = False
 
 
 def read(passage: Passage) -> Iterator[LicenseStatement]:
@@ -58,7 +60,7 @@ class _PassageReader:
         if not self.is_data:
             for text, first, last in copyrights.notices(self.unread):
                 self.found.append(_Found(Kind.COPYRIGHT, first, last, text))
-        self._read_sentences()
+        self._classify(list(self._read_sentences()))
 
     def _tags(self) -> Iterator[_Found]:
         for index, line in enumerate(self._lines):
@@ -73,55 +75,98 @@ class _PassageReader:
                 continue
             value, *remark = _END_OF_TAG.split(value, maxsplit=1)
             self.unread[index] = " ".join([before, *remark]).strip()
-            is_tag = tag[1] and (not before or copyrights.is_notice(before))
-            expression = normalise(value) if is_tag else None
-            following = "".join(self._lines[index + 1 : index + 2])
+            # A formatter may have run the tag into the copyright line, and wrapped the two.
+            above = "".join(self._lines[max(index - 1, 0) : index])
+            ends_notice = copyrights.is_notice(above) and before.endswith(("reserved. ", "> "))
+            is_tag = tag[1] and (not before or ends_notice or copyrights.is_notice(before))
+            last = index + 1 if not value and index + 1 < len(self._lines) else index
+            expression = normalise(value or self._lines[last]) if is_tag else None
+            following = "".join(self._lines[last + 1 : last + 2])
             if expression and not _WRAPPED_EXPRESSION.match(following):
-                yield _Found(Kind.TAG, index, index, line, expression)
+                if last > index:
+                    self.unread[last] = ""
+                yield _Found(
+                    Kind.TAG, index, last, " ".join(self._lines[index : last + 1]), expression
+                )
             else:
                 yield _Found(Kind.INVALID_TAG, index, index, line)
 
     def _standard_texts(self) -> Iterator[_Found]:
         text = "\n".join(self.unread)
-        starts = [0, *accumulate(len(line) + 1 for line in self.unread)]
-        pieces, position = [], 0
-        for expression, start, end in standard_texts(text):
+        matches = list(standard_texts(text))
+        position = 0
+        for expression, start, end in matches:
             words = text[start:end].rstrip()
-            first = bisect_right(starts, start) - 1
-            last = bisect_right(starts, start + len(words) - 1) - 1
+            first, last = _lines_of(text, start, start + len(words))
             # "Foo is not licensed under..." holds a standard notice, and grants nothing.
-            lead = text[max(starts[first], position) : start].rpartition(". ")[2].strip()
+            lead = text[position:start].rpartition("\n")[2].rpartition(". ")[2].strip()
             if expression and is_own_subject(lead, words):
                 yield _Found(Kind.NOTICE, first, last, words, expression)
             else:
                 yield _Found(Kind.UNRECOGNISED, first, last, words)
-            pieces += [text[position:start], "\n" * text.count("\n", start, end)]
             position = end
-        self.unread = [line.strip() for line in "".join([*pieces, text[position:]]).split("\n")]
+        self.unread = _blanked(text, [(start, end) for _, start, end in matches])
 
-    def _read_sentences(self) -> None:
-        others = []
-        for text, first, last in sentences(self.unread):
+    def _read_sentences(self) -> Iterator[Sentence]:
+        """Keeps the sentences that a rule understands, and gives the others."""
+        for sentence in sentences(self.unread):
+            text, first, last = sentence
             notice, rest = copyrights.split_notice(text) or ("", text)
             if expression := read_grant(rest):
                 self.found.append(_Found(Kind.NOTICE, first, last, text, expression))
-                others.append((notice, first, last))
+                yield Sentence(notice, first, last)
             elif not self.is_data and is_pointer(rest):
                 self.found.append(_Found(Kind.POINTER, first, last, rest))
-                others.append((notice, first, last))
+                yield Sentence(notice, first, last)
             elif expression := read_denial(text):
                 self.found.append(_Found(Kind.DENIAL, first, last, text, expression))
+            elif expression := read_credit(text):
+                self.found.append(_Found(Kind.NOTICE, first, last, text, expression, True))
             elif not self.is_data or text.count(" ") > 1:  # Not a key or a file name.
-                others.append((text, first, last))
+                yield sentence
 
-        grants = [] if self.is_data else [found for found in self.found if found.kind in _GRANTS]
+    def _classify(self, others: Sequence[Sentence]) -> None:
+        kinds = () if self.is_data else (*_GRANTS, Kind.POINTER)
+        grants = [found for found in self.found if found.kind in kinds]
+        spans = [(grant.first, grant.last) for grant in grants]
+        if grants and others:
+            others, disclaimed = _without_disclaimers(others, grants)
+            spans += disclaimed
         beside = {found.first for found in self.found if found.kind is Kind.COPYRIGHT}
-        beside.update(*(range(grant.first - NEARBY, grant.last + NEARBY + 1) for grant in grants))
+        beside.update(*(range(first - NEARBY, last + NEARBY + 1) for first, last in spans))
         further = Context.SAME_PASSAGE if grants else Context.APART
         for text, first, last in others:
             context = further if beside.isdisjoint((first, last)) else Context.BESIDE
             if kind := classify(text, context):
                 self.found.append(_Found(kind, first, last, text))
+
+
+def _without_disclaimers(
+    others: Sequence[Sentence], grants: Sequence[_Found]
+) -> tuple[list[Sentence], list[tuple[int, int]]]:
+    """The sentences that are no disclaimer, and the lines of those that are.
+
+    One in capitals is cut into a sentence for each line, so the search runs across sentences.
+    """
+    text = "\n".join(sentence.text for sentence in others)
+    granted = {grant.expression for grant in grants if grant.expression}
+    rows = [_lines_of(text, *span) for span in disclaimers(text, granted)]
+    taken = {row for first, last in rows for row in range(first, last + 1)}
+    kept = [sentence for row, sentence in enumerate(others) if row not in taken]
+    return kept, [(others[first].first, others[last].last) for first, last in rows]
+
+
+def _lines_of(text: str, start: int, end: int) -> tuple[int, int]:
+    first = text.count("\n", 0, start)
+    return first, first + text.count("\n", start, end)
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], "\n" * text.count("\n", start, end)]
+        position = end
+    return [line.strip() for line in "".join([*pieces, text[position:]]).split("\n")]
 
 
 def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStatement]:
@@ -131,6 +176,7 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
     file_grants = []
     for found in (found for found in reader.found if found.kind in _GRANTS):
         scope = subjects.scope(found.first, found.text, is_tag=found.kind is Kind.TAG)
+        scope = StatementScope.PART if found.is_credit else scope
         # A program may print a grant about itself, or write it into some other file.
         if scope is None or reader.is_data:
             found = found._replace(kind=Kind.UNRECOGNISED, expression=None)
@@ -139,16 +185,20 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
         yield _statement(passage, found, scope or usual)
 
     last_file_grant = max(file_grants, default=-1)
+    after_grants = {
+        found.last + step for found in reader.found if found.kind in _GRANTS for step in (0, 1)
+    }
     for found in (found for found in reader.found if found.kind not in _GRANTS):
         scope = usual
         is_borrowed = subjects.is_borrowed(found.first) and not reader.is_data
+        is_named = found.first in after_grants
         if found.kind is Kind.POINTER:
             about = subjects.scope(found.first, found.text, is_tag=False)
             if about is StatementScope.FILE and not is_borrowed:
                 scope = StatementScope.FILE
             else:  # It may mean another project's licence file.
                 found = found._replace(kind=classify(found.text, Context.APART) or Kind.MENTION)
-        if found.kind is Kind.MENTION and is_borrowed and not file_grants:
+        if found.kind is Kind.MENTION and is_borrowed and not (file_grants or is_named):
             found = found._replace(kind=Kind.CAVEAT)  # It may be the borrowed code's licence.
         elif found.kind is Kind.COPYRIGHT:
             # After "adapted from", only a grant further down covers the holder's work.

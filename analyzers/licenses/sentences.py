@@ -18,7 +18,7 @@ _UNFINISHED = re.compile(
     r"|either|which|see|this|gnu|licen[cs]e:))\Z",
     re.IGNORECASE,
 )
-_CONTINUES = re.compile(r"(?!http)[a-z(]|\d\.\d|(?:LICEN[CS]E|Licen[cs]e|Version|Public)\b(?!:)")
+_CONTINUES = re.compile(r"(?!http)[a-z(<]|\d\.\d|(?:LICEN[CS]E|Licen[cs]e|Version|Public)\b(?!:)")
 
 
 def sentences(lines: Sequence[str]) -> Iterator[Sentence]:

@@ -1,18 +1,15 @@
 """Standard licence texts and notices, found by licenseclassifier and then held to a stricter rule.
 
-The classifier also reports bare links, takes up to 50 words before a text into the match if
-"copyright" is among them, and lets any words stand where a text names its authors. Each of
-these could pass off a mention as a grant, or hide a restriction.
+The classifier also reports bare links, and takes up to 50 words before a text into the match if
+"copyright" is among them. That could pass off a mention as a grant, or hide a restriction.
 """
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import normalise
-from mirror.analyzers.licenses.phrases import PEOPLE_OR_MONEY, PURPOSE_LIMIT
-from mirror.analyzers.licenses.wording import has_phrase
+from mirror.analyzers.licenses.templates import exact_start
 
 
 class StandardText(NamedTuple):
@@ -27,17 +24,8 @@ _MIN_WORDS = 20
 _MAX_PREAMBLE_WORDS = 200
 _WORTH_SCANNING = re.compile(r"licen[cs]|permission|redistribut|warrant", re.IGNORECASE)
 _COPYRIGHT = re.compile(r"copyright|©|\(c\)", re.IGNORECASE)
-# Words that the classifier treats as optional, although the licence differs without them.
-_ESSENTIAL_WORDS = {
-    "MIT": ("sell", "sub[- ]?licen"),
-    "ISC": (),
-    "BSD-2-Clause": ("with or without",),
-    "BSD-3-Clause": ("with or without",),
-}
-# Any limit but the ones that those four texts have of their own.
-_ADDED_LIMIT = re.compile(
-    r"\b(?:not(?! limited| be used to)|no(?! event)|never|only|except|unless)\b"
-)
+_OPEN_END = re.compile(r"(?<!\S)[A-Za-z]+,?\s*\Z")
+_GOES_ON = re.compile(r"\W? ?[a-z]|,? \w|[A-Z]+[ ,.]")
 
 
 def standard_texts(text: str) -> Iterator[StandardText]:
@@ -57,16 +45,15 @@ def standard_texts(text: str) -> Iterator[StandardText]:
             if is_far or len(text[later : match.end].split()) < _MIN_WORDS:
                 break
             start = later
-        words = text[start : match.end].split()
-        if len(words) >= _MIN_WORDS:
-            altered = _is_altered(match.id, " ".join(words).lower())
-            yield StandardText(None if altered else normalise(match.id), start, match.end)
+        if len(text[start : match.end].split()) < _MIN_WORDS:
+            continue
+        skipped = exact_start(match.id, text[start : match.end])
+        if skipped is None or _stops_short(text, match.end):
+            yield StandardText(None, start, match.end)
+        else:
+            yield StandardText(normalise(match.id), start + skipped, match.end)
 
 
-def _is_altered(license_id: str, text: str) -> bool:
-    if license_id in PERMISSIVE and has_phrase(PURPOSE_LIMIT, text):
-        return True
-    if license_id not in _ESSENTIAL_WORDS:
-        return False
-    is_whole = all(re.search(words, text) for words in _ESSENTIAL_WORDS[license_id])
-    return not is_whole or bool(_ADDED_LIMIT.search(text)) or has_phrase(PEOPLE_OR_MONEY, text)
+def _stops_short(text: str, end: int) -> bool:
+    """Whether the sentence goes on. The end of a text is optional, so a change cuts the match."""
+    return bool(_OPEN_END.search(text, max(end - 40, 0), end) and _GOES_ON.match(text, end))

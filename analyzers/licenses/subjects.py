@@ -15,11 +15,18 @@ _POINTS_BELOW = re.compile(
     rf"|\bfollowing (?:{_PIECE}|licen|notice)|\b{_PIECE} (?:\S+ )?below\b",
     re.IGNORECASE,
 )
-BORROWED = re.compile(
+#: Says that code was taken, where "based on" may mean no more than an idea.
+TAKEN = re.compile(
     r"\b(?:adapted|copied|derived|taken|ported|borrowed|vendored|modified|forked|lifted|comes"
     r"|extracted|translated) from\b|\b(?:port|fork|copy|translation|modified version) of\b(?! the "
-    r"(?:licen|gnu|mpl|gpl))|\bbased (?:up)?on\b|\b(?:portions|parts) (?:of this|copyright)"
-    rf"|\bthird[- ]party\b|\bpasted\b|{_POINTS_BELOW.pattern}",
+    r"(?:licen|gnu|mpl|gpl))|\boriginal (?:source|code)\b|\bpasted\b"
+    rf"|\b(?:incorporates|includes|contains|reuses|uses|on) (?:\w+ )?(?:{_PIECE}|parts|portions)"
+    r" from\b(?! (?:this|the same|above|below)\b)|\bvendors \S+ from\b",
+    re.IGNORECASE,
+)
+BORROWED = re.compile(
+    rf"{TAKEN.pattern}|\bbased (?:up)?on\b|\b(?:portions|parts) (?:of this|copyright)"
+    rf"|\bthird[- ]party\b|{_POINTS_BELOW.pattern}",
     re.IGNORECASE,
 )
 # After these, a grant that does not name its subject may be about some other work.

@@ -16,6 +16,9 @@ _CREDITS = (
     "adapted from",
     "ported from",
     "borrowed from",
+    "vendored from",
+    "incorporates code from",
+    "based on code from",
     "inspired by",
     "credit to",
     "credits to",
@@ -41,7 +44,9 @@ _NAMES_A_WORK = re.compile(
     r"|(?i:\b(?:tutorial|paper|blog|repo|repository|cutlass|deepgemm|deepseek|flash.?att\w*|vllm"
     r"|sglang|aiter|liger|thunderkittens|flashinfer|composable.kernel)\b)"
 )
-_END_OF_CREDIT = re.compile(r"[,;:()]|\.(?: |$)| [-\u2013\u2014]+ ")
+_END_OF_CREDIT = re.compile(
+    r"[,;:()]|\.(?: |$)| (?:[-\u2013\u2014]+ |(?:licen[cs]ed|released|under)\b)"
+)
 
 
 def find_citations(source: bytes) -> tuple[Citation, ...]:
@@ -49,13 +54,13 @@ def find_citations(source: bytes) -> tuple[Citation, ...]:
     if not _KEYWORDS.occur_in(source):
         return ()
     found: dict[str, Citation] = {}
-    lexed = list(tokens(plain(source).decode(errors="replace")))
-    for passage in passages(lexed, _KEYWORDS.occur_in):
+    text = plain(source).decode(errors="replace")
+    for passage in passages(text, tokens(text), _KEYWORDS.occur_in):
         if passage.placement is not Placement.DATA:
             for line, number in zip(passage.lines, passage.numbers, strict=False):
                 for target in _targets(line):
                     found.setdefault(target, Citation(target, number, line[:_LONGEST_TARGET]))
-    return tuple(found.values())[:_MAX_CITATIONS]
+    return tuple(sorted(found.values(), key=lambda citation: citation.line))[:_MAX_CITATIONS]
 
 
 def _targets(line: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from licenseclassifier import identify_license
 
 from mirror.analyzers.licenses import find_statements, reconcile
 from mirror.analyzers.licenses.expressions import normalise
+from mirror.analyzers.licenses.templates import exact_start
 from mirror.analyzers.provenance.text import plain
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
@@ -25,9 +26,7 @@ UNKNOWN = FileTerms(NOASSERTION, None, (), "")
 _PYTHON = (".py", ".pyi")
 _C_HEADERS = (".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl")
 _C = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".ptx", *_C_HEADERS)
-_C_COMMENT_OR_STRING = re.compile(rb'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"?', re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^(?:\s*(?:#|/[/*]+|\*+/?))* ?|\s*\*+/\s*$")
-_MARK = b"\1"
 _NOTICE_KINDS = (Kind.TAG, Kind.NOTICE, Kind.COPYRIGHT, Kind.POINTER)
 _LONGEST_NOTICE = 40_000
 
@@ -51,9 +50,7 @@ def is_code(path: str) -> bool:
 
 def own_terms(path: str, content: bytes) -> FileTerms:
     """`license` is "" for code that says nothing that would overrule its project's."""
-    if path.endswith(_PYTHON):
-        return _of_code(content)
-    return _of_c(content) if path.endswith(_C) else _of_license_file(content)
+    return _of_code(content) if is_code(path) else _of_license_file(content)
 
 
 def _of_code(source: bytes) -> FileTerms:
@@ -78,12 +75,6 @@ def _of_code(source: bytes) -> FileTerms:
     )
 
 
-def _of_c(source: bytes) -> FileTerms:
-    """The licence reader knows Python's comments, so C's are rewritten as those, line for line."""
-    lines = _C_COMMENT_OR_STRING.sub(_marked, plain(source)).split(b"\n")
-    return _of_code(b"\n".join(map(_as_python, lines)))
-
-
 def _of_license_file(content: bytes) -> FileTerms:
     text = plain(content).decode(errors="replace").strip("\n")
     notice = text[:_LONGEST_NOTICE]
@@ -92,8 +83,8 @@ def _of_license_file(content: bytes) -> FileTerms:
     # A GNU text opens with the copyright and terms of the text itself, which are not the code's.
     if _GNU_TITLE.match(text):
         match identify_license(text):
-            case [whole] if not text[whole.end :].strip() and (gnu := normalise(whole.id)):
-                return FileTerms(gnu, None, (), notice)
+            case [whole] if exact_start(whole.id, text) == len(text) - len(text.lstrip()):
+                return FileTerms(normalise(whole.id) or NOASSERTION, None, (), notice)
         return FileTerms(NOASSERTION, None, (), notice)
     lines = _HEADING.sub(lambda heading: "\n" * heading[0].count("\n"), text).split("\n")
     statements = find_statements("".join(f"# {line}\n" for line in lines).encode())
@@ -121,15 +112,3 @@ def _has_unread_prose(lines: Sequence[str], statements: Sequence[LicenseStatemen
 def _holders(notices: Iterable[str]) -> tuple[str, ...]:
     named = (notice.strip() for notice in notices if not _NO_HOLDER.search(notice))
     return tuple(dict.fromkeys(named))
-
-
-def _marked(match: re.Match[bytes]) -> bytes:
-    if match[0].startswith(b'"'):
-        return b"string" + b"\n" * match[0].count(b"\n")
-    return _MARK + match[0].replace(b"\n", b"\n" + _MARK)
-
-
-def _as_python(line: bytes) -> bytes:
-    code, mark, comment = line.partition(_MARK)
-    is_code = code.strip() and not code.lstrip().startswith(b"#")
-    return (b"code " if is_code else b"") + (b"# " + comment.replace(_MARK, b"") if mark else b"")

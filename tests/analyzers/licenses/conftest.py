@@ -6,14 +6,25 @@ import pytest
 from mirror.analyzers.licenses import find_statements, reconcile
 from mirror.values.licenses import KERNELBOT_TERMS
 
-LINES = (Path(__file__).parent / "licence-cases.jsonl").read_text(encoding="utf-8").splitlines()
-CASES = {case["name"]: case for case in map(json.loads, LINES)}
+
+def load_cases(name):
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+    return {case["name"]: case for case in map(json.loads, lines)}
+
+
+CASES = load_cases("licence-cases.jsonl")
+SECOND_CASES = load_cases("licence-cases-2.jsonl")
 
 
 @pytest.fixture(params=CASES, scope="session")
 def case(request):
     """Each of the model-labelled cases."""
     return CASES[request.param]
+
+
+@pytest.fixture(params=SECOND_CASES, scope="session")
+def second_case(request):
+    return SECOND_CASES[request.param]
 
 
 @pytest.fixture(scope="session")

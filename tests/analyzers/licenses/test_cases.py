@@ -2,6 +2,8 @@
 
 import pytest
 
+from mirror.values.licenses import copyright_lines
+
 
 def test_labelled_case(case, audit):
     verdict = audit(case["source"], case["row_license"])
@@ -9,6 +11,16 @@ def test_labelled_case(case, audit):
     assert verdict.concluded == case["concluded"]
     assert (verdict.status == "conflict") == case["conflict"]
     assert (verdict.status == "review") == (case["name"] == "tag-family-only")
+
+
+def test_labelled_case_of_the_second_set(second_case, audit):
+    verdict = audit(second_case["source"], second_case["row_license"])
+    assert (verdict.status, verdict.concluded) == (second_case["status"], second_case["concluded"])
+    if "holder" in second_case:
+        holder = second_case["holder"]
+        assert [holder in line for line in copyright_lines(verdict.statements)] == [True] * bool(
+            holder
+        )
 
 
 TAG = "# SPDX-License-Identifier: "

@@ -46,7 +46,7 @@ def test_a_licence_file(text, expected):
     ("text", "holders"),
     [
         (f"{HOLDER}\nAll rights reserved.\n\n{BSD}", (HOLDER,)),
-        (f"Copyright (c) [year] [fullname]\n\n{MIT}", ()),
+        (f"Copyright (c) <year> <owner>\n\n{MIT}", ()),
         (APACHE, ()),
         (APACHE.replace("Copyright [yyyy] [name of copyright owner]", HOLDER), (HOLDER,)),
     ],
