@@ -14,7 +14,9 @@ _MAX_NAME_WORDS = 10
 _URL = re.compile(r"(?:https?://|www\.)[^\s)\]>]+")
 _WORD = re.compile(r"\w(?:[\w.+-]*[\w+])?")
 _FAMILY = re.compile(r"(?i)\b(?:MIT|BSD|Apache(?! TVM)|[AL]?GPL|GNU|MPL|Mozilla|ISC|Boost|CC)")
-_LEADS_IN = re.compile(rf"(?i)(?:\b(?:{VERB} )?under (?:the terms of )?|\blicen[cs]e: )\Z")
+_LEADS_IN = re.compile(
+    rf"(?i)\b(?:(?:{VERB} |licen[cs]e: )?under (?:(?:the )?terms of )?|licen[cs]e: )\Z"
+)
 _LICENSED = re.compile(r"(?i)[ -]licen[cs]ed\Z")
 _UNSURE = re.compile(
     r"(?i)\?|n't\b|\b(?:not?|never|formerly|previously|until|once|if|unless|except|only|but|may"

@@ -16,18 +16,22 @@ VERB = (
     r"|open[- ]sourced?)"
 )
 _PROJECT = r"(?:the )?(?-i:[\w.+-]+(?: [A-Z][\w.+-]*){0,3})(?: project)?"
+_THE_WORK = r"the (?:project|source code|code|software)"
 _USE = r"(?:use|copy|modify|(?:re)?distribute)"
 _USED = r"(?:used|copied|modified|(?:re)?distributed|licen[cs]ed)"
 _AND = r"(?:,|,? and|,? or|,? and/or)"
 _CHOICE = r"(?:,? at your (?:option|choice|discretion),?| \(at your (?:option|choice)\))"
 _OPENING = re.compile(
-    rf"(?:(?:{SUBJECT} (?:is|are) )?{VERB}(?: to you)?|(?:use of )?{SUBJECT} is(?: covered)?"
+    rf"(?:(?:(?:{SUBJECT}|{_THE_WORK}) (?:is|are) )?{VERB}(?: to you)?"
+    rf"|(?:use of )?{SUBJECT} is(?: covered)?"
     rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {VERB})?"
     rf"|(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish) {SUBJECT}"
     rf"|you (?:may|can) (?:choose to )?(?:{_USE}{_AND} ){{0,3}}(?:{_USE}|licen[cs]e) {SUBJECT}"
     rf"|{SUBJECT} (?:may|can) be (?:{_USED}{_AND} ){{0,3}}{_USED}"
     rf"|(?:{SUBJECT}|(?-i:[A-Z]\w+)) {GNU_OPENING}[;:] you can redistribute it and/or modify it)"
-    rf"{_CHOICE}?(?: either)? under (?:the terms of )?(?:either(?: of)?:? |your choice of )?"
+    rf"{_CHOICE}?(?: either)? (?:under|according to|in accordance with) (?:the terms of )?"
+    r"(?:either(?: of)?:? |your choice of )?"
+    r"|use, modification,? and distribution (?:is|are) subject to "
     rf"|use of {SUBJECT} is governed by "
     r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e |licen[cs]e - ",
     re.IGNORECASE,
@@ -36,12 +40,15 @@ LICENSE_FILE = (
     r"(?:the )?(?:accompanying |included |top[- ]level |root )?(?:file )?"
     r"[\"'`]?(?:licen[cs]e|copying)(?:\.(?:txt|md|rst))?[\"'`]?(?: file)?"
 )
-_TREE = r"(?:source tree|source code|repository|repo|project|distribution|package|software)"
+_TREE = (
+    r"(?:source (?:tree|code|distribution)|repository|repo|project|distribution|package|software)"
+)
 WHERE = (
     r"(?: (?:in|at) the (?:project |repository |repo )?(?:root|top[- ]level)"
     rf"(?: directory| folder)?(?: of (?:this|the) {_TREE})?"
     rf"|,? (?:(?:distributed|included) with|in|which is part of) this {_TREE}(?: package)?)?"
-    r"(?: for (?:the )?(?:more |full |complete )?(?:licen[cs](?:e|ing) )?"
+    r"(?: for (?:the |this project(?:'s)? )?(?:more |full |complete |copyright and )?"
+    r"(?:licen[cs](?:e|ing) )?"
     r"(?:details|information|terms|text))?"
 )
 _CLOSING = re.compile(
@@ -95,7 +102,7 @@ def links_another(sentence: str, expression: str) -> bool:
 def _granted(sentence: str) -> str | None:
     if opening := _OPENING.match(sentence):
         names, offers_choice = _OFFERS_CHOICE.subn("", sentence[opening.end() :])
-        names = _LOCATION.sub("", _CLOSING.sub("", names))
+        names = _CLOSING.sub("", _LOCATION.sub("", names))
         if offers_choice or "either" in opening[0].lower():
             names = names.replace(" and ", " or ")
         return read_names(_ALTERNATIVE.sub(" or ", names))

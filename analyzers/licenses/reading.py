@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mirror.analyzers.licenses import copyrights
 from mirror.analyzers.licenses.credits import read_credit
 from mirror.analyzers.licenses.disclaimers import disclaimers
-from mirror.analyzers.licenses.expressions import normalise
+from mirror.analyzers.licenses.expressions import normalise, terms
 from mirror.analyzers.licenses.grants import is_own_subject, read_denial, read_grant
 from mirror.analyzers.licenses.names import read_names
 from mirror.analyzers.licenses.passages import NEARBY, Passage, Placement
@@ -24,6 +24,13 @@ _TAG = re.compile(r"SPDX[- _]Licen[cs]e[- _]Identifier( ?:)?", re.IGNORECASE)
 _END_OF_TAG = re.compile(r"\*/| # (?=noqa|type:|pylint:)")
 _WRAPPED_EXPRESSION = re.compile(r"(?:AND|OR|WITH) ")
 _GRANTS = (Kind.TAG, Kind.NOTICE)
+# These words only announce the licence that stands a few lines below.
+_INTRODUCTION = re.compile(
+    r"(?i)\b(?:original licen[cs]e (?:is )?(?:below|(?:as )?follows)|following licen[cs]e\b"
+    r"|under this licen[cs]e:)"
+)
+_MAX_INTRODUCED = 8
+_OTHER_LICENSE_FILE = re.compile(r"LICEN[CS]E[-_.](?!txt|TXT|md|rst)\w|\w[/_-]LICEN[CS]E")
 
 
 class _Found(NamedTuple):
@@ -137,7 +144,11 @@ class _PassageReader:
         further = Context.SAME_PASSAGE if grants else Context.APART
         for text, first, last in others:
             context = further if beside.isdisjoint((first, last)) else Context.BESIDE
-            if kind := classify(text, context):
+            introduces = any(last < grant.first <= last + _MAX_INTRODUCED for grant in grants)
+            kind = classify(_INTRODUCTION.sub("", text) if introduces else text, context)
+            if kind is Kind.MENTION and not grants and _OTHER_LICENSE_FILE.search(text):
+                kind = Kind.CAVEAT  # The project's main licence may not be this file's.
+            if kind:
                 self.found.append(_Found(kind, first, last, text))
 
 
@@ -174,9 +185,10 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
     in_header = passage.placement is Placement.HEADER
     usual = StatementScope.FILE if in_header else StatementScope.PART
     file_grants = []
+    stacked = set(_stacked(reader.found))
     for found in (found for found in reader.found if found.kind in _GRANTS):
         scope = subjects.scope(found.first, found.text, is_tag=found.kind is Kind.TAG)
-        scope = StatementScope.PART if found.is_credit else scope
+        scope = StatementScope.PART if found.is_credit or (scope and found in stacked) else scope
         # A program may print a grant about itself, or write it into some other file.
         if scope is None or reader.is_data:
             found = found._replace(kind=Kind.UNRECOGNISED, expression=None)
@@ -206,6 +218,26 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
             is_covered = is_own or found.first <= last_file_grant
             scope = StatementScope.FILE if is_covered else StatementScope.PART
         yield _statement(passage, found, scope)
+
+
+def _stacked(found: Iterable[_Found]) -> Iterator[_Found]:
+    """The grants of a second header, which came with another holder's code and covers only that."""
+    holders: set[str] = set()
+    first: list[_Found] = []
+    is_second = False
+    for statement in sorted(found, key=lambda statement: statement.first):
+        if statement.kind is Kind.COPYRIGHT:
+            is_second |= bool(first and holders) and statement.text not in holders
+            holders.add(statement.text)
+        elif statement.kind in _GRANTS and not is_second:
+            first.append(statement)
+        # Several tags already add up, as REUSE reads them.
+        elif statement.kind in _GRANTS and not any(
+            statement.expression in terms(grant.expression or "")
+            or statement.kind is grant.kind is Kind.TAG
+            for grant in first
+        ):
+            yield statement
 
 
 def _statement(passage: Passage, found: _Found, scope: StatementScope) -> LicenseStatement:

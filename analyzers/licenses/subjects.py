@@ -19,7 +19,7 @@ _POINTS_BELOW = re.compile(
 TAKEN = re.compile(
     r"\b(?:adapted|copied|derived|taken|ported|borrowed|vendored|modified|forked|lifted|comes"
     r"|extracted|translated) from\b|\b(?:port|fork|copy|translation|modified version) of\b(?! the "
-    r"(?:licen|gnu|mpl|gpl))|\boriginal (?:source|code)\b|\bpasted\b"
+    r"(?:licen|gnu|mpl|gpl))|\boriginal (?:source|code|licen[cs]e)\b|\bpasted\b"
     rf"|\b(?:incorporates|includes|contains|reuses|uses|on) (?:\w+ )?(?:{_PIECE}|parts|portions)"
     r" from\b(?! (?:this|the same|above|below)\b)|\bvendors \S+ from\b",
     re.IGNORECASE,
@@ -43,6 +43,7 @@ _LABEL = re.compile(
 )
 _NAMED_SUBJECT = re.compile(rf"(?:use of )?{SUBJECT}", re.IGNORECASE)
 _WHOLE_FILE = re.compile(r"this (?:source )?file\b", re.IGNORECASE)
+_PART_OF = re.compile(r"this file is part of\b", re.IGNORECASE)
 _MAX_LINES_ABOVE = 12
 
 
@@ -76,9 +77,11 @@ class Subjects:
             return True
         if (is_tag and self._placement is Placement.HEADER) or _NAMED_SUBJECT.match(text):
             return False
+        if text.startswith(GNU_OPENING) and any(map(_PART_OF.match, prose)):
+            return False
         lead = self._lines[line].partition(text[:10])[0]
         # "Foo is free software" may be about a Foo that an earlier paragraph brought in.
-        context = prose if text.startswith(GNU_OPENING) else takewhile(bool, prose)
+        context = prose if text.startswith((GNU_OPENING, "The ")) else takewhile(bool, prose)
         return any(map(_OTHER_WORK.search, [*context, "" if is_notice(lead) else lead]))
 
 

@@ -4,8 +4,6 @@ import pytest
 
 from mirror.values.licenses import copyright_lines, grants_in
 
-TAG = "SPDX-License-Identifier: MIT\n"
-
 
 def source(header):
     return "".join(f"# {line}\n" for line in header.split("\n")) + "import torch\nx = 1\n"
@@ -124,3 +122,47 @@ def test_an_unclear_credit_needs_review(audit, header):
 def test_a_holder_needs_no_year_and_a_list_item_is_none(audit, header, is_notice):
     found = copyright_lines(audit(source(header)).statements)
     assert found == (header.split("\n")[-1],) * is_notice
+
+
+@pytest.mark.parametrize(
+    ("second", "status", "concluded"),
+    [
+        (
+            "Copyright 2020 Sample Labs\nLicensed under Apache-2.0.",
+            "concluded",
+            "Apache-2.0 AND MIT",
+        ),
+        ("Copyright 2020 Sample Labs\nLicensed under GPLv3.", "conflict", "NOASSERTION"),
+        ("Licensed under Apache-2.0.", "conflict", "NOASSERTION"),
+        (
+            "Ported from Tiles. The original license is below:\nLicensed under ISC.",
+            "concluded",
+            "ISC AND MIT",
+        ),
+        ("Ported from Tiles. The original license is below:\nAsk them.", "review", "NOASSERTION"),
+    ],
+)
+def test_a_second_holders_header_is_a_parts(audit, second, status, concluded):
+    verdict = audit(source(f"Copyright 2025 Example Org\nSPDX-License-Identifier: MIT\n\n{second}"))
+    assert (verdict.status, verdict.concluded) == (status, concluded)
+
+
+@pytest.mark.parametrize(
+    ("header", "concluded"),
+    [
+        ("This code may be used according to the terms of the GNU GPL version 3.", "GPL-3.0-only"),
+        (
+            "Use, modification and distribution are subject to the Boost Software License 1.0.",
+            "BSL-1.0",
+        ),
+        ("Part of Tiles. The project is licensed under Apache Version 2.0.", "Apache-2.0"),
+        ("Uses Tiles.\n\nThe project is licensed under Apache Version 2.0.", "NOASSERTION"),
+    ],
+)
+def test_other_openings_of_a_grant(audit, header, concluded):
+    assert audit(source(header)).concluded == concluded
+
+
+@pytest.mark.parametrize("header", ["See LICENSE.vendor for details.", "See tiles/LICENSE."])
+def test_another_licence_file_stops_the_rows_licence(audit, header):
+    assert audit(source(header), "MIT").status == "review"
