@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
-_LEFT_OUT = (string.whitespace + "#/*|!\"'-").encode()
+_LEFT_OUT = (string.whitespace + "#/*|!;%\"'-").encode()
 _LEFT_OUT_SEQUENCES = (b"\\n", "\N{NO-BREAK SPACE}".encode(), "\u2019".encode())
 _MAX_ACRONYM = 4
 

@@ -62,6 +62,7 @@ _STRAY_PROSE = re.compile(
     rf"^{_OTHER_MARK}|^[ \t]*+\* [A-Z]|SPDX-|(?://|#) ?[A-Z]|{_NAME} {_NAME}(?![^ .,])|Copyright ",
     re.M,
 )
+_APOSTROPHE = re.compile(r"\0(?<=[A-Za-z]{3}\0)")
 
 
 def passages(
@@ -79,6 +80,10 @@ def _stray_passages(
     text: str, tokens: Sequence[Token], wanted: Callable[[str], bool]
 ) -> Iterator[Passage]:
     """Prose where the lexer saw code, as in a third language. It is not known what it covers."""
+    code = "\0".join(token.text for token in tokens[::2])
+    # An apostrophe in such prose opens a string, which may then hold the keyword.
+    if not (wanted(code) or _APOSTROPHE.search(code)):
+        return
     lines = text.split("\n")
     numbers = {
         number: None

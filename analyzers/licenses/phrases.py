@@ -78,7 +78,7 @@ RESTRICTION = (
     r"\bunauthori[sz]ed (?:copy|use|reproduc|distribut|disclos)",
     r"\b(?:written|prior|express|author's|my|our) (?:permission|consent|authori[sz]ation)",
     r"\bwithout (?:\w+ ){0,2}(?:permission|consent)(?:\W*\Z| of| from)",
-    r"\b(?:redistribution|reproduction|resale|copying or|disclosure|any use|use of this)\b.{0,120}"
+    r"\b(?:redistribution|reproduction|resale|copying or|disclosure|any use(?! before)|use of this)\b.{0,120}"
     r"\b(?:prohibited|forbidden|not (?:permitted|allowed))",
     r"\b(?:copying|distribution|sharing|use) (?:is|are) (?:strictly )?(?:prohibited|forbidden)",
     r"\bstrictly prohibited\b",

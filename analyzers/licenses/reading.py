@@ -141,10 +141,11 @@ class _PassageReader:
             spans += disclaimed
         beside = {found.first for found in self.found if found.kind is Kind.COPYRIGHT}
         beside.update(*(range(first - NEARBY, last + NEARBY + 1) for first, last in spans))
+        starts = {grant.first for grant in grants}
         further = Context.SAME_PASSAGE if grants else Context.APART
         for text, first, last in others:
             context = further if beside.isdisjoint((first, last)) else Context.BESIDE
-            introduces = any(last < grant.first <= last + _MAX_INTRODUCED for grant in grants)
+            introduces = not starts.isdisjoint(range(last + 1, last + _MAX_INTRODUCED + 1))
             kind = classify(_INTRODUCTION.sub("", text) if introduces else text, context)
             if kind is Kind.MENTION and not grants and _OTHER_LICENSE_FILE.search(text):
                 kind = Kind.CAVEAT  # The project's main licence may not be this file's.

@@ -15,7 +15,7 @@ class Sentence(NamedTuple):
 _FULL_STOP = re.compile(r"(?<=[.!?])(?<!\bv\.) (?=[^a-z])")
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:an?|the|or|and|of|in|to|by|for|from|is|are|was|be|not|no|never|longer|under"
-    r"|either|which|see|this|gnu|licen[cs]e:))\Z",
+    r"|either|which|see|this|gnu|licen[cs]e:)|\w's)\Z",
     re.IGNORECASE,
 )
 _CONTINUES = re.compile(r"(?!http)[a-z(<]|\d\.\d|(?:LICEN[CS]E|Licen[cs]e|Version|Public)\b(?!:)")

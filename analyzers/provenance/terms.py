@@ -82,6 +82,7 @@ def _of_license_file(content: bytes) -> FileTerms:
         return FileTerms(KERNELBOT_TERMS, None, (), notice)
     # A GNU text opens with the copyright and terms of the text itself, which are not the code's.
     if _GNU_TITLE.match(text):
+        text = text.replace("/philosophy/why-not-lgpl", "/licenses/why-not-lgpl")  # The page moved.
         match identify_license(text):
             case [whole] if exact_start(whole.id, text) == len(text) - len(text.lstrip()):
                 return FileTerms(normalise(whole.id) or NOASSERTION, None, (), notice)

@@ -72,6 +72,7 @@ def test_a_disclaimer_after_a_grant(audit, sentence, status):
         ("Ported from https://example.org/tiles (MIT)", "MIT"),
         ("Derived from the Tiles examples (BSD-3-Clause).", "BSD-3-Clause"),
         ("The scan is adapted from Tiles, which is released under GPLv3.", "GPL-3.0-only"),
+        ("The formulas are adapted from Tiles's\nApache-2.0 scan:", "Apache-2.0"),
         ("Based on the MIT-licensed Tiles scan.", "MIT"),
         ("Copied from Tiles.\nThe original code was licensed under the ISC license.", "ISC"),
         ("Adapted from Tiles\nLicense - Apache-2.0\nhttps://example.org/LICENSE", "Apache-2.0"),

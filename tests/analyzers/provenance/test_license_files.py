@@ -1,5 +1,7 @@
 """Licence files are read rightly or as NOASSERTION."""
 
+from pathlib import Path
+
 import pytest
 
 from mirror.analyzers.provenance.license_files import LicenseFiles
@@ -83,3 +85,16 @@ def test_a_bundled_projects_licence_is_not_the_projects(name, expected):
 )
 def test_the_files_own_words_are_held_against_the_licence_file(header, text, expected):
     assert terms({"LICENSE": text}, header).license == expected
+
+
+def test_the_gpl_is_known_in_its_older_printing_and_by_its_reuse_name():
+    if not (path := Path("/usr/share/common-licenses/GPL-3")).exists():
+        pytest.skip("no copy of the GPL here")
+    text = path.read_text()
+    older = text.replace("https:", "http:").replace("licenses/why-not", "philosophy/why-not")
+    assert terms({"COPYING": older}).license == "GPL-3.0-only"
+    assert terms({"LICENSES/GPL-3.0-or-later.txt": text}).license == "GPL-3.0-or-later"
+    assert (
+        terms({"COPYING": text.replace("You may convey", "You may not convey")}).license
+        == NOASSERTION
+    )
