@@ -20,7 +20,7 @@ _LEADS_IN = re.compile(
 _LICENSED = re.compile(r"(?i)[ -]licen[cs]ed\Z")
 _UNSURE = re.compile(
     r"(?i)\?|n't\b|\b(?:not?|never|formerly|previously|until|once|if|unless|except|only|but|may"
-    r"|might|maybe|probably|possibly|presumably|think|believe|assum\w+|todo|instead|unlike)\b"
+    r"|might|maybe|probably|possibly|presumably|think|believe|assum\w+|todo|instead|unlike|without)\b"
 )
 _QUALIFIED_BEFORE = re.compile(r"(?i)\b(?:modified|custom|amended|restricted|variant of|like) \Z")
 _QUALIFIED_AFTER = re.compile(r"(?i)\W*(?:with|plus|or|style|like|variant|\+|\d)\b")

@@ -60,7 +60,10 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 # Each licence of a choice may say where its text is: "<LICENSE-MIT or https://...>".
-_LOCATION = re.compile(r" [(<](?:see )?(?:LICEN[CS]E[\w.-]*(?: or )?)?(?:https?://[^\s)>]+)?[)>]")
+_LOCATION = re.compile(
+    r" [(<](?:see )?(?:LICEN[CS]E(?:-(?:MIT|APACHE|BSD))?(?:\.txt|\.md)?(?: or )?)?"
+    r"(?:https?://[^\s)>]+)?[)>]"
+)
 _OFFERS_CHOICE = re.compile(
     r"(?i)[,;]? \(?(?:at your (?:option|choice)|(?:you may )?(?:choose|pick) (?:either|one)"
     r"|whichever you prefer)\)?\.?\Z"
@@ -103,7 +106,7 @@ def _granted(sentence: str) -> str | None:
     if opening := _OPENING.match(sentence):
         names, offers_choice = _OFFERS_CHOICE.subn("", sentence[opening.end() :])
         names = _CLOSING.sub("", _LOCATION.sub("", names))
-        if offers_choice or "either" in opening[0].lower():
+        if (offers_choice or "either" in opening[0].lower()) and " or " not in names:
             names = names.replace(" and ", " or ")
         return read_names(_ALTERNATIVE.sub(" or ", names))
     name = _CLOSING.sub("", sentence)

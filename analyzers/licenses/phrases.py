@@ -78,8 +78,8 @@ RESTRICTION = (
     r"\bunauthori[sz]ed (?:copy|use|reproduc|distribut|disclos)",
     r"\b(?:written|prior|express|author's|my|our) (?:permission|consent|authori[sz]ation)",
     r"\bwithout (?:\w+ ){0,2}(?:permission|consent)(?:\W*\Z| of| from)",
-    r"\b(?:redistribution|reproduction|resale|copying or|disclosure|any use(?! before)|use of this)\b.{0,120}"
-    r"\b(?:prohibited|forbidden|not (?:permitted|allowed))",
+    r"\b(?:redistribution|reproduction|resale|copying or|disclosure|any use(?! before)|use of this)"
+    r"\b.{0,120}\b(?:prohibited|forbidden|not (?:permitted|allowed))",
     r"\b(?:copying|distribution|sharing|use) (?:is|are) (?:strictly )?(?:prohibited|forbidden)",
     r"\bstrictly prohibited\b",
     r"\b(?:do not|don't|may not|must not|not for|no) (?:\w+,? (?:or |and )?){0,3}"
@@ -137,6 +137,7 @@ OPERATIVE = (
     r"\b(?:must|only|requires?d?|subject to|governed|except|appl(?:y|ies)|purchase|obtain)\b",
     r"\b(?:conditions|exceptions|enterprise)\b|gpl.{0,60}\bsee (?:the )?licen",
     r"(?<!not )\bcovered by\b|\b(?:is|are) (?:under )?(?:the )?[al]?gpl",
+    r"\bcopied\b|\bthis \w+ (?:has|carries) (?:an?|the) [al]?gpl",
     # This takes the file out of its repository's licence.
     r"\b(?:not|exempt|excluded|outside)\b.{0,80}(?:\blicen[cs]e file|(?-i:LICEN[CS]E))",
 )

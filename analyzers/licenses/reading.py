@@ -30,7 +30,9 @@ _INTRODUCTION = re.compile(
     r"|under this licen[cs]e:)"
 )
 _MAX_INTRODUCED = 8
-_OTHER_LICENSE_FILE = re.compile(r"LICEN[CS]E[-_.](?!txt|TXT|md|rst)\w|\w[/_-]LICEN[CS]E")
+_OTHER_LICENSE_FILE = re.compile(
+    r"LICEN[CS]E(?:[-_.](?!txt|TXT|md|rst)\w|(?: file)? (?:of|from) (?!this))|\w[/_-]LICEN[CS]E"
+)
 
 
 class _Found(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from mirror.values.licenses import LicenseStatement
-from typing import NamedTuple
 
 #: The first and the last line, counted from 1.
 Span = tuple[int, int]

@@ -31,6 +31,8 @@ def test_a_choice(audit, header):
         ("Licensed under ISC, MIT, or Apache-2.0.", "Apache-2.0 OR ISC OR MIT"),
         ("Licensed under MIT or, at our option, GPLv3.", "NOASSERTION"),
         ("You may use this file under MIT or, if you sell it, under GPLv3.", "NOASSERTION"),
+        ("Licensed under either MIT, or Apache-2.0 and GPLv3.", "NOASSERTION"),
+        ("Licensed under MIT (LICENSE-NC) or ISC.", "NOASSERTION"),
         ("You may not use this file under MIT or Apache-2.0.", "NOASSERTION"),
     ],
 )
@@ -164,6 +166,14 @@ def test_other_openings_of_a_grant(audit, header, concluded):
     assert audit(source(header)).concluded == concluded
 
 
-@pytest.mark.parametrize("header", ["See LICENSE.vendor for details.", "See tiles/LICENSE."])
-def test_another_licence_file_stops_the_rows_licence(audit, header):
+@pytest.mark.parametrize(
+    "header",
+    [
+        "See LICENSE.vendor for details.",
+        "See tiles/LICENSE.",
+        "See the LICENSE file of Tiles.",
+        "Unlike the rest, this kernel has a GPL license.",
+    ],
+)
+def test_a_hint_of_another_licence_stops_the_rows_licence(audit, header):
     assert audit(source(header), "MIT").status == "review"
