@@ -11,42 +11,77 @@ SUBJECT = (
 )
 #: The GNU notices ask for the program's name before these words.
 GNU_OPENING = "is free software"
-_VERB = (
+VERB = (
     r"(?:(?:dual[- ])?licen[cs]ed|released|distributed|(?:made )?available|provided|published"
     r"|open[- ]sourced?)"
 )
 _PROJECT = r"(?:the )?(?-i:[\w.+-]+(?: [A-Z][\w.+-]*){0,3})(?: project)?"
+_THE_WORK = r"the (?:project|source code|code|software)"
+_USE = r"(?:use|copy|modify|(?:re)?distribute)"
+_USED = r"(?:used|copied|modified|(?:re)?distributed|licen[cs]ed)"
+_AND = r"(?:,|,? and|,? or|,? and/or)"
+_CHOICE = r"(?:,? at your (?:option|choice|discretion),?| \(at your (?:option|choice)\))"
 _OPENING = re.compile(
-    rf"(?:(?:{SUBJECT} (?:is|are) )?{_VERB}|{SUBJECT} is"
-    rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {_VERB})?"
-    rf"|(?:(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish)|you may use) {SUBJECT})"
-    r" under (?:the terms of )?(?:either (?:of )?)?"
+    rf"(?:(?:(?:{SUBJECT}|{_THE_WORK}) (?:is|are) )?{VERB}(?: to you)?"
+    rf"|(?:use of )?{SUBJECT} is(?: covered)?"
+    rf"|(?:{SUBJECT} is )?part of {_PROJECT}(?:,|,? and(?: is)?)(?: {VERB})?"
+    rf"|(?:I|we) (?:hereby )?(?:release|licen[cs]e|publish) {SUBJECT}"
+    rf"|you (?:may|can) (?:choose to )?(?:{_USE}{_AND} ){{0,3}}(?:{_USE}|licen[cs]e) {SUBJECT}"
+    rf"|{SUBJECT} (?:may|can) be (?:{_USED}{_AND} ){{0,3}}{_USED}"
+    rf"|(?:{SUBJECT}|(?-i:[A-Z]\w+)) {GNU_OPENING}[;:] you can redistribute it and/or modify it)"
+    rf"{_CHOICE}?(?: either)? (?:under|according to|in accordance with) (?:the terms of )?"
+    r"(?:either(?: of)?:? |your choice of )?"
+    r"|use, modification,? and distribution (?:is|are) subject to "
     rf"|use of {SUBJECT} is governed by "
-    r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e ",
+    r"|[@:]?licen[cs]e ?[:=] ?|@licen[cs]e |licen[cs]e - ",
     re.IGNORECASE,
 )
-_LICENSE_FILE = r"(?:the )?(?:accompanying )?(?:file )?(?:licen[cs]e|copying)(?:\.\w+)?(?: file)?"
-_WHERE = (
-    r"(?: (?:in|at) the (?:project |repository )?(?:root|top[- ]level)(?: directory)?"
-    r"(?: of this (?:source tree|repository|project|distribution))?)?"
-    r"(?: for (?:more |full )?(?:licen[cs]e )?(?:details|information))?"
+LICENSE_FILE = (
+    r"(?:the )?(?:accompanying |included |top[- ]level |root )?(?:file )?"
+    r"[\"'`]?(?:licen[cs]e|copying)(?:\.(?:txt|md|rst))?[\"'`]?(?: file)?"
+)
+_TREE = (
+    r"(?:source (?:tree|code|distribution)|repository|repo|project|distribution|package|software)"
+)
+WHERE = (
+    r"(?: (?:in|at) the (?:project |repository |repo )?(?:root|top[- ]level)"
+    rf"(?: directory| folder)?(?: of (?:this|the) {_TREE})?"
+    rf"|,? (?:(?:distributed|included) with|in|which is part of) this {_TREE}(?: package)?)?"
+    r"(?: for (?:the |this project(?:'s)? )?(?:more |full |complete |copyright and )?"
+    r"(?:licen[cs](?:e|ing) )?"
+    r"(?:details|information|terms|text))?"
 )
 _CLOSING = re.compile(
-    r"(?:,? at your (?:option|choice))?"
-    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:that can be |as )?found in) {_LICENSE_FILE}{_WHERE}[)\]]?"
+    rf"{_CHOICE}?"
+    rf"(?:[,;:]? [(\[]?(?:- )?(?:see|(?:(?:that|which) can be |as )?found in) {LICENSE_FILE}{WHERE}"
+    r"(?: or https?://\S+)?[)\]]?"
     r"|[,;:]? [(<]?(?:see )?https?://\S+"
     r'| \(the "licen[cs]e"\))?[.;]?\Z',
     re.IGNORECASE,
 )
-_LINKED_FAMILY = re.compile(r"://\S*?\b([al]?gpl|apache|bsd|mpl|mit|by-nc)\b", re.IGNORECASE)
+# Each licence of a choice may say where its text is: "<LICENSE-MIT or https://...>".
+_LOCATION = re.compile(
+    r" [(<](?:see )?(?:LICEN[CS]E(?:-(?:MIT|APACHE|BSD))?(?:\.txt|\.md)?(?: or )?)?"
+    r"(?:https?://[^\s)>]+)?[)>]"
+)
+_OFFERS_CHOICE = re.compile(
+    r"(?i)[,;]? \(?(?:at your (?:option|choice)|(?:you may )?(?:choose|pick) (?:either|one)"
+    r"|whichever you prefer)\)?\.?\Z"
+)
+_ALTERNATIVE = re.compile(
+    rf"(?i),? or(?:{_CHOICE}|,? alternatively,?)? (?:under )?(?:the terms of )?"
+)
+_LINKED_FAMILY = re.compile(
+    r"://(?!github\.com/(?:apache|mit-))\S*?\b([al]?gpl|apache|bsd|mpl|mit|by-nc)\b", re.IGNORECASE
+)
 _TITLE = re.compile(r"\blicen[cs]ed?\b", re.IGNORECASE)
 _SELF_DESCRIPTION = re.compile(rf"(?:{SUBJECT} is )?(.+)[ -]licen[cs]ed", re.IGNORECASE)
 _DENIAL = re.compile(
-    rf"(?:{SUBJECT} is )?not (?:{_VERB} under |under |covered by )?(.+?)(?:[ -]licen[cs]ed)?\.?",
+    rf"(?:{SUBJECT} is )?not (?:{VERB} under |under |covered by )?(.+?)(?:[ -]licen[cs]ed)?\.?",
     re.IGNORECASE,
 )
 _OWN_SUBJECT = re.compile(rf"(?:{SUBJECT} is|the \w+)?", re.IGNORECASE)
-_NAME = re.compile(_PROJECT, re.IGNORECASE)
+_NAME = re.compile(f"{SUBJECT}|{_PROJECT}", re.IGNORECASE)
 
 
 def is_own_subject(lead: str, notice: str) -> bool:
@@ -58,15 +93,22 @@ def is_own_subject(lead: str, notice: str) -> bool:
 def read_grant(sentence: str) -> str | None:
     """The expression that a sentence such as "Licensed under the MIT License." grants."""
     expression = _granted(sentence) if len(sentence) <= _MAX_LENGTH else None
-    linked = _LINKED_FAMILY.search(sentence)
-    if expression and linked and linked[1].lower() not in expression.lower():
-        return None
-    return expression
+    return None if expression and links_another(sentence, expression) else expression
+
+
+def links_another(sentence: str, expression: str) -> bool:
+    """Whether a link in the sentence is to a licence of some other family."""
+    linked = _LINKED_FAMILY.findall(sentence)
+    return any(family.lower() not in expression.lower() for family in linked)
 
 
 def _granted(sentence: str) -> str | None:
     if opening := _OPENING.match(sentence):
-        return read_names(_CLOSING.sub("", sentence[opening.end() :]))
+        names, offers_choice = _OFFERS_CHOICE.subn("", sentence[opening.end() :])
+        names = _CLOSING.sub("", _LOCATION.sub("", names))
+        if (offers_choice or "either" in opening[0].lower()) and " or " not in names:
+            names = names.replace(" and ", " or ")
+        return read_names(_ALTERNATIVE.sub(" or ", names))
     name = _CLOSING.sub("", sentence)
     if described := _SELF_DESCRIPTION.fullmatch(name):
         return read_names(described[1])

@@ -1,17 +1,18 @@
 """Read one passage: its tags, then standard texts, then each sentence that is left over."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mirror.analyzers.licenses import copyrights
-from mirror.analyzers.licenses.expressions import normalise
+from mirror.analyzers.licenses.credits import read_credit
+from mirror.analyzers.licenses.disclaimers import disclaimers
+from mirror.analyzers.licenses.expressions import normalise, terms
 from mirror.analyzers.licenses.grants import is_own_subject, read_denial, read_grant
 from mirror.analyzers.licenses.names import read_names
 from mirror.analyzers.licenses.passages import NEARBY, Passage, Placement
-from mirror.analyzers.licenses.sentences import sentences
+from mirror.analyzers.licenses.pointers import is_pointer
+from mirror.analyzers.licenses.sentences import Sentence, sentences
 from mirror.analyzers.licenses.standard_texts import standard_texts
 from mirror.analyzers.licenses.subjects import Subjects
 from mirror.analyzers.licenses.wording import Context, classify
@@ -23,6 +24,15 @@ _TAG = re.compile(r"SPDX[- _]Licen[cs]e[- _]Identifier( ?:)?", re.IGNORECASE)
 _END_OF_TAG = re.compile(r"\*/| # (?=noqa|type:|pylint:)")
 _WRAPPED_EXPRESSION = re.compile(r"(?:AND|OR|WITH) ")
 _GRANTS = (Kind.TAG, Kind.NOTICE)
+# These words only announce the licence that stands a few lines below.
+_INTRODUCTION = re.compile(
+    r"(?i)\b(?:original licen[cs]e (?:is )?(?:below|(?:as )?follows)|following licen[cs]e\b"
+    r"|under this licen[cs]e:)"
+)
+_MAX_INTRODUCED = 8
+_OTHER_LICENSE_FILE = re.compile(
+    r"LICEN[CS]E(?:[-_.](?!txt|TXT|md|rst)\w|(?: file)? (?:of|from) (?!this))|\w[/_-]LICEN[CS]E"
+)
 
 
 class _Found(NamedTuple):
@@ -33,6 +43,8 @@ class _Found(NamedTuple):
     last: int
     text: str
     expression: str | None = None
+    #: Whether the words themselves say that they are about borrowed code.
+    is_credit: bool = False
 
 
 def read(passage: Passage) -> Iterator[LicenseStatement]:
@@ -57,7 +69,7 @@ class _PassageReader:
         if not self.is_data:
             for text, first, last in copyrights.notices(self.unread):
                 self.found.append(_Found(Kind.COPYRIGHT, first, last, text))
-        self._read_sentences()
+        self._classify(list(self._read_sentences()))
 
     def _tags(self) -> Iterator[_Found]:
         for index, line in enumerate(self._lines):
@@ -72,52 +84,103 @@ class _PassageReader:
                 continue
             value, *remark = _END_OF_TAG.split(value, maxsplit=1)
             self.unread[index] = " ".join([before, *remark]).strip()
-            is_tag = tag[1] and (not before or copyrights.is_notice(before))
-            expression = normalise(value) if is_tag else None
-            following = "".join(self._lines[index + 1 : index + 2])
+            # A formatter may have run the tag into the copyright line, and wrapped the two.
+            above = "".join(self._lines[max(index - 1, 0) : index])
+            ends_notice = copyrights.is_notice(above) and before.endswith(("reserved. ", "> "))
+            is_tag = tag[1] and (not before or ends_notice or copyrights.is_notice(before))
+            last = index + 1 if not value and index + 1 < len(self._lines) else index
+            expression = normalise(value or self._lines[last]) if is_tag else None
+            following = "".join(self._lines[last + 1 : last + 2])
             if expression and not _WRAPPED_EXPRESSION.match(following):
-                yield _Found(Kind.TAG, index, index, line, expression)
+                if last > index:
+                    self.unread[last] = ""
+                yield _Found(
+                    Kind.TAG, index, last, " ".join(self._lines[index : last + 1]), expression
+                )
             else:
                 yield _Found(Kind.INVALID_TAG, index, index, line)
 
     def _standard_texts(self) -> Iterator[_Found]:
         text = "\n".join(self.unread)
-        starts = [0, *accumulate(len(line) + 1 for line in self.unread)]
-        pieces, position = [], 0
-        for expression, start, end in standard_texts(text):
+        matches = list(standard_texts(text))
+        position = 0
+        for expression, start, end in matches:
             words = text[start:end].rstrip()
-            first = bisect_right(starts, start) - 1
-            last = bisect_right(starts, start + len(words) - 1) - 1
+            first, last = _lines_of(text, start, start + len(words))
             # "Foo is not licensed under..." holds a standard notice, and grants nothing.
-            lead = text[max(starts[first], position) : start].rpartition(". ")[2].strip()
+            lead = text[position:start].rpartition("\n")[2].rpartition(". ")[2].strip()
             if expression and is_own_subject(lead, words):
                 yield _Found(Kind.NOTICE, first, last, words, expression)
             else:
                 yield _Found(Kind.UNRECOGNISED, first, last, words)
-            pieces += [text[position:start], "\n" * text.count("\n", start, end)]
             position = end
-        self.unread = [line.strip() for line in "".join([*pieces, text[position:]]).split("\n")]
+        self.unread = _blanked(text, [(start, end) for _, start, end in matches])
 
-    def _read_sentences(self) -> None:
-        others = []
-        for text, first, last in sentences(self.unread):
+    def _read_sentences(self) -> Iterator[Sentence]:
+        """Keeps the sentences that a rule understands, and gives the others."""
+        for sentence in sentences(self.unread):
+            text, first, last = sentence
             notice, rest = copyrights.split_notice(text) or ("", text)
             if expression := read_grant(rest):
                 self.found.append(_Found(Kind.NOTICE, first, last, text, expression))
-                others.append((notice, first, last))
+                yield Sentence(notice, first, last)
+            elif not self.is_data and is_pointer(rest):
+                self.found.append(_Found(Kind.POINTER, first, last, rest))
+                yield Sentence(notice, first, last)
             elif expression := read_denial(text):
                 self.found.append(_Found(Kind.DENIAL, first, last, text, expression))
+            elif expression := read_credit(text):
+                self.found.append(_Found(Kind.NOTICE, first, last, text, expression, True))
             elif not self.is_data or text.count(" ") > 1:  # Not a key or a file name.
-                others.append((text, first, last))
+                yield sentence
 
-        grants = [] if self.is_data else [found for found in self.found if found.kind in _GRANTS]
+    def _classify(self, others: Sequence[Sentence]) -> None:
+        kinds = () if self.is_data else (*_GRANTS, Kind.POINTER)
+        grants = [found for found in self.found if found.kind in kinds]
+        spans = [(grant.first, grant.last) for grant in grants]
+        if grants and others:
+            others, disclaimed = _without_disclaimers(others, grants)
+            spans += disclaimed
         beside = {found.first for found in self.found if found.kind is Kind.COPYRIGHT}
-        beside.update(*(range(grant.first - NEARBY, grant.last + NEARBY + 1) for grant in grants))
+        beside.update(*(range(first - NEARBY, last + NEARBY + 1) for first, last in spans))
+        starts = {grant.first for grant in grants}
         further = Context.SAME_PASSAGE if grants else Context.APART
         for text, first, last in others:
             context = further if beside.isdisjoint((first, last)) else Context.BESIDE
-            if kind := classify(text, context):
+            introduces = not starts.isdisjoint(range(last + 1, last + _MAX_INTRODUCED + 1))
+            kind = classify(_INTRODUCTION.sub("", text) if introduces else text, context)
+            if kind is Kind.MENTION and not grants and _OTHER_LICENSE_FILE.search(text):
+                kind = Kind.CAVEAT  # The project's main licence may not be this file's.
+            if kind:
                 self.found.append(_Found(kind, first, last, text))
+
+
+def _without_disclaimers(
+    others: Sequence[Sentence], grants: Sequence[_Found]
+) -> tuple[list[Sentence], list[tuple[int, int]]]:
+    """The sentences that are no disclaimer, and the lines of those that are.
+
+    One in capitals is cut into a sentence for each line, so the search runs across sentences.
+    """
+    text = "\n".join(sentence.text for sentence in others)
+    granted = {grant.expression for grant in grants if grant.expression}
+    rows = [_lines_of(text, *span) for span in disclaimers(text, granted)]
+    taken = {row for first, last in rows for row in range(first, last + 1)}
+    kept = [sentence for row, sentence in enumerate(others) if row not in taken]
+    return kept, [(others[first].first, others[last].last) for first, last in rows]
+
+
+def _lines_of(text: str, start: int, end: int) -> tuple[int, int]:
+    first = text.count("\n", 0, start)
+    return first, first + text.count("\n", start, end)
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], "\n" * text.count("\n", start, end)]
+        position = end
+    return [line.strip() for line in "".join([*pieces, text[position:]]).split("\n")]
 
 
 def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStatement]:
@@ -125,8 +188,10 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
     in_header = passage.placement is Placement.HEADER
     usual = StatementScope.FILE if in_header else StatementScope.PART
     file_grants = []
+    stacked = set(_stacked(reader.found))
     for found in (found for found in reader.found if found.kind in _GRANTS):
         scope = subjects.scope(found.first, found.text, is_tag=found.kind is Kind.TAG)
+        scope = StatementScope.PART if found.is_credit or (scope and found in stacked) else scope
         # A program may print a grant about itself, or write it into some other file.
         if scope is None or reader.is_data:
             found = found._replace(kind=Kind.UNRECOGNISED, expression=None)
@@ -135,10 +200,20 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
         yield _statement(passage, found, scope or usual)
 
     last_file_grant = max(file_grants, default=-1)
+    after_grants = {
+        found.last + step for found in reader.found if found.kind in _GRANTS for step in (0, 1)
+    }
     for found in (found for found in reader.found if found.kind not in _GRANTS):
         scope = usual
         is_borrowed = subjects.is_borrowed(found.first) and not reader.is_data
-        if found.kind is Kind.MENTION and is_borrowed and not file_grants:
+        is_named = found.first in after_grants
+        if found.kind is Kind.POINTER:
+            about = subjects.scope(found.first, found.text, is_tag=False)
+            if about is StatementScope.FILE and not is_borrowed:
+                scope = StatementScope.FILE
+            else:  # It may mean another project's licence file.
+                found = found._replace(kind=classify(found.text, Context.APART) or Kind.MENTION)
+        if found.kind is Kind.MENTION and is_borrowed and not (file_grants or is_named):
             found = found._replace(kind=Kind.CAVEAT)  # It may be the borrowed code's licence.
         elif found.kind is Kind.COPYRIGHT:
             # After "adapted from", only a grant further down covers the holder's work.
@@ -146,6 +221,26 @@ def _scoped(passage: Passage, reader: _PassageReader) -> Iterator[LicenseStateme
             is_covered = is_own or found.first <= last_file_grant
             scope = StatementScope.FILE if is_covered else StatementScope.PART
         yield _statement(passage, found, scope)
+
+
+def _stacked(found: Iterable[_Found]) -> Iterator[_Found]:
+    """The grants of a second header, which came with another holder's code and covers only that."""
+    holders: set[str] = set()
+    first: list[_Found] = []
+    is_second = False
+    for statement in sorted(found, key=lambda statement: statement.first):
+        if statement.kind is Kind.COPYRIGHT:
+            is_second |= bool(first and holders) and statement.text not in holders
+            holders.add(statement.text)
+        elif statement.kind in _GRANTS and not is_second:
+            first.append(statement)
+        # Several tags already add up, as REUSE reads them.
+        elif statement.kind in _GRANTS and not any(
+            statement.expression in terms(grant.expression or "")
+            or statement.kind is grant.kind is Kind.TAG
+            for grant in first
+        ):
+            yield statement
 
 
 def _statement(passage: Passage, found: _Found, scope: StatementScope) -> LicenseStatement:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from mirror.values.licenses import LicenseStatement
+
 #: The first and the last line, counted from 1.
 Span = tuple[int, int]
 
@@ -160,3 +162,7 @@ class FileTerms:
     license_file: str | None
     copyrights: tuple[str, ...]
     notice: str
+    #: For code that leaves its licence to the project: what it says of the licence file.
+    pointers: tuple[LicenseStatement, ...] = ()
+    #: For such code, the licences of the parts that it took from elsewhere.
+    parts: tuple[str, ...] = ()
