@@ -175,6 +175,15 @@ class Submissions:
             "DELETE FROM claims WHERE submission_id = ?",
             ([update.submission.id] for update in updates if update.replaces_claims),
         )
+        self._connection.execute_many(
+            "DELETE FROM copies"
+            ' WHERE submission_id = ? AND location = ? AND path = ? AND "commit" IS ?',
+            (
+                (update.submission.id, copy.location, copy.path, copy.commit)
+                for update in updates
+                for copy in (update.new_copies if update.stored else ())
+            ),
+        )
         revisions: list[Row] = []
         claims: list[Row] = []
         listings: list[Row] = []

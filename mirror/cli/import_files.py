@@ -27,6 +27,9 @@ _MOST_SECTIONS_SHOWN = 10
 @click.option("--terms", metavar="LICENCE", help="The licence of the dataset as a whole.")
 @click.option("--board", metavar="NAME", help="The board for rows and files that name none.")
 @click.option(
+    "--library", is_flag=True, help="PATH is a project: import each file that defines a kernel."
+)
+@click.option(
     "--column",
     "mappings",
     metavar="OURS=THEIRS",

@@ -11,11 +11,13 @@ from typing import Any, get_args, get_type_hints
 import pybase64
 from msgspec import Meta
 
+from mirror.analyzers.licenses.expressions import normalise
 from mirror.identity.ids import KERNELBOT, ORIGIN, Attribution, section_id, submission_id
 from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import product
 from mirror.readers.cells.code import MAX_SOURCE_BYTES, checked_size
 from mirror.readers.cells.typed import MAX_INTEGER, Cells, is_blank
+from mirror.readers.formats.json_values import MAX_ROW_BYTES
 from mirror.readers.records import BadRow, Record, Row, quote
 from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH, MAX_LICENSE_LENGTH
@@ -25,8 +27,8 @@ from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
-from mirror.values.licenses import KERNELBOT_TERMS, LicenseStatus
-from mirror.values.submissions import Content, Copy, Listing, Submission
+from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION, LicenseStatus
+from mirror.values.submissions import MAX_COPYRIGHT_LENGTH, Content, Copy, Listing, Submission
 
 #: The column that identifies an export. It holds the format's version.
 MARKER = "mirror_export"
@@ -40,6 +42,7 @@ _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 class _Verdict:
     status: str | None
     concluded: str | None
+    explanation: str | None = None
 
 
 @dataclass
@@ -87,6 +90,8 @@ _LIMITS = {
     float: Meta(ge=0, le=sys.float_info.max, description="a time of zero or more seconds"),
     ("board", str): _storable_text(MAX_BOARD_LENGTH),
     ("declared_license", str): _storable_text(MAX_LICENSE_LENGTH),
+    ("copyright", str): _storable_text(MAX_COPYRIGHT_LENGTH),
+    ("explanation", str): text(MAX_ROW_BYTES),
     ("source", str): text(MAX_SOURCE_BYTES),
     ("source_base64", str): text(2 * MAX_SOURCE_BYTES),
     ("content_base64", str): text(2 * MAX_SOURCE_BYTES),
@@ -130,9 +135,15 @@ class ExportSchema(Schema):
         claims = tuple(_claim(claim, submission.board) for claim in details.claims)
         if submission.section is not None:
             _check_section(submission, code)
-            return Record(submission, code=code, attached=tuple(map(_file, details.attachments)))
-        listings = tuple(map(_listing, details.listings))
-        return Record(submission, claims, code, listings=listings, copies=tuple(details.copies))
+            attached = tuple(map(_file, details.attachments))
+            return Record(submission, code=code, attached=attached, is_exported=True)
+        return Record(
+            *(submission, claims, code),
+            listings=tuple(map(_listing, details.listings)),
+            copies=tuple(map(_copy, details.copies)),
+            is_exported=True,
+            exported_explanation=details.license.explanation if details.license else None,
+        )
 
 
 def undecoded_forms(code: bytes) -> Iterator[Content]:
@@ -270,6 +281,11 @@ def _claim(claim: Claim, board: str) -> Claim:
     if claim.profile not in (None, timing_profile(board), timing_profile(board, _LONG_AGO)):
         raise BadRow(f"the board {quote(board)} has never used the timing profile {claim.profile}")
     return replace(claim, gpu=product(claim.gpu), mode=claim.mode and claim.mode.lower())
+
+
+def _copy(copy: Copy) -> Copy:
+    """A licence that is no SPDX expression grants nothing, as in a `license` cell."""
+    return replace(copy, license=copy.license and (normalise(copy.license) or NOASSERTION))
 
 
 def _listing(row: _Listing) -> Listing:

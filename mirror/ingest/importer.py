@@ -10,7 +10,9 @@ from typing import IO
 
 from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
+from mirror.audit.provenance import Tracer
 from mirror.db.store import Store
+from mirror.ingest.exported import without_known_verdict
 from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
@@ -194,11 +196,13 @@ class _Import:
         known = submissions.known({record.submission.id for _, _, record in batch})
         drafts: dict[str, Draft] = {}
         attached: dict[str, list[AttachedFile]] = {}
-        tombstones = self._store.takedowns.text_hashes()
+        tombstones, tracer = self._store.takedowns.text_hashes(), Tracer(self._store)
         for name, line, record in self._with_export(batch):
             key = record.submission.id
             if key not in drafts:
                 drafts[key] = Draft(known.get(key))
+            if record.is_exported and key in known:
+                record = without_known_verdict(record, known[key].submission, tracer)
             # A copy that was mirrored before the takedown is left for a person to review.
             if tombstones and not drafts[key].has_source:
                 record = self._unless_taken_down(record, tombstones)

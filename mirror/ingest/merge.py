@@ -1,10 +1,12 @@
-"""Merges rows into stored submissions. Facts are added, and only a report's flags can change."""
+"""Merges rows into stored submissions. Facts are added, and hardly any can change."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.identity.ids import revisions
+from mirror.ingest.exported import unconfirmed, with_stricter_verdict
 from mirror.ranking.cohorts import cohort
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.claims import Claim
@@ -16,7 +18,8 @@ _DEFAULTS = vars(Submission(id="", origin="", board="", number=None))
 # These fields only make sense together, so they are all taken from the same row.
 _AUTHOR_FIELDS = ("author", "author_key", "export")
 # These describe one copy of a file, and must not be mixed with those of another copy.
-_COPY_FIELDS = (*_AUTHOR_FIELDS, "terms", "submitted", "file_name", "declared_license")
+_COPY_FIELDS = (*_AUTHOR_FIELDS, "terms", "submitted", "file_name")
+_LICENSE_FIELDS = ("license", "license_file", "copyright", "license_doubt")
 
 
 class Draft:
@@ -26,10 +29,10 @@ class Draft:
         self._stored = self._submission = known.submission if known else None
         self._claims = {_claim_key(claim): claim for claim in known.claims} if known else {}
         self._listings = {listing.digest: listing for listing in known.listings} if known else {}
-        self._copies = set(map(_copy_key, known.copies)) if known else set()
+        self._copies = {_copy_key(copy): copy for copy in known.copies} if known else {}
         self._new_claims: list[Claim] = []
         self._new_listings: list[Listing] = []
-        self._new_copies: list[Copy] = []
+        self._new_copies: dict[Hashable, Copy] = {}
         self._code: bytes | None = None
         self._replaces_claims = False
         #: A phrase for each of a report's flags that was replaced by a newer value.
@@ -45,7 +48,9 @@ class Draft:
         new = record.submission
         # An exported row may predate a correction, so only flags given to this import replace.
         kept = _with_flags(known, new) if known and record.replaces_flags else known
-        self._submission = _with_exported_verdict(_merge(kept, new), kept, new) if kept else new
+        merged = _merge(kept, self._copies.values(), record) if kept else new
+        copies = dict(self._changed_copies(record))
+        self._submission = with_stricter_verdict(merged, kept, new) if kept else new
         self.replaced += (
             f"{fact} {quote(old)} with {quote(other)}"
             for fact, old, other in (_flags(known, self._submission) if known else ())
@@ -64,12 +69,10 @@ class Draft:
             if old is None or (listing.content and not old.content):
                 self._listings[listing.digest] = listing
                 self._new_listings.append(listing)
-        for copy in record.copies:
-            if _copy_key(copy) not in self._copies:
-                self._copies.add(_copy_key(copy))
-                self._new_copies.append(copy)
+        self._copies |= copies
+        self._new_copies |= copies
         is_changed = self._submission is not known and self._submission != known
-        return is_changed or self._additions() > before
+        return is_changed or bool(copies) or self._additions() > before
 
     def update(self) -> Update | None:
         """What the store has to write, or None if nothing changed."""
@@ -81,11 +84,27 @@ class Draft:
             stored=self._stored,
             new_claims=tuple((new, cohort(submission.board, new)) for new in self._new_claims),
             new_listings=tuple(self._new_listings),
-            new_copies=tuple(self._new_copies),
+            new_copies=tuple(self._new_copies.values()),
             revisions=revisions(submission, self._claims.values(), self._listings.values()),
             code=self._code,
             replaces_claims=self._replaces_claims,
         )
+
+    def _changed_copies(self, record: Record) -> Iterator[tuple[Hashable, Copy]]:
+        """Those that are new, or bring licence facts. Only reading the files again revises any."""
+        for copy in record.copies:
+            copy = unconfirmed(copy, self._copies.values()) if record.is_exported else copy
+            if (old := self._copies.get(key := _copy_key(copy))) is None:
+                yield key, copy
+            elif copy.license and (
+                not old.license or (copy.license_file and not record.is_exported)
+            ):
+                revised = replace(old, **{name: getattr(copy, name) for name in _LICENSE_FIELDS})
+                yield from [(key, revised)] * (revised != old)
+            elif not record.is_exported:
+                _refuse_changes(
+                    record.submission, ("the repository's licence", old.license, copy.license)
+                )
 
     def _recompute_claims(self, section: Submission, report: bytes) -> None:
         """A section's claims depend on its flags, which may arrive in separate imports."""
@@ -115,14 +134,12 @@ def find_export(
     return next((export for export, agreed in agrees.items() if agreed), fresh)
 
 
-def _merge(known: Submission, new: Submission) -> Submission:
-    if known == new:
+def _merge(known: Submission, copies: Collection[Copy], record: Record) -> Submission:
+    if known == (new := record.submission):
         return known
     is_file = known.number is None and not known.is_second_hand and known.source == new.source
     if is_file and known.source and new.number is None and not (known.section or new.section):
-        # The same file was found again. Its earliest copy decides its author and terms.
-        earlier, later = sorted((known, new), key=lambda copy: copy.submitted or _NEVER)
-        return _filled(earlier, later, skip=_COPY_FIELDS)
+        return _merge_files(known, copies, record)
     _refuse_conflicts(known, new)
     if known.is_second_hand and not new.is_second_hand:
         known, new = new, known
@@ -131,21 +148,34 @@ def _merge(known: Submission, new: Submission) -> Submission:
     return _filled(known, new, skip=_AUTHOR_FIELDS)
 
 
+def _merge_files(known: Submission, copies: Collection[Copy], record: Record) -> Submission:
+    """The same file was found again. Its earliest copy decides its author, and undeclared terms."""
+    new = record.submission
+    given = new.terms if record.declares_terms else _declared_terms(new, record.copies)
+    _refuse_changes(
+        known,
+        ("the declared licence", known.declared_license, new.declared_license),
+        ("the dataset terms", known.terms, given),
+    )
+    earlier, later = sorted((known, new), key=lambda copy: copy.submitted or _NEVER)
+    # An export can give any date, so it cannot use one to shed terms that restrict.
+    is_binding = record.is_exported and known.terms not in PERMISSIVE
+    stays = known.terms if is_binding else _declared_terms(known, copies)
+    terms = given or stays or earlier.terms
+    return replace(_filled(earlier, later, skip=_COPY_FIELDS), terms=terms)
+
+
+def _declared_terms(submission: Submission, copies: Iterable[Copy]) -> str | None:
+    """Its terms, unless they are only the licence of a repository that it was found in."""
+    return None if any(copy.terms == submission.terms for copy in copies) else submission.terms
+
+
 def _filled(first: Submission, second: Submission, skip: Collection[str]) -> Submission:
     """`first`, with each field that still has its default value taken from `second`."""
     # For `is_second_hand`, the default of False is a fact and not a gap.
     names = _DEFAULTS.keys() - {*skip, "is_second_hand"}
     gaps = (name for name in names if getattr(first, name) == _DEFAULTS[name])
     return replace(first, **{name: getattr(second, name) for name in gaps})
-
-
-def _with_exported_verdict(merged: Submission, known: Submission, new: Submission) -> Submission:
-    """An export's licence verdict is taken only with its source, not if we had that already."""
-    with_source = known if known.source else new
-    status, license = with_source.exported_status, with_source.exported_license
-    if (merged.exported_status, merged.exported_license) == (status, license):
-        return merged
-    return replace(merged, exported_status=status, exported_license=license)
 
 
 def _refuse_conflicts(known: Submission, new: Submission) -> None:
@@ -163,11 +193,16 @@ def _refuse_conflicts(known: Submission, new: Submission) -> None:
         )
     if (known.taken_down and new.source) or (known.source and new.taken_down):
         raise BadRow(f"{known.id} was taken down, and this row gives it another source")
-    for fact, old, other in (
+    _refuse_changes(
+        known,
         ("the declared licence", known.declared_license, new.declared_license),
         ("the dataset terms", known.terms, new.terms),
         *_flags(known, new),
-    ):
+    )
+
+
+def _refuse_changes(known: Submission, *facts: tuple[str, str | None, str | None]) -> None:
+    for fact, old, other in facts:
         if old and other and old != other:
             raise BadRow(f"{known.id} already has {fact} {quote(old)}, not {quote(other)}. {_KEPT}")
 

@@ -54,6 +54,11 @@ class Record:
     #: A section of a report counts as the rows of its table, and may have attached files.
     rows: int = 1
     attached: tuple[AttachedFile, ...] = ()
+    #: Whether a file's terms come from `--terms`, and not from its repository.
+    declares_terms: bool = False
+    #: Whether it is a row of `mirror export`, and how that row explains its licence status.
+    is_exported: bool = False
+    exported_explanation: str | None = None
 
 
 Row = Mapping[str, object]

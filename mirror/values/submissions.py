@@ -7,6 +7,9 @@ from typing import Self
 
 from mirror.values.claims import Claim
 
+#: The longest `Copy.copyright`, so that every export can be imported.
+MAX_COPYRIGHT_LENGTH = 50_000
+
 
 @dataclass(frozen=True)
 class Content:
@@ -136,6 +139,7 @@ class Update:
     #: Each claim with the id of the cohort that it is ranked in.
     new_claims: tuple[tuple[Claim, int | None], ...]
     new_listings: tuple[Listing, ...]
+    #: Each replaces any stored copy with its location, path and commit.
     new_copies: tuple[Copy, ...]
     revisions: tuple[Revision, ...]
     #: The source's bytes, unless the submission had them already.

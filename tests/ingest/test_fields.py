@@ -54,9 +54,7 @@ def test_a_later_copy_of_a_file_fills_all_but_the_facts_of_that_copy(home):
         "author",
         "author_key",
         "export",
-        "terms",
         "file_name",
-        "declared_license",
     }
 
 

@@ -1,25 +1,24 @@
 """Submissions that are files: one alone, those of a folder, or every revision in a repository."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from mirror.db.history import History
+from mirror.db.history import Change, History
 from mirror.db.projects import open_repository, path_text
 from mirror.identity.ids import digest_id
+from mirror.ingest.licenses.folder import FolderLicenses
+from mirror.ingest.licenses.repository import RepositoryLicenses
+from mirror.ingest.locations.kernel_files import is_wanted, may_be_source
 from mirror.readers.cells.code import MAX_SOURCE_BYTES, read_source_file
 from mirror.readers.directives import named_board
 from mirror.readers.records import BadRow, Item, Record, Settings
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.values.boards import UNKNOWN_BOARD
-from mirror.values.conventions import CONVENTIONS
 from mirror.values.errors import MirrorError
-from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.submissions import Content, Copy, Submission
-
-SOURCE_SUFFIXES = (".py", ".cu")
-#: The terms of a repository whose licence file is not recognised, so a person has to read it.
-UNREAD_TERMS = "LicenseRef-Unread-Repository-Licence"
 
 
 class Files:
@@ -30,8 +29,8 @@ class Files:
         self.name, self.size, self.position = str(root), len(paths), 0
 
     def read(self, settings: Settings) -> Iterator[Item]:
-        licenses = {} if self._is_named else _license_files(self._root)
-        terms = _terms(licenses)
+        is_library = settings.is_library
+        licenses = None if self._is_named else FolderLicenses(self._root, is_library=is_library)
         for path in self._paths:
             self.position += 1
             try:
@@ -39,54 +38,62 @@ class Files:
             except MirrorError as error:
                 yield path_text(path), 0, BadRow(str(error).rstrip("."))
                 continue
-            if self._is_named or _is_submission(source):
+            if self._is_named or is_wanted(source, is_library=is_library):
                 inside = path_text(path.absolute().relative_to(self._root))
-                copy = Copy(path_text(self._root), inside, terms=terms)
+                copy = Copy(path_text(self._root), inside)
+                if licenses:
+                    copy = licenses.licensed(replace(copy, terms=licenses.terms))
                 yield path_text(path), 0, _record(source, copy, None, settings)
 
 
 class RepositoryInput:
-    def __init__(self, location: str, name: str) -> None:
-        self._location = location
+    """Every revision of its submissions, or a library's present kernels in the folder `inside`."""
+
+    def __init__(self, location: str, name: str, inside: str = "") -> None:
+        self._location, self._inside = location, PurePosixPath(inside)
         self.name, self.size, self.position = name, 0, 0
 
     def read(self, settings: Settings) -> Iterator[Item]:
+        is_library = settings.is_library
         with open_repository(self._location) as (git, location):
-            history = History(git, self.name)
-            read = partial(history.read, limit=MAX_SOURCE_BYTES)
-
-            @cache
-            def terms_of(files: tuple[tuple[str, str], ...]) -> str | None:
-                return _terms({name: read(git_object) or b"" for name, git_object in files})
-
-            @cache
-            def terms_at(commit: str) -> str | None:
-                files = history.top_files(commit).items()
-                return terms_of(tuple(file for file in files if _is_license_file(file[0])))
-
-            for change in history.changes(lambda path: path.endswith(SOURCE_SUFFIXES)):
-                name = f"{self.name}@{change.commit[:12]}:{change.path}"
-                if (source := read(change.git_object)) is None:
+            history = History(git, self.name, every_branch=not is_library)
+            licenses = RepositoryLicenses(history, location, is_library=is_library)
+            for arrivals in self._versions(history, is_library=is_library):
+                path, git_object, commit, _ = arrivals[0]
+                name = f"{self.name}@{commit.id[:12]}:{path}"
+                if (source := history.read(git_object, MAX_SOURCE_BYTES)) is None:
                     limit = f"{MAX_SOURCE_BYTES >> 20} MiB"
                     yield name, 0, BadRow(f"the file is over {limit}, or its content is missing")
-                elif _is_submission(source):
-                    author, terms = change.author or None, terms_at(change.commit)
-                    copy = Copy(location, change.path, change.commit, author, change.date, terms)
+                elif is_wanted(source, is_library=is_library):
+                    author, terms = commit.author, licenses.terms_at(commit)
+                    copy = Copy(location, path, commit.id, author.name or None, commit.date, terms)
                     # The e-mail address identifies the author, but is private, so it is hashed.
-                    key = Content.of((change.email or change.author).lower().encode()).digest[7:23]
-                    yield name, 0, _record(source, copy, f"git:{key}", settings)
+                    key = f"git:{_hashed((author.email or author.name).lower())}"
+                    yield name, 0, _record(source, licenses.licensed(copy, arrivals), key, settings)
 
-
-def _is_submission(source: bytes) -> bool:
-    return any(convention.recognises(source) for convention in CONVENTIONS.values()) or (
-        b"!POPCORN" in source and named_board(source) is not None
-    )
+    def _versions(self, history: History, *, is_library: bool) -> Iterable[list[Change]]:
+        """For each version of each file, oldest first, the commits that put it at its path."""
+        versions: dict[tuple[str, str], list[Change]] = defaultdict(list)
+        for change in history.changes:
+            if change.is_file and may_be_source(change.path, is_library=is_library):
+                versions[change.path, change.git_object].append(change)
+        return (
+            arrivals
+            for (path, git_object), arrivals in versions.items()
+            if PurePosixPath(path).is_relative_to(self._inside)
+            if not is_library or history.object_at(history.head, path) == git_object
+        )
 
 
 def _record(
     source: bytes, copy: Copy, author_key: str | None, settings: Settings
 ) -> Record | BadRow:
-    board = named_board(source) or settings.board or UNKNOWN_BOARD
+    author, project = copy.author, None
+    if settings.is_library:
+        # One author for the whole project, or its files would seem to be copied from each other.
+        author = project = _project_name(copy.location)
+        author_key = f"project:{_hashed(copy.location)}"
+    board = named_board(source) or settings.board or project or UNKNOWN_BOARD
     if not source or len(board) > MAX_BOARD_LENGTH:
         return BadRow("the name of the file's board is too long" if source else "the file is empty")
     content = Content.of(source)
@@ -97,36 +104,19 @@ def _record(
         board=board,
         number=None,
         terms=terms or copy.terms,
-        author=copy.author,
+        author=author,
         author_key=author_key,
         submitted=copy.date,
         file_name=PurePosixPath(copy.path).name,
         source=content,
     )
-    return Record(submission, code=source, copies=(copy,))
+    return Record(submission, code=source, copies=(copy,), declares_terms=terms is not None)
 
 
-def _is_license_file(name: str) -> bool:
-    from mirror.analyzers.provenance.license_files import is_license_file
-
-    return is_license_file(name) and not name.endswith(SOURCE_SUFFIXES)
-
-
-def _license_files(root: Path) -> dict[str, bytes]:
-    paths = (path for path in root.iterdir() if _is_license_file(path.name) and path.is_file())
-    return {path.name: read_source_file(path) for path in paths}
+def _project_name(location: str) -> str | None:
+    names = (name.removesuffix(".git") for name in reversed(re.split("[/:]", location)))
+    return next((name[:MAX_BOARD_LENGTH] for name in names if name.strip(".")), None)
 
 
-def _terms(texts: dict[str, bytes]) -> str | None:
-    """The licence that the top-level licence files give to a source with no licence header."""
-    from mirror.analyzers.provenance.license_files import LicenseFiles
-    from mirror.analyzers.provenance.terms import own_terms
-    from mirror.values.provenance import FileTerms
-
-    if not texts:
-        return None
-    if any(b"researcher reciprocity license" in text[:300].lower() for text in texts.values()):
-        return KERNELBOT_TERMS
-    files = LicenseFiles({name: own_terms(name, text) for name, text in texts.items()})
-    found = files.apply("submission.py", FileTerms("", None, (), "")).license
-    return UNREAD_TERMS if found == NOASSERTION else found
+def _hashed(text: str) -> str:
+    return Content.of(text.encode()).digest.removeprefix("sha256:")[:16]

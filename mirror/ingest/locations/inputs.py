@@ -25,7 +25,8 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         return list(hub_files(argument))
     require_git()
     from mirror.db.projects import is_repository, is_url, without_credentials
-    from mirror.ingest.locations.files import SOURCE_SUFFIXES, Files, RepositoryInput
+    from mirror.ingest.locations.files import Files, RepositoryInput
+    from mirror.ingest.locations.kernel_files import may_be_source
 
     if is_url(argument):
         return [RepositoryInput(argument, without_credentials(argument))]
@@ -34,7 +35,7 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         if not argument or not path.is_dir():
             if not stat.S_ISFIFO(os.stat(argument).st_mode):  # noqa: PTH116 ("" is no path)
                 path.open("rb").close()
-            if argument.endswith(SOURCE_SUFFIXES):
+            if may_be_source(argument, is_library=True):
                 return [Files(path.parent, [path], is_named=True)]
             return [Dataset(path, is_named=True)]
         files, clones = _contents(path)
@@ -50,7 +51,7 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
         sources = [
             file
             for file in files
-            if file.name.endswith(SOURCE_SUFFIXES)
+            if may_be_source(file.name, is_library=settings.is_library)
             # A link could expose any private file. Datasets may be links, as in the Hub's cache.
             and not file.is_symlink()
             and not any(map(file.is_relative_to, clones))
