@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from git import CommandError, Git
 
 from mirror.db.isolated_git import git_error
+from mirror.db.projects import open_repository, path_text
 from mirror.values.errors import MirrorError
 
 _CHANGE = re.compile(rb"\n?:\d+ (\d+) \w+ (\w+) [AMTD]")
@@ -136,6 +138,18 @@ class History:
                 path = _text(next(fields))
                 if change := _CHANGE.fullmatch(field):
                     yield Change(path, change[2].decode(), commit, change[1].startswith(b"100"))
+
+
+def enclosing_clone(folder: Path) -> tuple[Path, str] | None:
+    """The clone that `folder` is a committed part of, and its path there."""
+    folder = folder.resolve()
+    clone = next((above for above in folder.parents if (above / ".git").exists()), None)
+    if clone is None:
+        return None
+    inside = folder.relative_to(clone)
+    with open_repository(str(clone)) as (git, _):
+        kind = git.cat_file("-t", f"HEAD:{inside}", with_exceptions=False)
+    return (clone, path_text(inside)) if kind == "tree" else None
 
 
 def _text(field: bytes) -> str:

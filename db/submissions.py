@@ -27,6 +27,8 @@ ORIGINS = (
 _NUMBER = re.compile(r"[0-9]{1,19}")
 _DIGEST_PREFIX = re.compile(r"(?:sha256:)?([0-9a-f]{12,64})")
 _MOST_NAMED = 10
+# The path of a copy on the Hub is that of a whole dataset.
+_IS_FILE = "path != '' AND location NOT LIKE 'hf://%'"
 _NEWER_LISTING = (
     "ON CONFLICT (submission_id, digest) DO UPDATE SET"
     " content_digest = excluded.content_digest, content_size = excluded.content_size, searched = 0"
@@ -53,12 +55,12 @@ class Submissions:
         return submission_from_row(row) if row else None
 
     def resolve(self, reference: str) -> Submission:
-        """The one submission that an id, a bare number or the start of a digest names."""
+        """The one submission that an id, a bare number, the start of a digest or a path names."""
         found = self._matches(reference.strip()) if reference.strip().isprintable() else []
         if not found:
             raise UnknownReferenceError(
                 f"No submission matches {reference!r}. Give an id from `mirror list`, "
-                "its number, or the first 12 or more digits of its digest."
+                "its number, its path, or the first 12 or more digits of its digest."
             )
         if len(found) > 1:
             named = ", ".join(submission.id for submission in found[:_MOST_NAMED])
@@ -67,6 +69,17 @@ class Submissions:
                 f"{reference!r} is ambiguous. Give one of these ids: {named}{more}."
             )
         return found[0]
+
+    def path(self, submission: Submission) -> str | None:
+        """The path that names a file better than its id does. None if it has a number."""
+        if submission.number is not None or submission.section:
+            return None
+        path: str | None = self._connection.value(
+            f"SELECT path FROM copies WHERE submission_id = ? AND {_IS_FILE}"
+            " ORDER BY date, location, path LIMIT 1",
+            submission.id,
+        )
+        return path or submission.file_name
 
     def previous(self, submission: Submission) -> str | None:
         """The id of the same author's previous submission to the same board.
@@ -241,7 +254,17 @@ class Submissions:
                 f"sha256:{prefix[1]}",
                 f"sha256:{prefix[1]:f<64}",
             )
-        return found
+        return found or self._at_path(reference.removeprefix("./"))
+
+    def _at_path(self, path: str) -> list[Submission]:
+        """Those with this whole path, or else with a path that ends in these folders and name."""
+        has_copy = (
+            "number IS NULL AND EXISTS (SELECT 1 FROM copies"
+            f" WHERE submission_id = submissions.id AND {_IS_FILE} AND {{}})"
+        )
+        return self._where(has_copy.format("path = ?"), path) or self._where(
+            has_copy.format("substr(path, -length(?1)) = ?1"), f"/{path}"
+        )
 
     def _where(self, condition: str, *parameters: object) -> list[Submission]:
         sql = f"{_SELECT} WHERE {condition} ORDER BY submissions.id LIMIT {_MOST_NAMED + 1}"

@@ -27,7 +27,6 @@ from mirror.query.describe import claim_problems, count_figures, damage, describ
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.update import update_rankings
-from mirror.readers.cells.code import read_source_file
 from mirror.reports.remeasure import read_report_kernel, remeasure
 from mirror.results import (
     AnalysisReport,
@@ -117,9 +116,10 @@ class Mirror:
             return analyze_pending(store, progress, fleet)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
-        """The techniques of any files. No store is needed, and nothing is stored or run."""
-        sources = {os.fspath(path): read_source_file(Path(path)) for path in paths}
-        return list(analyze_sources(sources))
+        """The techniques of files, or of a folder's kernels. Nothing is stored or run."""
+        from mirror.ingest.locations.folders import read_kernels
+
+        return list(analyze_sources(dict(read_kernels(map(os.fspath, paths)))))
 
     def submissions(
         self, selection: Selection | None = None, *, details: bool = False

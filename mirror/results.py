@@ -111,6 +111,8 @@ class Summary:
     measured_tie: bool = False
     #: Such as `wrong on cpu`, for each device on which its newest run was wrong or suspect.
     failures: tuple[str, ...] = ()
+    #: Its path in its project, if it is a file and has no submission number.
+    path: str | None = None
 
 
 @dataclass(frozen=True)

@@ -13,22 +13,23 @@ from mirror.values.orders import Fleet
 
 
 @click.command()
-@click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 @fleet_options
 @format_option
 @home_option
 def analyze(paths: tuple[str, ...], fleet: Fleet | None, output_format: str) -> None:
     """Find the techniques in files, or bring the store's analysis up to date.
 
-    With FILE, it lists the techniques that the file uses. It needs no store and never runs the
-    file. The exit code is 1 if a file could not be analysed in full. JSON output is an object for
-    one file, and a list for several.
+    With PATH, it lists the techniques that a file uses, or each kernel file of a folder. It needs
+    no store and never runs a file. The exit code is 1 if a file could not be analysed in full. JSON
+    output is an object for one file, and a list for several or for a folder.
 
-    Without FILE, it analyses the stored sources that are new, or were analysed under older rules.
+    Without PATH, it analyses the stored sources that are new, or were analysed under older rules.
 
     \b
     Examples:
       mirror analyze kernel.py
+      mirror analyze src/ops
       mirror analyze
       mirror analyze --scheduler tls://head:8786 --certificate fleet.pem
     """
@@ -39,7 +40,7 @@ def analyze(paths: tuple[str, ...], fleet: Fleet | None, output_format: str) -> 
         raise click.UsageError("--scheduler analyses the store, so it takes no files.")
     reports = open_mirror().analyze_files(*paths)
     if output_format == "json":
-        write_json(reports if len(paths) > 1 else reports[0])
+        write_json(reports[0] if paths == (reports[0].path,) else reports)
     else:
         for number, report in enumerate(reports):
             click.echo(nl=bool(number))

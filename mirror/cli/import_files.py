@@ -9,9 +9,9 @@ from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import print_table, text
+from mirror.ingest.locations.kernel_files import nothing_found
 from mirror.output.text import count, safe
 from mirror.results import ImportReport
-from mirror.values.conventions import CONVENTIONS
 from mirror.values.receipts import Trust
 
 _MOST_REJECTIONS_SHOWN = 100
@@ -60,9 +60,12 @@ def import_files(
 
     PATH is a dataset (Parquet, JSON Lines, JSON or CSV, compressed or not), KernelIndex's catalog,
     a kernel file, a folder, a git repository or URL, hf://datasets/OWNER/NAME, a file of receipts,
-    or - for standard input. Your own dataset needs only the columns submission_id, problem_name and
-    code. Importing the same input again changes nothing. If a row is bad, it is reported, the other
-    rows are still imported, and the exit code is 1.
+    or - for standard input. Your own dataset needs only a code column. Importing the same input
+    again changes nothing. If a row is bad, it is reported, the other rows are still imported, and
+    the exit code is 1.
+
+    With --library, PATH is a project's folder, repository or URL. Each of its files that defines a
+    kernel becomes a submission, which other commands also know by its path.
 
     PATH may also be a benchmark report: a file of tables in Markdown or plain text, or a statistics
     CSV from rocprof or Nsight Systems. Each table becomes a submission.
@@ -72,6 +75,7 @@ def import_files(
       mirror import hf://datasets/GPUMODE/kernelbot-data --no-analyze
       mirror import ours.csv --origin my-team --terms Apache-2.0 --column code=source
       mirror import https://github.com/gpu-mode/reference-kernels
+      mirror import --library https://github.com/linkedin/Liger-Kernel
       mirror import receipts.jsonl
       mirror import results.md --attach profiles --gpu H100
     """
@@ -86,7 +90,7 @@ def import_files(
         write_json(report)
     else:
         _print_rejections(report)
-    click.echo(_summary(report), err=True)
+    click.echo(_summary(report, is_library=options["library"]), err=True)
     if any(options[name] for name in ("gpu", "unit", "date", "attach")) and not report.sections:
         click.echo("--gpu, --unit, --date and --attach apply only to reports; ignored.", err=True)
     if no_analyze:
@@ -106,17 +110,13 @@ def _print_rejections(report: ImportReport) -> None:
         click.echo(f"… and {hidden:,} more, which --format json lists.")
 
 
-def _summary(report: ImportReport) -> str:
+def _summary(report: ImportReport, *, is_library: bool) -> str:
     lines = [
         f"{count(report.rows, 'row')}: {report.added:,} added, {report.unchanged:,} unchanged, "
         f"{len(report.rejected):,} rejected."
     ]
     if not report.rows:
-        lines.append(
-            "No submissions were found. In a git repository, only what is committed is read. "
-            f"In a folder, a file must define {' or '.join(CONVENTIONS)} or name its board in a "
-            "#!POPCORN line."
-        )
+        lines.append(nothing_found(is_library=is_library))
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
         if report.without_source == report.rows and not report.digests_confirmed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from itertools import chain, islice
 
 import click
 from rich.text import Text
@@ -15,6 +16,9 @@ from mirror.query.selection import Selection
 from mirror.ranking.labels import by_device, by_ranking, describe_rank, unusual_setting
 from mirror.results import Summary
 from mirror.values.timing import format_seconds, format_with_error
+
+# The table is streamed, so its columns have to be chosen before its last rows are known.
+_ROWS_SEARCHED_FOR_A_PATH = 500
 
 
 @click.command("list")
@@ -66,8 +70,11 @@ def _print_groups(
 
 
 def _print(summaries: Iterable[Summary], columns: Sequence[str], details: bool) -> int:
-    columns = (*columns, *("Licence", "Techniques") * details)
-    rows = ([cells[name] for name in columns] for cells in map(_cells, summaries))
+    remaining = iter(summaries)
+    first = list(islice(remaining, _ROWS_SEARCHED_FOR_A_PATH))
+    has_paths = any(summary.path for summary in first)
+    columns = (*columns, *("Path",) * has_paths, *("Licence", "Techniques") * details)
+    rows = ([cells[name] for name in columns] for cells in map(_cells, chain(first, remaining)))
     return print_table(columns, rows)
 
 
@@ -75,6 +82,7 @@ def _cells(summary: Summary) -> dict[str, object]:
     setting = unusual_setting(summary)
     return {
         "Id": summary.id,
+        "Path": summary.path,
         "Board": summary.board,
         "Author": summary.author,
         "Evidence": evidence_badge(summary.evidence, summary.disputed, summary.failures),

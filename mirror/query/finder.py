@@ -91,6 +91,7 @@ class Finder:
             *(evidence.level, evidence.disputed, submission.submitted),
             has_source=submission.source is not None,
             failures=failures(runs),
+            path=self._store.submissions.path(submission),
         )
         if shown:
             best = shown.claim

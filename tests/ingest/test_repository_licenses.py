@@ -1,10 +1,7 @@
 """The licence facts of a copy: which licence file covers it, and what speaks against that."""
 
 import json
-import os
 import sqlite3
-import subprocess
-from itertools import count
 
 import pytest
 
@@ -21,30 +18,6 @@ def mit(holder="Ada Quill"):
 
 def kernel(name):
     return f"def custom_kernel(data): return {name!r}\n"
-
-
-class Repository:
-    def __init__(self, path):
-        self.path, self._numbers = path, count()
-        path.mkdir()
-        self.git("init", "-q", "-b", "main")
-
-    def git(self, *arguments, by="Ada Quill"):
-        email = f"{by.replace(' ', '.').lower()}@example.org"
-        command = ["git", "-C", self.path, "-c", f"user.name={by}", "-c", f"user.email={email}"]
-        subprocess.run([*command, *arguments], check=True, env={"PATH": os.environ["PATH"]})
-
-    def commit(self, files=None, by="Ada Quill", options=()):
-        for name, text in (files or {"notes.txt": str(next(self._numbers))}).items():
-            (path := self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            path.unlink() if text is None else path.write_text(text)
-        self.git("add", ".")
-        self.git("commit", "-qm", "Change", *options, by=by)
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return Repository(tmp_path / "project")
 
 
 @pytest.fixture
@@ -172,6 +145,21 @@ def test_a_fork_cannot_relicense_what_it_took(project, copies):
     assert (found["strict.py"].license, found["strict.py"].license_doubt) == ("GPL-3.0-only", None)
     assert "as in a fork" in found["edited.py"].license_doubt
     assert (found["own.py"].license, found["own.py"].license_doubt) == ("MIT", None)
+
+
+@pytest.mark.parametrize("text", [APACHE, mit("Ada Quill and Dee North")])
+def test_a_fork_cannot_restore_or_forge_its_projects_licence(project, copies, text):
+    project.commit({"LICENSE": GPL})
+    project.commit({"strict.py": kernel(3)})
+    project.commit({"LICENSE": text}, by="Dee North")
+    assert copies()["strict.py"].license == "GPL-3.0-only"
+
+
+def test_one_person_may_commit_under_two_names(repo, copies):
+    repo.commit({"k.py": kernel(1)}, by="adaquill7")
+    repo.commit({"LICENSE": mit()})
+    copy = copies()["k.py"]
+    assert (copy.license, copy.license_doubt) == ("MIT", None)
 
 
 def test_a_project_that_changed_hands_is_no_fork(repo, copies):

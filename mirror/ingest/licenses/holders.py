@@ -25,20 +25,17 @@ class Holders:
 
     def __init__(self, notices: Iterable[str]) -> None:
         text = "\n".join(notices).lower()
-        self._emails = set(_EMAIL.findall(text))
         lines = _EMAIL.sub(",", text).splitlines()
         parts = (part for line in lines for part in _BETWEEN_HOLDERS.split(line))
         self._names = {spelling for part in parts for spelling in _spellings(part)}
+        self._names.update(_EMAIL.findall(text))
 
     def __bool__(self) -> bool:
-        return bool(self._names or self._emails)
+        return bool(self._names)
 
-    def include(self, person: Person) -> bool:
-        account, _, host = person.email.lower().partition("@")
-        # GitHub's private addresses are NUMBER+ACCOUNT.
-        names = [person.name, re.sub(r"^\d+\+", "", account)]
-        names += (label for label in host.split(".")[-2:-1] if label not in _MAIL_HOSTS)
-        return person.email.lower() in self._emails or any(map(self.are_called, names))
+    def include(self, *people: Person) -> bool:
+        """Whether one holder resembles every one of these."""
+        return bool(self._names.intersection(*map(_names_of, people)))
 
     def are_called(self, name: str) -> bool:
         return not self._names.isdisjoint(_spellings(name))
@@ -53,6 +50,14 @@ def owner_of(location: str) -> str:
     except ValueError:
         return ""
     return path.strip("/").rpartition("/")[0].partition("/")[0]
+
+
+def _names_of(person: Person) -> set[str]:
+    email = person.email.lower()
+    account, _, host = email.partition("@")
+    # GitHub's private addresses are NUMBER+ACCOUNT, and a spelling leaves numbers out.
+    names = [person.name, account, *set(host.split(".")[-2:-1]) - _MAIL_HOSTS]
+    return {email}.union(*map(_spellings, names))
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ _COMMITS_OF_A_MEMBER = 3
 # A default branch that so many people carry on has changed hands, and is no contestant's fork.
 _SUCCESSORS = 10
 _HOST = re.compile(r"noreply@(?:github|gitlab)\.com")
+_PRIVATE_ADDRESS = re.compile(r"^(?:\d+\+)?(.+)@users\.noreply\.github\.com$")
 #: Names and addresses that unrelated people commit under.
 _SHARED = re.compile(
     r"|root|ubuntu|admin|user|unknown|your name|you@example\.com|root@.*|no-?reply@.*"
@@ -24,7 +25,7 @@ class Projects:
         self._aliases: dict[str, str] = {}
         commits = history.commits.values()
         for person in {person for made in commits for person in (made.author, made.committer)}:
-            name, email = person.name.casefold(), person.email.casefold()
+            name, email = _aliases(person)
             if not (_SHARED.fullmatch(name) or _SHARED.fullmatch(email)):
                 self._aliases[self._root(name)] = self._root(email)
         self._identity = cache(self._find_identity)
@@ -65,7 +66,7 @@ class Projects:
 
     def _find_identity(self, person: Person) -> str:
         """The same for all who share a name or an address."""
-        name, email = person.name.casefold(), person.email.casefold()
+        name, email = _aliases(person)
         own = (part for part in (email, name) if not _SHARED.fullmatch(part))
         return self._root(next(own, email))
 
@@ -73,3 +74,8 @@ class Projects:
         while (other := self._aliases.get(alias, alias)) != alias:
             alias = other
         return alias
+
+
+def _aliases(person: Person) -> tuple[str, str]:
+    """A private address stands for its account, which many also use as their name."""
+    return person.name.casefold(), _PRIVATE_ADDRESS.sub(r"\1", person.email.casefold())

@@ -30,12 +30,12 @@ class RepositoryLicenses:
         self._is_involved = cache(self._holder_is_involved)
         self._first_of_path: dict[str, Change] = {}
         #: The commits that brought each licence text, and those that changed each folder's.
-        self._additions: dict[str, list[Commit]] = defaultdict(list)
+        self._additions: dict[tuple[str, str], list[Commit]] = defaultdict(list)
         self._relicensings: dict[PurePosixPath, set[Commit]] = defaultdict(set)
         for change in history.changes:
             self._first_of_path.setdefault(change.path, change)
             if is_license_text(change.path):
-                self._additions[change.git_object].append(change.commit)
+                self._additions[change.path, change.git_object].append(change.commit)
                 self._relicensings[folder_of(change.path)].add(change.commit)
 
     def terms_at(self, commit: Commit) -> str | None:
@@ -94,13 +94,13 @@ class RepositoryLicenses:
         listed = self._history.object_at(commit.id, SUBMODULES)
         submodules = self._read(listed) if listed else None
         doubt = vendoring_doubt(file.path, cover, submodules, is_library=self._is_library)
-        return doubt or self._taken_over(file, cover) or self._of_outsider(file, cover)
+        return doubt or self._taken_over(file, cover, commit) or self._of_outsider(file, cover)
 
-    def _taken_over(self, file: Change, cover: Cover) -> str | None:
+    def _taken_over(self, file: Change, cover: Cover, commit: Commit) -> str | None:
         """The owner of a fork can add a licence to other people's files, or replace theirs."""
-        added = self._additions[cover.key][0]
+        added = self._last_addition(cover, commit)
         for earlier in (file.commit, self._first_of_path[file.path].commit):
-            if self._holders(cover.copyrights).include(earlier.author):
+            if self._holders(cover.copyrights).include(earlier.author, added.author):
                 continue
             before = self._cover(file.path, earlier)
             is_same = before is not None and _substance(before) == _substance(cover)
@@ -111,8 +111,20 @@ class RepositoryLicenses:
                 )
         return None
 
+    def _last_addition(self, cover: Cover, commit: Commit) -> Commit:
+        """Not the first, since a fork can bring back a text that its project had replaced."""
+        additions = self._additions[cover.path, cover.key]
+        # Other merges only carry the text from one branch to another.
+        deliberate = (
+            added
+            for added in reversed(additions)
+            if self._order[added] <= self._order[commit]
+            if added is commit or len(added.parents) < 2
+        )
+        return next(deliberate, additions[0])
+
     def _of_outsider(self, file: Change, cover: Cover) -> str | None:
-        holders, additions = self._holders(cover.copyrights), self._additions[cover.key]
+        holders, additions = self._holders(cover.copyrights), self._additions[cover.path, cover.key]
         # A contestant's clone has the owner's URL too, so the owner vouches only for what it has.
         is_owners = holders.are_called(self._owner) and file.commit.id in self._published
         if is_owners or holders.include(file.commit.author):

@@ -12,13 +12,13 @@ SUBMODULES = ".gitmodules"
 _VENDORED = re.compile(
     r"\b(?:(?:third|3rd) ?part(?:y|ies)|vendor(?:s|ed)?|extern(?:als?)?|submodules?|subprojects"
     r"|deps|dependencies|(?:site|dist) packages|node modules|upstream|borrowed|copied|bundled"
-    r"|crawl(?:ed)?|scraped|corpus|collected|download(?:s|ed))\b|^(?:ext|contrib|imported)$"
+    r"|crawl(?:ed)?|scraped|corpus|collected|download(?:s|ed))\b|^(?:ext|imported)$"
 )
 _DATASET = re.compile(r"data|datasets?")
 # In a library, `reference` or `others` is a part of the project.
 _COLLECTED = re.compile(
     r"\b(?:others|winners?|winning|competitors?|contestants?|participants?|opponents?|community"
-    r"|refs?|references?|starters?|inspiration|forks?|top \d+"
+    r"|contrib|refs?|references?|starters?|inspiration|forks?|top \d+"
     r"|(?:top|other|public|their) (?:submissions?|solutions?|kernels?|entries|people|teams?))\b"
 )
 _CONTEST = re.compile(r"\b(?:competitions?|contests?|leaderboards?)\b")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from mirror.db.repository import require_git
 from mirror.ingest.datasets import STANDARD_INPUT, Dataset
+from mirror.ingest.locations.folders import contents, sources_among
+from mirror.ingest.locations.kernel_files import may_be_source, nothing_found
 from mirror.ingest.registry import load_formats, load_schemas
 from mirror.readers.formats.interface import Format, schema_of_header
 from mirror.readers.formats.streams import CountingReader, decompressed
@@ -24,66 +26,48 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
 
         return list(hub_files(argument))
     require_git()
-    from mirror.db.projects import is_repository, is_url, without_credentials
+    from mirror.db.projects import is_url, without_credentials
     from mirror.ingest.locations.files import Files, RepositoryInput
-    from mirror.ingest.locations.kernel_files import may_be_source
 
     if is_url(argument):
         return [RepositoryInput(argument, without_credentials(argument))]
     path = Path(argument)
     try:
-        if not argument or not path.is_dir():
-            if not stat.S_ISFIFO(os.stat(argument).st_mode):  # noqa: PTH116 ("" is no path)
-                path.open("rb").close()
-            if may_be_source(argument, is_library=True):
-                return [Files(path.parent, [path], is_named=True)]
-            return [Dataset(path, is_named=True)]
-        files, clones = _contents(path)
-        formats, schemas = load_formats(), load_schemas(settings)
-        datasets = [Dataset(file) for file in files if _is_dataset(file, formats, schemas)]
+        if argument and path.is_dir():
+            return _in_folder(path, argument, settings)
+        if not stat.S_ISFIFO(os.stat(argument).st_mode):  # noqa: PTH116 ("" is no path)
+            path.open("rb").close()
+        if may_be_source(argument, is_library=True):
+            return [Files(path.parent, [path], is_named=True)]
+        return [Dataset(path, is_named=True)]
     except OSError as error:
         raise MirrorError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    inputs: list[Input] = [*datasets]
+
+
+def _in_folder(path: Path, name: str, settings: Settings) -> list[Input]:
+    from mirror.db.history import enclosing_clone
+    from mirror.db.projects import is_repository
+    from mirror.ingest.locations.files import Files, RepositoryInput
+
+    is_library = settings.is_library
+    if is_library and not is_repository(path) and (found := enclosing_clone(path)):
+        # A library's licence file is seldom in its source folder.
+        clone, inside = found
+        return [RepositoryInput(str(clone), str(clone), inside)]
+    files, clones = contents(path)
+    inputs: list[Input] = []
+    if not is_library:
+        formats, schemas = load_formats(), load_schemas(settings)
+        inputs += (Dataset(file) for file in files if _is_dataset(file, formats, schemas))
     if is_repository(path):
-        inputs.append(RepositoryInput(argument, argument))
-    else:
-        inputs += [RepositoryInput(str(clone), str(clone)) for clone in clones]
-        sources = [
-            file
-            for file in files
-            if may_be_source(file.name, is_library=settings.is_library)
-            # A link could expose any private file. Datasets may be links, as in the Hub's cache.
-            and not file.is_symlink()
-            and not any(map(file.is_relative_to, clones))
-        ]
-        if sources:
-            inputs.append(Files(path, sources))
+        return [*inputs, RepositoryInput(name, name)]
+    inputs += (RepositoryInput(str(clone), str(clone)) for clone in clones)
+    loose = (file for file in files if not any(map(file.is_relative_to, clones)))
+    if sources := sources_among(loose, is_library=is_library):
+        inputs.append(Files(path, sources))
     if not inputs:
-        key = settings.columns.get("submission_id", "submission_id")
-        raise MirrorError(
-            f"{path} holds no dataset with a {key} column, and no .py or .cu file. "
-            "A benchmark report is read only if you name its file."
-        )
+        raise MirrorError(f"{path} holds nothing to import. {nothing_found(is_library=is_library)}")
     return inputs
-
-
-def _contents(root: Path) -> tuple[list[Path], list[Path]]:
-    """The files below `root`, and the outermost git clones."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    files: list[Path] = []
-    clones: list[Path] = []
-    for name, subfolders, names in os.walk(root, onerror=fail):
-        folder = Path(name)
-        if ".git" in subfolders + names and not any(map(folder.is_relative_to, clones)):
-            clones.append(folder)
-        subfolders[:] = sorted(child for child in subfolders if not child.startswith("."))
-        # macOS leaves a ._name beside each file that it copies to another file system.
-        paths = (folder / file for file in sorted(names) if not file.startswith("._"))
-        files += filter(Path.is_file, paths)
-    return files, clones
 
 
 def _is_dataset(path: Path, formats: list[Format], schemas: list[Schema]) -> bool:
@@ -93,7 +77,9 @@ def _is_dataset(path: Path, formats: list[Format], schemas: list[Schema]) -> boo
         return False
     try:
         if format.column_names:
-            return bool(schema_of_header(map(column_name, format.column_names(path)), schemas))
+            names = [column_name(name) for name in format.column_names(path)]
+            schema = schema_of_header(names, schemas)
+            return schema is not None and schema.appears_in(" ".join(names))
         with path.open("rb") as file:
             start = decompressed(CountingReader(file)).read(_SNIFFED_BYTES)
     except (BadRow, MirrorError):

@@ -6,10 +6,20 @@ from mirror.analyzers.provenance.terms import is_code
 from mirror.readers.directives import named_board
 from mirror.values.conventions import CONVENTIONS
 
+#: What `is_wanted` looks for, in words: without and with `is_library`.
+SUBMISSION_FILES = (
+    f".py or .cu file that defines {' or '.join(CONVENTIONS)}, or names its board in a "
+    "#!POPCORN line"
+)
+KERNEL_FILES = (
+    "Python, C or C++ file that defines a kernel in Triton, Gluon, CUDA, HIP, PTX, CuTe DSL, "
+    "cuTile, Helion, TileLang or Numba"
+)
+
 _SUBMISSION_SUFFIXES = (".py", ".cu")
 _KERNEL_LANGUAGE = re.compile(
     rb"(?m)^[ \t]*(?:from|import) [^\n#]{0,200}"
-    rb"\b(?:triton|gluon|cutlass|cute|helion|tilelang|cuda\.tile|numba)\b"
+    rb"\b(?:triton|gluon|cutlass|cute|helion|tilelang|cuda\.tile|numba(?:\.| import )cuda)\b"
 )
 _DECORATED = re.compile(
     rb"(?m)^[ \t]*@(?:\w+\.)*\w*(?:jit|kernel|prim_func)\b(?!\.)"
@@ -20,6 +30,18 @@ _NATIVE = re.compile(
     rb"\b(?:__global__|__device__|CUTLASS_(?:GLOBAL|DEVICE))\s+[\w\[]|\.entry\s+[\w$]+\s*\("
 )
 _COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(?:#(?! *define)|//|\*).*")
+
+
+def nothing_found(*, is_library: bool) -> str:
+    """What an import looked for, and what to try."""
+    committed = "In a git repository, only what is committed is read."
+    if is_library:
+        return f"Found no {KERNEL_FILES}. {committed}"
+    return (
+        f"Found no row of a dataset, and no {SUBMISSION_FILES}. {committed} To import every "
+        "kernel of a project, add --library. A benchmark report, or a dataset with no "
+        "submission_id column, is read only if you name its file."
+    )
 
 
 def may_be_source(path: str, *, is_library: bool) -> bool:

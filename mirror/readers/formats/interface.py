@@ -37,7 +37,7 @@ class OpenFile:
     def check_header(self, names: Collection[str]) -> Collection[str]:
         """Return the columns to read. One error for the file is more use than one for each row."""
         schema = schema_of_header(names, self.schemas) or self.schemas[-1]
-        if missing := [name for name in schema.required if name not in names]:
+        if missing := schema.missing(names):
             raise MirrorError(
                 f"{self.name} has no {missing[0]} column, only {quote(list(names), 300)}. "
                 f"If it has another name, add --column {missing[0]}=NAME."

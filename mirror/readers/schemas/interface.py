@@ -27,6 +27,10 @@ class Schema(ABC):
         """Whether to import a text file found in a folder, given its start as `column_name`."""
         return all(column_name(key) in text for key in self.keys)
 
+    def missing(self, names: Collection[str]) -> list[str]:
+        """The columns that a table with this header lacks."""
+        return [name for name in self.required if name not in names]
+
     @abstractmethod
     def read(self, row: Row, line: int) -> Parsed | None:
         """None if the row gives no result of its own. Raises BadRow if it is invalid."""

@@ -1,18 +1,20 @@
 """Rows of submissions: KernelBot's flat and legacy schemas, and a user's own rows."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 import pybase64
 
 from mirror.identity.boards import board_name
-from mirror.identity.ids import KERNELBOT, Attribution, submission_id
+from mirror.identity.ids import KERNELBOT, Attribution, digest_id, submission_id
 from mirror.kernels.problems.boards import timing_profile
 from mirror.readers.cells.claims import flat_claims, legacy_claims
 from mirror.readers.cells.code import decode_code
+from mirror.readers.cells.repository import REPOSITORY_COLUMNS, named_copy
 from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Row, Settings, column_name
 from mirror.readers.schemas.interface import Schema
+from mirror.values.boards import UNKNOWN_BOARD
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission
 
@@ -26,15 +28,30 @@ COLUMNS = (
     *("submission_id", "leaderboard_id", "problem_name", "code", "file_name", "submission_time"),
     *("user_id", "user_name", "license", "licence"),
     *("score", "runner", "gpu", "mode", "passed", "status", "run_id", *_LEGACY_COLUMNS),
+    *REPOSITORY_COLUMNS,
 )
 
 
 class SubmissionSchema(Schema):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.keys = (settings.columns.get("submission_id", "submission_id"),)
-        self.required = (*self.keys, *settings.columns.values())
+        renamed = settings.columns
+        self._number, self._code = (renamed.get(name, name) for name in ("submission_id", "code"))
+        self.keys = (self._number,)
+        self.required = tuple(renamed.values())
         self.columns = (*COLUMNS, *self.required)
+
+    def matches(self, row: Row) -> bool:
+        return self._number in row or self._code in row
+
+    def appears_in(self, text: str) -> bool:
+        """Too many files have the word "code", so that column counts only if the user named it."""
+        is_named = "code" in self.settings.columns and all(name in text for name in self.required)
+        return is_named or super().appears_in(text)
+
+    def missing(self, names: Collection[str]) -> list[str]:
+        unmatched = [] if self.matches(dict.fromkeys(names)) else [self._code]
+        return unmatched + super().missing(names)
 
     def read(self, row: Row, line: int) -> Record:
         return read_record(row, self.settings)
@@ -54,11 +71,14 @@ def read_settings(
 def read_record(columns: Row, settings: Settings) -> Record:
     """Raises BadRow if the row is invalid."""
     row = _with_standard_names(columns, settings.columns)
-    number, board_number = row.required(row.integer, "submission_id"), row.integer("leaderboard_id")
+    number, board_number = row.integer("submission_id"), row.integer("leaderboard_id")
+    # Every row of KernelBot's has a number, so one that lacks it is damaged.
+    if number is None and board_number is not None:
+        raise row.missing("submission_id")
     board = row.label("problem_name", MAX_BOARD_LENGTH)
     if board is None and board_number is not None:
         board = board_name(board_number, settings.board_names)
-    if (board := board or settings.board) is None:
+    if (board := board or settings.board or (UNKNOWN_BOARD if number is None else None)) is None:
         raise row.missing("problem_name")
     origin, terms = settings.attribution.of_row(looks_like_kernelbot=board_number is not None)
 
@@ -68,9 +88,17 @@ def read_record(columns: Row, settings: Settings) -> Record:
     if not claims and "code" not in row.names:
         raise row.missing("code")
     code = None if (cell := row.raw("code")) is None else decode_code(cell)
+    source = Content.of(code.source) if code else None
+    if number is not None:
+        name = submission_id(origin, board, number)
+    elif source:
+        name = digest_id(origin, board, source.digest)
+    else:
+        raise BadRow(f"{row.missing('code')}, and with no submission_id the row needs its code")
     author, author_key = _author(row)
+    named = named_copy(row)
     submission = Submission(
-        id=submission_id(origin, board, number),
+        id=name,
         origin=origin,
         board=board,
         number=number,
@@ -80,7 +108,7 @@ def read_record(columns: Row, settings: Settings) -> Record:
         submitted=submitted,
         file_name=row.text("file_name"),
         declared_license=_license(row),
-        source=Content.of(code.source) if code else None,
+        source=source,
         # KernelIndex read the legacy files' binary column through an API that renders it as base64.
         base64_text=(
             Content.of(pybase64.b64encode(code.stored))
@@ -93,7 +121,7 @@ def read_record(columns: Row, settings: Settings) -> Record:
         claims,
         code.source if code else None,
         has_reshuffled_author=is_legacy and author_key is not None,
-        copies=settings.copies,
+        copies=(*settings.copies, named) if named else settings.copies,
     )
 
 
