@@ -119,7 +119,7 @@ class Mirror:
         """The techniques of files, or of a folder's kernels. Nothing is stored or run."""
         from mirror.ingest.locations.folders import read_kernels
 
-        return list(analyze_sources(dict(read_kernels(map(os.fspath, paths)))))
+        return list(analyze_sources(dict(read_kernels(os.fspath(path) for path in paths))))
 
     def submissions(
         self, selection: Selection | None = None, *, details: bool = False

@@ -40,7 +40,8 @@ _TIME = "%Y-%m-%d %H:%M:%S UTC"
 def show(reference: str, output_format: str) -> None:
     """Show everything that is known about one submission.
 
-    ID is its full id, its number, or the first 12 or more digits of its content or revision digest.
+    ID is its full id, its number, a file's path, or the first 12 or more digits of its content or
+    revision digest.
 
     \b
     Examples:

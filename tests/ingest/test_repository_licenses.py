@@ -138,12 +138,12 @@ def test_a_fork_does_not_license_its_owners_kernel(project, copies, contestant, 
 
 def test_a_fork_cannot_relicense_what_it_took(project, copies):
     project.commit({"LICENSE": GPL})
-    project.commit({"strict.py": kernel(3), "edited.py": kernel(4)})
+    project.commit({"strict.py": kernel(3), "edited.py": kernel(4), "old.py": kernel(7)})
     project.commit({"LICENSE": mit("Dee North"), "edited.py": kernel(5)}, by="Dee North")
-    project.commit({"own.py": kernel(6)}, by="Dee North")
+    project.commit({"own.py": kernel(6), "old.py": None, "moved.py": kernel(7)}, by="Dee North")
     found = copies(library=True)
     assert (found["strict.py"].license, found["strict.py"].license_doubt) == ("GPL-3.0-only", None)
-    assert "as in a fork" in found["edited.py"].license_doubt
+    assert all("as in a fork" in found[path].license_doubt for path in ("edited.py", "moved.py"))
     assert (found["own.py"].license, found["own.py"].license_doubt) == ("MIT", None)
 
 

@@ -29,11 +29,13 @@ class RepositoryLicenses:
         self._holders = cache(Holders)
         self._is_involved = cache(self._holder_is_involved)
         self._first_of_path: dict[str, Change] = {}
+        self._first_of_bytes: dict[str, Change] = {}
         #: The commits that brought each licence text, and those that changed each folder's.
         self._additions: dict[tuple[str, str], list[Commit]] = defaultdict(list)
         self._relicensings: dict[PurePosixPath, set[Commit]] = defaultdict(set)
         for change in history.changes:
             self._first_of_path.setdefault(change.path, change)
+            self._first_of_bytes.setdefault(change.git_object, change)
             if is_license_text(change.path):
                 self._additions[change.path, change.git_object].append(change.commit)
                 self._relicensings[folder_of(change.path)].add(change.commit)
@@ -99,10 +101,11 @@ class RepositoryLicenses:
     def _taken_over(self, file: Change, cover: Cover, commit: Commit) -> str | None:
         """The owner of a fork can add a licence to other people's files, or replace theirs."""
         added = self._last_addition(cover, commit)
-        for earlier in (file.commit, self._first_of_path[file.path].commit):
+        origins = (file, self._first_of_path[file.path], self._first_of_bytes[file.git_object])
+        for path, _, earlier, _ in dict.fromkeys(origins):
             if self._holders(cover.copyrights).include(earlier.author, added.author):
                 continue
-            before = self._cover(file.path, earlier)
+            before = self._cover(path, earlier)
             is_same = before is not None and _substance(before) == _substance(cover)
             if not (is_same or self._projects.accepts(earlier, added)):
                 return (

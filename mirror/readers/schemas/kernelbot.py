@@ -86,7 +86,7 @@ def read_record(columns: Row, settings: Settings) -> Record:
     submitted = row.time("submission_time")
     claims = (legacy_claims if is_legacy else flat_claims)(row, timing_profile(board, submitted))
     if not claims and "code" not in row.names:
-        raise row.missing("code")
+        raise BadRow(f"{row.missing('code')}. If it has another name, add --column code=NAME")
     code = None if (cell := row.raw("code")) is None else decode_code(cell)
     source = Content.of(code.source) if code else None
     if number is not None:
