@@ -86,7 +86,7 @@ def test_analyze_takes_a_folder(cli, library):
 
 
 def test_a_row_with_no_number_is_named_by_its_digest(mirror, load, tmp_path):
-    (table := tmp_path / "rows.csv").write_text("Code,Stars\nx = 1,3\n")
+    (table := tmp_path / "rows.csv").write_text("Code\nCode,Stars\nx = 1,3\n")
     assert mirror.import_files(table, analyze=False).added == 1
     [row] = mirror.submissions()
     assert row.id == f"local-unknown-{mirror.show(row.id).source.digest[7:19]}"

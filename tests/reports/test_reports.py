@@ -261,10 +261,10 @@ def test_bad_input_is_refused_with_its_cause(cli, tmp_path, content, cause):
 
 
 @pytest.mark.parametrize(("name", "column"), [("a.tsv.gz", "board"), ("a.gz", "problem_name")])
-def test_a_dataset_that_lacks_its_ids_is_no_report(take, tmp_path, name, column):
+def test_a_dataset_that_lacks_its_code_is_no_report(take, tmp_path, name, column):
     text = f"id\t{column}\tsource\ttime_ms\n1\ta\tx\t1.5\n2\ta\ty\t2.5\n"
     (path := tmp_path / name).write_bytes(gzip.compress(text.encode()))
-    with pytest.raises(MirrorError, match="has no submission_id column"):
+    with pytest.raises(MirrorError, match="has no code column"):
         take(path)
 
 

@@ -33,13 +33,23 @@ def find_header(file: OpenFile) -> Header:
         for cells in [line.decode("utf-8-sig", "replace").split(delimiter)]
     ]
     widest = max(candidates[: len(_DELIMITERS)], key=lambda header: len(header.names))
-    known = (header for header in candidates if schema_of_header(header.names, file.schemas))
-    return next(known, widest)
+    return max([widest, *candidates], key=lambda header: _certainty(header, file))
+
+
+def _certainty(header: Header, file: OpenFile) -> int:
+    """0 if it is no dataset's header. "Code" alone may be a title, or a column of a report."""
+    if (schema := schema_of_header(header.names, file.schemas)) is None:
+        return 0
+    if all(key in header.names for key in schema.keys):
+        return 3
+    if file.has_suffix(".md", ".markdown", ".txt") or (header.skip and len(header.names) == 1):
+        return 0
+    return min(len(header.names), 2)
 
 
 def _matches(file: OpenFile) -> bool:
     is_json = file.text.startswith(b"{")
-    return not is_json and schema_of_header(find_header(file).names, file.schemas) is not None
+    return not is_json and _certainty(find_header(file), file) > 0
 
 
 def _read(file: OpenFile) -> Rows:

@@ -33,8 +33,8 @@ def _read(file: OpenFile) -> Rows:
     if file.has_suffix(".md", ".markdown", ".txt"):
         raise MirrorError(f"{file.name} cannot be read as a benchmark report: {cause}.")
     raise MirrorError(
-        f"{file.name} has no submission_id column, only {quote(names, 300)}. If it has another "
-        f"name, add --column submission_id=NAME. It is not a benchmark report either: {cause}."
+        f"{file.name} has no code column, only {quote(names, 300)}. If it has another "
+        f"name, add --column code=NAME. It is not a benchmark report either: {cause}."
     )
 
 
