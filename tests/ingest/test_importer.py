@@ -138,7 +138,7 @@ def test_a_file_of_nothing_but_bad_rows_is_given_up(load, monkeypatch):
 
 def test_a_wrong_path_is_found_before_anything_is_written(mirror, dataset, flat, tmp_path):
     (tmp_path / "empty").mkdir()
-    for name, cause in (("absent.jsonl", "Cannot read"), ("empty", "holds no dataset")):
+    for name, cause in (("absent.jsonl", "Cannot read"), ("empty", "add --library")):
         with pytest.raises(MirrorError, match=cause):
             mirror.import_files(dataset(flat()), tmp_path / name)
     assert not mirror.home.exists()

@@ -90,9 +90,9 @@ def test_a_folders_name_never_decides_a_format(mirror, flat, tmp_path, name):
     (folder / "rows").write_text(f"# a comment\n{json.dumps(flat())}\n")
     imported = mirror.import_files(folder / "rows", analyze=False)
     assert (imported.added, len(imported.rejected)) == (1, 1)
-    (folder / "no-ids").write_text("problem_name,code\nsort,x = 1\n")
-    with pytest.raises(MirrorError, match="no submission_id column"):
-        mirror.import_files(folder / "no-ids")
+    (folder / "no-code").write_text("problem_name,source\nsort,x = 1\n")
+    with pytest.raises(MirrorError, match="no code column"):
+        mirror.import_files(folder / "no-code")
 
 
 @pytest.mark.parametrize("name", ["from.json.txt", "to.jsonify.log"])

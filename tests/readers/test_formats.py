@@ -104,7 +104,7 @@ def test_a_folder_of_parquet_names_legacy_boards_by_its_leaderboards(mirror, leg
 
 def test_columns_are_mapped_and_a_missing_one_is_named(mirror, put):
     path = put(as_csv([{"Number": 4, "source_b64": "eCA9IDEK"}]))
-    with pytest.raises(MirrorError, match=r"no submission_id column, only .*source_b64"):
+    with pytest.raises(MirrorError, match=r"no code column, only .*source_b64"):
         mirror.import_files(path)
     columns = {"code": "source_b64", "submission_id": "Number"}
     mirror.import_files(path, columns=columns, board="sort", analyze=False)
