@@ -5,13 +5,16 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from git import CommandError, Git
 
 from mirror.db.isolated_git import IsolatedGit, git_error
+from mirror.db.project_history import read_timeline
 from mirror.values.errors import MirrorError
+from mirror.values.timelines import Timeline
 
 MAX_FILE_BYTES = 4 * 2**20
 
@@ -27,6 +30,8 @@ class ProjectTree:
     commit: str | None
     #: Each wanted file by its path. None stands for one that is too large or cannot be read.
     files: Iterator[tuple[str, bytes | None]]
+    #: Reads the history of the wanted files up to `commit`. It gives None if there is none.
+    timeline: Callable[[], Timeline | None] = lambda: None
 
 
 @contextmanager
@@ -37,7 +42,7 @@ def open_project(
     path, shown = Path(location).expanduser().resolve(), without_credentials(location)
     if is_url(location):
         with TemporaryDirectory() as folder:
-            _clone(location, folder, is_shallow=revision is None)
+            _clone(location, folder)
             with _repository(Path(folder), shown, revision, wanted) as project:
                 yield project
     elif not location or not path.is_dir():
@@ -58,7 +63,7 @@ def open_repository(location: str) -> Iterator[tuple[Git, str]]:
         path = Path(location).resolve()
         if is_url(location):
             path = Path(stack.enter_context(TemporaryDirectory()))
-            _clone(location, str(path), is_shallow=False)
+            _clone(location, str(path))
         git = _git_in(path)
         stack.callback(git.clear_cache)
         yield git, _remote(git) or path_text(path)
@@ -92,11 +97,10 @@ def _remote(git: Git) -> str | None:
     return without_credentials(remote) if is_url(remote) else None
 
 
-def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
+def _clone(url: str, folder: str) -> None:
     # Not isolated: the user's configuration has the proxies and credentials.
     try:
-        options = ["--bare", "--quiet", *(["--depth=1"] if is_shallow else [])]
-        Git().clone(*options, "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
+        Git().clone("--bare", "--quiet", "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
     except CommandError as error:
         raise MirrorError(without_credentials(f"Cannot fetch {url}: {git_error(error)}")) from None
 
@@ -112,7 +116,9 @@ def _repository(
     except (CommandError, ValueError) as error:
         raise MirrorError(f"{location} has no commit {revision!r} that can be read.") from error
     try:
-        yield ProjectTree(location, _remote(git), commit, _tree_files(git, listing, wanted))
+        timeline = partial(read_timeline, git, commit, wanted, MAX_FILE_BYTES)
+        files = _tree_files(git, listing, wanted)
+        yield ProjectTree(location, _remote(git), commit, files, timeline)
     finally:
         git.clear_cache()
 

@@ -380,7 +380,9 @@ def m012_licence_evidence(db: Database) -> None:
     # JSON. It is null for a takedown that was made before this migration.
     db.table("tombstones").add_column("rights", str)
     # `revision` is set on a file of an earlier commit, when the project had another licence.
-    for column in ("revision", "first_date"):
-        db.table("upstream_files").add_column(column, str)
+    db.table("upstream_files").add_column("revision", str).add_column("line_dates", bytes)
+    db.table("upstreams").add_column("note", str)
+    for column, unknown in (("not_before", 0), ("not_after", 2**32 - 1), ("needs_citation", 0)):
+        db.table("upstream_matches").add_column(column, int, not_null_default=unknown)
     # An older mirror would give those files the present licence, and forget a tombstone's.
     db.execute("PRAGMA user_version = 5")

@@ -166,6 +166,8 @@ class UpstreamReport:
     licenses: Mapping[str, int]
     #: Submissions that hold a fragment of it.
     matches: int
+    #: How many files are also indexed as they were under each earlier licence.
+    earlier_licenses: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,9 @@ class Stretch:
     contexts: int
     #: The most tokens in a row that match with no edit between them.
     unbroken: int
+    #: The tokens of our source that are such names, and the line of theirs that each matches.
+    names: Indexes
+    target_lines: Indexes
 
 
 def align(ours: LexedCode, theirs: LexedCode, skipped: Mask | None = None) -> Iterator[Stretch]:
@@ -134,6 +137,8 @@ def _measure(ours: LexedCode, theirs: LexedCode, here: Indexes, there: Indexes) 
         code_lines=len(np.unique(theirs.tokens.lines[there])),
         contexts=len(set(contexts)),
         unbroken=int(np.diff(edits, prepend=-1, append=len(here) - 1).max()),
+        names=names,
+        target_lines=target_lines,
     )
 
 

@@ -31,25 +31,13 @@ class ProjectIndex:
         keys = np.sort(hashes << 31 | files)
         self._hashes = (keys >> 31).astype(np.uint32)
         self._files = (keys & (2**31 - 1)).astype(np.int32)
-        self._code = lru_cache(maxsize=128)(lambda file: LexedCode(read(file)))
+        self.code = lru_cache(maxsize=128)(lambda file: LexedCode(read(file)))
 
     def find(self, code: LexedCode) -> Iterator[tuple[int, Fragment]]:
-        """Each fragment with its file. A project repeats itself, so each line gets one file."""
-        files, places = self._hits(code)
-        explained = np.zeros(len(code.tokens), np.bool_)
-        for _ in range(_MAX_FILES_TRIED):
-            files, places = _clustered(files, places)
-            if not len(files):
-                return
-            best = int(np.bincount(files).argmax())
-            for stretch in list(align(code, self._code(best), explained)):
-                if _is_copy(stretch):
-                    explained[stretch.tokens] = True
-                    yield best, stretch.fragment
-            untried = ~explained[places] & ~np.isin(places, places[files == best])
-            files, places = files[untried], places[untried]
+        """Each fragment with its file."""
+        return ((file, found.fragment) for file, found in Search(self, code).stretches(is_copy))
 
-    def _hits(self, code: LexedCode) -> tuple[Indexes, Indexes]:
+    def hits(self, code: LexedCode) -> tuple[Indexes, Indexes]:
         """Each file that has a fingerprint of the code, with its place there, in order of both."""
         places = np.flatnonzero(winnow(code.shingles))
         hashes, first = np.unique(code.shingles[places], return_index=True)
@@ -58,6 +46,44 @@ class ProjectIndex:
         rows = np.repeat(low - counts.cumsum() + counts, counts) + np.arange(counts.sum())
         keys = np.sort(self._files[rows].astype(np.int64) << 31 | np.repeat(places[first], counts))
         return keys >> 31, keys & (2**31 - 1)
+
+
+class Search:
+    """One source against one project. A project repeats itself, so each line gets one file."""
+
+    def __init__(self, index: ProjectIndex, code: LexedCode) -> None:
+        self._index, self._code = index, code
+        self._files, self._places = index.hits(code)
+        self._explained = np.zeros(len(code.tokens), np.bool_)
+
+    def stretches(
+        self, counts: Callable[[Stretch], bool], among: Sequence[int] | None = None
+    ) -> Iterator[tuple[int, Stretch]]:
+        """Each stretch that counts and was not found before, with its file."""
+        untried = ~self._explained[self._places]
+        if among is not None:
+            untried &= np.isin(self._files, among)
+        files, places = self._files, self._places
+        for _ in range(_MAX_FILES_TRIED):
+            files, places = _clustered(files[untried], places[untried])
+            if not len(files):
+                return
+            best = int(np.bincount(files).argmax())
+            yield from self.in_file(best, counts)
+            untried = ~self._explained[places] & ~np.isin(places, places[files == best])
+
+    def in_file(self, file: int, counts: Callable[[Stretch], bool]) -> list[tuple[int, Stretch]]:
+        found = list(filter(counts, align(self._code, self._index.code(file), self._explained)))
+        for stretch in found:
+            self._explained[stretch.tokens] = True
+        return [(file, stretch) for stretch in found]
+
+    def holders(self, stretch: Stretch) -> list[int]:
+        """The files that have several fingerprints of a stretch, those with the most first."""
+        inside = (self._places >= stretch.tokens.start) & (self._places < stretch.tokens.stop)
+        files, counts = np.unique(self._files[inside], return_counts=True)
+        order = np.argsort(-counts, kind="stable")
+        return [int(file) for file in files[order][counts[order] >= _CLUSTER]]
 
 
 def _clustered(files: Indexes, places: Indexes) -> tuple[Indexes, Indexes]:
@@ -70,7 +96,7 @@ def _clustered(files: Indexes, places: Indexes) -> tuple[Indexes, Indexes]:
     return files[kept], places[kept]
 
 
-def _is_copy(stretch: Stretch) -> bool:
+def is_copy(stretch: Stretch) -> bool:
     """The limits are set just above the idioms that unrelated kernels were seen to share.
 
     Those include the pointer arithmetic of a Triton matmul, and the PTX round one instruction.
@@ -80,3 +106,13 @@ def _is_copy(stretch: Stretch) -> bool:
     # A stretch may run on into a name at either end.
     is_verbatim = stretch.contexts >= 12 and stretch.code_lines >= 20 and stretch.changed_names <= 2
     return is_ample or is_close or is_verbatim
+
+
+def is_edited_copy(stretch: Stretch) -> bool:
+    """Enough where the source links to the project, or to a folder of it."""
+    return is_copy(stretch) or (stretch.contexts >= 28 and stretch.same_names >= 14)
+
+
+def is_short_copy(stretch: Stretch) -> bool:
+    """Enough where something else points to this very file."""
+    return is_edited_copy(stretch) or (stretch.contexts >= 16 and stretch.same_names >= 12)

@@ -60,6 +60,19 @@ def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
         yield FileAnalysis(path=path, **vars(report))
 
 
+def read_upstream_files(
+    files: Iterable[tuple[str, str, bytes]], total: int, progress: OnProgress
+) -> dict[str, tuple[FileTerms, bytes]]:
+    """Each file's own terms and fingerprints. A file is given as a key, its path and its bytes."""
+    from mirror.analyzers.provenance.matching import read_file
+    from mirror.analyzers.provenance.terms import UNKNOWN
+
+    # A worker takes only bytes, so the path goes ahead of the content.
+    inputs = ((key, f"{path}\0".encode() + content) for key, path, content in files)
+    results = _in_workers(read_file, inputs, Progress(Stage.UPSTREAM_FILES, 0, total), progress)
+    return {key: (UNKNOWN, b"") if isinstance(read, Failure) else read for key, read in results}
+
+
 def upstream_rules() -> str:
     """An upstream's files are read by both analyzers."""
     return f"{licenses.RULES_VERSION}.{provenance.RULES_VERSION}"
@@ -68,7 +81,7 @@ def upstream_rules() -> str:
 def _catch_up(store: Store, progress: OnProgress, remote: _Map | None) -> AnalysisReport:
     for name, version in store.upstreams.rules().items():
         if version != upstream_rules():
-            store.upstreams.describe(name, upstream_rules(), list(_files(store, name, progress)))
+            store.upstreams.describe(name, upstream_rules(), _described(store, name, progress))
     _index_words(store, progress)
     incomplete: set[str] = set()
     analyzed = 0
@@ -102,12 +115,12 @@ def _all_rules(store: Store) -> Iterator[_Rules]:
     yield _Rules(
         Analyzer.PROVENANCE, provenance.RULES_VERSION, Stage.FINGERPRINTS, lambda: read_source
     )
-    if names := store.upstreams.rules():
+    if urls := store.upstreams.urls():
         yield _Rules(
             Analyzer.UPSTREAMS,
             provenance.RULES_VERSION,
             Stage.UPSTREAMS,
-            lambda: Matcher([store.upstreams.indexed(name) for name in names]),
+            lambda: Matcher([store.upstreams.indexed(*named) for named in urls.items()]),
         )
     yield _Rules(
         Analyzer.TECHNIQUES,
@@ -151,24 +164,16 @@ def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> li
     return [digest for digest, analysis in analyses.items() if analysis.problem]
 
 
-def _files(store: Store, name: str, progress: OnProgress) -> Iterator[tuple[int, FileTerms, bytes]]:
-    """Each code file of an upstream, with its terms and fingerprints."""
-    from mirror.analyzers.provenance import terms
-    from mirror.analyzers.provenance.license_files import LicenseFiles
-    from mirror.analyzers.provenance.matching import read_file
+def _described(
+    store: Store, name: str, progress: OnProgress
+) -> list[tuple[int, FileTerms, bytes | None]]:
+    from mirror.analyzers.provenance.versions import describe
 
-    ids = store.upstreams.paths(name)
-    # A worker takes only bytes, so the path goes ahead of the content.
-    files = ((path, f"{path}\0".encode() + store.upstreams.read(ids[path])) for path in ids)
-    start = Progress(Stage.UPSTREAM_FILES, 0, len(ids))
-    read = {
-        path: (terms.UNKNOWN, b"") if isinstance(result, Failure) else result
-        for path, result in _in_workers(read_file, files, start, progress)
-    }
-    texts = LicenseFiles({path: own for path, (own, _) in read.items() if not terms.is_code(path)})
-    for path, (own, fingerprints) in read.items():
-        if terms.is_code(path):
-            yield ids[path], texts.apply(path, own), fingerprints
+    stored = store.upstreams.stored(name)
+    distinct = {file.digest + file.path: file for file in stored}
+    files = ((key, file.path, store.upstreams.read(file.id)) for key, file in distinct.items())
+    read = read_upstream_files(files, len(distinct), progress)
+    return list(describe(stored, {file.id: read[file.digest + file.path] for file in stored}))
 
 
 def _in_workers(

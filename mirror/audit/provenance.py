@@ -37,7 +37,10 @@ class Tracer:
         cited = findings.citations(digest)
         matched = findings.upstream_matches(digest) if self._upstream_rules else None
         upstream = self._upstreams.origins(
-            matched.findings if matched else (), cited.findings if cited else (), statements
+            submission,
+            matched.findings if matched else (),
+            cited.findings if cited else (),
+            statements,
         )
 
         parents: Iterable[Parent] = ()

@@ -20,6 +20,7 @@ def add_upstream(
     require_git()
     from mirror.analyzers.provenance.license_files import is_license_file
     from mirror.analyzers.provenance.terms import is_code
+    from mirror.audit.upstream_history import with_history
     from mirror.db.projects import open_project
 
     if name is not None:
@@ -40,9 +41,8 @@ def add_upstream(
         with Store.writing(home, on_wait(progress)) as store:
             if not name and store.upstreams.location(chosen) not in (None, read.location):
                 raise MirrorError(f"Another upstream is called {chosen}. Give this one a --name.")
-            store.upstreams.add(
-                chosen, read.location, read.url, read.commit, chain(seen, read.files)
-            )
+            note, files = with_history(read, chain(seen, read.files), progress)
+            store.upstreams.add(chosen, read.location, read.url, read.commit, note, files)
             analyze_pending(store, progress)
             return next(added for added in list_upstreams(store) if added.upstream.name == chosen)
 
@@ -56,10 +56,15 @@ def remove_upstream(home: Path, name: str, progress: OnProgress) -> None:
 
 
 def list_upstreams(store: Store) -> list[UpstreamReport]:
-    licenses, matches = store.upstreams.count_licenses, store.upstreams.count_matches
+    upstreams = store.upstreams
     return [
-        UpstreamReport(upstream, licenses(upstream.name), matches(upstream.name))
-        for upstream in store.upstreams
+        UpstreamReport(
+            upstream,
+            upstreams.count_licenses(upstream.name),
+            upstreams.count_matches(upstream.name),
+            upstreams.count_earlier_licenses(upstream.name),
+        )
+        for upstream in upstreams
     ]
 
 

@@ -58,6 +58,10 @@ def write_provenance(audits: Iterable[ProvenanceAudit], output_format: str, name
 def _details(origin: Origin) -> Iterator[Text]:
     if origin.kind is OriginKind.CITED:
         yield text(lines(origin.lines) + (f": {origin.note}" if origin.note else ""), "dim")
+        if file := origin.upstream:
+            terms = "licence unknown" if file.license == NOASSERTION else file.license
+            named = f"{file.project}:{file.path}" + (f" at {file.commit:.7}" if file.commit else "")
+            yield text("; ".join((named, terms, *file.copyrights[:_MOST_TARGETS])))
         return
     if origin.share is not None:
         share = f"{max(origin.share, 0.01):.0%} of the code"
@@ -97,7 +101,7 @@ def _print_audit(audits: Iterable[ProvenanceAudit], named: int) -> None:
         findings = _findings(audit)
         total += 1
         counts.update(findings)
-        upstream = (origin for origin in audit.origins if origin.upstream)
+        upstream = (origin for origin in audit.origins if origin.kind is OriginKind.UPSTREAM)
         copied.update({(origin.target, origin.license) for origin in upstream})
         if len(kept[findings[0]]) < limit:
             kept[findings[0]].append(audit)

@@ -32,8 +32,9 @@ def upstream() -> None:
 def add(location: str, commit: str | None, name: str | None, output_format: str) -> None:
     """Index a project's files at one commit, and find the licence of each.
 
-    Stored submissions, and those imported later, are then searched for code copied from it. If an
-    upstream has the same name, it is replaced.
+    Files that had another licence in its history are also indexed as they were then. Stored
+    submissions, and those imported later, are searched for code copied from it. If an upstream
+    has the same name, it is replaced.
 
     \b
     Examples:
@@ -88,12 +89,18 @@ def _print_upstreams(reports: Iterable[UpstreamReport]) -> None:
         project = report.upstream
         console().print(text(project.name, "bold"), soft_wrap=True)
         width = len(f"{project.files:,}")
+        earlier = (
+            f"{count(files, 'file')} under {terms}"
+            for terms, files in report.earlier_licenses.items()
+        )
         print_facts(
             [
                 ("From", project.url),
                 ("Commit", project.commit),
                 ("Files", f"{project.files:,}"),
                 *(("", f"{files:>{width},}  {terms}") for terms, files in report.licenses.items()),
+                ("Earlier", ", ".join(earlier) or None),
                 ("Found in", count(report.matches, "submission")),
+                ("History", project.note),
             ]
         )

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from mirror.values.licenses import LicenseStatement
-from typing import NamedTuple
 
 #: The first and the last line, counted from 1.
 Span = tuple[int, int]
@@ -16,7 +17,7 @@ class OriginKind(StrEnum):
     IDENTICAL = "identical"
     DERIVED = "derived"
     UPSTREAM = "upstream"
-    #: A link or a credit in the source's comments. No code was compared.
+    #: A link or a credit in the source's comments. It is the author's word, and imposes no licence.
     CITED = "cited"
 
 
@@ -32,11 +33,13 @@ class Upstream:
     files: int
     #: Code files left out, because they are too large or the copy lacks them.
     unread: int = 0
+    #: What could not be read in its history, or is not relied on.
+    note: str | None = None
 
 
 @dataclass(frozen=True)
 class UpstreamFile:
-    #: The `Upstream`'s name, URL and commit.
+    #: The `Upstream`'s name and URL, and the commit that this version of the file is from.
     project: str
     url: str | None
     commit: str | None
@@ -50,6 +53,8 @@ class UpstreamFile:
     copyrights: tuple[str, ...]
     #: The file's licence header without comment marks, else the text of `license_file`, else "".
     notice: str
+    #: Whether it is from before the upstream's commit, when the file had other terms.
+    is_earlier: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Origin:
     target: str
     #: In this source. Empty where the target was taken down.
     lines: tuple[Span, ...]
-    #: In the target, one for each of `lines`. Empty for a citation.
+    #: In the target, one for each of `lines`. For a citation, any that its link names.
     target_lines: tuple[Span, ...] = ()
     #: The share of this source's code that matches, from 0 to 1. None for a citation.
     share: float | None = None
@@ -72,9 +77,12 @@ class Origin:
     same_author: bool | None = None
     #: The target's copyright lines, as written.
     copyrights: tuple[str, ...] = ()
+    #: The file that it matches, or that its link points to.
     upstream: UpstreamFile | None = None
     #: For a citation, the line that cites. For a match, any reason to doubt it.
     note: str | None = None
+    #: By when the upstream had the matched code, if its history says.
+    first_date: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -131,16 +139,49 @@ class UpstreamMatch:
     target_line: int
     target_end_line: int
     share: float
+    #: The times between which the project got these lines, in seconds since 1970.
+    not_before: int
+    not_after: int
+    #: Whether it is too short or too edited to count without a link in the source.
+    needs_citation: bool
+
+
+class ProjectFile(NamedTuple):
+    """An upstream file, as it is read from its project."""
+
+    path: str
+    #: None if it is too large or cannot be read.
+    content: bytes | None
+    #: None for a file of the upstream's own commit.
+    revision: str | None = None
+    line_dates: bytes | None = None
+
+
+class StoredFile(NamedTuple):
+    id: int
+    path: str
+    revision: str | None
+    digest: str
 
 
 class IndexedFile(NamedTuple):
     """An upstream file, as the workers get it."""
 
     id: int
+    path: str
+    revision: str | None
     license: str
+    license_file: str | None
     fingerprints: bytes
+    line_dates: bytes | None
     #: Its content, compressed with zlib.
     compressed: bytes
+
+
+class IndexedProject(NamedTuple):
+    name: str
+    url: str | None
+    files: list[IndexedFile]
 
 
 class Holder(NamedTuple):

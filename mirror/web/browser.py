@@ -86,7 +86,7 @@ class Browser:
 
     def upstream_source(self, file: UpstreamFile) -> bytes | None:
         """None for the text of a source that was taken down, whatever its line endings."""
-        content = self._store.upstreams.content(file.project, file.path)
+        content = self._store.upstreams.content(file)
         is_gone = content and text_hash(content) in self._store.takedowns.text_hashes()
         return None if is_gone else content
 
