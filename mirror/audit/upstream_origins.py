@@ -50,12 +50,19 @@ class UpstreamOrigins:
     ) -> list[Origin]:
         """The matches, largest first, and then the citations."""
         found = [(match, file) for match in matches if (file := self._file(match.file_id))]
-        groups: dict[tuple[UpstreamFile, Precedence], list[UpstreamMatch]] = defaultdict(list)
-        for match, file in found:
-            if standing := precedence(match, file, found, submission.submitted):
-                groups[file, standing].append(match)
         known = self._store.submissions.known([submission.id]).get(submission.id) if found else None
         copies = known.copies if known else []
+        groups: dict[tuple[UpstreamFile, Precedence], list[UpstreamMatch]] = defaultdict(list)
+        for match, file in found:
+            # A project's own file may be older than the commit that merged it.
+            is_merged = any(
+                self._is_from(copy, file)
+                and (file.license in (copy.license, copy.terms) or not strictness(file.license))
+                for copy in copies
+            )
+            submitted = None if is_merged else submission.submitted
+            if standing := precedence(match, file, found, submitted):
+                groups[file, standing].append(match)
         matched = [
             self._origin(submission, copies, statements, *key, group)
             for key, group in groups.items()
@@ -83,14 +90,15 @@ class UpstreamOrigins:
         is_claimed = submission.declared_license or grants_in(statements)
         if is_own and license == NOASSERTION == file.license and not is_claimed:
             license = NOASSERTION if any(copy.license for copy in copies) else None
+        is_short = all(match.needs_citation for match in matches)
         notes = (
             standing.doubt,
             is_own and "the source is a file of this project",
             file.is_earlier and f"as of commit {file.commit!s:.7}, before its terms changed",
-            all(match.needs_citation for match in matches)
-            and "a short or edited match, which counts because the source links to it",
+            is_short and "a short or edited match, which counts because the source links to it",
         )
-        is_owed = not (standing.doubt or is_own)
+        # A short match is too little to accuse an author who has named its source.
+        is_owed = not (standing.doubt or is_own or is_short)
         held_by = min(match.not_after for match in matches)
         return Origin(
             kind=OriginKind.UPSTREAM,

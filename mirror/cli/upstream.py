@@ -89,18 +89,17 @@ def _print_upstreams(reports: Iterable[UpstreamReport]) -> None:
         project = report.upstream
         console().print(text(project.name, "bold"), soft_wrap=True)
         width = len(f"{project.files:,}")
-        earlier = (
-            f"{count(files, 'file')} under {terms}"
-            for terms, files in report.earlier_licenses.items()
-        )
         print_facts(
             [
                 ("From", project.url),
                 ("Commit", project.commit),
                 ("Files", f"{project.files:,}"),
                 *(("", f"{files:>{width},}  {terms}") for terms, files in report.licenses.items()),
-                ("Earlier", ", ".join(earlier) or None),
+                *(
+                    ("" if place else "Earlier", f"{files:>{width},}  {terms}")
+                    for place, (terms, files) in enumerate(report.earlier_licenses.items())
+                ),
                 ("Found in", count(report.matches, "submission")),
-                ("History", project.note),
+                *([("History", project.note)] if project.note else []),
             ]
         )
