@@ -110,9 +110,14 @@ def is_copy(stretch: Stretch) -> bool:
 
 def is_edited_copy(stretch: Stretch) -> bool:
     """Enough where the source links to the project, or to a folder of it."""
-    return is_copy(stretch) or (stretch.contexts >= 28 and stretch.same_names >= 14)
+    return is_copy(stretch) or (stretch.contexts >= 28 and _keeps_names(stretch))
 
 
 def is_short_copy(stretch: Stretch) -> bool:
     """Enough where something else points to this very file."""
-    return is_edited_copy(stretch) or (stretch.contexts >= 16 and stretch.same_names >= 12)
+    return is_copy(stretch) or (stretch.contexts >= 16 and _keeps_names(stretch))
+
+
+def _keeps_names(stretch: Stretch) -> bool:
+    """An idiom has the same shape in unrelated kernels, but few of the same names."""
+    return stretch.same_names >= max(12, 3 * stretch.changed_names)

@@ -170,7 +170,7 @@ def test_a_takedown_finds_the_copy_in_an_earlier_era(mirror, project, origins):
     )
     mirror.add_upstream(gemms.folder)
     origins(OLD)
-    assert mirror.take_down(1).upstream_files == ("gemms:a.py",)
+    assert mirror.take_down(1).upstream_copies == ("gemms:a.py",)
 
 
 @pytest.mark.parametrize(
@@ -209,17 +209,17 @@ def test_the_earliest_upstream_is_credited_in_any_order(
 
 
 @pytest.mark.parametrize(
-    ("license", "brought", "decision"),
-    [("MIT", None, "allowed"), ("GPL-3.0-only", "NOASSERTION", "review")],
+    ("license", "brought", "status"),
+    [("MIT", None, "concluded"), ("GPL-3.0-only", "NOASSERTION", "review")],
 )
 def test_an_upstream_that_got_the_code_later_is_owed_no_notice(
-    mirror, project, origins, license, brought, decision
+    mirror, project, origins, license, brought, status
 ):
     mirror.add_upstream(project(("2024-01-01", {"a.py": header(license) + OLD})).folder)
     [[origin]] = origins(header("MIT", "An Author") + OLD, submission_time=1_690_000_000)
     assert (origin.license, origin.notice_missing) == (brought, False)
     assert origin.upstream.license == license
-    assert next(mirror.audit_licenses(1, policy="permissive")).policy.decision == decision
+    assert mirror.show(1).license.status == status
 
 
 KERNEL = OLD + "def custom_kernel(data):\n    return data\n"
