@@ -5,18 +5,20 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from git import CommandError, Git
+from git import CommandError
 
 from mirror.db.history import History
+from mirror.db.projects import MAX_FILE_BYTES, ProjectTree
 from mirror.values.timelines import Commit, FileVersion, Timeline
 
 _CHANGE = re.compile(rb"\n?:\d+ (\d+) \w+ (\w+) \w")
 
 
-def read_timeline(
-    git: Git, commit: str, wanted: Callable[[str], bool], limit: int
-) -> Timeline | None:
-    """Only first parents are followed. None if this copy lacks a part of the history."""
+def read_timeline(project: ProjectTree, wanted: Callable[[str], bool]) -> Timeline | None:
+    """Only first parents are followed. None for a folder, or a copy that lacks some history."""
+    git, commit = project.git, project.commit
+    if not (git and commit):
+        return None
     try:
         listing: bytes = git.log(
             *("--first-parent", "--diff-merges=first-parent", "--reverse", "--root", "--raw", "-z"),
@@ -40,5 +42,5 @@ def read_timeline(
             versions[path].append(FileVersion(len(commits) - 1, git_object))
     # The oldest commit of a shallow clone still names its parent.
     header = git.get_object_data(commits[0].name)[3].partition(b"\n\n")[0]
-    read = partial(History(git, commit).read, limit=limit)
+    read = partial(History(git, commit).read, limit=MAX_FILE_BYTES)
     return Timeline(commits, dict(versions), b"\nparent " in header, read)

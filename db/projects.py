@@ -5,16 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from git import CommandError, Git
 
 from mirror.db.isolated_git import IsolatedGit, git_error
-from mirror.db.project_history import read_timeline
 from mirror.values.errors import MirrorError
-from mirror.values.timelines import Timeline
 
 MAX_FILE_BYTES = 4 * 2**20
 
@@ -30,8 +27,8 @@ class ProjectTree:
     commit: str | None
     #: Each wanted file by its path. None stands for one that is too large or cannot be read.
     files: Iterator[tuple[str, bytes | None]]
-    #: Reads the history of the wanted files up to `commit`. It gives None if there is none.
-    timeline: Callable[[], Timeline | None] = lambda: None
+    #: None for a folder that git does not track.
+    git: Git | None = None
 
 
 @contextmanager
@@ -116,9 +113,7 @@ def _repository(
     except (CommandError, ValueError) as error:
         raise MirrorError(f"{location} has no commit {revision!r} that can be read.") from error
     try:
-        timeline = partial(read_timeline, git, commit, wanted, MAX_FILE_BYTES)
-        files = _tree_files(git, listing, wanted)
-        yield ProjectTree(location, _remote(git), commit, files, timeline)
+        yield ProjectTree(location, _remote(git), commit, _tree_files(git, listing, wanted), git)
     finally:
         git.clear_cache()
 

@@ -5,8 +5,10 @@ from itertools import chain
 
 from mirror.analysis.pipeline import read_upstream_files
 from mirror.analyzers.provenance.eras import Eras
+from mirror.analyzers.provenance.license_files import is_license_file
 from mirror.analyzers.provenance.line_dates import LineDates
 from mirror.analyzers.provenance.terms import is_code
+from mirror.db.project_history import read_timeline
 from mirror.db.projects import ProjectTree
 from mirror.output.text import listed
 from mirror.progress import OnProgress
@@ -16,12 +18,16 @@ from mirror.values.timelines import Timeline
 _MOST_SLIPS = 3
 
 
+def is_indexed(path: str) -> bool:
+    return is_code(path) or is_license_file(path)
+
+
 def with_history(
     project: ProjectTree, present: Iterable[tuple[str, bytes | None]], progress: OnProgress
 ) -> tuple[str | None, Iterator[ProjectFile]]:
     """A note on what the history cannot be relied on for, and every version of a file to store."""
     files = (ProjectFile(path, content) for path, content in present)
-    if (timeline := project.timeline()) is None:
+    if (timeline := read_timeline(project, is_indexed)) is None:
         unread = "Its history cannot be read, so its dates and earlier licences are unknown."
         return unread if project.commit else None, files
     eras, dates = Eras(timeline, _license_texts(timeline, progress)), LineDates(timeline)

@@ -18,17 +18,14 @@ def add_upstream(
     home: Path, location: str, commit: str | None, name: str | None, progress: OnProgress
 ) -> UpstreamReport:
     require_git()
-    from mirror.analyzers.provenance.license_files import is_license_file
     from mirror.analyzers.provenance.terms import is_code
-    from mirror.audit.upstream_history import with_history
+    from mirror.audit.upstream_history import is_indexed, with_history
     from mirror.db.projects import open_project
 
     if name is not None:
         _check_name(name)
     progress(Progress(Stage.FETCHING))
-    with open_project(
-        location, commit, lambda path: is_code(path) or is_license_file(path)
-    ) as read:
+    with open_project(location, commit, is_indexed) as read:
         chosen = name or _check_name(_default_name(read.location))
         # Look before writing, so that a wrong path replaces nothing and makes no store.
         seen = []
