@@ -1,6 +1,8 @@
 """An upstream's licences over time, who had code first, and links to indexed files."""
 
+import sqlite3
 import subprocess
+from contextlib import closing
 from itertools import permutations
 
 import pytest
@@ -235,6 +237,33 @@ def test_a_project_does_not_owe_itself_a_notice(mirror, project, origins):
         (False, "MIT"),
         (True, "MIT"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("license", "holder", "is_missing"),
+    [("MIT", "Sample Labs", False), ("GPL-3.0-only", "Sample Labs", False), ("MIT", "Me", True)],
+)
+def test_a_fork_keeps_the_notice_of_any_era_in_its_licence_file(
+    mirror, project, license, holder, is_missing
+):
+    eras = ("2023-01-01", {"LICENSE": MIT, "a.py": KERNEL}), ("2024-01-01", {"LICENSE": GPL})
+    mirror.add_upstream(project(*eras).folder)
+    mirror.import_files(project(("2025-01-01", {"a.py": KERNEL}), name="fork").folder)
+    with closing(sqlite3.connect(mirror.home / "mirror.db")) as database, database:
+        sql = "UPDATE copies SET license_file = 'LICENSE', license = ?, copyright = ?"
+        database.execute(sql, (license, f"Copyright (c) 2025 {holder}"))
+    [[origin]] = (audit.origins for audit in mirror.audit_provenance())
+    assert (origin.license, origin.notice_missing) == ("MIT", is_missing)
+
+
+def test_a_copy_that_lacks_old_versions_is_still_indexed(mirror, project, origins):
+    gemms = project(("2023-01-01", {"LICENSE": MIT, "a.py": OLD}))
+    lost = [gemms.git("rev-parse", f"HEAD:{path}").strip() for path in ("LICENSE", "a.py")]
+    gemms.commit("2024-01-01", {"LICENSE": GPL, "a.py": OLD + NEW})
+    for name in lost:
+        (gemms.folder / ".git" / "objects" / name[:2] / name[2:]).unlink()
+    mirror.add_upstream(gemms.folder)
+    assert licenses(origins(OLD, submission_time=1_690_000_000)) == [["GPL-3.0-only"]]
 
 
 def test_a_link_names_the_file_and_finds_a_short_copy_but_imposes_nothing_alone(
