@@ -27,6 +27,8 @@ class ProjectTree:
     commit: str | None
     #: Each wanted file by its path. None stands for one that is too large or cannot be read.
     files: Iterator[tuple[str, bytes | None]]
+    #: None for a folder that git does not track.
+    git: Git | None = None
 
 
 @contextmanager
@@ -37,7 +39,7 @@ def open_project(
     path, shown = Path(location).expanduser().resolve(), without_credentials(location)
     if is_url(location):
         with TemporaryDirectory() as folder:
-            _clone(location, folder, is_shallow=revision is None)
+            _clone(location, folder)
             with _repository(Path(folder), shown, revision, wanted) as project:
                 yield project
     elif not location or not path.is_dir():
@@ -58,7 +60,7 @@ def open_repository(location: str) -> Iterator[tuple[Git, str]]:
         path = Path(location).resolve()
         if is_url(location):
             path = Path(stack.enter_context(TemporaryDirectory()))
-            _clone(location, str(path), is_shallow=False)
+            _clone(location, str(path))
         git = _git_in(path)
         stack.callback(git.clear_cache)
         yield git, _remote(git) or path_text(path)
@@ -92,11 +94,10 @@ def _remote(git: Git) -> str | None:
     return without_credentials(remote) if is_url(remote) else None
 
 
-def _clone(url: str, folder: str, *, is_shallow: bool) -> None:
+def _clone(url: str, folder: str) -> None:
     # Not isolated: the user's configuration has the proxies and credentials.
     try:
-        options = ["--bare", "--quiet", *(["--depth=1"] if is_shallow else [])]
-        Git().clone(*options, "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
+        Git().clone("--bare", "--quiet", "--", url, folder, env={"GIT_TERMINAL_PROMPT": "0"})
     except CommandError as error:
         raise MirrorError(without_credentials(f"Cannot fetch {url}: {git_error(error)}")) from None
 
@@ -112,7 +113,7 @@ def _repository(
     except (CommandError, ValueError) as error:
         raise MirrorError(f"{location} has no commit {revision!r} that can be read.") from error
     try:
-        yield ProjectTree(location, _remote(git), commit, _tree_files(git, listing, wanted))
+        yield ProjectTree(location, _remote(git), commit, _tree_files(git, listing, wanted), git)
     finally:
         git.clear_cache()
 

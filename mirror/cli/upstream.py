@@ -32,8 +32,9 @@ def upstream() -> None:
 def add(location: str, commit: str | None, name: str | None, output_format: str) -> None:
     """Index a project's files at one commit, and find the licence of each.
 
-    Stored submissions, and those imported later, are then searched for code copied from it. If an
-    upstream has the same name, it is replaced.
+    Files that had another licence in its history are also indexed as they were then. Stored
+    submissions, and those imported later, are searched for code copied from it. If an upstream
+    has the same name, it is replaced.
 
     \b
     Examples:
@@ -94,6 +95,11 @@ def _print_upstreams(reports: Iterable[UpstreamReport]) -> None:
                 ("Commit", project.commit),
                 ("Files", f"{project.files:,}"),
                 *(("", f"{files:>{width},}  {terms}") for terms, files in report.licenses.items()),
+                *(
+                    ("" if place else "Earlier", f"{files:>{width},}  {terms}")
+                    for place, (terms, files) in enumerate(report.earlier_licenses.items())
+                ),
                 ("Found in", count(report.matches, "submission")),
+                *([("History", project.note)] if project.note else []),
             ]
         )
