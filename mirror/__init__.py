@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from mirror.results import (
         AnalysisReport,
         BatchReport,
+        BundleReport,
         ClaimAudit,
         Comparison,
+        CurationReport,
         Diagnosis,
         ExportReport,
         FileAnalysis,
@@ -39,10 +41,12 @@ if TYPE_CHECKING:
 __all__ = [
     "AnalysisReport",
     "BatchReport",
+    "BundleReport",
     "CannotRunError",
     "ClaimAudit",
     "Comparison",
     "Curation",
+    "CurationReport",
     "Diagnosis",
     "ExportReport",
     "FileAnalysis",

@@ -7,16 +7,16 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Self, overload
 
 from mirror.analysis.pipeline import analyze_pending, analyze_sources
 from mirror.audit import takedown, upstreams
-from mirror.audit.licenses import curate
 from mirror.audit.provenance import Tracer
+from mirror.compliance.curating import curate_several, read_conclusion
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy
-from mirror.compliance.vendor import vendor
+from mirror.compliance.vendor import require_kernel, vendor_one, vendor_several
 from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
 from mirror.export.exporter import export
@@ -32,8 +32,10 @@ from mirror.reports.remeasure import read_report_kernel, remeasure
 from mirror.results import (
     AnalysisReport,
     BatchReport,
+    BundleReport,
     ClaimAudit,
     Comparison,
+    CurationReport,
     ExportReport,
     FileAnalysis,
     ImportReport,
@@ -60,6 +62,9 @@ DEFAULT_HOME = ".mirror"
 
 #: One submission by its reference, or all that pass some filters.
 Chosen = str | int | Selection
+#: All that pass some filters, or several by their references.
+Several = Selection | list[str] | list[int] | tuple[str | int, ...]
+PolicyLike = Policy | str | os.PathLike[str]
 
 
 class Mirror:
@@ -177,14 +182,13 @@ class Mirror:
         tracer, chosen = Tracer(self._store), self._select(references)
         return (LicenseAudit(submission.id, tracer.license(submission)) for submission in chosen)
 
-    def audit_policy(
-        self, policy: Policy | str | os.PathLike[str], *references: Chosen
-    ) -> Iterator[PolicyAudit]:
+    def audit_policy(self, policy: PolicyLike, *references: Chosen) -> Iterator[PolicyAudit]:
         """The decision of a `Policy`, a TOML file or `"permissive"` on each, streamed."""
-        rules = policy if isinstance(policy, Policy) else Policy.load(policy)
+        rules, tracer = _policy(policy), Tracer(self._store)
+        dossiers = (Dossier.of(tracer, submission) for submission in self._select(references))
         return (
             PolicyAudit(dossier.submission.id, dossier.license, decide(rules, dossier))
-            for dossier in self._dossiers(references, own_work=False)
+            for dossier in dossiers
         )
 
     def audit_provenance(self, *references: Chosen) -> Iterator[ProvenanceAudit]:
@@ -223,10 +227,50 @@ class Mirror:
 
         return write_shards(self._with_sources(references), format, Path(folder))
 
-    def vendor(self, reference: str | int, folder: str | os.PathLike[str]) -> VendorReport:
-        """Write a source with its notice, licence texts and SPDX document. No file is replaced."""
-        [dossier] = self._dossiers((reference,))
-        return vendor(dossier, self.source(reference), Path(folder))
+    @overload
+    def vendor(
+        self,
+        reference: str | int,
+        folder: str | os.PathLike[str],
+        *,
+        policy: PolicyLike | None = None,
+    ) -> VendorReport: ...
+
+    @overload
+    def vendor(
+        self,
+        reference: Several,
+        folder: str | os.PathLike[str],
+        *,
+        policy: PolicyLike | None = None,
+    ) -> BundleReport: ...
+
+    def vendor(
+        self,
+        reference: str | int | Several,
+        folder: str | os.PathLike[str],
+        *,
+        policy: PolicyLike | None = None,
+    ) -> VendorReport | BundleReport:
+        """Write sources with one notice, licence texts and an SPDX document. No file is replaced.
+
+        What `policy`, or a `Selection`'s policy, does not allow is left out and reported.
+        """
+        rules, tracer = None if policy is None else _policy(policy), Tracer(self._store)
+        if isinstance(reference, str | int):
+            return vendor_one(tracer, self._resolve(reference), Path(folder), rules)
+        chosen = self._several(reference)
+        passed_over: Iterable[Submission] = ()
+        if not isinstance(reference, Selection):
+            for submission in (chosen := list(chosen)):
+                require_kernel(submission)
+        elif reference.policy is not None:
+            if rules:
+                raise MirrorError("Give the policy in the selection or as `policy`, but not both.")
+            rules = _policy(reference.policy)
+            rules = replace(rules, use=tuple(reference.uses) or rules.use)
+            passed_over = self._select((replace(reference, policy=None, uses=()),))
+        return vendor_several(tracer, chosen, Path(folder), rules, passed_over)
 
     def add_upstream(
         self,
@@ -249,13 +293,46 @@ class Mirror:
         """Remove an indexed project, and all matches with its code."""
         upstreams.remove_upstream(self._store.home, name, progress or _silent)
 
+    @overload
     def curate(
-        self, reference: str | int, license: str, *, reviewer: str, grounds: str
-    ) -> Curation:
-        """Record a person's conclusion, dated now. NOASSERTION withdraws the one before."""
-        submission = self._resolve(reference)
-        origins = Tracer(self._store).trace(submission, own_work=False).origins
-        return curate(self._store, submission, origins, license, reviewer=reviewer, grounds=grounds)
+        self,
+        reference: str | int,
+        license: str,
+        *,
+        reviewer: str,
+        grounds: str,
+        copyright: str | Sequence[str] | None = None,
+    ) -> Curation: ...
+
+    @overload
+    def curate(
+        self,
+        reference: Several,
+        license: str,
+        *,
+        reviewer: str,
+        grounds: str,
+        copyright: str | Sequence[str] | None = None,
+    ) -> CurationReport: ...
+
+    def curate(
+        self,
+        reference: str | int | Several,
+        license: str,
+        *,
+        reviewer: str,
+        grounds: str,
+        copyright: str | Sequence[str] | None = None,
+    ) -> Curation | CurationReport:
+        """Record a person's conclusion, dated now. NOASSERTION withdraws the one before.
+
+        A `Selection` leaves out each submission for which the audit found other terms.
+        """
+        conclusion = read_conclusion(license, reviewer, grounds, copyright)
+        chosen = self._several((reference,) if isinstance(reference, str | int) else reference)
+        are_named = not isinstance(reference, Selection)
+        report = curate_several(self._store, chosen, conclusion, are_named=are_named)
+        return report.curations[0] if isinstance(reference, str | int) else report
 
     def take_down(
         self,
@@ -439,20 +516,24 @@ class Mirror:
 
         return closing(FleetPool(fleet))
 
-    def _dossiers(
-        self, references: tuple[Chosen, ...], *, own_work: bool = True
-    ) -> Iterator[Dossier]:
-        tracer, chosen = Tracer(self._store), self._select(references)
-        return (Dossier.of(tracer, submission, own_work=own_work) for submission in chosen)
-
     def _with_sources(
         self, references: tuple[Chosen, ...]
     ) -> Iterator[tuple[Dossier, bytes | None]]:
-        read = self._store.sources.read
+        tracer, read = Tracer(self._store), self._store.sources.read
         return (
-            (dossier, read(source.digest) if (source := dossier.submission.source) else None)
-            for dossier in self._dossiers(references)
+            (Dossier.in_full(tracer, chosen), read(chosen.source.digest) if chosen.source else None)
+            for chosen in self._select(references)
         )
+
+    def _several(self, given: Several) -> Iterable[Submission]:
+        """For a method that writes, where an empty list or filter must not mean the whole store."""
+        references = (given,) if isinstance(given, Selection) else tuple(map(str, given))
+        if not (given.names_something if isinstance(given, Selection) else references):
+            raise MirrorError(
+                "Name the submissions by their ids, or by filters that are not blank. "
+                "An order or a limit alone is not enough."
+            )
+        return self._select(references)
 
     def _select(self, references: tuple[Chosen, ...]) -> Iterable[Submission]:
         """Unknown references are refused at once, and the rest is streamed."""
@@ -466,6 +547,10 @@ class Mirror:
 
     def _resolve(self, reference: str | int) -> Submission:
         return self._store.submissions.resolve(str(reference))
+
+
+def _policy(given: PolicyLike) -> Policy:
+    return given if isinstance(given, Policy) else Policy.load(given)
 
 
 def _without_repeats(submissions: Iterable[Submission]) -> Iterator[Submission]:

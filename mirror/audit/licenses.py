@@ -6,10 +6,8 @@ from dataclasses import astuple, replace
 from datetime import UTC, datetime
 
 from mirror.analyzers import licenses
-from mirror.analyzers.licenses.expressions import normalise
 from mirror.db.store import Store
-from mirror.output.text import storable
-from mirror.values.curation import Curation
+from mirror.values.curation import Conclusion, Curation
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseStatus, LicenseVerdict
 from mirror.values.provenance import Origin
@@ -52,32 +50,16 @@ def curations_of(store: Store, submission: Submission, origins: Sequence[Origin]
 
 
 def curate(
-    store: Store,
-    submission: Submission,
-    origins: Sequence[Origin],
-    license: str,
-    *,
-    reviewer: str,
-    grounds: str,
+    store: Store, submission: Submission, origins: Sequence[Origin], conclusion: Conclusion
 ) -> Curation:
     """Record a conclusion, dated now. NOASSERTION withdraws the one before."""
     if submission.source is None:
         raise MirrorError(f"{submission.id} has no source, so its licence cannot be curated.")
-    expression = NOASSERTION if license.strip().upper() == NOASSERTION else normalise(license)
-    if expression is None:
-        raise MirrorError(
-            f"{license!r} is not an SPDX expression. Give one such as MIT, "
-            "'MIT AND BSD-3-Clause' or LicenseRef-YourName."
-        )
-    if not (reviewer.strip() and grounds.strip()):
-        raise MirrorError("To conclude a licence, give both the reviewer's name and the grounds.")
     curation = Curation(
         id=submission.id,
         digest=submission.source.digest,
-        license=expression,
-        reviewer=storable(reviewer),
         date=datetime.now(UTC),
-        grounds=storable(grounds),
+        **vars(conclusion),
         evidence=_evidence(store, submission, origins),
     )
     store.curations.add(curation)

@@ -34,7 +34,7 @@ def duties(dossier: Dossier, licenses: Iterable[str], uses: Iterable[str]) -> tu
     """What a user must do. Duties are listed even for a denied use, and imply no permission."""
     found = (
         *filter(None, map(_license_duty, licenses)),
-        *_origin_duties(dossier),
+        *origin_duties(dossier),
         *_dataset_duties(dossier.license.dataset_terms, uses),
     )
     return tuple(dict.fromkeys(found))
@@ -78,7 +78,7 @@ def _license_duty(term: str) -> str | None:
     return f"{term}: meet its conditions, which may extend to your code ({link(license_id)})."
 
 
-def _origin_duties(dossier: Dossier) -> Iterator[str]:
+def origin_duties(dossier: Dossier) -> Iterator[str]:
     for origin in dossier.borrowed:
         where = lines(origin.lines) if origin.lines else "the code that was taken from it"
         if origin.notice_missing:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 
 from mirror.analyzers.techniques import technique_names
@@ -14,6 +14,7 @@ from mirror.values.techniques import LANGUAGES
 
 SORTS = ("id", "time", "measured", "date")
 MOST_TERMS = 32
+_ORDERING = ("sort", "limit", "best_per_author")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,13 @@ class Selection:
             (name, value if sign and value.casefold() not in ("yes", "true") else None)
             for name, sign, value in pairs
         ]
+
+    @property
+    def names_something(self) -> bool:
+        """Whether it has a filter, and none that is blank. An order or a limit is no filter."""
+        given = [getattr(self, field.name) for field in fields(self) if field.name not in _ORDERING]
+        is_blank = any(isinstance(value, str) and not value.strip() for value in given)
+        return not is_blank and (any(given) or self.disputed is not None)
 
     @property
     def is_by_time(self) -> bool:

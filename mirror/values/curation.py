@@ -5,6 +5,16 @@ from datetime import datetime
 
 
 @dataclass(frozen=True)
+class Conclusion:
+    """What a reviewer says, once it is checked. `Curation` describes the fields."""
+
+    license: str
+    reviewer: str
+    grounds: str
+    copyright: str | None = None
+
+
+@dataclass(frozen=True)
 class Curation:
     """A person's conclusion on one submission's licence. Identical copies do not inherit it."""
 
@@ -20,6 +30,8 @@ class Curation:
     evidence: str
     #: Whether the evidence has changed since. It is worked out on each read.
     stale: bool = False
+    #: The copyright notices that the reviewer gave, one to a line.
+    copyright: str | None = None
 
 
 @dataclass(frozen=True)

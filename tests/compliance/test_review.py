@@ -105,7 +105,7 @@ def test_vendor_restores_the_missing_notice(cli, mirror, pasted, tmp_path):
 
 def test_vendor_warns_of_an_unknown_grant_and_replaces_nothing(cli, load, flat, tmp_path):
     forged = "a\n\nLicence\n\n  Concluded: MIT\x1b[2J"
-    load(flat(1, file_name="../../kernel.py", user_name=forged), flat(2, code=MIT))
+    load(flat(1, file_name="../../kernel.py", user_name=forged), flat(2, code=f"# {HOLDER}\n{MIT}"))
     result = cli("vendor", 1, tmp_path / "one")
     notice = (tmp_path / "one" / "NOTICE").read_text()
     assert result.exit_code == 0

@@ -16,7 +16,8 @@ def set_seed(seed: int = 42) -> None:
 
 
 def get_device(use_cuda: bool = True) -> torch.device:
-    return torch.device(os.environ["MIRROR_DEVICE"] if use_cuda else "cpu")
+    best = os.environ.get("MIRROR_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(best if use_cuda else "cpu")
 
 
 def verbose_allclose(

@@ -4,11 +4,10 @@ SPDX 2.3 gives only a package a declared licence, so a submission is a package t
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import accumulate
-from urllib.parse import quote
 from uuid import uuid4
 
 from spdx_tools.spdx.model.actor import Actor, ActorType
@@ -21,19 +20,22 @@ from spdx_tools.spdx.model.snippet import Snippet
 from spdx_tools.spdx.model.spdx_no_assertion import SpdxNoAssertion
 from spdx_tools.spdx.model.spdx_none import SpdxNone
 from spdx_tools.spdx.spdx_element_utils import calculate_package_verification_code
-from spdx_tools.spdx.validation.uri_validators import validate_download_location
 
+from mirror.compliance import stand_ins
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import duties
+from mirror.compliance.file_names import source_name
 from mirror.compliance.notice import matching_lines
 from mirror.compliance.policy import USES
+from mirror.compliance.spdx import supply
 from mirror.compliance.spdx.licensing import Licenses
 from mirror.compliance.spdx.text import element_id, line, package_name, paragraph
 from mirror.output.text import lines
 from mirror.values.licenses import NOASSERTION, StatementKind
-from mirror.values.provenance import Origin, OriginKind, UpstreamFile
+from mirror.values.provenance import Origin, OriginKind
 
 _DOCUMENT = "SPDXRef-DOCUMENT"
+_ONLY_MATCHES = "It holds the code that matches, which may not be the whole of the other."
 _NOT_TERMS = (StatementKind.COPYRIGHT, StatementKind.OPAQUE)
 
 
@@ -43,6 +45,8 @@ class Builder:
         self._described: dict[str, Package] = {}
         #: What the described submissions came from.
         self._origins: dict[str, Package] = {}
+        #: Each described package, with an origin whose code it holds.
+        self._holds: list[tuple[str, str]] = []
         self._files: list[File] = []
         self._snippets: list[Snippet] = []
         self._relationships: list[Relationship] = []
@@ -57,8 +61,8 @@ class Builder:
         self._relate(_DOCUMENT, RelationshipType.DESCRIBES, package.spdx_id)
         if source is None:
             return
-        name = "report.txt" if dossier.submission.section else "submission.py"
-        file = self._file(dossier, source, path or f"{dossier.submission.id}/{name}")
+        path = path or f"{dossier.submission.id}/{source_name(dossier, source)}"
+        file = self._file(dossier, source, path)
         self._files.append(file)
         package.files_analyzed = True
         package.checksums = file.checksums
@@ -66,17 +70,40 @@ class Builder:
         package.license_info_from_files = file.license_info_in_file
         self._relate(package.spdx_id, RelationshipType.CONTAINS, file.spdx_id)
         for origin in dossier.matches:
-            target = self._origin(origin)
+            target = self._origin(dossier, origin)
             is_copy = origin.kind is OriginKind.IDENTICAL
             kind = RelationshipType.COPY_OF if is_copy else RelationshipType.DESCENDANT_OF
             self._relate(package.spdx_id, kind, target, _match(origin))
+            self._holds.append((package.spdx_id, target))
             if origin.upstream:
                 self._add_snippets(file, source, origin)
+
+    def add_stand_ins(self, dossier: Dossier, paths: Iterable[str]) -> None:
+        """Our own files beside a vendored source, as a package that its package depends on."""
+        spdx_id = element_id("StandIns", dossier.submission.id)
+        self._origins[spdx_id] = Package(
+            spdx_id=spdx_id,
+            name="kernel-mirror stand-ins",
+            version=version("kernel-mirror"),
+            supplier=Actor(ActorType.ORGANIZATION, "kernel-mirror"),
+            download_location=SpdxNoAssertion(),
+            files_analyzed=False,
+            license_declared=self._licenses.expression(stand_ins.LICENSE),
+            license_concluded=self._licenses.expression(stand_ins.LICENSE),
+            comment=paragraph([f"The files {', '.join(paths)}, which mirror wrote."]),
+        )
+        self._relate(
+            element_id("Package", dossier.submission.id), RelationshipType.DEPENDS_ON, spdx_id
+        )
 
     def build(self) -> Document:
         names = [package.name for package in self._described.values()]
         if not names:
             self._relate(_DOCUMENT, RelationshipType.DESCRIBES, SpdxNone())
+        # Tools follow only composition from a described package, and ignore what they do not reach.
+        for package_id, target in dict.fromkeys(self._holds):
+            if target not in self._described:
+                self._relate(package_id, RelationshipType.CONTAINS, target, _ONLY_MATCHES)
         creation = CreationInfo(
             spdx_version="SPDX-2.3",
             spdx_id=_DOCUMENT,
@@ -103,8 +130,7 @@ class Builder:
         return Package(
             spdx_id=element_id("Package", submission.id),
             name=package_name(submission.id),
-            download_location=SpdxNoAssertion(),
-            originator=_person(submission.author),
+            **supply.of_submission(submission, dossier.place, dossier.repository_copyrights),
             files_analyzed=False,
             source_info=paragraph(_history(dossier)),
             license_declared=self._licenses.expression(verdict.declared),
@@ -133,7 +159,7 @@ class Builder:
             copyright_text=paragraph(dossier.copyrights) or SpdxNoAssertion(),
         )
 
-    def _origin(self, origin: Origin) -> str:
+    def _origin(self, dossier: Dossier, origin: Origin) -> str:
         file = origin.upstream
         spdx_id = element_id("Upstream" if file else "Package", origin.target)
         if spdx_id not in self._origins:
@@ -142,9 +168,7 @@ class Builder:
             self._origins[spdx_id] = Package(
                 spdx_id=spdx_id,
                 name=package_name(f"{file.project}/{file.path}" if file else origin.target),
-                version=file.commit if file else None,
-                download_location=_location(file) if file else SpdxNoAssertion(),
-                originator=_person(origin.author),
+                **supply.of_origin(dossier, origin),
                 files_analyzed=False,
                 checksums=[Checksum(ChecksumAlgorithm.SHA256, digest) for digest in sha256],
                 license_concluded=self._licenses.expression(origin.license, wording),
@@ -181,6 +205,11 @@ class Builder:
 def _history(dossier: Dossier) -> Iterator[str]:
     submission = dossier.submission
     yield f"Submitted to the board {submission.board} of {submission.origin}."
+    if dossier.place:
+        yield f"Found as {dossier.place}."
+    for copy in dossier.copies:
+        if copy.location.startswith("hf://"):
+            yield f"Its row is in {copy.location}/{copy.path}, at commit {copy.commit}."
     if submission.file_name:
         yield f"Its file was named {submission.file_name}."
     if submission.source is None:
@@ -200,15 +229,3 @@ def _reasoning(dossier: Dossier) -> Iterator[str]:
 def _match(origin: Origin) -> str | None:
     missing = "Its notice is missing." * origin.notice_missing
     return paragraph([matching_lines(origin) if origin.lines else "", missing, origin.note or ""])
-
-
-def _person(name: str | None) -> Actor | None:
-    # SPDX reads what stands in brackets as an e-mail address.
-    name = line(name or "").replace("(", "[").replace(")", "]")
-    return Actor(ActorType.PERSON, name) if name else None
-
-
-def _location(file: UpstreamFile) -> str | SpdxNoAssertion:
-    location = line(f"git+{file.url}@{file.commit}#{quote(file.path, errors='replace')}")
-    is_valid = file.url and file.commit and not validate_download_location(location)
-    return location if is_valid else SpdxNoAssertion()

@@ -9,6 +9,7 @@ from spdx_tools.spdx.writer.json import json_writer
 from spdx_tools.spdx.writer.tagvalue import tagvalue_writer
 
 from mirror.compliance.dossier import Dossier
+from mirror.compliance.notice import Shipped
 from mirror.compliance.spdx.document import Builder
 from mirror.values.errors import MirrorError
 
@@ -21,17 +22,26 @@ SHARD_ELEMENTS = 500
 _FORMATS = {"json": (json_writer, ".spdx.json"), "tag-value": (tagvalue_writer, ".spdx")}
 
 
-def single_document(entries: Entries, spdx_format: str, path: str | None = None) -> str:
+def single_document(entries: Entries, spdx_format: str) -> str:
     _check(spdx_format)
     builder, remaining = Builder(), iter(entries)
     for dossier, source in islice(remaining, MAX_SUBMISSIONS):
-        builder.add(dossier, source, path)
+        builder.add(dossier, source)
     if next(remaining, None):
         raise MirrorError(
             f"One SPDX document holds at most {MAX_SUBMISSIONS:,} submissions. "
             "Select fewer, or use --output FOLDER to write several documents."
         )
     return _text(builder, spdx_format)
+
+
+def vendored_document(kernels: Iterable[Shipped]) -> str:
+    builder = Builder()
+    for kernel in kernels:
+        builder.add(kernel.dossier, kernel.source, kernel.path)
+        if kernel.stand_ins:
+            builder.add_stand_ins(kernel.dossier, kernel.stand_ins)
+    return _text(builder, "json")
 
 
 def write_shards(entries: Entries, spdx_format: str, folder: Path) -> list[Path]:
