@@ -1,4 +1,4 @@
-"""The filters that `list`, `audit`, `export` and `verify` share."""
+"""The filters that the commands share."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import fields

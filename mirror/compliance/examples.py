@@ -36,8 +36,8 @@ INPUTS = {
     "vectorsum_v2": _SUM,
 }
 _UNKNOWN = """raise SystemExit(
-        "The inputs of this kernel's board are not known. Return them from make_data(), or "
-        "save them with torch.save and run: python example.py FILE"
+        "The inputs of this kernel's board are not known. Make them with generate_input in the "
+        "board's reference.py, save them with torch.save, and run: python example.py FILE"
     )"""
 _EXAMPLE = '''"""Calls the kernel once: python example.py [FILE]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from mirror.analyzers.licenses.expressions import is_custom, terms
 from mirror.compliance import stand_ins
@@ -16,6 +17,7 @@ from mirror.compliance.duties import (
 )
 from mirror.compliance.holders import lines_by_license
 from mirror.compliance.policy import USES
+from mirror.identity.ids import LOCAL
 from mirror.output.text import count, lines, safe
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
@@ -80,7 +82,7 @@ def notice(kernels: Sequence[Shipped]) -> str:
         by_source = {duty for dossier in dossiers for duty in origin_duties(dossier)}
         owed = [duty for duty in owed if duty not in by_source]
     sections |= {
-        "Dataset": dict.fromkeys(" ".join(_dataset(dossier)) for dossier in dossiers),
+        "Dataset": chain(*dict.fromkeys(tuple(_dataset(dossier)) for dossier in dossiers)),
         "Duties": (f"- {duty}" for duty in dict.fromkeys(owed)),
         "Files that mirror added": _added(kernels),
         "Licence texts": map(_text_or_link, _owed_identifiers(kernels)),
@@ -214,6 +216,8 @@ def _added(kernels: Iterable[Shipped]) -> Iterator[str]:
 
 def _dataset(dossier: Dossier) -> Iterator[str]:
     dataset_terms = dossier.license.dataset_terms
+    if dossier.submission.origin == LOCAL and dataset_terms == NOASSERTION:
+        return
     yield from dataset_credit(dossier.submission.origin, dataset_terms)
     if dataset_terms != NOASSERTION:
         yield "Those terms cover only the publisher's rights. They are not a grant by the author."

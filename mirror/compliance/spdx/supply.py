@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import quote
 
 from spdx_tools.spdx.model.actor import Actor, ActorType
-from spdx_tools.spdx.model.package import ExternalPackageRef, ExternalPackageRefCategory
 from spdx_tools.spdx.model.spdx_no_assertion import SpdxNoAssertion
 from spdx_tools.spdx.validation.uri_validators import validate_download_location
 
@@ -58,7 +57,6 @@ def _fields(place: Place | None, revision: str, suppliers: Iterable[Actor | None
         "version": line(commit or revision).replace(":", "-"),
         "supplier": next(filter(None, suppliers), SpdxNoAssertion()),
         "download_location": _location(place) if place else SpdxNoAssertion(),
-        "external_references": _package_url(place) if place else [],
     }
 
 
@@ -81,18 +79,6 @@ def _location(place: Place) -> str | SpdxNoAssertion:
     if place.project and "://" not in url:
         url = f"https://{'/'.join(place.project)}"
     revision = f"@{place.commit}" if place.commit else ""
-    location = line(f"git+{url}{revision}#{_quoted(place.path)}").removesuffix("#")
+    path = quote(place.path, errors="replace")
+    location = line(f"git+{url}{revision}#{path}").removesuffix("#")
     return SpdxNoAssertion() if validate_download_location(location) else location
-
-
-def _package_url(place: Place) -> list[ExternalPackageRef]:
-    if not (place.project and place.project[0] == "github.com" and place.commit):
-        return []
-    project = _quoted("/".join(place.project[1:]).lower())
-    locator = f"pkg:github/{project}@{place.commit}#{_quoted(place.path)}"
-    category = ExternalPackageRefCategory.PACKAGE_MANAGER
-    return [ExternalPackageRef(category, "purl", locator.removesuffix("#"))]
-
-
-def _quoted(text: str) -> str:
-    return quote(text, errors="replace")
