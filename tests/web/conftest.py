@@ -53,7 +53,8 @@ def site_home(tmp_path_factory):
     with Mirror(folder / "store") as mirror:
         assert not mirror.import_files(folder / "rows.jsonl").rejected
         mirror.add_upstream(folder / "project")
-        mirror.curate(SLOW, "MIT", reviewer="<u>reviewer</u>", grounds="a letter")
+        holder = "Ada <ada@example.org>"
+        mirror.curate(SLOW, "MIT", reviewer="<u>reviewer</u>", grounds="a letter", copyright=holder)
         mirror.take_down(GONE, reason="<i>asked</i> by its author")
     with Store.writing(folder / "store") as store:
         store.add_run(REPRODUCED, RUN)

@@ -57,6 +57,7 @@ def test_the_reason_is_that_of_the_run_that_decides(page):
         "reported disputed wrong on NVIDIA H100 80GB HBM3 An answer was wrong."
     )
     expect(page.locator("#licence")).to_contain_text("MIT, by <u>reviewer</u>")
+    expect(page.locator("#licence")).to_contain_text("Copyright Ada <ada@example.org>")
     page.goto(links.submission(FASTEST))
     expect(page.locator(".grounds")).to_contain_text("another version of the problem")
     expect(page.locator(".run .reproduced")).to_have_count(0)
