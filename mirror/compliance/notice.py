@@ -135,7 +135,7 @@ def _credits(kernel: Shipped, quoted: dict[str, str]) -> Sections:
         "Licence": _license(kernel),
         "Copyright": _copyrights(dossier),
         "Code that matches other work": _origin_lines(dossier, quoted),
-        "Cited in the source's comments (not compared with its code)": map(
+        "Cited in the source's comments (the author's word, and no match)": map(
             _citation, dossier.citations
         ),
     }
@@ -190,7 +190,7 @@ def _origin_lines(dossier: Dossier, quoted: dict[str, str]) -> Iterator[str]:
         yield f"  Licence: {origin.license if known else 'unknown'}"
         if origin.note:
             yield f"  {origin.note}"
-        if (place := dossier.place_of(origin)) and (place.url or place.commit):
+        if (place := dossier.place_of(origin)) and (place.location or place.commit):
             yield f"  From {place}"
         yield from (f"  {line}" for line in origin.copyrights)
         file = origin.upstream
@@ -204,7 +204,11 @@ def _origin_lines(dossier: Dossier, quoted: dict[str, str]) -> Iterator[str]:
 
 
 def _citation(origin: Origin) -> str:
-    return f"{origin.target} ({lines(origin.lines)})"
+    cited = f"{origin.target} ({lines(origin.lines)})"
+    if file := origin.upstream:
+        terms_known = "unknown" if file.license == NOASSERTION else file.license
+        return f"{cited}. That is {file.project}:{file.path}, whose licence is {terms_known}."
+    return cited
 
 
 def _added(kernels: Iterable[Shipped]) -> Iterator[str]:

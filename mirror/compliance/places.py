@@ -9,13 +9,14 @@ from mirror.values.submissions import Copy
 
 # Also the form `git@host:owner/name.git`.
 _ADDRESS = re.compile(r"(?:(?:https?|ssh|git)://(?:[^/@]*@)?|[\w.-]+@)([\w.-]+)(?::\d+)?[/:](.+)")
+_SHORT_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "huggingface.co")
 
 
 class Place(NamedTuple):
-    #: None for a folder, whose path on this machine is private.
-    url: str | None
+    #: A URL, or `owner/name` from a dataset's row. None for a folder, whose path is private.
+    location: str | None
     path: str
     commit: str | None
 
@@ -24,14 +25,20 @@ class Place(NamedTuple):
         location = found.location if isinstance(found, Copy) else found.url or ""
         # A dataset's row may give any text as its commit.
         commit = found.commit if _COMMIT.fullmatch(found.commit or "") else None
-        return cls(location if _ADDRESS.fullmatch(location) else None, found.path, commit)
+        is_public = _ADDRESS.fullmatch(location) or _SHORT_NAME.fullmatch(location)
+        return cls(location if is_public else None, found.path, commit)
 
     @classmethod
     def best(cls, copies: Iterable[Copy]) -> Self | None:
         """The first copy that can be fetched, else the first with a commit, else the first."""
         # A copy on the Hub names a dataset's file, and not the source's.
         places = [cls.of(copy) for copy in copies if not copy.location.startswith("hf://")]
-        return min(places, key=lambda place: (not place.commit, not place.url), default=None)
+        known = filter(any, places)
+        return min(known, key=lambda place: (not place.commit, not place.url), default=None)
+
+    @property
+    def url(self) -> str | None:
+        return self.location if _ADDRESS.fullmatch(self.location or "") else None
 
     @property
     def project(self) -> tuple[str, str, str] | None:
@@ -43,5 +50,5 @@ class Place(NamedTuple):
         return None
 
     def __str__(self) -> str:
-        named = " in ".join(filter(None, (self.path, self.url))) or "a repository"
+        named = " in ".join(filter(None, (self.path, self.location))) or "a repository"
         return f"{named}, at commit {self.commit}" if self.commit else named

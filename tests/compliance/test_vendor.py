@@ -106,6 +106,14 @@ def test_a_repositorys_holders_go_above_its_licence_unless_it_is_only_a_candidat
 
 
 @pytest.mark.parametrize(
+    ("location", "told"), [("ada/gemm", "a.py in ada/gemm"), ("/home/ada/gemm", "a.py")]
+)
+def test_a_notice_names_a_repository_but_no_local_folder(location, told):
+    dossier = dossier_of(copies=[Copy(location, "a.py")])
+    assert f"From:       {told}\n" in notice([Shipped(dossier, b"", "a.py", {}, ())])
+
+
+@pytest.mark.parametrize(
     ("declared", "scope", "warns"),
     [("MIT", "file", False), ("MIT", "part", True), ("0BSD", "part", False), (None, "part", False)],
 )

@@ -161,7 +161,9 @@ class Builder:
 
     def _origin(self, dossier: Dossier, origin: Origin) -> str:
         file = origin.upstream
-        spdx_id = element_id("Upstream" if file else "Package", origin.target)
+        # Two submissions may match one file at different commits.
+        name = f"{origin.target}@{file.commit}" if file and file.commit else origin.target
+        spdx_id = element_id("Upstream" if file else "Package", name)
         if spdx_id not in self._origins:
             wording = [f"In {origin.target}:", *file.notice.splitlines()] if file else []
             sha256 = [file.digest.removeprefix("sha256:")] if file else []
@@ -217,7 +219,7 @@ def _history(dossier: Dossier) -> Iterator[str]:
     elif dossier.provenance.problem:
         yield f"Its origins may be incomplete: {dossier.provenance.problem}."
     for citation in dossier.citations:
-        yield f"It cites {citation.target} on {lines(citation.lines)}. No code was compared."
+        yield f"It cites {citation.target} on {lines(citation.lines)}. A citation is no match."
 
 
 def _reasoning(dossier: Dossier) -> Iterator[str]:
