@@ -8,8 +8,15 @@ from mirror.analyzers.licenses.expressions import normalise, terms
 from mirror.audit.licenses import license_verdict
 from mirror.audit.provenance import Tracer
 from mirror.compliance.places import Place
+from mirror.identity.ids import LOCAL
 from mirror.results import ProvenanceAudit
-from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict, copyright_lines
+from mirror.values.licenses import (
+    KERNELBOT_TERMS,
+    NOASSERTION,
+    LicenseStatus,
+    LicenseVerdict,
+    copyright_lines,
+)
 from mirror.values.provenance import Origin, OriginKind
 from mirror.values.submissions import Copy, Known, Submission
 
@@ -110,6 +117,14 @@ class Dossier:
     def dataset_license(self) -> str | None:
         """The dataset's terms, if they are an SPDX expression."""
         return normalise(self.license.dataset_terms)
+
+    @property
+    def has_dataset(self) -> bool:
+        """False for a local import whose only terms, if any, are its repository's licence."""
+        repository = None if self.license.candidate else self.license.repository
+        own = (NOASSERTION, repository.license if repository else None)
+        is_own = self.license.dataset_terms in own and self.license.dataset_terms != KERNELBOT_TERMS
+        return not (self.submission.origin == LOCAL and is_own)
 
     @property
     def own_licenses(self) -> set[str]:

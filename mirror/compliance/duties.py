@@ -35,7 +35,7 @@ def duties(dossier: Dossier, licenses: Iterable[str], uses: Iterable[str]) -> tu
     found = (
         *filter(None, map(_license_duty, licenses)),
         *origin_duties(dossier),
-        *_dataset_duties(dossier.license.dataset_terms, uses),
+        *(_dataset_duties(dossier.license.dataset_terms, uses) if dossier.has_dataset else ()),
     )
     return tuple(dict.fromkeys(found))
 

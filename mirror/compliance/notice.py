@@ -17,7 +17,6 @@ from mirror.compliance.duties import (
 )
 from mirror.compliance.holders import lines_by_license
 from mirror.compliance.policy import USES
-from mirror.identity.ids import LOCAL
 from mirror.output.text import count, lines, safe
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
@@ -220,7 +219,7 @@ def _added(kernels: Iterable[Shipped]) -> Iterator[str]:
 
 def _dataset(dossier: Dossier) -> Iterator[str]:
     dataset_terms = dossier.license.dataset_terms
-    if dossier.submission.origin == LOCAL and dataset_terms == NOASSERTION:
+    if not dossier.has_dataset:
         return
     yield from dataset_credit(dossier.submission.origin, dataset_terms)
     if dataset_terms != NOASSERTION:

@@ -105,6 +105,13 @@ def test_a_repositorys_holders_go_above_its_licence_unless_it_is_only_a_candidat
     assert (doubted.copyrights, NO_LINE in next(missing_lines(doubted))) == ((), True)
 
 
+@pytest.mark.parametrize(("terms", "is_dataset"), [("MIT", False), ("CC-BY-4.0", True)])
+def test_a_repositorys_licence_is_not_also_a_datasets_terms(terms, is_dataset):
+    dossier = dossier_of("MIT", repository=Copy("a", "a.py", license="MIT"), dataset_terms=terms)
+    dossier = replace(dossier, submission=replace(dossier.submission, origin="local"))
+    assert ("dataset" in notice([Shipped(dossier, b"", "a.py", {}, ())])) is is_dataset
+
+
 @pytest.mark.parametrize(
     ("location", "told"), [("ada/gemm", "a.py in ada/gemm"), ("/home/ada/gemm", "a.py")]
 )
