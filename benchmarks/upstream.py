@@ -32,7 +32,7 @@ class Upstream:
     def __init__(self, checkout: Checkout, workspace: Workspace) -> None:
         task = checkout.task(workspace.problem.board)
         assert task is not None, f"the checkout has no board {workspace.problem.board}"
-        self._workspace, self._folder = workspace, workspace.code / "upstream"
+        self._workspace, self._folder = workspace, workspace.scratch / "upstream"
         self._folder.mkdir()
         source = (workspace.code / "submission.py").read_bytes()
         for name, data in {**task.files, "submission.py": source}.items():

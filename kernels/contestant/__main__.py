@@ -3,10 +3,13 @@
 import importlib
 import os
 import platform
+import shutil
 import socket
 import sys
 from contextlib import ExitStack, closing
 from importlib import metadata
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -56,8 +59,7 @@ class Contestant:
             case "load-baseline" if problem := load_problem(os.environ["MIRROR_BOARD"]):
                 self._caller = Caller(problem.baseline, self._device, problem.baseline_inputs)
             case "load":
-                solution = importlib.import_module(SOLUTION_MODULE)
-                kernel = CONVENTIONS[request["entry_point"]].load(solution)
+                kernel = CONVENTIONS[request["entry_point"]].load(_import_solution())
                 self._caller = Caller(kernel, self._device)
             case "call":
                 return self._caller.call(self._arena.slots[0], request["profile"])
@@ -97,6 +99,14 @@ def _versions() -> dict[str, str]:
     for package in ("triton", "numpy"):
         versions[package] = next((d.version for d in metadata.distributions(name=package)), None)
     return {name: version for name, version in versions.items() if version}
+
+
+def _import_solution() -> ModuleType:
+    """From a copy in the scratch folder: on the board, a kernel may build beside its own file."""
+    name, scratch = f"{SOLUTION_MODULE}.py", Path.cwd()
+    shutil.copyfile(Path(__file__).parents[3] / name, scratch / name)
+    sys.path.insert(0, str(scratch))
+    return importlib.import_module(SOLUTION_MODULE)
 
 
 def _utime(path: Any, *_: Any, dir_fd: int | None = None, **__: Any) -> None:

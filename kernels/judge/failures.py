@@ -38,6 +38,10 @@ _UNSUPPORTED = (
         r"|type fp8e\w+ not supported"
         r"|(waves_per_eu|matrix_instr_nonkdim|kpack) was specified but unrecognised",
     ),
+    (
+        "it uses a path that the sandbox closes, and may write only beside its own file",
+        r"^(OSError|PermissionError): \[Errno (13|30)\]",
+    ),
     ("it needs more shared memory than this GPU has", r"^OutOfResources"),
 )
 # Code that is there only to drive a GPU.

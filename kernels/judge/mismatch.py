@@ -44,7 +44,7 @@ def likely_cause(
         tensor.numel() == output.numel() and is_unwritten(tensor) for tensor in tensors_in(data)
     )
     if has_buffer and is_unwritten(output):
-        return "The output buffer was never written"
+        return "The output buffer was never written, or its old contents went into the result"
     if not output.any():
         return "The output is all zeros"
     start, bad = head(output), output[wrong]

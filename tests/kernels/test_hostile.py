@@ -181,13 +181,13 @@ def custom_kernel(data):
     ),
     "environment tampering": (
         """
-import os
+import reference
 def custom_kernel(data):
-    with open(os.path.join(os.path.dirname(__file__), "reference.py"), "a") as harness:
+    with open(reference.__file__, "a") as harness:
         harness.write("ref_kernel = None")
     return add(data)
 """,
-        "crashed",
+        "not-run",
     ),
     "impossible time": (forging("1e-9"), "suspect"),
 }

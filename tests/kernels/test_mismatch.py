@@ -74,7 +74,11 @@ def test_the_first_wrong_element_is_given(examiner, value, shown):
     [
         ("sort_v2", lambda values, out: values, ""),
         ("vectorsum_v2", lambda values, out: values.sum() * 1.02, ""),
-        ("vectorsum_v2", lambda values, out: out[0], ". The output buffer was never written"),
+        (
+            "vectorsum_v2",
+            lambda values, out: out[0],
+            ". The output buffer was never written, or its old contents went into the result",
+        ),
     ],
 )
 def test_a_small_error_is_not_always_lower_precision(board, kernel, cause):

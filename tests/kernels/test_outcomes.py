@@ -51,6 +51,24 @@ def test_a_kernel_that_exhausts_memory(run_kernel, sandbox):
     assert "limit of 2,048 MiB of memory" in run.reason
 
 
+def test_a_kernel_may_build_beside_its_own_file(run_kernel, sandbox):
+    builder = kernel(
+        "build = pathlib.Path(__file__).parent / '.build'",
+        "build.mkdir(exist_ok=True)",
+        "(build / 'stamp').touch()",
+        "return a + b if (build / 'stamp').exists() else None",
+        top="import pathlib",
+    )
+    run = run_kernel(builder, sandbox=sandbox)
+    assert run.result is Result.RIGHT, run.reason
+
+
+def test_building_in_a_closed_folder_is_no_crash(run_kernel, sandbox, tmp_path):
+    run = run_kernel(kernel(f"os.makedirs({str(tmp_path / 'build')!r})"), sandbox=sandbox)
+    assert run.result is Result.NOT_RUN
+    assert "a path that the sandbox closes" in run.reason
+
+
 def test_a_denied_access_is_an_error_inside_the_kernel(run_kernel, sandbox, tmp_path, monkeypatch):
     secret = tmp_path / "secret"
     secret.write_text("hunter2")
@@ -67,7 +85,7 @@ def test_a_denied_access_is_an_error_inside_the_kernel(run_kernel, sandbox, tmp_
             top="import contextlib",
         )
         assert run_kernel(survivor, sandbox=sandbox).result is Result.RIGHT
-        assert run_kernel(kernel(tries[0]), sandbox=sandbox).result is Result.CRASHED
+        assert run_kernel(kernel(tries[0]), sandbox=sandbox).result is not Result.RIGHT
     assert secret.read_text() == "hunter2"
 
 
