@@ -81,6 +81,15 @@ class Submissions:
         )
         return path or submission.file_name
 
+    def with_licensed_copies(self, digest: str) -> list[str]:
+        """The ids of the submissions with this source that were found under a licence."""
+        return self._connection.column(
+            "SELECT DISTINCT submission_id FROM submissions"
+            " JOIN copies ON submission_id = submissions.id"
+            f" WHERE source_id = {SOURCE_ID} AND copies.license NOT NULL ORDER BY 1",
+            digest,
+        )
+
     def previous(self, submission: Submission) -> str | None:
         """The id of the same author's previous submission to the same board.
 

@@ -8,7 +8,7 @@ from mirror.db.sources import Sources
 from mirror.db.words import Words
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
-from mirror.values.provenance import Remains, Sketch
+from mirror.values.provenance import KeptRights, Remains, Sketch
 
 _GONE = "submission_id IN (SELECT id FROM submissions WHERE taken_down IS NOT NULL)"
 _SAME_SOURCE = "FROM submissions WHERE source_id = (SELECT id FROM sources WHERE digest = ?1)"
@@ -44,6 +44,7 @@ class Takedowns:
                 row["submission_id"],
                 Sketch(row["text_hash"], 0, unpack("I", row["hashes"])),
                 frozenset(unpack("I", row["first_written"])),
+                msgspec.json.decode(row["rights"] or "{}", type=KeptRights),
             )
             for row in self._connection.query("SELECT * FROM tombstones ORDER BY submission_id")
         ]
@@ -54,11 +55,12 @@ class Takedowns:
         affected = f"SELECT id {_SAME_SOURCE}"
         with self._connection.transaction():
             execute(
-                "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object, NULL"
+                "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object, ?"
                 " FROM sources WHERE digest = ?",
                 *(timestamp(tombstone.date), tombstone.reason, remains.submission_id),
                 *(remains.sketch.text_hash, pack("I", remains.sketch.hashes)),
-                *(pack("I", sorted(remains.first_written)), digest),
+                pack("I", sorted(remains.first_written)),
+                *(msgspec.json.encode(remains.kept, order="deterministic").decode(), digest),
             )
             execute(f"INSERT OR IGNORE INTO stale_histories SELECT history {_SAME_SOURCE}", digest)
             execute(

@@ -20,6 +20,11 @@ _GPL_3 = frozenset({"GPL-3.0-only", "GPL-3.0-or-later", "AGPL-3.0-only", "AGPL-3
 _GPL = _GPL_3 | {"GPL-2.0-only", "GPL-2.0-or-later"}
 
 
+def is_permissive(expression: str) -> bool:
+    is_choice = " OR " in expression and " AND " not in expression
+    return (any if is_choice else all)(term in PERMISSIVE for term in terms(expression))
+
+
 def fit(whole: str, part: str) -> Fit:
     """How the canonical expression `part` fits into a file under `whole`."""
     if whole == part:

@@ -13,12 +13,15 @@ from mirror.values.licenses import (
     StatementScope,
     grants_in,
 )
-from mirror.values.provenance import Origin, Span
+from mirror.values.provenance import Origin, OriginKind, Span
+from mirror.values.submissions import Copy
 
 _NO_DECLARATION = frozenset(
     {"", "-", "?", "n/a", "na", "nan", "noassertion", "none", "null", "unknown", "unspecified"}
     | {"#n/a", "<na>", "\\n", "nat"}
 )
+#: The place of a part whose origin was taken down, and cannot be compared line by line.
+NO_LINES = (0, 0)
 
 
 class Grant(NamedTuple):
@@ -32,7 +35,8 @@ class LicenseEvidence:
         cell: str | None,
         statements: Sequence[LicenseStatement],
         dataset_terms: str | None,
-        borrowed: Sequence[Origin],
+        origins: Sequence[Origin],
+        repository: Copy | None,
     ) -> None:
         self._statements = statements
         # An SPDX licence can be both a dataset's terms and an author's choice. A dataset's own
@@ -64,16 +68,21 @@ class LicenseEvidence:
         self.leading = self.tags or by_size[:1]
         expressions = (grant.expression for grant in self.leading)
         self.file_license = conjunction(expressions) if whole else None
-        #: The licence that the file states for all of itself, or else the one in its row.
-        self.claimed = self.file_license or self.declared
+        #: The copy whose repository's licence may cover the source, and that licence if known.
+        self.repository = repository
+        covering = repository.license if repository else None
+        self.repository_license = None if covering == NOASSERTION else covering
+        #: The licence that the file states for all of itself, or else its row's or repository's.
+        self.claimed = self.file_license or self.declared or self.repository_license
 
+        self.citations = [origin for origin in origins if origin.kind is OriginKind.CITED]
         #: Other people's code that the source holds. It can add duties, and never a right.
-        self.borrowed = borrowed
+        self.borrowed = [origin for origin in origins if origin.license]
         self.parts += [
             Grant(origin.license, _as_part(origin, span))
-            for origin in borrowed
+            for origin in self.borrowed
             if origin.license and origin.license not in (NOASSERTION, self.claimed)
-            for span in origin.lines
+            for span in origin.lines or [NO_LINES]
         ]
 
     def of_kind(self, *kinds: StatementKind) -> list[LicenseStatement]:

@@ -1,12 +1,13 @@
 """The reconciliation rules. Each gives its reasons, and the first reason with a status decides."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from mirror.analyzers.licenses.compatibility import Fit, fit
-from mirror.analyzers.licenses.evidence import Grant, LicenseEvidence
+from mirror.analyzers.licenses.compatibility import Fit, fit, is_permissive
+from mirror.analyzers.licenses.evidence import NO_LINES, Grant, LicenseEvidence
 from mirror.analyzers.licenses.expressions import conjunction, is_custom, terms
+from mirror.analyzers.licenses.repository import objections
 from mirror.output.text import lines, listed, short
 from mirror.values.licenses import NOASSERTION, LicenseStatement, StatementKind, StatementScope
 from mirror.values.licenses import LicenseStatus as Status
@@ -24,6 +25,7 @@ class LicenseReason(NamedTuple):
     status: Status | None
     explanation: str
     concluded: str = NOASSERTION
+    concerns: str | None = None
 
 
 def _tag_against_notice(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
@@ -57,14 +59,16 @@ def _unrecognised_terms(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
     grants = [grant for grant in evidence.grants if evidence.names_dataset_terms(grant.expression)]
     if grants:
         yield review(f"The file gives the dataset's terms, {_cite(grants)}, as its own licence.")
-    granted = evidence.granted | terms(evidence.declared or "")
+    granted = evidence.granted | terms(evidence.claimed or "")
     for denial in evidence.of_kind(StatementKind.DENIAL):
         if denial.expression and terms(denial.expression) & granted:
             yield review(f"{denial.expression} is granted, but ruled out on {_lines([denial])}.")
             break
     kinds = [StatementKind.RESTRICTION, StatementKind.UNRECOGNISED]
-    if evidence.grants or evidence.declared:
+    if evidence.grants or evidence.claimed:
         kinds.append(StatementKind.CAVEAT)
+    if not _is_up_to_repository(evidence):
+        kinds.append(StatementKind.POINTER)
     if wording := evidence.of_kind(*kinds):
         said = f"The wording on {_lines(wording)} may set licence terms, so a person must read it"
         reason = review(f"{said}: {_quote(wording[0].text)}.")
@@ -76,17 +80,23 @@ def _unrecognised_terms(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
 def _borrowed_code(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
     if uncredited := [origin for origin in evidence.borrowed if origin.notice_missing]:
         said = f"The file shares code with {_targets(uncredited)}, but leaves out its notice."
-        yield LicenseReason("UPSTREAM_NOTICE_MISSING", Status.REVIEW, said)
+        yield LicenseReason(
+            "UPSTREAM_NOTICE_MISSING", Status.REVIEW, said, concerns=_whose(uncredited)
+        )
     unlicensed = [
         origin
         for origin in evidence.borrowed
         # A parent that may be the author's own casts doubt only on a licence that is claimed.
         if origin.license == NOASSERTION
+        and not origin.same_author
         and (evidence.claimed or origin.upstream or origin.same_author is False)
     ]
     if unlicensed:
         said = f"The file shares code with {_targets(unlicensed)}, whose licence is not known."
-        yield LicenseReason("PARENT_UNLICENSED", Status.REVIEW, said)
+        yield LicenseReason("PARENT_UNLICENSED", Status.REVIEW, said, concerns=_whose(unlicensed))
+    if doubted := [origin for origin in evidence.borrowed if origin.license_doubt]:
+        said = f"The file shares code with {_targets(doubted[:1])}, and {doubted[0].license_doubt}."
+        yield LicenseReason("PARENT_IN_DOUBT", Status.REVIEW, said, concerns=_whose(doubted))
 
 
 def _unknown_pairings(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
@@ -159,8 +169,41 @@ def _file_grant(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
             yield LicenseReason(code, Status.CONCLUDED, said, evidence.file_license)
 
 
+def _repository_license(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
+    copy, license = evidence.repository, evidence.repository_license
+    if copy is None or evidence.file_license:
+        return
+
+    def review(said: str) -> LicenseReason:
+        return LicenseReason("REPOSITORY_IN_DOUBT", Status.REVIEW, said, concerns=copy.location)
+
+    where = f"{copy.license_file} in {copy.location}" if copy.license_file else copy.location
+    if not _is_up_to_repository(evidence):
+        if license and license != evidence.declared and not is_permissive(license):
+            yield review(f"The row declares {evidence.declared}, but {where} is under {license}.")
+    elif license is None:
+        yield review(f"The licence of {where} is not recognised, so a person must read it.")
+    elif against := list(dict.fromkeys(objections(evidence, copy, license))):
+        but = "; ".join(against[:_MAX_TARGETS])
+        yield review(f"The candidate is {license}, the licence of {where}, but {but}.")
+    else:
+        parts = [part for part in evidence.parts if part.expression != license]
+        whole = conjunction([license, *(part.expression for part in parts)])
+        said = f"The licence of {where} is {license}."
+        said += f" Part of the file is under {_cite(parts)}, which applies on top." if parts else ""
+        status = Status.RESTRICTED if any(map(is_custom, terms(whole))) else Status.CONCLUDED
+        yield LicenseReason("REPOSITORY_LICENSE", status, said, whole)
+
+
+def _is_up_to_repository(evidence: LicenseEvidence) -> bool:
+    """A row's own declaration goes first, unless it only names what a header points to."""
+    is_repeated = evidence.declared == evidence.repository_license
+    is_pointed_to = is_repeated and evidence.of_kind(StatementKind.POINTER)
+    return bool(evidence.repository and (not evidence.declared or is_pointed_to))
+
+
 def _parts_only(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
-    if evidence.parts and not evidence.file_license:
+    if evidence.parts and not (evidence.file_license or _is_up_to_repository(evidence)):
         said = f"Part of the file is under {_cite(evidence.parts)}. The rest states no licence."
         yield LicenseReason("PART_ONLY", Status.PARTIAL, said)
 
@@ -173,8 +216,8 @@ def _row_declaration(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
 
 def _no_grant(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
     unread = (StatementKind.INVALID_TAG, StatementKind.RESTRICTION, StatementKind.UNRECOGNISED)
-    has_terms = evidence.grants or evidence.declared or evidence.unreadable_cell
-    if has_terms or evidence.of_kind(*unread):
+    has_terms = evidence.grants or evidence.claimed or evidence.unreadable_cell
+    if has_terms or evidence.of_kind(*unread, StatementKind.POINTER):
         return
     mentions = evidence.of_kind(StatementKind.MENTION, StatementKind.DENIAL)
     copyrights = evidence.of_kind(StatementKind.COPYRIGHT)
@@ -201,6 +244,7 @@ RULES: tuple[Callable[[LicenseEvidence], Iterator[LicenseReason]], ...] = (
     _custom_terms,
     _file_and_parts,
     _file_grant,
+    _repository_license,
     _parts_only,
     _row_declaration,
     _no_grant,
@@ -236,16 +280,22 @@ def _cite(grants: Iterable[Grant]) -> str:
 
 
 def _targets(origins: Iterable[Origin]) -> str:
-    named = [
-        f"{origin.target} ({lines(origin.lines, _MAX_CITED) if origin.lines else origin.note})"
-        for origin in origins
-    ]
+    named = []
+    for origin in origins:
+        details = (lines(origin.lines, _MAX_CITED) if origin.lines else None, origin.note)
+        named.append(f"{origin.target} ({'; '.join(filter(None, details))})")
     return listed(named, _MAX_TARGETS)
 
 
-def _lines(statements: Iterable[LicenseStatement]) -> str:
-    spans = {(statement.line, statement.end_line) for statement in statements}
-    return lines(sorted(spans), _MAX_CITED)
+def _whose(origins: Sequence[Origin]) -> str:
+    """One answer from that project or author settles every copy of its code."""
+    first = origins[0]
+    return first.upstream.project if first.upstream else first.author or first.target
+
+
+def _lines(statements: Sequence[LicenseStatement]) -> str:
+    spans = {(statement.line, statement.end_line) for statement in statements} - {NO_LINES}
+    return lines(sorted(spans), _MAX_CITED) if spans else f"from {statements[0].text}"
 
 
 def _quote(text: str) -> str:

@@ -55,6 +55,13 @@ def repository_key(location: str) -> str:
     return _SCHEME.sub("", location).replace(":", "/").lower().rstrip("/").removesuffix(".git")
 
 
+def owner_of(location: str) -> str:
+    """The account in a repository's URL, or "". A name is no guide: anyone can take a project's."""
+    host, *path = repository_key(location).split("/")
+    path = path[1:] if path and path[0].isdigit() else path  # A port.
+    return path[0] if host and len(path) > 1 else ""
+
+
 def folders_of(path: str) -> list[str]:
     """Each folder that holds the path, from the top, which is ""."""
     parts = path.split("/")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -34,6 +34,10 @@ class Parent:
     fragments: Sequence[Fragment]
     #: Why the match does not show that the text is the parent's.
     doubt: str | None = None
+    #: Whether that is only because many authors have it, which frees no text that has terms.
+    is_common: bool = False
+    #: Whether it sorts after the source, but may have come first.
+    is_rival: bool = False
 
 
 class Ancestry:
@@ -56,57 +60,87 @@ class Ancestry:
         if (first := min(holders, default=holder)) >= holder:
             return None
         doubt = None
-        if len(holders) >= MANY_AUTHORS:
-            doubt = f"{len(holders):,} authors submitted this text, so it may be a template"
-        elif not sketch.hashes:
+        if not sketch.hashes:
             doubt = "the text is too short to show copying"
+        elif len(holders) >= MANY_AUTHORS:
+            doubt = f"{len(holders):,} authors submitted this text, so it may be a template"
         elif self.common_share(sketch) == 1:
             doubt = "many authors have submitted all of this code, so it may be a template"
         whole = (1, sketch.line_count)
-        return Parent(self._get(first.id), OriginKind.IDENTICAL, [Fragment(whole, whole, 1)], doubt)
+        fragments, is_common = [Fragment(whole, whole, 1)], bool(doubt and sketch.hashes)
+        return Parent(self._get(first.id), OriginKind.IDENTICAL, fragments, doubt, is_common)
 
     def of_others(
         self,
         holder: Holder,
         sketch: Sketch,
-        explained: Sequence[Span],
+        *,
+        explained: Callable[[str], Sequence[Span]],
         except_author: str | None,
-        is_notice_owed: Callable[[str], bool],
+        is_binding: Callable[[str], bool],
+        claims_license: bool,
     ) -> Iterator[Parent]:
         """A parent for each author who first wrote a part of the source, except `except_author`.
 
-        `is_notice_owed` says whether a submission has a notice that this one lacks. Text that
-        first came with such a notice is traced even if it is common by now, or the author's own.
+        Text that first came in a submission that `is_binding` is traced even if it is common by
+        now, or the author's own. For a source that `claims_license`, all common text is traced.
+        `explained` gives the lines that are known not to come from a submission.
         """
         holders = self._holders(sketch)
         earliest = {key: found[0] for key, found in holders.items() if found and found[0] < holder}
-        owed = {first for first in set(earliest.values()) if is_notice_owed(first.id)}
+        owed = {first for first in set(earliest.values()) if is_binding(first.id)}
         excluded = (holder.author_digest, except_author)
         firsts = {
             key: first
             for key, first in earliest.items()
             if first in owed
-            or (first.author_digest not in excluded and len(holders[key]) < MANY_AUTHORS)
+            or (
+                first.author_digest not in excluded
+                and (claims_license or len(holders[key]) < MANY_AUTHORS)
+            )
         }
         votes: dict[str, Counter[Holder]] = defaultdict(Counter)
         for first, number in Counter(firsts.values()).items():
             votes[first.author_digest][first] = number
         unclaimed = sum(len(found) == 1 for found in holders.values())
         least = max(_MIN_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
-        for author in sorted(votes, key=lambda name: (-votes[name].total(), name))[:_MAX_PARENTS]:
-            if (counts := votes[author]).total() < least:
-                return
-            from mirror.analyzers.provenance.descent import borrowed
-
-            elsewhere = {
-                key: len(found) > 1 and (key not in firsts or found[0].author_digest != author)
-                for key, found in holders.items()
-            }
+        binding = {first.author_digest for first in owed}
+        ranked = sorted(votes, key=lambda name: (name not in binding, -votes[name].total(), name))
+        enough = [
+            author
+            for author in ranked
+            if votes[author].total() >= (_MIN_VOTES if author in binding else least)
+        ]
+        for author in enough[:_MAX_PARENTS]:
+            counts = votes[author]
             theirs = {key for key, first in firsts.items() if first.author_digest == author}
-            with_notice = Counter({first: counts[first] for first in owed & {*counts}})
-            target = self._closest(theirs, _likeliest(with_notice or counts))
-            if found := borrowed(self._code(holder.id), self._code(target), elsewhere, explained):
+            with_terms = Counter({first: counts[first] for first in owed & {*counts}})
+            target = self._closest(theirs, _likeliest(with_terms or counts))
+            if found := self._borrowed(holder, holders, theirs, target, explained(target)):
                 yield Parent(self._get(target), OriginKind.DERIVED, found)
+
+    def rivals(
+        self,
+        holder: Holder,
+        sketch: Sketch,
+        explained: Sequence[Span],
+        is_free: Callable[[str], bool],
+    ) -> Iterator[Parent]:
+        """Other authors' submissions with its code that only a missing date puts after it."""
+        holders = self._holders(sketch)
+        keys: dict[Holder, set[int]] = defaultdict(set)
+        for key, found in holders.items():
+            if found and found[0].author_digest == holder.author_digest:
+                for other in found[1:]:
+                    # Submission numbers are given out in order.
+                    if other.is_undated and not 0 < found[0].number < other.number:
+                        keys[other].add(key)
+        likely = [
+            other for other in keys if len(keys[other]) >= _MIN_VOTES and not is_free(other.id)
+        ]
+        for other in sorted(likely, key=lambda other: (-len(keys[other]), other))[:_MAX_TRIED]:
+            if shared := self._borrowed(holder, holders, keys[other], other.id, explained):
+                yield Parent(self._get(other.id), OriginKind.DERIVED, shared, is_rival=True)
 
     def own(self, holder: Holder, sketch: Sketch) -> Parent | None:
         """The earlier submission by the same author that it is most like."""
@@ -128,15 +162,36 @@ class Ancestry:
         found = revised(self._code(holder.id), self._code(target))
         return Parent(self._get(target), OriginKind.DERIVED, found) if found else None
 
-    def taken_down(self, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
+    def taken_down(
+        self, holder: Holder, sketch: Sketch, *, claims_license: bool
+    ) -> Iterator[Parent]:
         """Parents that were taken down. Their text is gone, so only sketches are compared."""
         for removed in self._taken_down:
-            shared = len(removed.first_written.intersection(sketch.hashes))
+            kept = removed.kept
+            is_traced = claims_license or kept.rights.is_restricted
+            theirs = removed.first_written | (kept.common_hashes if is_traced else frozenset())
+            shared = len(theirs.intersection(sketch.hashes))
             is_much = shared >= max(_MIN_VOTES, min(_AMPLE_VOTES, len(sketch.hashes) / 4))
-            if is_much and self._store.lineage.holder(removed.submission_id) < holder:
+            if holder.id in kept.children or (
+                is_much and self._store.lineage.holder(removed.submission_id) < holder
+            ):
                 is_same = removed.sketch.text_hash == sketch.text_hash
                 kind = OriginKind.IDENTICAL if is_same else OriginKind.DERIVED
                 yield Parent(self._get(removed.submission_id), kind, ())
+
+    def _borrowed(
+        self,
+        holder: Holder,
+        holders: Mapping[int, Sequence[Holder]],
+        theirs: set[int],
+        target: str,
+        explained: Sequence[Span],
+    ) -> list[Fragment]:
+        """What it shares with `target`, whose author is credited with the hashes in `theirs`."""
+        from mirror.analyzers.provenance.descent import borrowed
+
+        elsewhere = {key: len(found) > 1 and key not in theirs for key, found in holders.items()}
+        return borrowed(self._code(holder.id), self._code(target), elsewhere, explained)
 
     def _closest(self, hashes: set[int], candidates: Iterable[Holder]) -> str:
         """The id of the candidate that shares the most hashes. In a tie, the later one."""

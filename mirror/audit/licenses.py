@@ -6,6 +6,8 @@ from dataclasses import astuple, replace
 from datetime import UTC, datetime
 
 from mirror.analyzers import licenses
+from mirror.analyzers.licenses.compatibility import is_permissive
+from mirror.audit.repositories import covering_copy
 from mirror.db.store import Store
 from mirror.values.curation import Conclusion, Curation
 from mirror.values.errors import MirrorError
@@ -13,7 +15,7 @@ from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseStatus,
 from mirror.values.provenance import Origin
 from mirror.values.submissions import Content, Submission
 
-_IN_DOUBT = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
+IN_DOUBT = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
 
 
 def license_statements(store: Store, submission: Submission) -> tuple[LicenseStatement, ...] | None:
@@ -30,7 +32,10 @@ def uncurated_verdict(
 ) -> LicenseVerdict:
     """The verdict from the evidence alone, ignoring curations and an export's own verdict."""
     stated = license_statements(store, submission)
-    return licenses.reconcile(submission.declared_license, stated, submission.terms, origins)
+    repository = covering_copy(store, submission)
+    return licenses.reconcile(
+        submission.declared_license, stated, submission.terms, origins, repository
+    )
 
 
 def license_verdict(
@@ -79,16 +84,20 @@ def _evidence(store: Store, submission: Submission, origins: Sequence[Origin]) -
         None if stated is None else [astuple(statement) for statement in stated],
         sorted((target, license, missing) for target, license, missing in matches if license),
     ]
+    # These are left out where they cast no doubt, so that earlier curations keep their digest.
+    facts += sorted(origin.target for origin in origins if origin.license_doubt)
+    if (copy := covering_copy(store, submission)) and not is_permissive(copy.license or ""):
+        facts.append(copy.license)
     return Content.of(json.dumps(facts).encode()).digest
 
 
 def _doubted_by_export(found: LicenseVerdict, submission: Submission) -> LicenseVerdict:
     """The exporting store may have found that the source copies work that was not exported."""
     status, concluded = submission.exported_status, submission.exported_license or NOASSERTION
-    if status is None or found.status in _IN_DOUBT:
+    if status is None or found.status in IN_DOUBT:
         return found
     disagrees = found.concluded not in (NOASSERTION, concluded) and status != LicenseStatus.UNKNOWN
-    if not (status in _IN_DOUBT or disagrees):
+    if not (status in IN_DOUBT or disagrees):
         return found
     gave = f"the status {status}" if concluded == NOASSERTION else f"the licence {concluded!r}"
     return replace(
@@ -96,6 +105,7 @@ def _doubted_by_export(found: LicenseVerdict, submission: Submission) -> License
         status=LicenseStatus.REVIEW,
         concluded=NOASSERTION,
         reasons=("EXPORT_DISAGREES", *found.reasons),
+        concerns=None,
         explanation=f"The export that this was imported from gave it {gave}, on evidence that "
         f"is not in this store. The evidence in this store says: {found.explanation}",
     )
@@ -115,5 +125,6 @@ def _curated(found: LicenseVerdict, curation: Curation) -> LicenseVerdict:
         status=status,
         concluded=concluded,
         reasons=(reason, *found.reasons),
+        concerns=None,
         explanation=f"{said} Without that conclusion, the audit says: {found.explanation}",
     )

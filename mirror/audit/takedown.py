@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
 from mirror.audit.ancestry import EVERY_AUTHOR, MANY_AUTHORS
+from mirror.audit.provenance import Tracer
+from mirror.audit.rights import rights_of
 from mirror.db.store import Store
 from mirror.output.text import storable
 from mirror.progress import OnProgress, Progress, Stage, on_wait
@@ -15,7 +18,7 @@ from mirror.ranking.update import update_rankings
 from mirror.results import Relative, TakedownReport
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
-from mirror.values.provenance import OriginKind, Remains, Sketch
+from mirror.values.provenance import KeptRights, OriginKind, Remains, Sketch
 from mirror.values.submissions import Submission
 
 # Looser than `derived`: a person reads this list, and a missed copy is the worse fault.
@@ -46,7 +49,8 @@ def take_down(
         if submission.source:
             analyze_pending(store, progress)  # Copies are found through the index.
             tombstone = Tombstone(digest, datetime.now(UTC), reason and storable(reason))
-            store.takedowns.remove(tombstone, _remains(store, digest))
+            remains = _remains(store, digest)
+            store.takedowns.remove(tombstone, replace(remains, kept=_kept_rights(store, remains)))
         progress(Progress(Stage.PURGING))
         store.takedowns.purge()
         update_rankings(store)
@@ -73,6 +77,40 @@ def _remains(store: Store, digest: str) -> Remains:
         if 0 < len(holders) < MANY_AUTHORS and holders[0].author_digest == first.author_digest
     )
     return Remains(digest, first.id, sketch, first_written)
+
+
+def _kept_rights(store: Store, remains: Remains) -> KeptRights:
+    get, tracer = store.submissions.resolve, Tracer(store)
+    first, removed = (
+        store.lineage.holder(remains.submission_id),
+        store.takedowns.submissions(remains.digest),
+    )
+    holders = store.lineage.holders(remains.sketch.hashes, MANY_AUTHORS)
+    had_first = {
+        key
+        for key, found in holders.items()
+        if found and found[0].author_digest == first.author_digest
+    }
+    # A little of the text may be enough to be traced to it, so every author of some is tried.
+    authors = Counter(
+        holder.author_digest
+        for found in store.lineage.holders(sorted(remains.first_written), EVERY_AUTHOR).values()
+        for holder in found
+    )
+    children = frozenset(
+        holder.id
+        for author, number in authors.items()
+        if number >= _MIN_RARE
+        for holder, sketch in store.lineage.by_author(author)
+        if holder.id not in removed
+        and len(remains.first_written.intersection(sketch.hashes)) >= _MIN_RARE
+        and any(
+            origin.target in removed and origin.license
+            for origin in tracer.trace(get(holder.id), own_work=False).origins
+        )
+    )
+    common = frozenset(had_first - remains.first_written)
+    return KeptRights(rights_of(store, get(first.id)), common, children)
 
 
 def _relatives(store: Store, remains: Remains) -> Iterator[tuple[str, OriginKind, bool]]:

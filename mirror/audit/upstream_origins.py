@@ -1,21 +1,20 @@
 """A source's origins outside the submissions: the upstream files that it matches or cites."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 
-from mirror.analyzers.licenses.notices import lacks_notice
+from mirror.analyzers.licenses.notices import lacks_notice, license_file_of
 from mirror.analyzers.provenance.links import repository_key
 from mirror.analyzers.provenance.strictness import strictness
 from mirror.audit.cited_files import CitedFiles
 from mirror.audit.precedence import Precedence, precedence
+from mirror.audit.rights import is_starter_code
 from mirror.db.store import Store
 from mirror.values.licenses import (
     NOASSERTION,
     LicenseStatement,
-    StatementKind,
-    StatementScope,
     grants_in,
 )
 from mirror.values.provenance import (
@@ -98,7 +97,8 @@ class UpstreamOrigins:
             is_short and "a short or edited match, which counts because the source links to it",
         )
         # A short match is too little to accuse an author who has named its source.
-        is_owed = not (standing.doubt or is_own or is_short)
+        is_starter = is_starter_code(file.license, file.copyrights)
+        is_owed = not (standing.doubt or is_own or is_short or is_starter)
         held_by = min(match.not_after for match in matches)
         return Origin(
             kind=OriginKind.UPSTREAM,
@@ -112,6 +112,7 @@ class UpstreamOrigins:
             upstream=file,
             note="; ".join(note for note in notes if note) or None,
             first_date=datetime.fromtimestamp(held_by, UTC) if held_by < DISTANT_FUTURE else None,
+            is_starter=is_starter,
         )
 
     def _is_from(self, copy: Copy, file: UpstreamFile) -> bool:
@@ -130,15 +131,6 @@ class UpstreamOrigins:
             for license, copyrights in self._other_terms(file.project, file.path, file.license_file)
             if license != NOASSERTION and strictness(license) >= strictness(file.license)
         ]
-        kept = [*statements, *(found for copy in copies for found in _license_file_of(copy))]
+        kept = [*statements, *(found for copy in copies for found in license_file_of(copy))]
         notices = [(file.license, file.copyrights), *offered]
         return all(lacks_notice(kept, *notice) for notice in notices)
-
-
-def _license_file_of(copy: Copy) -> Iterator[LicenseStatement]:
-    """A fork keeps a project's notice in its own copy of the licence file."""
-    if copy.license_file:
-        scope = StatementScope.FILE
-        yield LicenseStatement(StatementKind.NOTICE, scope, copy.license, 0, 0, copy.license_file)
-        for line in (copy.copyright or "").splitlines():
-            yield LicenseStatement(StatementKind.COPYRIGHT, scope, None, 0, 0, line)

@@ -19,12 +19,15 @@ _POLICY_COLUMNS = ("decision", "use", "effective", "reasons", "explanation", "du
 #: An audit of up to this many submissions shows them all. A larger one shows a few of each kind.
 _SHOWN_IN_FULL = 50
 _SHOWN_PER_KIND = 3
+_SHOWN_QUESTIONS = 40
 
 
 class LicenseRow(NamedTuple):
     id: str
     license: LicenseVerdict
     policy: PolicyVerdict | None = None
+    #: For a file, which an id does not name well.
+    path: str | None = None
 
     @property
     def kind(self) -> tuple[str, str]:
@@ -47,11 +50,18 @@ class Tally:
         self.kinds: Counter[tuple[str, str]] = Counter()
         self.statuses: Counter[tuple[str, str]] = Counter()
         self.failures = 0
+        #: The sources under review, by cause and by the author, project or repository to ask.
+        self.questions: Counter[tuple[str, str | None]] = Counter()
+        self.examples: dict[tuple[str, str | None], str] = {}
 
     def add(self, row: LicenseRow) -> LicenseRow:
         self.kinds[row.kind] += 1
         self.statuses[row.license.status, row.license.reasons[0]] += 1
         self.failures += row.fails
+        if row.license.status is LicenseStatus.REVIEW:
+            question = row.license.reasons[0], row.license.concerns
+            self.questions[question] += 1
+            self.examples.setdefault(question, row.id)
         return row
 
 
@@ -94,6 +104,8 @@ def _print_audit(
         _print_summary(f"May you {use} {submissions}?", tally.kinds, DECISIONS)
         console().print()
     _print_summary(f"Licences of {submissions}", tally.statuses, STATUSES)
+    if len(tally.questions) < tally.questions.total():
+        _print_questions(tally)
     kinds = _in_order(tally.kinds, DECISIONS if uses else STATUSES)
     if steps := next_steps([*kinds, *_in_order(tally.statuses, STATUSES)]):
         print_heading("What to do next")
@@ -124,6 +136,18 @@ def _print_summary(title: str, kinds: Counter[tuple[str, str]], meanings: dict[s
     print_table(("", "", ""), rows, indent=2)
 
 
+def _print_questions(tally: Tally) -> None:
+    questions = tally.questions
+    print_heading(f"{count(questions.total(), 'review')}, as {count(len(questions), 'question')}")
+    rows = (
+        (f"{number:,}", *question, tally.examples[question])
+        for question, number in questions.most_common(_SHOWN_QUESTIONS)
+    )
+    print_table(("Sources", "Cause", "Concerns", "Example"), rows, indent=2)
+    if (hidden := len(questions) - _SHOWN_QUESTIONS) > 0:
+        click.echo(f"  … and {hidden:,} more. --format json gives each source's `concerns`.")
+
+
 def _print_rows(rows: list[LicenseRow]) -> None:
     """Submissions with the same explanation share one copy of it."""
     alike: dict[tuple[tuple[str, ...], ...], list[LicenseRow]] = defaultdict(list)
@@ -134,7 +158,11 @@ def _print_rows(rows: list[LicenseRow]) -> None:
         console().print()
         print_paragraph(Text.assemble(badge(word), "  ", text(", ".join(reasons), "dim")))
         headers = ("Id", "Declared", "Detected", "Concluded", *(["Effective"] if policy else []))
-        print_table(headers, map(_cells, group), indent=2)
+        cells = [_cells(row) for row in group]
+        if any(row.path for row in group):
+            headers = (*headers, "Path")
+            cells = [[*line, row.path] for line, row in zip(cells, group, strict=True)]
+        print_table(headers, cells, indent=2)
         for remark in remarks:
             print_paragraph(remark, indent=2)
 

@@ -18,7 +18,7 @@ from mirror.values.submissions import Submission
 #: The reason for leaving out a submission whose evidence speaks against the conclusion.
 OTHER_TERMS = "OTHER_TERMS"
 
-_UNNAMED_TERMS = {"UNRECOGNISED_TERMS", "EXPORT_DISAGREES"}
+_UNNAMED_TERMS = {"UNRECOGNISED_TERMS", "EXPORT_DISAGREES", "PARENT_IN_DOUBT"}
 _NOTHING_TO_OVERRULE = (LicenseStatus.UNKNOWN, LicenseStatus.CURATED)
 
 

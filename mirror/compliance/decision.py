@@ -8,7 +8,7 @@ from mirror.compliance.choice import choose
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.duties import KERNELBOT_TERMS_NAME, duties
 from mirror.compliance.policy import Policy
-from mirror.output.text import lines
+from mirror.output.text import lines, listed
 from mirror.results import PolicyVerdict
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
@@ -16,9 +16,14 @@ from mirror.values.licenses import (
     Decision,
     LicenseStatus,
     LicenseVerdict,
+    StatementKind,
     StatementScope,
     grants_in,
 )
+from mirror.values.provenance import Origin
+
+_MOST_NAMED = 3
+_GRANTED_BY = {"ROW_DECLARED": "row", "REPOSITORY_LICENSE": "repository"}
 
 
 class _Reason(NamedTuple):
@@ -51,13 +56,18 @@ def _whole_source(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
     verdict = dossier.license
     if dossier.is_settled:
         yield _check_license(policy, verdict.concluded, "The source")
-        if policy.require_file_grant and verdict.reasons[0] == "ROW_DECLARED":
-            said = "Only the row declares this licence, and the policy requires it in the file."
+        if policy.require_file_grant and verdict.reasons[0] in _GRANTED_BY:
+            only = _GRANTED_BY[verdict.reasons[0]]
+            said = f"Only the {only} declares this licence, and the policy requires it in the file."
             yield _Reason(Decision.REVIEW, "NO_FILE_GRANT", said)
-    elif _relies_on_dataset(policy, dossier):
+    elif _relies_on_dataset(policy, dossier) and not _others_code(dossier):
         said = "The author's grant is unknown, and the policy relies on the dataset's terms."
         yield _Reason(Decision.ALLOWED, "RELIES_ON_DATASET", said)
     else:
+        if _relies_on_dataset(policy, dossier):
+            named = listed([origin.target for origin in _others_code(dossier)], _MOST_NAMED)
+            said = f"It holds code of {named}, so the policy cannot rely on the dataset's terms."
+            yield _Reason(Decision.REVIEW, "HOLDS_OTHERS_CODE", said)
         yield _unsettled(verdict)
         stated = [(verdict.declared, "The row")] if verdict.declared != NOASSERTION else []
         for expression, grant in grants_in(verdict.statements):
@@ -77,7 +87,12 @@ def _parts(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:
         for expression, grant in grants_in(dossier.license.statements)
         if grant.scope != StatementScope.FILE and not dossier.is_settled
     ]
-    for part in (*parts, *_borrowed_licenses(dossier)):
+    # Whoever accepts the dataset's terms has accepted them for the board's starter code too.
+    accepted = dossier.dataset_license if _accepts_dataset(policy, dossier) else None
+    parts += [
+        part for part in _borrowed_licenses(dossier) if not part[0] == accepted == KERNELBOT_TERMS
+    ]
+    for part in parts:
         if (reason := _check_license(policy, *part)).decision is not Decision.ALLOWED:
             yield reason
 
@@ -128,7 +143,8 @@ def _unsettled(verdict: LicenseVerdict) -> _Reason:
 def _borrowed_licenses(dossier: Dossier) -> Iterator[tuple[str, str]]:
     for origin in dossier.borrowed:
         if origin.license and origin.license != NOASSERTION:
-            yield origin.license, f"{origin.target}, matched on {lines(origin.lines)},"
+            where = f"matched on {lines(origin.lines)}" if origin.lines else "which was taken down"
+            yield origin.license, f"{origin.target}, {where},"
 
 
 def _accepts_dataset(policy: Policy, dossier: Dossier) -> bool:
@@ -137,10 +153,19 @@ def _accepts_dataset(policy: Policy, dossier: Dossier) -> bool:
 
 
 def _relies_on_dataset(policy: Policy, dossier: Dossier) -> bool:
-    """Never for a source that says anything about rights, or that holds someone else's code."""
+    """Never for a source that says anything about rights."""
+    verdict = dossier.license
+    # Starter code makes a source `partial`, and a fork of it offers the dataset's own terms.
+    harmless = {"DATASET_TERMS_ONLY", "PART_ONLY"}
+    if verdict.candidate == KERNELBOT_TERMS:
+        harmless = {"REPOSITORY_IN_DOUBT"}
     return (
         policy.rely_on_dataset_terms
         and _accepts_dataset(policy, dossier)
-        and dossier.license.reasons == ("DATASET_TERMS_ONLY",)
-        and not dossier.borrowed
+        and set(verdict.reasons) <= harmless
+        and all(statement.kind == StatementKind.CAVEAT for statement in verdict.statements)
     )
+
+
+def _others_code(dossier: Dossier) -> list[Origin]:
+    return [origin for origin in dossier.borrowed if not origin.is_starter]

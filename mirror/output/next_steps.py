@@ -45,6 +45,11 @@ _BY_REASON = {
         "required notice."
     ),
     "PARENT_UNLICENSED": "Copied code: also ask the earlier author, whom `mirror show ID` names.",
+    "PARENT_IN_DOUBT": "Inherited doubt: settle the earlier source, which settles its copies.",
+    "REPOSITORY_IN_DOUBT": (
+        "Repository's licence: check that it covers the files, then `mirror curate` them."
+    ),
+    "HOLDS_OTHERS_CODE": "Copied code: ask the earlier author, whom `mirror show ID` names.",
     "SOURCE_NOT_READ": "No source: import a row that has the code.",
 }
 _BY_STATUS: dict[str, str] = {

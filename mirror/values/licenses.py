@@ -91,6 +91,8 @@ class LicenseVerdict:
     repository: Copy | None = None
     #: That licence, if a person has to confirm it.
     candidate: str | None = None
+    #: The author, project or repository that the deciding reason is about, if it is about one.
+    concerns: str | None = None
 
 
 class Decision(StrEnum):

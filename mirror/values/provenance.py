@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from mirror.values.licenses import LicenseStatement
+from mirror.values.licenses import NOASSERTION, LicenseStatement
 
 #: The first and the last line, counted from 1.
 Span = tuple[int, int]
@@ -83,6 +83,10 @@ class Origin:
     note: str | None = None
     #: By when the upstream had the matched code, if its history says.
     first_date: datetime | None = None
+    #: A clause that says why the target's own licence is unsettled, which a copy inherits.
+    license_doubt: str | None = None
+    #: Whether the target is GPU MODE's starter code, or so common that it is taken for such.
+    is_starter: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,36 @@ class Sketch:
 
 
 @dataclass(frozen=True)
+class Rights:
+    """What a submission's own evidence says, which is what it passes on to a copy."""
+
+    license: str = NOASSERTION
+    #: Whether that licence is stated in the source, so that a copy has to keep the notice.
+    is_stated: bool = False
+    #: The copyright lines in the source, and those of its repository or curation.
+    copyrights: tuple[str, ...] = ()
+    other_copyrights: tuple[str, ...] = ()
+    #: Licences that bind its author's revisions too. NOASSERTION is one that only an export knew.
+    imposed: tuple[str, ...] = ()
+    #: Whether anything says that a copy may not be freely used.
+    is_restricted: bool = False
+    is_starter: bool = False
+    #: Where it was published under `license`, if a repository's licence covers it.
+    repository: str | None = None
+
+
+@dataclass(frozen=True)
+class KeptRights:
+    """What a tombstone keeps, so that a takedown frees none of the source's copies."""
+
+    rights: Rights = Rights()
+    #: The hashes that its author had first, though many others have them too.
+    common_hashes: frozenset[int] = frozenset()
+    #: The submissions that were traced to it.
+    children: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class Remains:
     """What lets copies of a source be found after its takedown. It holds none of the text."""
 
@@ -127,6 +161,7 @@ class Remains:
     sketch: Sketch
     #: The hashes that its author had first, and that few others have.
     first_written: frozenset[int]
+    kept: KeptRights = KeptRights()
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.analyzers.licenses.expressions import is_custom, terms
+from mirror.analyzers.provenance.links import owner_of
 from mirror.db.history import Change, Commit, History
-from mirror.ingest.licenses.holders import Holders, owner_of
+from mirror.ingest.licenses.holders import Holders
 from mirror.ingest.licenses.membership import Projects
 from mirror.ingest.licenses.nearest import Cover, LicenseTexts, folder_of, is_license_text
 from mirror.ingest.licenses.vendored import SUBMODULES, vendoring_doubt

@@ -1,0 +1,71 @@
+"""What speaks against a repository's licence being that of one file in it."""
+
+import re
+from collections.abc import Iterator
+
+from mirror.analyzers.licenses.compatibility import Fit, fit
+from mirror.analyzers.licenses.evidence import LicenseEvidence
+from mirror.analyzers.licenses.expressions import terms
+from mirror.analyzers.licenses.people import names_in, spellings
+from mirror.analyzers.licenses.pointers import describes
+from mirror.analyzers.provenance.links import owner_of, read_link, repository_key
+from mirror.output.text import short
+from mirror.values.licenses import StatementKind, StatementScope
+from mirror.values.provenance import Origin
+from mirror.values.submissions import Copy
+
+# "Inspired by" and a bare link are left out: ideas carry no licence.
+_TAKEN = re.compile(
+    r"(?i)\b(?:(?:adap|adop|por|extrac|lif)ted|borrowed|vendored|copied|copy|taken|derived|modified"
+    r"|forked|code|originally|comes?)\b.{0,40}\bfrom\b|\bbased (?:up)?on\b|\bport of\b"
+    r"|^\W*(?:from|source|original\w*(?: \w+)?)\b"
+)
+_PAPER = re.compile(r"(?i)arxiv|\bpaper\b|\bet al\b|\.pdf\b")
+#: How far a credit may stand from the words that name its licence.
+_CREDIT_LINES = 10
+
+
+def objections(evidence: LicenseEvidence, copy: Copy, license: str) -> Iterator[str]:
+    """A clause for each."""
+    if copy.license_doubt:
+        yield copy.license_doubt
+    for origin in evidence.borrowed:
+        if not (origin.upstream or origin.is_starter):
+            yield f"{origin.target} had some of this code earlier"
+    for part in evidence.parts:
+        if fit(license, part.expression) is not Fit.COMPATIBLE:
+            yield f"a part is under {part.expression}"
+    for pointer in evidence.of_kind(StatementKind.POINTER):
+        if not describes(pointer, license):
+            yield f"line {pointer.line} points to another kind of licence"
+    for mention in evidence.of_kind(StatementKind.MENTION):
+        if (
+            mention.expression
+            and not terms(mention.expression) <= terms(license) | evidence.granted
+        ):
+            yield f"line {mention.line} mentions {mention.expression}"
+    holders = names_in(copy.copyright or "") | spellings(copy.author or "")
+    holders |= spellings(owner_of(copy.location))
+    for notice in evidence.of_kind(StatementKind.COPYRIGHT):
+        named = names_in(notice.text)
+        if notice.scope == StatementScope.FILE and named and named.isdisjoint(holders):
+            yield f"line {notice.line} names another holder ({short(notice.text)!r})"
+    for citation in evidence.citations:
+        if _is_unexplained_credit(citation, evidence, copy):
+            taken = f"line {citation.lines[0][0]} says that code came from"
+            yield f"{taken} {short(citation.target)!r}, and names no licence"
+
+
+def _is_unexplained_credit(citation: Origin, evidence: LicenseEvidence, copy: Copy) -> bool:
+    link, line = read_link(citation.target), citation.lines[0][0]
+    if not _TAKEN.search(citation.note or "") or _PAPER.search(citation.target):
+        return False
+    if link and link.repository == repository_key(copy.location):
+        return False
+    matched = {origin.upstream.project for origin in evidence.borrowed if origin.upstream}
+    if citation.upstream and citation.upstream.project in matched:
+        return False
+    return not any(
+        grant.line - _CREDIT_LINES <= line <= grant.end_line + _CREDIT_LINES
+        for _, grant in evidence.grants
+    )

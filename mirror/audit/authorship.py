@@ -1,0 +1,35 @@
+"""Whether two submissions have one author."""
+
+from collections.abc import Iterable
+
+from mirror.analyzers.licenses.people import spellings
+from mirror.analyzers.provenance.links import owner_of
+from mirror.values.submissions import Copy, Submission
+
+_SHORTEST_NAME = 4
+# What tools and defaults call anybody.
+_NOBODY = {"admin", "agent", "anon", "anonymous", "claude", "none", "root", "test", "ubuntu"}
+_NOBODY |= {"unknown", "user", "yourname"}
+
+
+def same_author(one: Submission, other: Submission) -> bool | None:
+    """None if that is unknown. User ids can be compared only within one export."""
+    is_same_export = (one.origin, one.export) == (other.origin, other.export)
+    if one.author_key and other.author_key and is_same_export:
+        return one.author_key == other.author_key
+    return None
+
+
+def wrote_file(row: Submission, copies: Iterable[Copy]) -> bool:
+    """Whether a row's author has the name of a file's committer, or of its repository's owner."""
+    ours = {name for name in spellings(row.author or "") if len(name) >= _SHORTEST_NAME} - _NOBODY
+    # Digits tell accounts apart, and a spelling leaves them out.
+    return any(
+        ours & spellings(name) and _digits(name) == _digits(row.author or "")
+        for copy in copies
+        for name in (copy.author or "", "" if copy.license_doubt else owner_of(copy.location))
+    )
+
+
+def _digits(name: str) -> list[str]:
+    return list(filter(str.isdigit, name))

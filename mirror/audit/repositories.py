@@ -1,0 +1,68 @@
+"""Of all the places where a source was found, the one whose licence may be the source's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mirror.analyzers.licenses.compatibility import is_permissive
+from mirror.audit.authorship import wrote_file
+from mirror.db.store import Store
+from mirror.values.licenses import NOASSERTION
+from mirror.values.submissions import Copy, Submission
+
+
+def covering_copy(store: Store, submission: Submission) -> Copy | None:
+    """Its `license_doubt` includes what the other copies say against it."""
+    if submission.source is None:
+        return None
+    if not (ids := store.submissions.with_licensed_copies(submission.source.digest)):
+        return None
+    known = store.submissions.known(ids)
+    if own := known.get(submission.id):
+        return _best(own.copies)
+    for twin in known.values():
+        best = _best(twin.copies)
+        if best.license_file and wrote_file(submission, [best]):
+            return best
+    return None
+
+
+def _best(copies: Sequence[Copy]) -> Copy:
+    licensed = [copy for copy in copies if copy.license]
+    # A copy with neither is a dataset's file, which says nothing of who wrote a row.
+    found = [copy for copy in copies if copy.license or copy.author]
+    dates = [copy.date for copy in found]
+    start = min(filter(None, dates)) if all(dates) else None
+    first = [copy for copy in found if start in (None, copy.date)]
+
+    def earlier(copy: Copy) -> Copy | None:
+        """Someone else's copy that came first, or may have."""
+        others = (
+            other
+            for other in first
+            if other.location != copy.location
+            and not (other.author and other.author == copy.author)
+            and (start or other.license != copy.license)
+        )
+        return next(others, None)
+
+    best = min(
+        licensed,
+        key=lambda copy: (
+            bool(earlier(copy)),
+            bool(copy.license_doubt),
+            copy.license == NOASSERTION,
+        ),
+    )
+    if best.license_doubt:
+        return best
+    if other := earlier(best):
+        when = "earlier" if start else "too, perhaps earlier"
+        return replace(best, license_doubt=f"{other.location} had the same file {when}")
+    for other in licensed:
+        # Dates can be forged, so they never rule out a licence that is not permissive.
+        is_stricter = other.license not in (best.license, NOASSERTION) and not is_permissive(
+            other.license or ""
+        )
+        if is_stricter and other.location != best.location:
+            return replace(best, license_doubt=f"{other.location} has it under {other.license}")
+    return best

@@ -1,0 +1,194 @@
+"""A source's origins among the submissions, with the terms that each one brings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from mirror.analyzers.licenses.compatibility import is_permissive
+from mirror.analyzers.licenses.expressions import terms
+from mirror.analyzers.licenses.notices import lacks_notice, license_file_of
+from mirror.audit.ancestry import Ancestry, Parent
+from mirror.audit.authorship import same_author, wrote_file
+from mirror.audit.licenses import uncurated_verdict
+from mirror.audit.rights import rights_of
+from mirror.db.sources import author_of
+from mirror.db.store import Store
+from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict
+from mirror.values.provenance import Holder, Origin, Rights, Sketch, Span, share_of
+from mirror.values.submissions import Copy, Submission
+
+
+@dataclass(frozen=True)
+class _Child:
+    """The submission whose origins are sought."""
+
+    submission: Submission
+    #: By its own evidence.
+    verdict: LicenseVerdict
+    #: The notices that it keeps, in the source or in its repository's licence file.
+    notices: Sequence[LicenseStatement]
+    upstream: Sequence[Origin]
+
+    @property
+    def claims_license(self) -> bool:
+        return self.verdict.concluded != NOASSERTION
+
+
+class SubmissionOrigins:
+    """It caches what it reads, so make a new one for each report."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._ancestry = Ancestry(store)
+        self._kept = {gone.digest: gone.kept.rights for gone in store.takedowns.remains()}
+        self._parent = lru_cache(maxsize=50_000)(self._read_parent)
+        self._copies = lru_cache(maxsize=50_000)(self._read_copies)
+
+    def origins(
+        self,
+        submission: Submission,
+        statements: Sequence[LicenseStatement],
+        upstream: Sequence[Origin],
+        *,
+        own_work: bool,
+    ) -> tuple[list[Origin], float]:
+        """Also the share of the source that many authors have."""
+        if not (sketched := self._store.lineage.sketch(submission.id)):
+            return [], 0.0
+        verdict = uncurated_verdict(self._store, submission, ())
+        notices = [
+            *statements,
+            *(license_file_of(verdict.repository) if verdict.repository else ()),
+        ]
+        child = _Child(submission, verdict, notices, [one for one in upstream if one.share])
+        parents = {
+            found.submission.id: found for found in self._parents(child, *sketched, own_work)
+        }
+        origins = [self._origin(child, parent) for parent in parents.values()]
+        return origins, round(self._ancestry.common_share(sketched[1]), 3)
+
+    def _parents(
+        self, child: _Child, holder: Holder, sketch: Sketch, own_work: bool
+    ) -> Iterator[Parent]:
+        ancestry = self._ancestry
+        identical = ancestry.identical(holder, sketch)
+        if first := identical or (ancestry.own(holder, sketch) if own_work else None):
+            yield first
+        others = ancestry.of_others(
+            holder,
+            sketch,
+            explained=partial(self._explained, child),
+            except_author=author_of(identical.submission) if identical else None,
+            is_binding=partial(self._is_binding, child),
+            claims_license=child.claims_license,
+        )
+        yield from (
+            parent
+            for parent in others
+            if not identical or parent.submission != identical.submission
+        )
+        if child.claims_license:
+            explained = [span for origin in child.upstream for span in origin.lines]
+            yield from ancestry.rivals(holder, sketch, explained, partial(self._is_free, child))
+        yield from ancestry.taken_down(holder, sketch, claims_license=child.claims_license)
+
+    def _explained(self, child: _Child, parent_id: str) -> list[Span]:
+        """An upstream cannot free code that it got after a submission had it under terms."""
+        parent, rights = self._parent(parent_id)
+        since = parent.submitted if rights.is_restricted else None
+        return [
+            span
+            for origin in child.upstream
+            if not (since and origin.first_date and since < origin.first_date)
+            for span in origin.lines
+        ]
+
+    def _is_binding(self, child: _Child, parent_id: str) -> bool:
+        """Whether its terms follow its text, however common that is and whoever has it."""
+        parent, rights = self._parent(parent_id)
+        if self._lacks_notice(child, parent, rights):
+            return True
+        if self._same_author(child.submission, parent):
+            return bool(_dropped(child, rights))
+        return rights.is_restricted
+
+    def _is_free(self, child: _Child, other_id: str) -> bool:
+        """Whether the child's licence would stand even if the other had the code first."""
+        other, rights = self._parent(other_id)
+        agrees = rights.license == child.verdict.concluded or is_permissive(rights.license)
+        return bool((agrees and not rights.imposed) or self._same_author(child.submission, other))
+
+    def _lacks_notice(self, child: _Child, parent: Submission, rights: Rights) -> bool:
+        if rights.is_starter or not (rights.is_stated or rights.copyrights):
+            return False
+        # A licence that only the parent's row declares is not a notice to keep. Authors may change
+        # their own licence, but a copyright line that goes missing may have been someone else's.
+        is_stated = rights.is_stated and not self._same_author(child.submission, parent)
+        stated = rights.license if is_stated else NOASSERTION
+        return lacks_notice(child.notices, stated, rights.copyrights)
+
+    def _origin(self, child: _Child, parent: Parent) -> Origin:
+        submission = child.submission
+        other, rights = self._parent(parent.submission.id)
+        is_own = self._same_author(submission, other)
+        notice_missing = not parent.is_rival and self._lacks_notice(child, other, rights)
+        is_traced = parent.is_common and (child.claims_license or rights.is_restricted)
+        dropped = _dropped(child, rights) if is_own else []
+        repository = child.verdict.repository
+        is_sibling = bool(
+            repository
+            and (rights.repository, rights.license) == (repository.location, repository.license)
+            and not rights.imposed
+        )
+        is_others = not (is_own or is_sibling) and (is_traced or not parent.doubt)
+        has_terms = bool(notice_missing or dropped or is_others)
+
+        license, doubt, note = rights.license, None, None if is_own else parent.doubt
+        if other.source is None:
+            note = other.why_no_source
+            doubt = None if license == NOASSERTION else "a takedown may mean that it had no right"
+        if dropped:
+            lost = "terms that only an export knew" if NOASSERTION in dropped else dropped[0]
+            doubt = f"that one is at least partly under {lost}"
+        if not (note or (submission.submitted and other.submitted)):
+            note = "a date is missing, so it is not known which came first"
+        if parent.is_rival:
+            note = f"{note}, and it is under {license}" if license != NOASSERTION else note
+            license = NOASSERTION
+        copyrights = dict.fromkeys((*rights.copyrights, *rights.other_copyrights))
+        return Origin(
+            kind=parent.kind,
+            target=other.id,
+            lines=tuple(fragment.lines for fragment in parent.fragments),
+            target_lines=tuple(fragment.target_lines for fragment in parent.fragments),
+            share=share_of(parent.fragments) if parent.fragments else None,
+            license=license if has_terms else None,
+            notice_missing=notice_missing,
+            author=other.author,
+            same_author=is_own,
+            copyrights=tuple(copyrights) if has_terms else (),
+            note=note,
+            license_doubt=doubt if has_terms else None,
+            is_starter=rights.is_starter or (parent.is_common and not has_terms),
+        )
+
+    def _same_author(self, one: Submission, other: Submission) -> bool | None:
+        if (known := same_author(one, other)) is not None:
+            return known
+        pairs = ((one, other), (other, one))
+        return any(wrote_file(row, self._copies(file)) for row, file in pairs if row.number) or None
+
+    def _read_copies(self, submission: Submission) -> list[Copy]:
+        if submission.number:
+            return []
+        return self._store.submissions.known([submission.id])[submission.id].copies
+
+    def _read_parent(self, parent_id: str) -> tuple[Submission, Rights]:
+        parent = self._store.submissions.resolve(parent_id)
+        return parent, self._kept.get(parent.taken_down or "") or rights_of(self._store, parent)
+
+
+def _dropped(child: _Child, rights: Rights) -> list[str]:
+    """The licences imposed on an author's earlier source that this one leaves out."""
+    stated = {term for expression in child.verdict.detected for term in terms(expression)}
+    return [license for license in rights.imposed if not terms(license) <= stated]
