@@ -180,15 +180,17 @@ class Mirror:
     def audit_licenses(self, *references: Chosen) -> Iterator[LicenseAudit]:
         """The licence verdict of these submissions, or of all of them, streamed."""
         tracer, chosen = Tracer(self._store), self._select(references)
-        return (LicenseAudit(submission.id, tracer.license(submission)) for submission in chosen)
+        path = self._store.submissions.path
+        return (LicenseAudit(one.id, tracer.license(one), path(one)) for one in chosen)
 
     def audit_policy(self, policy: PolicyLike, *references: Chosen) -> Iterator[PolicyAudit]:
         """The decision of a `Policy`, a TOML file or `"permissive"` on each, streamed."""
         rules, tracer = _policy(policy), Tracer(self._store)
         dossiers = (Dossier.of(tracer, submission) for submission in self._select(references))
+        path = self._store.submissions.path
         return (
-            PolicyAudit(dossier.submission.id, dossier.license, decide(rules, dossier))
-            for dossier in dossiers
+            PolicyAudit(one.submission.id, one.license, decide(rules, one), path(one.submission))
+            for one in dossiers
         )
 
     def audit_provenance(self, *references: Chosen) -> Iterator[ProvenanceAudit]:

@@ -119,6 +119,8 @@ class Summary:
 class LicenseAudit:
     id: str
     license: LicenseVerdict
+    #: As in `Summary`.
+    path: str | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,7 @@ class PolicyAudit:
     id: str
     license: LicenseVerdict
     policy: PolicyVerdict
+    path: str | None = None
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ class SubmissionOrigins:
             note = other.why_no_source
             doubt = None if license == NOASSERTION else "a takedown may mean that it had no right"
         if dropped:
-            lost = "terms that only an export knew" if NOASSERTION in dropped else dropped[0]
+            lost = "terms that this store cannot name" if NOASSERTION in dropped else dropped[0]
             doubt = f"that one is at least partly under {lost}"
         if not (note or (submission.submitted and other.submitted)):
             note = "a date is missing, so it is not known which came first"

@@ -18,6 +18,7 @@ from mirror.ranking.update import update_rankings
 from mirror.results import Relative, TakedownReport
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
+from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import KeptRights, OriginKind, Remains, Sketch
 from mirror.values.submissions import Submission
 
@@ -110,7 +111,11 @@ def _kept_rights(store: Store, remains: Remains) -> KeptRights:
         )
     )
     common = frozenset(had_first - remains.first_written)
-    return KeptRights(rights_of(store, get(first.id)), common, children)
+    rights = rights_of(store, get(first.id))
+    if rights.license == NOASSERTION and rights.copyrights:
+        # With no licence, no notice will be written, and a name may be what had to go.
+        rights = replace(rights, copyrights=(), imposed=(NOASSERTION,), is_restricted=True)
+    return KeptRights(rights, common, children)
 
 
 def _relatives(store: Store, remains: Remains) -> Iterator[tuple[str, OriginKind, bool]]:

@@ -126,7 +126,7 @@ def _audit_licenses(
     from mirror.compliance.policy import Policy
 
     if policy_name is None:
-        rows = (LicenseRow(audit.id, audit.license) for audit in mirror.audit_licenses(*references))
+        rows = (LicenseRow(**vars(audit)) for audit in mirror.audit_licenses(*references))
     else:
         policy = Policy.load(policy_name)
         policy = replace(policy, use=uses or policy.use)

@@ -82,7 +82,8 @@ def write_licenses(
 
 
 def _nested(row: LicenseRow) -> dict[str, object]:
-    return {"id": row.id, **vars(row.license), **({"policy": row.policy} if row.policy else {})}
+    policy = {"policy": row.policy} if row.policy else {}
+    return {"id": row.id, "path": row.path, **vars(row.license), **policy}
 
 
 def _flat(row: LicenseRow) -> dict[str, object]:

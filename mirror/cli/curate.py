@@ -9,11 +9,10 @@ from mirror.cli.formats import write_json
 from mirror.cli.left_out import print_grouped, print_left_out
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
 from mirror.cli.terminal import print_section
-from mirror.compliance.curating import OTHER_TERMS
 from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import CurationReport
-from mirror.values.curation import Curation
+from mirror.values.curation import OTHER_TERMS, Curation
 from mirror.values.licenses import NOASSERTION
 
 _NO_HOLDER = (

@@ -9,7 +9,6 @@ from mirror.cli.formats import write_json
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import print_table, text
-from mirror.ingest.locations.kernel_files import nothing_found
 from mirror.output.text import count, safe
 from mirror.results import ImportReport
 from mirror.values.receipts import Trust
@@ -116,6 +115,8 @@ def _summary(report: ImportReport, *, is_library: bool) -> str:
         f"{len(report.rejected):,} rejected."
     ]
     if not report.rows:
+        from mirror.ingest.locations.kernel_files import nothing_found
+
         lines.append(nothing_found(is_library=is_library))
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source.")

@@ -10,13 +10,10 @@ from mirror.compliance.holders import holder, lacks_own_line
 from mirror.db.store import Store
 from mirror.output.text import storable
 from mirror.results import CurationReport, LeftOut, LicenseAudit
-from mirror.values.curation import Conclusion
+from mirror.values.curation import OTHER_TERMS, Conclusion
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import NOASSERTION, LicenseStatus
 from mirror.values.submissions import Submission
-
-#: The reason for leaving out a submission whose evidence speaks against the conclusion.
-OTHER_TERMS = "OTHER_TERMS"
 
 _UNNAMED_TERMS = {"UNRECOGNISED_TERMS", "EXPORT_DISAGREES", "PARENT_IN_DOUBT"}
 _NOTHING_TO_OVERRULE = (LicenseStatus.UNKNOWN, LicenseStatus.CURATED)

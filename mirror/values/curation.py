@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+#: The reason for leaving out a submission whose evidence speaks against a conclusion.
+OTHER_TERMS = "OTHER_TERMS"
+
 
 @dataclass(frozen=True)
 class Conclusion:

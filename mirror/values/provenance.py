@@ -131,7 +131,7 @@ class Rights:
     #: The copyright lines in the source, and those of its repository or curation.
     copyrights: tuple[str, ...] = ()
     other_copyrights: tuple[str, ...] = ()
-    #: Licences that bind its author's revisions too. NOASSERTION is one that only an export knew.
+    #: Licences that bind its author's revisions too. NOASSERTION is one that cannot be named.
     imposed: tuple[str, ...] = ()
     #: Whether anything says that a copy may not be freely used.
     is_restricted: bool = False

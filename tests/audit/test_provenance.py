@@ -81,12 +81,17 @@ def test_a_template_makes_nobody_a_source_but_a_copy_on_top_of_it_does(mirror, l
     assert standing(mirror, 6)[0] == "unknown"
 
 
-@pytest.mark.parametrize(("source", "authors"), [(TEMPLATE, 6), ("x = 1\n", 2)])
-def test_the_same_template_or_trifle_casts_no_doubt_on_a_licence(mirror, load, by, source, authors):
-    load(*(by(str(n), n, source, license="MIT" if n == 2 else None) for n in range(1, authors + 1)))
+def test_the_same_trifle_casts_no_doubt_on_a_licence(mirror, load, by):
+    load(by("1", 1, "x = 1\n"), by("2", 2, "x = 1\n", license="MIT"))
     [origin] = mirror.show(2).origins
     assert (origin.kind, origin.license, bool(origin.note)) == ("identical", None, True)
     assert standing(mirror, 2) == ("concluded", "ROW_DECLARED", "MIT")
+
+
+def test_a_template_matters_only_to_the_copy_that_claims_a_licence(mirror, load, by):
+    load(*(by(str(n), n, TEMPLATE, license="MIT" if n == 2 else None) for n in range(1, 7)))
+    assert (standing(mirror, 2)[1], standing(mirror, 3)[0]) == ("PARENT_UNLICENSED", "unknown")
+    assert "may be a template" in mirror.show(2).license.explanation
 
 
 def test_a_revision_names_the_one_that_it_is_most_like(mirror, load, by, origins):
@@ -121,7 +126,7 @@ def test_a_notice_is_owed_however_many_have_copied_the_code(mirror, load, by):
     load(by("1", 1, gpl + code(1)), by("7", 7, MIT + code(1)))
     assert standing(mirror, 7) == ("conflict", "PART_INCOMPATIBLE", "NOASSERTION")
     assert [origin.target[-1] for origin in mirror.show(7).origins] == ["1"]
-    assert mirror.show(6).origins == ()
+    assert standing(mirror, 6) == ("concluded", "FILE_TAG", "GPL-3.0-only")
 
 
 @pytest.mark.parametrize(("holder", "status"), [("Example", "concluded"), ("Examples", "review")])

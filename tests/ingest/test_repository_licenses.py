@@ -40,7 +40,11 @@ def test_a_personal_repository_leaves_no_doubt(repo, copies):
 
 
 def test_the_nearest_licence_file_covers_a_path(repo, copies):
-    texts = {"gpl/COPYING": GPL, "odd/LICENSE": "Ask me first.", "reuse/LICENSES/A.txt": APACHE}
+    texts = {
+        "gpl/COPYING": GPL,
+        "odd/LICENSE": "Ask me first.",
+        "reuse/LICENSES/Apache-2.0.txt": APACHE,
+    }
     texts |= {"two/LICENSE-MIT": mit(), "two/LICENSE-GPL": GPL, "notice/NOTICE": "Thanks."}
     folders = ("gpl", "odd", "reuse", "two", "notice", "link")
     (repo.path / "link").mkdir()
@@ -49,7 +53,7 @@ def test_the_nearest_licence_file_covers_a_path(repo, copies):
     assert {path.split("/")[0]: (c.license, c.license_file) for path, c in copies().items()} == {
         "gpl": ("GPL-3.0-only", "gpl/COPYING"),
         "odd": ("NOASSERTION", "odd/LICENSE"),
-        "reuse": ("Apache-2.0", "reuse/LICENSES/A.txt"),
+        "reuse": ("Apache-2.0", "reuse/LICENSES/Apache-2.0.txt"),
         "two": ("NOASSERTION", "two/LICENSE-GPL"),
         "notice": ("MIT", "LICENSE"),
         "link": ("NOASSERTION", "link/LICENSE"),

@@ -42,7 +42,7 @@ def test_every_revision_has_its_commit_and_the_licence_of_its_day(mirror, reposi
     assert first.id == f"local-sort-v2-{first.source.digest[7:19]}"
     assert (second.previous, second.author, second.submitted.day) == (first.id, "author-a", 3)
     assert [report.copies[0].terms for report in (first, second)] == [None, "MIT"]
-    assert (second.license.dataset_terms, second.license.concluded) == ("MIT", "NOASSERTION")
+    assert (second.license.dataset_terms, second.license.concluded) == ("MIT", "MIT")
     assert mirror.import_files(folder).added == 0
 
 

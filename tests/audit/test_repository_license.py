@@ -1,0 +1,158 @@
+"""When a repository's licence is concluded for a file, and when it is only the candidate."""
+
+import pytest
+from projects import Project
+from samples import code
+
+from mirror import Policy
+from mirror.compliance.duties import standard_text
+from mirror.values.licenses import KERNELBOT_TERMS
+
+pytestmark = pytest.mark.slow
+
+ENTRY = "def custom_kernel(data): return data\n"
+POINTER = (
+    "# This source code is licensed under the BSD-style license found in the\n"
+    "# LICENSE file in the root directory of this source tree.\n"
+)
+RELYING = Policy(
+    allow=("MIT",),
+    use=("train",),
+    accept_dataset_terms=(KERNELBOT_TERMS,),
+    rely_on_dataset_terms=True,
+)
+
+
+@pytest.fixture
+def publish(mirror, tmp_path):
+    """Imports a repository with one kernel, and gives that kernel's id."""
+
+    def run(source, license="MIT", owner="ada-quill", day=1, path="kernel.py"):
+        project = Project(tmp_path / owner, f"https://example.org/{owner}/kernels")
+        holder = owner.replace("-", " ").title()
+        tag = f"SPDX-License-Identifier: {license}"
+        text = license and f"Copyright (c) 2026 {holder}\n\n{standard_text(license) or tag}"
+        project.git("config", "author.name", holder)
+        project.git("config", "author.email", f"{owner}@example.org")
+        files = {path: source + ENTRY} | ({"LICENSE": text} if text else {})
+        project.commit(f"2026-01-{day:02}", files)
+        assert not mirror.import_files(project.folder).rejected
+        return next(
+            row.id for row in mirror.submissions() if mirror.source(row.id) == files[path].encode()
+        )
+
+    return run
+
+
+def test_a_silent_file_has_its_repositorys_licence_and_holder(mirror, publish, tmp_path):
+    name = publish(code(1))
+    [audit] = mirror.audit_policy("permissive")
+    assert (audit.license.reasons, audit.license.concluded) == (("REPOSITORY_LICENSE",), "MIT")
+    assert (audit.policy.decision, audit.license.candidate, audit.path) == (
+        "allowed",
+        None,
+        "kernel.py",
+    )
+    assert mirror.vendor(name, tmp_path / "out").copyrights == ("Copyright (c) 2026 Ada Quill",)
+    [strict] = mirror.audit_policy(Policy(allow=("MIT",), require_file_grant=True))
+    assert strict.policy.reasons[0] == "NO_FILE_GRANT"
+
+
+@pytest.mark.parametrize(
+    ("header", "words"),
+    [
+        ("# Copyright (c) 2024 Other Org\n", "names another holder"),
+        ("# Adapted from https://example.org/other/project\n", "says that code came from"),
+        (POINTER, "points to another kind of licence"),
+        ("# For research use only.\n", "may set licence terms"),
+        ("# Ported from Tiles (GPL-3.0-only)\n", "a part is under GPL-3.0-only"),
+    ],
+)
+def test_the_files_own_words_make_it_a_candidate(mirror, publish, header, words):
+    verdict = mirror.show(publish(header + code(1))).license
+    assert (verdict.status, verdict.concluded, verdict.candidate) == (
+        "review",
+        "NOASSERTION",
+        "MIT",
+    )
+    assert words in verdict.explanation
+
+
+@pytest.mark.parametrize(
+    ("header", "concluded"),
+    [
+        ("# Copyright (c) 2025 Ada Quill. All rights reserved.\n" + POINTER, "BSD-3-Clause"),
+        ("# Inspired by https://example.org/other/project\n", "BSD-3-Clause"),
+        ("# Based on https://arxiv.org/abs/2401.00001\n", "BSD-3-Clause"),
+        ("# Ported from Tiles (Apache-2.0)\n", "Apache-2.0 AND BSD-3-Clause"),
+        ("# SPDX-License-Identifier: GPL-3.0-only\n", "GPL-3.0-only"),
+    ],
+)
+def test_words_that_leave_no_doubt(mirror, publish, header, concluded):
+    assert mirror.show(publish(header + code(1), "BSD-3-Clause")).license.concluded == concluded
+
+
+def test_a_pointer_with_no_licence_file_is_not_settled_by_a_row(mirror, load, flat):
+    load(flat(1, code=POINTER + code(1), license="MIT"))
+    assert mirror.show(1).license.status == "review"
+
+
+@pytest.mark.parametrize("theirs", [None, "MIT"])
+@pytest.mark.parametrize("edit", ["", code(2, 5)], ids=["same", "edited"])
+def test_another_authors_earlier_copy(mirror, publish, theirs, edit):
+    name = publish(code(1) + edit, day=2)
+    publish(code(1), theirs, owner="bo-reed")
+    verdict = mirror.show(name).license
+    if theirs and not edit:
+        assert (verdict.concluded, verdict.repository.author) == ("MIT", "Bo Reed")
+    else:
+        assert (verdict.status, verdict.candidate) == ("review", "MIT")
+
+
+def test_a_later_date_does_not_rule_out_a_stricter_repository(mirror, publish):
+    name = publish(code(1))
+    publish(code(1), "MPL-2.0", owner="bo-reed", day=2)
+    assert "has it under MPL-2.0" in mirror.show(name).license.explanation
+
+
+@pytest.mark.parametrize(
+    ("user", "statuses"),
+    [
+        ("ada_quill", ["concluded", "concluded"]),
+        ("ada_quill2", ["unknown", "review"]),
+        ("author-a", ["unknown", "review"]),
+    ],
+)
+def test_a_row_gains_a_licence_only_from_its_own_author(
+    mirror, publish, load, flat, user, statuses
+):
+    name = publish(code(1))
+    load(flat(1, code=code(1) + ENTRY, user_name=user, submission_time=1_760_000_000))
+    assert [mirror.show(one).license.status for one in (1, name)] == statuses
+
+
+def test_starter_code_does_not_block_a_training_set_but_a_copy_does(mirror, load, flat, tmp_path):
+    board = Project(tmp_path / "board")
+    license = f"Copyright (c) 2025 GPU MODE\n\n{standard_text('MIT')}"
+    board.commit("2025-01-01", {"LICENSE": license, "starter.py": code(1)})
+    mirror.add_upstream(board.folder)
+    load(flat(1, code=code(1) + code(2)), flat(2, code=code(1) + code(2) + code(3), user_id="8"))
+    load(*(flat(n, code=code(9), user_id=str(n)) for n in range(10, 16)))
+    reasons = [audit.policy.reasons[0] for audit in mirror.audit_policy(RELYING, 1, 2, 15)]
+    assert reasons == ["RELIES_ON_DATASET", "LICENSE_UNSETTLED", "RELIES_ON_DATASET"]
+
+
+def test_a_decision_names_the_code_that_blocks_it(mirror, load, flat):
+    load(flat(1, code=code(1), user_id=None, user_name=None), flat(2, code=code(1) + code(2, 5)))
+    [audit] = mirror.audit_policy(RELYING, 2)
+    assert audit.policy.reasons[0] == "HOLDS_OTHERS_CODE"
+    assert audit.policy.explanation.startswith("It holds code of kernelbot-matmul-v2-1,")
+
+
+def test_reviews_are_grouped_by_cause_and_by_whom_to_ask(cli, load, flat):
+    load(
+        flat(1, code=code(1)), *(flat(n, code=code(1) + code(n, 5), user_id="8") for n in (2, 3, 4))
+    )
+    table = " ".join(cli("audit", "--license").stdout.split())
+    assert "3 reviews, as 1 question" in table
+    assert "3 PARENT_UNLICENSED author-a kernelbot-matmul-v2-2" in table
