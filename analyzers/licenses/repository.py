@@ -14,13 +14,13 @@ from mirror.values.licenses import StatementKind, StatementScope
 from mirror.values.provenance import Origin
 from mirror.values.submissions import Copy
 
-# "Inspired by" and a bare link are left out: ideas carry no licence.
 _TAKEN = re.compile(
     r"(?i)\b(?:(?:adap|adop|por|extrac|lif)ted|borrowed|vendored|copied|copy|taken|derived|modified"
     r"|forked|code|originally|comes?)\b.{0,40}\bfrom\b|\bbased (?:up)?on\b|\bport of\b"
-    r"|^\W*(?:from|source|original\w*(?: \w+)?)\b"
+    r"|\bcredits?\b|\bthanks\b|^\W*(?:from|source|original\w*(?: \w+)?)\b"
 )
-_PAPER = re.compile(r"(?i)arxiv|\bpaper\b|\bet al\b|\.pdf\b")
+# Ideas carry no licence.
+_AN_IDEA = re.compile(r"(?i)arxiv|\bpaper\b|\bet al\b|\.pdf\b|\binspir")
 #: How far a credit may stand from the words that name its licence.
 _CREDIT_LINES = 10
 
@@ -52,13 +52,15 @@ def objections(evidence: LicenseEvidence, copy: Copy, license: str) -> Iterator[
             yield f"line {notice.line} names another holder ({short(notice.text)!r})"
     for citation in evidence.citations:
         if _is_unexplained_credit(citation, evidence, copy):
-            taken = f"line {citation.lines[0][0]} says that code came from"
-            yield f"{taken} {short(citation.target)!r}, and names no licence"
+            taken = f"line {citation.lines[0][0]} credits"
+            yield f"{taken} {short(citation.target)!r}, and names no licence for that code"
 
 
 def _is_unexplained_credit(citation: Origin, evidence: LicenseEvidence, copy: Copy) -> bool:
     link, line = read_link(citation.target), citation.lines[0][0]
-    if not _TAKEN.search(citation.note or "") or _PAPER.search(citation.target):
+    words = citation.note or ""
+    is_bare_link = link and not any(map(str.isalpha, words.replace(citation.target, "")))
+    if not (is_bare_link or _TAKEN.search(words)) or _AN_IDEA.search(words):
         return False
     if link and link.repository == repository_key(copy.location):
         return False

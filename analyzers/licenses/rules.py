@@ -177,19 +177,21 @@ def _repository_license(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
     def review(said: str) -> LicenseReason:
         return LicenseReason("REPOSITORY_IN_DOUBT", Status.REVIEW, said, concerns=copy.location)
 
-    where = f"{copy.license_file} in {copy.location}" if copy.license_file else copy.location
+    where = f"the row's entry for {copy.location}"
+    if copy.license_file:
+        where = f"the file {copy.license_file} of {copy.location}"
     if not _is_up_to_repository(evidence):
         if license and license != evidence.declared and not is_permissive(license):
-            yield review(f"The row declares {evidence.declared}, but {where} is under {license}.")
+            yield review(f"The row declares {evidence.declared}, but {where} gives {license}.")
     elif license is None:
-        yield review(f"The licence of {where} is not recognised, so a person must read it.")
+        yield review(f"The licence in {where} is not recognised, so a person must read it.")
     elif against := list(dict.fromkeys(objections(evidence, copy, license))):
         but = "; ".join(against[:_MAX_TARGETS])
-        yield review(f"The candidate is {license}, the licence of {where}, but {but}.")
+        yield review(f"The candidate is {license}, from {where}, but {but}.")
     else:
         parts = [part for part in evidence.parts if part.expression != license]
         whole = conjunction([license, *(part.expression for part in parts)])
-        said = f"The licence of {where} is {license}."
+        said = f"It is covered by {where}, which gives {license}."
         said += f" Part of the file is under {_cite(parts)}, which applies on top." if parts else ""
         status = Status.RESTRICTED if any(map(is_custom, terms(whole))) else Status.CONCLUDED
         yield LicenseReason("REPOSITORY_LICENSE", status, said, whole)

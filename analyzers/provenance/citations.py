@@ -57,9 +57,13 @@ def find_citations(source: bytes) -> tuple[Citation, ...]:
     text = plain(source).decode(errors="replace")
     for passage in passages(text, tokens(text), _KEYWORDS.occur_in):
         if passage.placement is not Placement.DATA:
-            for line, number in zip(passage.lines, passage.numbers, strict=False):
+            lines = zip(["", *passage.lines], passage.lines, passage.numbers, strict=False)
+            for before, line, number in lines:
+                # A link on a line of its own ends the sentence above, which says why it is there.
+                is_alone = not any(map(str.isalpha, _LINK.sub("", line)))
+                words = f"{before} {line}".strip() if is_alone else line
                 for target in _targets(line):
-                    found.setdefault(target, Citation(target, number, line[:_LONGEST_TARGET]))
+                    found.setdefault(target, Citation(target, number, words[:_LONGEST_TARGET]))
     return tuple(sorted(found.values(), key=lambda citation: citation.line))[:_MAX_CITATIONS]
 
 

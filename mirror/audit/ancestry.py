@@ -119,28 +119,30 @@ class Ancestry:
             if found := self._borrowed(holder, holders, theirs, target, explained(target)):
                 yield Parent(self._get(target), OriginKind.DERIVED, found)
 
-    def rivals(
-        self,
-        holder: Holder,
-        sketch: Sketch,
-        explained: Sequence[Span],
-        is_free: Callable[[str], bool],
-    ) -> Iterator[Parent]:
-        """Other authors' submissions with its code that only a missing date puts after it."""
-        holders = self._holders(sketch)
+    def undated_holders(self, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
+        """Other authors' submissions that only a missing date puts after it, with their hashes."""
         keys: dict[Holder, set[int]] = defaultdict(set)
-        for key, found in holders.items():
+        for key, found in self._holders(sketch).items():
             if found and found[0].author_digest == holder.author_digest:
                 for other in found[1:]:
                     # Submission numbers are given out in order.
                     if other.is_undated and not 0 < found[0].number < other.number:
                         keys[other].add(key)
-        likely = [
-            other for other in keys if len(keys[other]) >= _MIN_VOTES and not is_free(other.id)
-        ]
-        for other in sorted(likely, key=lambda other: (-len(keys[other]), other))[:_MAX_TRIED]:
-            if shared := self._borrowed(holder, holders, keys[other], other.id, explained):
-                yield Parent(self._get(other.id), OriginKind.DERIVED, shared, is_rival=True)
+        return keys
+
+    def rivals(
+        self,
+        holder: Holder,
+        sketch: Sketch,
+        shared: Mapping[Holder, set[int]],
+        explained: Sequence[Span],
+    ) -> Iterator[Parent]:
+        """Of later submissions with some of its hashes, those that would be parents if earlier."""
+        holders = self._holders(sketch)
+        likely = [other for other, keys in shared.items() if len(keys) >= _MIN_VOTES]
+        for other in sorted(likely, key=lambda other: (-len(shared[other]), other))[:_MAX_TRIED]:
+            if found := self._borrowed(holder, holders, shared[other], other.id, explained):
+                yield Parent(self._get(other.id), OriginKind.DERIVED, found, is_rival=True)
 
     def own(self, holder: Holder, sketch: Sketch) -> Parent | None:
         """The earlier submission by the same author that it is most like."""

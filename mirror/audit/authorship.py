@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mirror.analyzers.licenses.people import spellings
 from mirror.analyzers.provenance.links import owner_of
-from mirror.values.submissions import Copy, Submission
+from mirror.values.submissions import LIBRARY_AUTHOR, Copy, Submission
 
 _SHORTEST_NAME = 4
 # What tools and defaults call anybody.
@@ -18,6 +18,11 @@ def same_author(one: Submission, other: Submission) -> bool | None:
     if one.author_key and other.author_key and is_same_export:
         return one.author_key == other.author_key
     return None
+
+
+def is_in_library(submission: Submission) -> bool:
+    """A library is read as it stands, so it is not known which of its files had a text first."""
+    return (submission.author_key or "").startswith(LIBRARY_AUTHOR)
 
 
 def wrote_file(row: Submission, copies: Iterable[Copy]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mirror.analyzers.licenses.compatibility import is_permissive
+from mirror.analyzers.provenance.links import owner_of, repository_key
 from mirror.audit.authorship import wrote_file
 from mirror.db.store import Store
 from mirror.values.licenses import NOASSERTION
@@ -26,6 +27,12 @@ def covering_copy(store: Store, submission: Submission) -> Copy | None:
     return None
 
 
+def _account(copy: Copy) -> str:
+    """Repositories of one owner on one host are one author's."""
+    key = repository_key(copy.location)
+    return key.rpartition("/")[0] if owner_of(copy.location) else copy.location
+
+
 def _best(copies: Sequence[Copy]) -> Copy:
     licensed = [copy for copy in copies if copy.license]
     # A copy with neither is a dataset's file, which says nothing of who wrote a row.
@@ -39,7 +46,7 @@ def _best(copies: Sequence[Copy]) -> Copy:
         others = (
             other
             for other in first
-            if other.location != copy.location
+            if _account(other) != _account(copy)
             and not (other.author and other.author == copy.author)
             and (start or other.license != copy.license)
         )

@@ -8,7 +8,7 @@ from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.expressions import terms
 from mirror.analyzers.licenses.notices import lacks_notice, license_file_of
 from mirror.audit.ancestry import Ancestry, Parent
-from mirror.audit.authorship import same_author, wrote_file
+from mirror.audit.authorship import is_in_library, same_author, wrote_file
 from mirror.audit.licenses import uncurated_verdict
 from mirror.audit.rights import rights_of
 from mirror.db.sources import author_of
@@ -42,6 +42,7 @@ class SubmissionOrigins:
         self._ancestry = Ancestry(store)
         self._kept = {gone.digest: gone.kept.rights for gone in store.takedowns.remains()}
         self._parent = lru_cache(maxsize=50_000)(self._read_parent)
+        self._restricted_files = lru_cache(maxsize=16)(self._read_restricted_files)
         self._copies = lru_cache(maxsize=50_000)(self._read_copies)
 
     def origins(
@@ -89,7 +90,9 @@ class SubmissionOrigins:
         )
         if child.claims_license:
             explained = [span for origin in child.upstream for span in origin.lines]
-            yield from ancestry.rivals(holder, sketch, explained, partial(self._is_free, child))
+            yield from ancestry.rivals(
+                holder, sketch, self._rivals(child, holder, sketch), explained
+            )
         yield from ancestry.taken_down(holder, sketch, claims_license=child.claims_license)
 
     def _explained(self, child: _Child, parent_id: str) -> list[Span]:
@@ -112,18 +115,34 @@ class SubmissionOrigins:
             return bool(_dropped(child, rights))
         return rights.is_restricted
 
+    def _rivals(self, child: _Child, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
+        """Submissions that sort later but may be earlier, and whose terms would then matter."""
+        shared = self._ancestry.undated_holders(holder, sketch)
+        if is_in_library(child.submission):
+            for other, hashes in self._restricted_files(holder.author_digest).items():
+                if other > holder:
+                    shared[other] = hashes.intersection(sketch.hashes)
+        return {other: keys for other, keys in shared.items() if not self._is_free(child, other.id)}
+
     def _is_free(self, child: _Child, other_id: str) -> bool:
         """Whether the child's licence would stand even if the other had the code first."""
         other, rights = self._parent(other_id)
         agrees = rights.license == child.verdict.concluded or is_permissive(rights.license)
-        return bool((agrees and not rights.imposed) or self._same_author(child.submission, other))
+        return (agrees and not rights.imposed) or self._may_relicense(child, other)
+
+    def _may_relicense(self, child: _Child, other: Submission) -> bool:
+        """A library's files count as one author's, but one of them may be a stranger's."""
+        return bool(self._same_author(child.submission, other)) and not is_in_library(other)
 
     def _lacks_notice(self, child: _Child, parent: Submission, rights: Rights) -> bool:
         if rights.is_starter or not (rights.is_stated or rights.copyrights):
             return False
         # A licence that only the parent's row declares is not a notice to keep. Authors may change
         # their own licence, but a copyright line that goes missing may have been someone else's.
-        is_stated = rights.is_stated and not self._same_author(child.submission, parent)
+        may_change = self._may_relicense(child, parent) or (
+            self._same_author(child.submission, parent) and not rights.is_restricted
+        )
+        is_stated = rights.is_stated and not may_change
         stated = rights.license if is_stated else NOASSERTION
         return lacks_notice(child.notices, stated, rights.copyrights)
 
@@ -141,7 +160,7 @@ class SubmissionOrigins:
             and not rights.imposed
         )
         is_others = not (is_own or is_sibling) and (is_traced or not parent.doubt)
-        has_terms = bool(notice_missing or dropped or is_others)
+        has_terms = bool(notice_missing or dropped or is_others or parent.is_rival)
 
         license, doubt, note = rights.license, None, None if is_own else parent.doubt
         if other.source is None:
@@ -150,11 +169,12 @@ class SubmissionOrigins:
         if dropped:
             lost = "terms that this store cannot name" if NOASSERTION in dropped else dropped[0]
             doubt = f"that one is at least partly under {lost}"
+        if (notice_missing or parent.is_rival) and is_own and is_in_library(other):
+            notice_missing, doubt = False, "that one has another notice, and either may be the copy"
         if not (note or (submission.submitted and other.submitted)):
             note = "a date is missing, so it is not known which came first"
-        if parent.is_rival:
-            note = f"{note}, and it is under {license}" if license != NOASSERTION else note
-            license = NOASSERTION
+        if parent.is_rival and license != NOASSERTION:
+            license, doubt = NOASSERTION, f"that one is under {license}, and either may be the copy"
         copyrights = dict.fromkeys((*rights.copyrights, *rights.other_copyrights))
         return Origin(
             kind=parent.kind,
@@ -177,6 +197,14 @@ class SubmissionOrigins:
             return known
         pairs = ((one, other), (other, one))
         return any(wrote_file(row, self._copies(file)) for row, file in pairs if row.number) or None
+
+    def _read_restricted_files(self, author: str) -> dict[Holder, set[int]]:
+        sketched = self._store.lineage.by_author(author)
+        return {
+            holder: set(sketch.hashes)
+            for holder, sketch in list(sketched)
+            if self._parent(holder.id)[1].is_restricted
+        }
 
     def _read_copies(self, submission: Submission) -> list[Copy]:
         if submission.number:

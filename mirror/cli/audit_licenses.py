@@ -82,8 +82,8 @@ def write_licenses(
 
 
 def _nested(row: LicenseRow) -> dict[str, object]:
-    policy = {"policy": row.policy} if row.policy else {}
-    return {"id": row.id, "path": row.path, **vars(row.license), **policy}
+    optional = {name: value for name in ("policy", "path") if (value := getattr(row, name))}
+    return {"id": row.id, **vars(row.license), **optional}
 
 
 def _flat(row: LicenseRow) -> dict[str, object]:

@@ -9,6 +9,8 @@ from mirror.values.claims import Claim
 
 #: The longest `Copy.copyright`, so that every export can be imported.
 MAX_COPYRIGHT_LENGTH = 50_000
+#: How the `author_key` of a library's file starts. The whole project is its author.
+LIBRARY_AUTHOR = "project:"
 
 
 @dataclass(frozen=True)

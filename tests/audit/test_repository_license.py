@@ -62,7 +62,9 @@ def test_a_silent_file_has_its_repositorys_licence_and_holder(mirror, publish, t
     ("header", "words"),
     [
         ("# Copyright (c) 2024 Other Org\n", "names another holder"),
-        ("# Adapted from https://example.org/other/project\n", "says that code came from"),
+        ("# Adapted from https://example.org/other/project\n", "names no licence"),
+        ("# Adapted from\n# https://example.org/other/project\n", "names no licence"),
+        ("# Credit https://example.org/other/project\n", "names no licence"),
         (POINTER, "points to another kind of licence"),
         ("# For research use only.\n", "may set licence terms"),
         ("# Ported from Tiles (GPL-3.0-only)\n", "a part is under GPL-3.0-only"),
@@ -156,3 +158,16 @@ def test_reviews_are_grouped_by_cause_and_by_whom_to_ask(cli, load, flat):
     table = " ".join(cli("audit", "--license").stdout.split())
     assert "3 reviews, as 1 question" in table
     assert "3 PARENT_UNLICENSED author-a kernelbot-matmul-v2-2" in table
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_librarys_file_that_shares_code_with_a_copyleft_one(mirror, tmp_path, seed):
+    """It is not accused, and the doubt does not depend on which of the two sorts first."""
+    header = "# SPDX-License-Identifier: GPL-3.0-only\n"
+    kernel = "import triton\n@triton.jit\ndef kernel(): pass\n" + code(seed)
+    license = f"Copyright (c) 2026 Ada Quill\n\n{standard_text('MIT')}"
+    files = {"LICENSE": license, "theirs.py": header + kernel, "ours.py": kernel + code(9, 5)}
+    (project := Project(tmp_path / "library")).commit("2026-01-01", files)
+    mirror.import_files(project.folder, library=True)
+    assert "PARENT_IN_DOUBT" in mirror.show("ours.py").license.reasons
+    assert not any(origin.notice_missing for origin in mirror.show("ours.py").origins)

@@ -18,7 +18,7 @@ from mirror.readers.records import BadRow, Item, Record, Settings
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.values.boards import UNKNOWN_BOARD
 from mirror.values.errors import MirrorError
-from mirror.values.submissions import Content, Copy, Submission
+from mirror.values.submissions import LIBRARY_AUTHOR, Content, Copy, Submission
 
 
 class Files:
@@ -92,7 +92,7 @@ def _record(
     if settings.is_library:
         # One author for the whole project, or its files would seem to be copied from each other.
         author = project = _project_name(copy.location)
-        author_key = f"project:{_hashed(copy.location)}"
+        author_key = f"{LIBRARY_AUTHOR}{_hashed(copy.location)}"
     board = named_board(source) or settings.board or project or UNKNOWN_BOARD
     if not source or len(board) > MAX_BOARD_LENGTH:
         return BadRow("the name of the file's board is too long" if source else "the file is empty")
