@@ -376,6 +376,10 @@ def m011_doubts(db: Database) -> None:
 def m012_licence_evidence(db: Database) -> None:
     for column in ("license", "license_file", "copyright", "license_doubt"):
         db.table("copies").add_column(column, str)
+    # Thousands of rows may have the source of one file.
+    db.execute(
+        "CREATE INDEX idx_submissions_unnumbered ON submissions (source_id) WHERE number IS NULL"
+    )
     db.table("curations").add_column("copyright", str)
     # JSON. It is null for a takedown that was made before this migration.
     db.table("tombstones").add_column("rights", str)

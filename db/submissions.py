@@ -81,13 +81,14 @@ class Submissions:
         )
         return path or submission.file_name
 
-    def with_licensed_copies(self, digest: str) -> list[str]:
-        """The ids of the submissions with this source that were found under a licence."""
+    def with_licensed_copies(self, submission_id: str, digest: str) -> list[str]:
+        """Of a submission and the unnumbered ones with its source, those found under a licence."""
         return self._connection.column(
-            "SELECT DISTINCT submission_id FROM submissions"
-            " JOIN copies ON submission_id = submissions.id"
-            f" WHERE source_id = {SOURCE_ID} AND copies.license NOT NULL ORDER BY 1",
+            "SELECT DISTINCT submission_id FROM copies WHERE license NOT NULL AND submission_id IN"
+            " (SELECT id FROM submissions INDEXED BY idx_submissions_unnumbered"
+            f"  WHERE source_id = {SOURCE_ID} AND number IS NULL UNION ALL SELECT ?) ORDER BY 1",
             digest,
+            submission_id,
         )
 
     def previous(self, submission: Submission) -> str | None:

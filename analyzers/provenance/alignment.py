@@ -1,6 +1,5 @@
 """The stretches that two sources share, and how much each one proves."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,6 +14,8 @@ _GAP = 48
 _MAX_CHOICES = 64
 _LOOK_AHEAD = np.arange(192)
 _OPEN_STRETCHES = 4
+# An odd multiplier that spreads a hash over 64 bits.
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class LexedCode:
@@ -114,15 +115,19 @@ def _common_length(one: Hashes, other: Hashes) -> int:
 def _measure(ours: LexedCode, theirs: LexedCode, here: Indexes, there: Indexes) -> Stretch | None:
     is_name = ours.tokens.is_name[here]
     names, targets = here[is_name], there[is_name]
-    our_ids, their_ids = ours.tokens.ids[names].tolist(), theirs.tokens.ids[targets].tolist()
-    pairs = list(zip(our_ids, their_ids, strict=True))
-    renames = _renames(pairs)
-    agrees = np.array([pair[0] == pair[1] or pair in renames for pair in pairs], np.bool_)
+    our_ids, their_ids = ours.tokens.ids[names], theirs.tokens.ids[targets]
+    keys = our_ids.astype(np.uint64) << np.uint64(32) | their_ids
+    _, first, kind, counts = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    ones, others = our_ids[first], their_ids[first]
+    is_same = ones == others
+    agrees = (is_same | _renames(ones, others, counts, first))[kind]
     names, targets = names[agrees], targets[agrees]
     if not len(names):
         return None
     before, name, after = (ours.tokens.ids.take(names + step, mode="clip") for step in (-1, 0, 1))
-    contexts = zip(before.tolist(), name.tolist(), after.tolist(), strict=True)
+    contexts = (before.astype(np.uint64) << np.uint64(32) | after) + name * _SPREAD
     lines, target_lines = ours.tokens.lines[names], theirs.tokens.lines[targets]
     edits = np.flatnonzero((np.diff(here) != 1) | (np.diff(there) != 1))
     return Stretch(
@@ -132,24 +137,25 @@ def _measure(ours: LexedCode, theirs: LexedCode, here: Indexes, there: Indexes) 
             (int(target_lines.min()), int(target_lines.max())),
             len(here) / len(ours.tokens),
         ),
-        same_names=len({one for one, other in pairs if one == other}),
-        changed_names=len({one for one, other in pairs if one != other}),
+        same_names=int(is_same.sum()),
+        changed_names=len(np.unique(ones[~is_same])),
         code_lines=len(np.unique(theirs.tokens.lines[there])),
-        contexts=len(set(contexts)),
+        contexts=len(np.unique(contexts)),
         unbroken=int(np.diff(edits, prepend=-1, append=len(here) - 1).max()),
         names=names,
         target_lines=target_lines,
     )
 
 
-def _renames(pairs: list[tuple[int, int]]) -> set[tuple[int, int]]:
-    """The pairs of names that stand for each other, one to one, and more than once."""
-    taken: set[int] = set()
-    given: set[int] = set()
-    renames = set()
-    for (one, other), count in Counter(pairs).most_common():
-        if count > 1 and one not in taken and other not in given:
-            renames.add((one, other))
-        taken.add(one)
-        given.add(other)
-    return renames
+def _renames(ones: Hashes, others: Hashes, counts: Indexes, first: Indexes) -> Mask:
+    """Marks the distinct pairs of names that stand for each other, one to one, and more than once.
+
+    A name stands for the one that it is paired with most often, or in a tie first.
+    """
+    order = np.lexsort((first, -counts))
+    is_rename = counts > 1
+    for side in (ones, others):
+        leads = np.zeros(len(order), np.bool_)
+        leads[order[np.unique(side[order], return_index=True)[1]]] = True
+        is_rename &= leads
+    return is_rename

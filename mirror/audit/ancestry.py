@@ -48,6 +48,7 @@ class Ancestry:
         self._get = store.submissions.resolve
         self._known: dict[int, tuple[Holder, ...]] = {}
         self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
+        self._with_text = lru_cache(maxsize=_MAX_CACHED)(self._read_with_text)
         self._taken_down = store.takedowns.remains()
         self._code = lru_cache(maxsize=64)(self._read_code)
 
@@ -56,14 +57,14 @@ class Ancestry:
         return sum(len(found) >= MANY_AUTHORS for found in holders) / max(len(holders), 1)
 
     def identical(self, holder: Holder, sketch: Sketch) -> Parent | None:
-        holders = self._store.lineage.holders([sketch.text_hash], EVERY_AUTHOR)[sketch.text_hash]
-        if (first := min(holders, default=holder)) >= holder:
+        first, authors = self._with_text(sketch.text_hash)
+        if first is None or first >= holder:
             return None
         doubt = None
         if not sketch.hashes:
             doubt = "the text is too short to show copying"
-        elif len(holders) >= MANY_AUTHORS:
-            doubt = f"{len(holders):,} authors submitted this text, so it may be a template"
+        elif authors >= MANY_AUTHORS:
+            doubt = f"{authors:,} authors submitted this text, so it may be a template"
         elif self.common_share(sketch) == 1:
             doubt = "many authors have submitted all of this code, so it may be a template"
         whole = (1, sketch.line_count)
@@ -210,6 +211,11 @@ class Ancestry:
         if new := [key for key in sketch.hashes if key not in self._known]:
             self._known |= self._store.lineage.holders(new, MANY_AUTHORS)
         return {key: self._known[key] for key in sketch.hashes}
+
+    def _read_with_text(self, text_hash: int) -> tuple[Holder | None, int]:
+        """The first submission with a whole text, and how many authors have it."""
+        holders = self._store.lineage.holders([text_hash], EVERY_AUTHOR)[text_hash]
+        return min(holders, default=None), len(holders)
 
     def _read_code(self, submission_id: str) -> LexedCode:
         from mirror.analyzers.provenance.alignment import LexedCode

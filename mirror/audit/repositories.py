@@ -15,7 +15,7 @@ def covering_copy(store: Store, submission: Submission) -> Copy | None:
     """Its `license_doubt` includes what the other copies say against it."""
     if submission.source is None:
         return None
-    if not (ids := store.submissions.with_licensed_copies(submission.source.digest)):
+    if not (ids := store.submissions.with_licensed_copies(submission.id, submission.source.digest)):
         return None
     known = store.submissions.known(ids)
     if own := known.get(submission.id):
