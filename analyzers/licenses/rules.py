@@ -181,8 +181,9 @@ def _repository_license(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
     if copy.license_file:
         where = f"the file {copy.license_file} of {copy.location}"
     if not _is_up_to_repository(evidence):
-        if license and license != evidence.declared and not is_permissive(license):
-            yield review(f"The row declares {evidence.declared}, but {where} gives {license}.")
+        if not (license and (license == evidence.declared or is_permissive(license))):
+            gives = license or "a licence that is not recognised"
+            yield review(f"The row declares {evidence.declared}, but {where} gives {gives}.")
     elif license is None:
         yield review(f"The licence in {where} is not recognised, so a person must read it.")
     elif against := list(dict.fromkeys(objections(evidence, copy, license))):

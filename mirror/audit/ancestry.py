@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -47,6 +47,7 @@ class Ancestry:
         self._store = store
         self._get = store.submissions.resolve
         self._known: dict[int, tuple[Holder, ...]] = {}
+        self._all_known: dict[int, tuple[Holder, ...]] = {}
         self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
         self._taken_down = store.takedowns.remains()
         self._code = lru_cache(maxsize=64)(self._read_code)
@@ -78,12 +79,14 @@ class Ancestry:
         explained: Callable[[str], Sequence[Span]],
         except_author: str | None,
         is_binding: Callable[[str], bool],
+        terms_of: Callable[[str], Hashable],
         claims_license: bool,
     ) -> Iterator[Parent]:
         """A parent for each author who first wrote a part of the source, except `except_author`.
 
         Text that first came in a submission that `is_binding` is traced even if it is common by
-        now, or the author's own. For a source that `claims_license`, all common text is traced.
+        now, or the author's own. For a source that `claims_license`, all common text is traced,
+        and an author has a further parent for each part that came under other `terms_of`.
         `explained` gives the lines that are known not to come from a submission.
         """
         holders = self._holders(sketch)
@@ -106,29 +109,52 @@ class Ancestry:
         least = max(_MIN_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
         binding = {first.author_digest for first in owed}
         ranked = sorted(votes, key=lambda name: (name not in binding, -votes[name].total(), name))
-        enough = [
-            author
-            for author in ranked
-            if votes[author].total() >= (_MIN_VOTES if author in binding else least)
-        ]
+        needed = {author: _MIN_VOTES if author in binding else least for author in ranked}
+        enough = [author for author in ranked if votes[author].total() >= needed[author]]
         for author in enough[:_MAX_PARENTS]:
-            counts = votes[author]
-            theirs = {key for key, first in firsts.items() if first.author_digest == author}
-            with_terms = Counter({first: counts[first] for first in owed & {*counts}})
-            target = self._closest(theirs, _likeliest(with_terms or counts))
-            if found := self._borrowed(holder, holders, theirs, target, explained(target)):
-                yield Parent(self._get(target), OriginKind.DERIVED, found)
+            theirs = {key: first for key, first in firsts.items() if first.author_digest == author}
+            while len(theirs) >= needed[author]:
+                counts = Counter(theirs.values())
+                with_terms = Counter({first: counts[first] for first in owed & {*counts}})
+                target = self._closest({*theirs}, _likeliest(with_terms or counts))
+                if found := self._borrowed(holder, holders, {*theirs}, target, explained(target)):
+                    yield Parent(self._get(target), OriginKind.DERIVED, found)
+                if not claims_license:
+                    break
+                settled = self._hashes(target) if found else set()
+                others = {first for first in counts if terms_of(first.id) != terms_of(target)}
+                theirs = {
+                    key: first
+                    for key, first in theirs.items()
+                    if first in others and key not in settled
+                }
 
-    def undated_holders(self, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
-        """Other authors' submissions that only a missing date puts after it, with their hashes."""
+    def later_holders(self, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
+        """Other authors' submissions with hashes that its author had first, and those hashes."""
+        ours = self._had_first(holder, sketch)
+        if len(self._all_known) > _MAX_CACHED:
+            self._all_known.clear()
+        # However many copies sort before it, any one of them may be the original.
+        if new := [
+            key
+            for key, found in ours.items()
+            if len(found) >= MANY_AUTHORS and key not in self._all_known
+        ]:
+            self._all_known |= self._store.lineage.holders(new, EVERY_AUTHOR)
         keys: dict[Holder, set[int]] = defaultdict(set)
-        for key, found in self._holders(sketch).items():
-            if found and found[0].author_digest == holder.author_digest:
-                for other in found[1:]:
-                    # Submission numbers are given out in order.
-                    if other.is_undated and not 0 < found[0].number < other.number:
-                        keys[other].add(key)
+        for key, found in ours.items():
+            for other in self._all_known.get(key, found)[1:]:
+                keys[other].add(key)
         return keys
+
+    def taken_down_later(self, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
+        """Removed sources that sort after it, and would be parents if they came first."""
+        ours = self._had_first(holder, sketch).keys()
+        for removed in self._taken_down:
+            is_much = _is_much(len(ours & removed.sketch.hashes), sketch)
+            if is_much and self._store.lineage.holder(removed.submission_id) > holder:
+                other = self._get(removed.submission_id)
+                yield Parent(other, OriginKind.DERIVED, (), is_rival=True)
 
     def rivals(
         self,
@@ -172,8 +198,7 @@ class Ancestry:
             kept = removed.kept
             is_traced = claims_license or kept.rights.is_restricted
             theirs = removed.first_written | (kept.common_hashes if is_traced else frozenset())
-            shared = len(theirs.intersection(sketch.hashes))
-            is_much = shared >= max(_MIN_VOTES, min(_AMPLE_VOTES, len(sketch.hashes) / 4))
+            is_much = _is_much(len(theirs.intersection(sketch.hashes)), sketch)
             if holder.id in kept.children or (
                 is_much and self._store.lineage.holder(removed.submission_id) < holder
             ):
@@ -197,12 +222,18 @@ class Ancestry:
 
     def _closest(self, hashes: set[int], candidates: Iterable[Holder]) -> str:
         """The id of the candidate that shares the most hashes. In a tie, the later one."""
+        return max(candidates, key=lambda one: (len(hashes & self._hashes(one.id)), one)).id
 
-        def shared(holder: Holder) -> tuple[int, Holder]:
-            found = self._sketch(holder.id)
-            return len(hashes.intersection(found[1].hashes)) if found else 0, holder
+    def _hashes(self, submission_id: str) -> set[int]:
+        found = self._sketch(submission_id)
+        return set(found[1].hashes) if found else set()
 
-        return max(candidates, key=shared).id
+    def _had_first(self, holder: Holder, sketch: Sketch) -> dict[int, tuple[Holder, ...]]:
+        return {
+            key: found
+            for key, found in self._holders(sketch).items()
+            if found and found[0].author_digest == holder.author_digest
+        }
 
     def _holders(self, sketch: Sketch) -> dict[int, tuple[Holder, ...]]:
         if len(self._known) > _MAX_CACHED:
@@ -216,6 +247,10 @@ class Ancestry:
 
         source = self._get(submission_id).source
         return LexedCode(self._store.sources.read(source.digest) if source else b"")
+
+
+def _is_much(shared: int, sketch: Sketch) -> bool:
+    return shared >= max(_MIN_VOTES, min(_AMPLE_VOTES, len(sketch.hashes) / 4))
 
 
 def _likeliest(votes: Counter[Holder]) -> list[Holder]:

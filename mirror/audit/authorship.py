@@ -1,7 +1,8 @@
-"""Whether two submissions have one author."""
+"""Whether two submissions have one author, and whether their order is known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from mirror.analyzers.licenses.folders import is_in_others_folder
 from mirror.analyzers.licenses.people import spellings
 from mirror.analyzers.provenance.links import owner_of
 from mirror.values.submissions import LIBRARY_AUTHOR, Copy, Submission
@@ -23,6 +24,30 @@ def same_author(one: Submission, other: Submission) -> bool | None:
 def is_in_library(submission: Submission) -> bool:
     """A library is read as it stands, so it is not known which of its files had a text first."""
     return (submission.author_key or "").startswith(LIBRARY_AUTHOR)
+
+
+def may_precede(later: Submission, earlier: Submission) -> bool:
+    """Whether a submission that sorts after another may still have had their text first."""
+    if is_in_library(later):
+        return True
+    if later.submitted and later.submitted != earlier.submitted:
+        return False
+    # Submission numbers are given out in order, but by each origin for itself.
+    return not (later.origin == earlier.origin and 0 < (earlier.number or 0) < (later.number or 0))
+
+
+def first_in_others_folder(submission: Submission, copies: Sequence[Copy]) -> Copy | None:
+    """The copy that says that whoever committed the file only collected it, if there is one."""
+    return next(
+        (
+            copy
+            for copy in copies
+            if (copy.license or copy.author)
+            and not (copy.date and submission.submitted and copy.date > submission.submitted)
+            and is_in_others_folder(copy.path, is_library=is_in_library(submission))
+        ),
+        None,
+    )
 
 
 def wrote_file(row: Submission, copies: Iterable[Copy]) -> bool:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.provenance.links import owner_of, repository_key
-from mirror.audit.authorship import wrote_file
+from mirror.audit.authorship import first_in_others_folder, wrote_file
 from mirror.db.store import Store
+from mirror.output.text import short
 from mirror.values.licenses import NOASSERTION
-from mirror.values.submissions import Copy, Submission
+from mirror.values.submissions import Copy, Known, Submission
 
 
 def covering_copy(store: Store, submission: Submission) -> Copy | None:
@@ -18,13 +19,20 @@ def covering_copy(store: Store, submission: Submission) -> Copy | None:
     if not (ids := store.submissions.with_licensed_copies(submission.source.digest)):
         return None
     known = store.submissions.known(ids)
-    if own := known.get(submission.id):
-        return _best(own.copies)
-    for twin in known.values():
-        best = _best(twin.copies)
-        if best.license_file and wrote_file(submission, [best]):
+    everywhere = [copy for twin in known.values() for copy in twin.copies]
+    for twin in [known[submission.id]] if submission.id in known else known.values():
+        best = _doubted_if_collected(_best(twin.copies, everywhere), twin)
+        if submission.id in known or (best.license_file and wrote_file(submission, [best])):
             return best
     return None
+
+
+def _doubted_if_collected(best: Copy, known: Known) -> Copy:
+    """Moving a file out of a vendored folder does not make it the project's own."""
+    collected = first_in_others_folder(known.submission, known.copies)
+    if collected and not (best.license_doubt or first_in_others_folder(known.submission, [best])):
+        return replace(best, license_doubt=f"the same file was in {short(collected.path)!r}")
+    return best
 
 
 def _account(copy: Copy) -> str:
@@ -33,7 +41,7 @@ def _account(copy: Copy) -> str:
     return key.rpartition("/")[0] if owner_of(copy.location) else copy.location
 
 
-def _best(copies: Sequence[Copy]) -> Copy:
+def _best(copies: Sequence[Copy], everywhere: Sequence[Copy]) -> Copy:
     licensed = [copy for copy in copies if copy.license]
     # A copy with neither is a dataset's file, which says nothing of who wrote a row.
     found = [copy for copy in copies if copy.license or copy.author]
@@ -65,9 +73,9 @@ def _best(copies: Sequence[Copy]) -> Copy:
     if other := earlier(best):
         when = "earlier" if start else "too, perhaps earlier"
         return replace(best, license_doubt=f"{other.location} had the same file {when}")
-    for other in licensed:
+    for other in everywhere:
         # Dates can be forged, so they never rule out a licence that is not permissive.
-        is_stricter = other.license not in (best.license, NOASSERTION) and not is_permissive(
+        is_stricter = other.license not in (best.license, NOASSERTION, None) and not is_permissive(
             other.license or ""
         )
         if is_stricter and other.location != best.location:

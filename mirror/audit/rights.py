@@ -27,7 +27,10 @@ def rights_of(store: Store, submission: Submission) -> Rights:
     source = submission.source
     curations = store.curations.of(submission.id, source.digest) if source else []
     if curations and (last := curations[-1]).license != NOASSERTION:
-        license, imposed, others = last.license, (), last.copyright or others
+        # Terms that only the reviewer found are not the author's choice, nor theirs to change.
+        is_authors = last.license == license and not imposed
+        imposed = () if is_authors else tuple(_restrictive([last.license]))
+        license, others = last.license, last.copyright or others
     other_copyrights = tuple((others or "").splitlines())
     # Wording that no rule reads may restrict, and so may a licence that is only claimed.
     claims = (license, verdict.declared, *verdict.detected) if not curations else (license,)

@@ -8,13 +8,20 @@ from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.expressions import terms
 from mirror.analyzers.licenses.notices import lacks_notice, license_file_of
 from mirror.audit.ancestry import Ancestry, Parent
-from mirror.audit.authorship import is_in_library, same_author, wrote_file
+from mirror.audit.authorship import (
+    first_in_others_folder,
+    is_in_library,
+    may_precede,
+    same_author,
+    wrote_file,
+)
 from mirror.audit.licenses import uncurated_verdict
 from mirror.audit.rights import rights_of
 from mirror.db.sources import author_of
 from mirror.db.store import Store
+from mirror.output.text import short
 from mirror.values.licenses import NOASSERTION, LicenseStatement, LicenseVerdict
-from mirror.values.provenance import Holder, Origin, Rights, Sketch, Span, share_of
+from mirror.values.provenance import Holder, Origin, OriginKind, Rights, Sketch, Span, share_of
 from mirror.values.submissions import Copy, Submission
 
 
@@ -28,6 +35,7 @@ class _Child:
     #: The notices that it keeps, in the source or in its repository's licence file.
     notices: Sequence[LicenseStatement]
     upstream: Sequence[Origin]
+    cited: frozenset[str]
 
     @property
     def claims_license(self) -> bool:
@@ -43,7 +51,10 @@ class SubmissionOrigins:
         self._kept = {gone.digest: gone.kept.rights for gone in store.takedowns.remains()}
         self._parent = lru_cache(maxsize=50_000)(self._read_parent)
         self._restricted_files = lru_cache(maxsize=16)(self._read_restricted_files)
+        self._get = lru_cache(maxsize=50_000)(store.submissions.resolve)
         self._copies = lru_cache(maxsize=50_000)(self._read_copies)
+        self._is_collected = lru_cache(maxsize=50_000)(self._read_is_collected)
+        self._credits = lru_cache(maxsize=50_000)(self._read_credits)
 
     def origins(
         self,
@@ -61,7 +72,8 @@ class SubmissionOrigins:
             *statements,
             *(license_file_of(verdict.repository) if verdict.repository else ()),
         ]
-        child = _Child(submission, verdict, notices, [one for one in upstream if one.share])
+        cited = frozenset(one.target for one in upstream if one.kind is OriginKind.CITED)
+        child = _Child(submission, verdict, notices, [one for one in upstream if one.share], cited)
         parents = {
             found.submission.id: found for found in self._parents(child, *sketched, own_work)
         }
@@ -81,6 +93,7 @@ class SubmissionOrigins:
             explained=partial(self._explained, child),
             except_author=author_of(identical.submission) if identical else None,
             is_binding=partial(self._is_binding, child),
+            terms_of=self._terms_of,
             claims_license=child.claims_license,
         )
         yield from (
@@ -93,12 +106,14 @@ class SubmissionOrigins:
             yield from ancestry.rivals(
                 holder, sketch, self._rivals(child, holder, sketch), explained
             )
+            removed = ancestry.taken_down_later(holder, sketch)
+            yield from (one for one in removed if self._is_rival(child, one.submission.id))
         yield from ancestry.taken_down(holder, sketch, claims_license=child.claims_license)
 
     def _explained(self, child: _Child, parent_id: str) -> list[Span]:
-        """An upstream cannot free code that it got after a submission had it under terms."""
+        """An upstream cannot free code that it got after a submission had it."""
         parent, rights = self._parent(parent_id)
-        since = parent.submitted if rights.is_restricted else None
+        since = parent.submitted if rights.is_restricted or child.claims_license else None
         return [
             span
             for origin in child.upstream
@@ -111,18 +126,45 @@ class SubmissionOrigins:
         parent, rights = self._parent(parent_id)
         if self._lacks_notice(child, parent, rights):
             return True
-        if self._same_author(child.submission, parent):
-            return bool(_dropped(child, rights))
-        return rights.is_restricted
+        if self._is_own(child, parent):
+            return bool(_dropped(child, rights) or self._dropped_credits(child, parent))
+        return rights.is_restricted or self._only_collected(child, parent)
+
+    def _terms_of(self, parent_id: str) -> tuple[Rights, frozenset[str]]:
+        parent, rights = self._parent(parent_id)
+        return rights, self._credits(parent)
+
+    def _dropped_credits(self, child: _Child, parent: Submission) -> list[str]:
+        """Deleting a credit does not bring the code under the repository's licence."""
+        is_covered = "REPOSITORY_LICENSE" in child.verdict.reasons
+        return sorted(self._credits(parent) - child.cited) if is_covered else []
+
+    def _only_collected(self, child: _Child, other: Submission) -> bool:
+        """Whether the child claims a licence for what its author kept as someone else's."""
+        return bool(
+            child.claims_license
+            and self._is_collected(other)
+            and not self._is_collected(child.submission)
+            and same_author(child.submission, other)
+        )
+
+    def _is_own(self, child: _Child, other: Submission) -> bool | None:
+        if self._only_collected(child, other):
+            return None
+        return self._same_author(child.submission, other)
 
     def _rivals(self, child: _Child, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
         """Submissions that sort later but may be earlier, and whose terms would then matter."""
-        shared = self._ancestry.undated_holders(holder, sketch)
-        if is_in_library(child.submission):
+        shared = self._ancestry.later_holders(holder, sketch)
+        if not child.submission.number:
             for other, hashes in self._restricted_files(holder.author_digest).items():
                 if other > holder:
                     shared[other] = hashes.intersection(sketch.hashes)
-        return {other: keys for other, keys in shared.items() if not self._is_free(child, other.id)}
+        return {other: keys for other, keys in shared.items() if self._is_rival(child, other.id)}
+
+    def _is_rival(self, child: _Child, other_id: str) -> bool:
+        is_unordered = may_precede(self._get(other_id), child.submission)
+        return is_unordered and not self._is_free(child, other_id)
 
     def _is_free(self, child: _Child, other_id: str) -> bool:
         """Whether the child's licence would stand even if the other had the code first."""
@@ -132,7 +174,7 @@ class SubmissionOrigins:
 
     def _may_relicense(self, child: _Child, other: Submission) -> bool:
         """A library's files count as one author's, but one of them may be a stranger's."""
-        return bool(self._same_author(child.submission, other)) and not is_in_library(other)
+        return bool(self._is_own(child, other)) and not is_in_library(other)
 
     def _lacks_notice(self, child: _Child, parent: Submission, rights: Rights) -> bool:
         if rights.is_starter or not (rights.is_stated or rights.copyrights):
@@ -140,7 +182,7 @@ class SubmissionOrigins:
         # A licence that only the parent's row declares is not a notice to keep. Authors may change
         # their own licence, but a copyright line that goes missing may have been someone else's.
         may_change = self._may_relicense(child, parent) or (
-            self._same_author(child.submission, parent) and not rights.is_restricted
+            self._is_own(child, parent) and not rights.is_restricted
         )
         is_stated = rights.is_stated and not may_change
         stated = rights.license if is_stated else NOASSERTION
@@ -149,7 +191,7 @@ class SubmissionOrigins:
     def _origin(self, child: _Child, parent: Parent) -> Origin:
         submission = child.submission
         other, rights = self._parent(parent.submission.id)
-        is_own = self._same_author(submission, other)
+        is_own = self._is_own(child, other)
         notice_missing = not parent.is_rival and self._lacks_notice(child, other, rights)
         is_traced = parent.is_common and (child.claims_license or rights.is_restricted)
         dropped = _dropped(child, rights) if is_own else []
@@ -157,10 +199,11 @@ class SubmissionOrigins:
         is_sibling = bool(
             repository
             and (rights.repository, rights.license) == (repository.location, repository.license)
-            and not rights.imposed
+            and not (rights.imposed or self._only_collected(child, other))
         )
+        credits = self._dropped_credits(child, other) if is_own or is_sibling else []
         is_others = not (is_own or is_sibling) and (is_traced or not parent.doubt)
-        has_terms = bool(notice_missing or dropped or is_others or parent.is_rival)
+        has_terms = bool(notice_missing or dropped or credits or is_others or parent.is_rival)
 
         license, doubt, note = rights.license, None, None if is_own else parent.doubt
         if other.source is None:
@@ -169,11 +212,16 @@ class SubmissionOrigins:
         if dropped:
             lost = "terms that this store cannot name" if NOASSERTION in dropped else dropped[0]
             doubt = f"that one is at least partly under {lost}"
-        if (notice_missing or parent.is_rival) and is_own and is_in_library(other):
+        elif credits:
+            doubt = f"that one credits {short(credits[0])!r}, and names no licence for that code"
+        # A library's file is dated by its last change, so it may have had the text first.
+        may_be_first = parent.is_rival or is_in_library(submission)
+        if (notice_missing or (parent.is_rival and is_own)) and is_in_library(submission):
             notice_missing, doubt = False, "that one has another notice, and either may be the copy"
         if not (note or (submission.submitted and other.submitted)):
             note = "a date is missing, so it is not known which came first"
-        if parent.is_rival and license != NOASSERTION:
+        is_decisive = parent.is_rival or not (is_own or is_sibling or is_permissive(license))
+        if may_be_first and is_decisive and license != NOASSERTION:
             license, doubt = NOASSERTION, f"that one is under {license}, and either may be the copy"
         copyrights = dict.fromkeys((*rights.copyrights, *rights.other_copyrights))
         return Origin(
@@ -203,8 +251,26 @@ class SubmissionOrigins:
         return {
             holder: set(sketch.hashes)
             for holder, sketch in list(sketched)
-            if self._parent(holder.id)[1].is_restricted
+            if self._parent(holder.id)[1].is_restricted or self._is_collected(self._get(holder.id))
         }
+
+    def _read_is_collected(self, submission: Submission) -> bool:
+        return first_in_others_folder(submission, self._copies(submission)) is not None
+
+    def _read_credits(self, submission: Submission) -> frozenset[str]:
+        """What it cites, of those citations that keep its repository's licence from covering it."""
+        if not (submission.source and self._parent(submission.id)[1].repository):
+            return frozenset()
+        found = self._store.findings.citations(submission.source.digest)
+        cited = (
+            Origin(OriginKind.CITED, one.target, ((one.line, one.line),), note=one.text)
+            for one in (found.findings if found else ())
+        )
+        return frozenset(
+            origin.target
+            for origin in cited
+            if uncurated_verdict(self._store, submission, [origin]).candidate
+        )
 
     def _read_copies(self, submission: Submission) -> list[Copy]:
         if submission.number:
@@ -212,7 +278,7 @@ class SubmissionOrigins:
         return self._store.submissions.known([submission.id])[submission.id].copies
 
     def _read_parent(self, parent_id: str) -> tuple[Submission, Rights]:
-        parent = self._store.submissions.resolve(parent_id)
+        parent = self._get(parent_id)
         return parent, self._kept.get(parent.taken_down or "") or rights_of(self._store, parent)
 
 

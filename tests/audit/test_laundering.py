@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from projects import Project
 from samples import code
 
 from mirror import Mirror
@@ -94,6 +95,46 @@ def test_a_takedown_casts_doubt_on_a_permissive_source_too(mirror, load, by):
     assert decisions(mirror)[2] == "allowed"
     mirror.take_down(1)
     assert decisions(mirror)[2] == "review"
+
+
+@pytest.mark.parametrize(("license", "lines"), [("MIT", 80), (GPL, 6)])
+def test_one_work_of_an_author_does_not_hide_another(mirror, load, by, license, lines):
+    load(by("a", 1, code(1, 40)), by("a", 2, code(2, 80), license=license))
+    load(by("b", 3, code(1, 40) + code(2, lines), license="MIT"))
+    assert decisions(mirror)[3] == "review"
+
+
+def test_a_later_revision_grants_the_text_that_it_keeps(mirror, load, by):
+    load(by("a", 1, code(1)), by("a", 2, code(1) + code(2), license="MIT"))
+    load(by("b", 3, code(1) + code(2) + code(3, 5), license="MIT"))
+    assert decisions(mirror)[3] == "allowed"
+
+
+def test_an_undated_original_outlasts_its_copies_and_its_takedown(mirror, load, by):
+    load(by("a", 1, code(1), license=GPL, submission_time=None))
+    load(*(by(str(n), n, code(1) + code(n, 5), license="MIT") for n in range(2, 9)))
+    assert "allowed" not in decisions(mirror).values()
+    mirror.take_down(1)
+    assert "allowed" not in decisions(mirror).values()
+
+
+def test_the_numbers_of_two_origins_give_no_order(mirror, by, dataset):
+    mirror.import_files(dataset(by("a", 9, code(1), license=GPL, submission_time=None)), origin="x")
+    mirror.import_files(dataset(by("b", 2, code(1) + code(2, 5), license="MIT")))
+    assert decisions(mirror)[2] == "review"
+
+
+def test_a_later_upstream_does_not_free_unlicensed_text(mirror, load, by, tmp_path):
+    load(by("a", 1, code(1)), by("b", 2, code(1) + code(2, 5), license="MIT"))
+    (project := Project(tmp_path / "later")).commit("2026-09-01", {"k.py": MIT_HEADER + code(1)})
+    mirror.add_upstream(project.folder)
+    assert decisions(mirror)[2] == "review"
+
+
+def test_terms_that_a_reviewer_found_bind_the_authors_revisions(mirror, load, by):
+    load(by("a", 1, code(1), license="MIT"), by("a", 2, code(1) + code(2, 5), license="MIT"))
+    mirror.curate(1, GPL, reviewer="reviewer-a", grounds="It was copied from a GPL project")
+    assert decisions(mirror) == {1: "denied", 2: "denied"}
 
 
 def history(chance, by):

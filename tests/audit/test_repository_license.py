@@ -171,3 +171,43 @@ def test_a_librarys_file_that_shares_code_with_a_copyleft_one(mirror, tmp_path, 
     mirror.import_files(project.folder, library=True)
     assert "PARENT_IN_DOUBT" in mirror.show("ours.py").license.reasons
     assert not any(origin.notice_missing for origin in mirror.show("ours.py").origins)
+
+
+def mit_project(folder, *commits):
+    license = f"Copyright (c) 2026 Ada Quill\n\n{standard_text('MIT')}"
+    project = Project(folder, "https://example.org/ada-quill/kernels")
+    for day, files in enumerate(commits, 1):
+        project.commit(f"2026-09-{day:02}", {"LICENSE": license} | files)
+    return project.folder
+
+
+@pytest.mark.parametrize("library", [False, True])
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("edit", ["", code(2, 5)], ids=["same", "edited"])
+def test_code_taken_out_of_a_vendored_folder(mirror, tmp_path, library, together, edit):
+    theirs, ours = {"third_party/a.py": code(1) + ENTRY}, {"ours.py": code(1) + edit + ENTRY}
+    commits = [theirs | ours] if together else [theirs, ours]
+    mirror.import_files(mit_project(tmp_path / "project", *commits), library=library)
+    assert {audit.license.status for audit in mirror.audit_licenses()} == {"review"}
+
+
+def test_deleting_a_credit_does_not_settle_it(mirror, tmp_path):
+    credit = "# Copied from https://example.org/other/project\n"
+    versions = ({"kernel.py": header + code(1) + ENTRY} for header in (credit, ""))
+    mirror.import_files(mit_project(tmp_path / "project", *versions))
+    assert [audit.license.status for audit in mirror.audit_licenses()] == ["review"] * 2
+
+
+def test_a_librarys_last_change_does_not_make_it_the_copy(mirror, load, flat, tmp_path):
+    header = "# Copyright (c) 2026 Bo Reed\n# SPDX-License-Identifier: GPL-3.0-only\n"
+    files = {"free.py": code(1) + ENTRY, "strict.py": header + code(2) + ENTRY}
+    mirror.import_files(mit_project(tmp_path / "library", files), library=True)
+    load(flat(1, code=header + code(1)), flat(2, code=code(2), license="MIT", user_id="8"))
+    [free] = mirror.audit_policy("permissive", "free.py")
+    assert (free.policy.decision, mirror.show(2).license.status) == ("review", "review")
+    assert not any(origin.notice_missing for origin in mirror.show("free.py").origins)
+
+
+def test_a_row_does_not_overrule_a_repositorys_unread_licence(mirror, load, flat):
+    load(flat(1, code=code(1), license="MIT", repository="a/b", repository_license="GNU GPL"))
+    assert mirror.show(1).license.reasons[0] == "REPOSITORY_IN_DOUBT"
