@@ -16,11 +16,15 @@ from mirror.values.submissions import Copy
 
 _TAKEN = re.compile(
     r"(?i)\b(?:(?:adap|adop|por|extrac|lif)ted|borrowed|vendored|copied|copy|taken|derived|modified"
-    r"|forked|code|originally|comes?)\b.{0,40}\bfrom\b|\bbased (?:up)?on\b|\bport of\b"
+    r"|stolen|forked|code|originally|comes?)\b.{0,40}\bfrom\b|\bbased (?:up)?on\b"
+    r"|\b(?:port|fork|copy|version|adaptation|translation) of\b"
     r"|\bcredits?\b|\bthanks\b|^\W*(?:from|source|original\w*(?: \w+)?)\b"
 )
+_REFERENCE = re.compile(r"(?i)^\W*ref(?:erence)?s?\W*$")
+_COPIED = re.compile(r"(?i)\b(?:adapted|ported|borrowed|vendored|copied|taken|stolen|modified)\b")
 # Ideas carry no licence.
-_AN_IDEA = re.compile(r"(?i)arxiv|\bpaper\b|\bet al\b|\.pdf\b|\binspir")
+_AN_IDEA = re.compile(r"(?i)arxiv|\bpapers?\b|\bet al\b|\.pdf\b|\binspir")
+_A_PAPER = re.compile(r"(?i)arxiv|huggingface\.co/papers/|\.pdf$")
 #: How far a credit may stand from the words that name its licence.
 _CREDIT_LINES = 10
 
@@ -58,16 +62,36 @@ def objections(evidence: LicenseEvidence, copy: Copy, license: str) -> Iterator[
 
 def _is_unexplained_credit(citation: Origin, evidence: LicenseEvidence, copy: Copy) -> bool:
     link, line = read_link(citation.target), citation.lines[0][0]
-    words = citation.note or ""
-    is_bare_link = link and not any(map(str.isalpha, words.replace(citation.target, "")))
-    if not (is_bare_link or _TAKEN.search(words)) or _AN_IDEA.search(words):
+    if not _credits_code(citation):
         return False
     if link and link.repository == repository_key(copy.location):
         return False
     matched = {origin.upstream.project for origin in evidence.borrowed if origin.upstream}
     if citation.upstream and citation.upstream.project in matched:
         return False
+    # A licence that is named beside another repository's link is that repository's.
+    others = [
+        other.lines[0][0]
+        for other in evidence.citations
+        if link and (theirs := read_link(other.target)) and theirs.repository != link.repository
+    ]
     return not any(
         grant.line - _CREDIT_LINES <= line <= grant.end_line + _CREDIT_LINES
+        and (
+            grant.line <= line <= grant.end_line
+            or not any(grant.line <= other <= grant.end_line for other in others)
+        )
         for _, grant in evidence.grants
     )
+
+
+def _credits_code(citation: Origin) -> bool:
+    words = citation.note or ""
+    if not read_link(citation.target) or _A_PAPER.search(citation.target):
+        return bool(_TAKEN.search(words)) and not _AN_IDEA.search(words)
+    words = words.replace(citation.target, "")
+    if _AN_IDEA.search(words):
+        return bool(_COPIED.search(words))
+    # Words in another script may well say that it was copied.
+    is_bare = not re.search("[A-Za-z]", words)
+    return bool(is_bare or _TAKEN.search(words) or _REFERENCE.match(words))

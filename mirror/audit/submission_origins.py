@@ -41,6 +41,10 @@ class _Child:
     def claims_license(self) -> bool:
         return self.verdict.concluded != NOASSERTION
 
+    @property
+    def relies_on_repository(self) -> bool:
+        return "REPOSITORY_LICENSE" in self.verdict.reasons
+
 
 class SubmissionOrigins:
     """It caches what it reads, so make a new one for each report."""
@@ -136,16 +140,22 @@ class SubmissionOrigins:
 
     def _dropped_credits(self, child: _Child, parent: Submission) -> list[str]:
         """Deleting a credit does not bring the code under the repository's licence."""
-        is_covered = "REPOSITORY_LICENSE" in child.verdict.reasons
-        return sorted(self._credits(parent) - child.cited) if is_covered else []
+        return sorted(self._credits(parent) - child.cited) if child.relies_on_repository else []
 
     def _only_collected(self, child: _Child, other: Submission) -> bool:
         """Whether the child claims a licence for what its author kept as someone else's."""
-        return bool(
-            child.claims_license
-            and self._is_collected(other)
-            and not self._is_collected(child.submission)
-            and same_author(child.submission, other)
+        if not (child.claims_license and same_author(child.submission, other)):
+            return False
+        if self._is_collected(other) and not self._is_collected(child.submission):
+            return True
+        # An author can change the licence file, but a second one marks a part as somebody else's.
+        ours = child.verdict.repository
+        return ours is not None and any(
+            copy.location == ours.location
+            and copy.license not in (None, ours.license)
+            and not is_permissive(copy.license or "")
+            and (copy.license_file != ours.license_file or is_in_library(other))
+            for copy in self._copies(other)
         )
 
     def _is_own(self, child: _Child, other: Submission) -> bool | None:
@@ -203,7 +213,9 @@ class SubmissionOrigins:
         )
         credits = self._dropped_credits(child, other) if is_own or is_sibling else []
         is_others = not (is_own or is_sibling) and (is_traced or not parent.doubt)
-        has_terms = bool(notice_missing or dropped or credits or is_others or parent.is_rival)
+        # What it credited went with its text.
+        is_gone = other.source is None and child.relies_on_repository
+        has_terms = any((notice_missing, dropped, credits, is_gone, is_others, parent.is_rival))
 
         license, doubt, note = rights.license, None, None if is_own else parent.doubt
         if other.source is None:
@@ -255,7 +267,10 @@ class SubmissionOrigins:
         }
 
     def _read_is_collected(self, submission: Submission) -> bool:
-        return first_in_others_folder(submission, self._copies(submission)) is not None
+        copies = self._copies(submission)
+        # A library's files count as one author's, even those that a fork took over.
+        is_doubted = is_in_library(submission) and any(copy.license_doubt for copy in copies)
+        return is_doubted or first_in_others_folder(submission, copies) is not None
 
     def _read_credits(self, submission: Submission) -> frozenset[str]:
         """What it cites, of those citations that keep its repository's licence from covering it."""

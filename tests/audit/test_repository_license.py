@@ -65,6 +65,16 @@ def test_a_silent_file_has_its_repositorys_licence_and_holder(mirror, publish, t
         ("# Adapted from https://example.org/other/project\n", "names no licence"),
         ("# Adapted from\n# https://example.org/other/project\n", "names no licence"),
         ("# Credit https://example.org/other/project\n", "names no licence"),
+        ("# Copied from https://example.org/other/paper-kernels\n", "names no licence"),
+        ("# Inspired by and copied from https://example.org/other/project\n", "names no licence"),
+        ("# A modified version of https://example.org/other/project\n", "names no licence"),
+        ("# Reference: https://example.org/other/project\n", "names no licence"),
+        ("# 改编自 https://example.org/other/project\n", "names no licence"),
+        (
+            "# Adapted from https://example.org/one/project (MIT License)\n"
+            "# Adapted from https://example.org/other/project\n",
+            "line 2 credits",
+        ),
         (POINTER, "points to another kind of licence"),
         ("# For research use only.\n", "may set licence terms"),
         ("# Ported from Tiles (GPL-3.0-only)\n", "a part is under GPL-3.0-only"),
@@ -86,6 +96,7 @@ def test_the_files_own_words_make_it_a_candidate(mirror, publish, header, words)
         ("# Copyright (c) 2025 Ada Quill. All rights reserved.\n" + POINTER, "BSD-3-Clause"),
         ("# Inspired by https://example.org/other/project\n", "BSD-3-Clause"),
         ("# Based on https://arxiv.org/abs/2401.00001\n", "BSD-3-Clause"),
+        ("# Reference: https://huggingface.co/papers/2401.00001\n", "BSD-3-Clause"),
         ("# Ported from Tiles (Apache-2.0)\n", "Apache-2.0 AND BSD-3-Clause"),
         ("# SPDX-License-Identifier: GPL-3.0-only\n", "GPL-3.0-only"),
     ],
@@ -191,11 +202,35 @@ def test_code_taken_out_of_a_vendored_folder(mirror, tmp_path, library, together
     assert {audit.license.status for audit in mirror.audit_licenses()} == {"review"}
 
 
+def test_code_taken_out_of_a_folder_with_a_stricter_licence(mirror, tmp_path):
+    license = "Copyright (c) 2020 Other Org\n\nSPDX-License-Identifier: GPL-3.0-only\n"
+    theirs = {"tiles/LICENSE": license, "tiles/a.py": code(1) + ENTRY}
+    ours = {"ours.py": code(1) + code(2, 5) + ENTRY}
+    mirror.import_files(mit_project(tmp_path / "project", theirs, ours))
+    assert mirror.show("ours.py").license.status == "review"
+
+
 def test_deleting_a_credit_does_not_settle_it(mirror, tmp_path):
     credit = "# Copied from https://example.org/other/project\n"
     versions = ({"kernel.py": header + code(1) + ENTRY} for header in (credit, ""))
     mirror.import_files(mit_project(tmp_path / "project", *versions))
-    assert [audit.license.status for audit in mirror.audit_licenses()] == ["review"] * 2
+    first, second = mirror.audit_licenses()
+    assert (first.license.status, second.license.status) == ("review", "review")
+    mirror.take_down(first.id)
+    assert mirror.show(second.id).license.status == "review"
+
+
+def test_a_forks_new_file_with_the_code_that_it_took_over(mirror, tmp_path):
+    project = Project(tmp_path / "fork", "https://example.org/bo-reed/kernels")
+    theirs = "Copyright (c) 2020 Other Org\n\nSPDX-License-Identifier: GPL-3.0-only\n"
+    project.commit("2026-01-01", {"LICENSE": theirs, "old.py": code(1) + ENTRY})
+    for role in ("author", "committer"):
+        project.git("config", f"{role}.name", "Bo Reed")
+        project.git("config", f"{role}.email", "bo-reed@example.org")
+    ours = f"Copyright (c) 2026 Bo Reed\n\n{standard_text('MIT')}"
+    project.commit("2026-02-01", {"LICENSE": ours, "new.py": code(1) + code(2, 5) + ENTRY})
+    mirror.import_files(project.folder, library=True)
+    assert mirror.show("new.py").license.status == "review"
 
 
 def test_a_librarys_last_change_does_not_make_it_the_copy(mirror, load, flat, tmp_path):
