@@ -18,9 +18,13 @@ _SHORTEST_NAME = 2
 
 def names_in(notices: str) -> set[str]:
     """Each spelling of each holder in some copyright lines, and their e-mail addresses."""
-    text = notices.lower()
-    parts = _BETWEEN_HOLDERS.split(_EMAIL.sub(",", text))
-    return set(_EMAIL.findall(text)).union(*map(spellings, parts))
+    return set(_EMAIL.findall(notices.lower())).union(*each_name_in(notices))
+
+
+def each_name_in(notices: str) -> list[frozenset[str]]:
+    """The spellings of one holder after another."""
+    parts = _BETWEEN_HOLDERS.split(_EMAIL.sub(",", notices.lower()))
+    return list(filter(None, map(spellings, parts)))
 
 
 @lru_cache(maxsize=4096)

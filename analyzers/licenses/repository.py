@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mirror.analyzers.licenses.compatibility import Fit, fit
 from mirror.analyzers.licenses.evidence import LicenseEvidence
 from mirror.analyzers.licenses.expressions import terms
-from mirror.analyzers.licenses.people import names_in, spellings
+from mirror.analyzers.licenses.people import each_name_in, names_in, spellings
 from mirror.analyzers.licenses.pointers import describes
 from mirror.analyzers.provenance.links import owner_of, read_link, repository_key
 from mirror.output.text import short
@@ -18,7 +18,7 @@ _TAKEN = re.compile(
     r"(?i)\b(?:(?:adap|adop|por|extrac|lif)ted|borrowed|vendored|copied|copy|taken|derived|modified"
     r"|stolen|forked|code|originally|comes?)\b.{0,40}\bfrom\b|\bbased (?:up)?on\b"
     r"|\b(?:port|fork|copy|version|adaptation|translation) of\b"
-    r"|\bcredits?\b|\bthanks\b|^\W*(?:from|source|original\w*(?: \w+)?)\b"
+    r"|\bcredits?\b|\bthanks\b|\bauthors?:|\bby @|^\W*(?:from|source|original\w*(?: \w+)?)\b"
 )
 _REFERENCE = re.compile(r"(?i)^\W*ref(?:erence)?s?\W*$")
 _COPIED = re.compile(r"(?i)\b(?:adapted|ported|borrowed|vendored|copied|taken|stolen|modified)\b")
@@ -51,13 +51,17 @@ def objections(evidence: LicenseEvidence, copy: Copy, license: str) -> Iterator[
     holders = names_in(copy.copyright or "") | spellings(copy.author or "")
     holders |= spellings(owner_of(copy.location))
     for notice in evidence.of_kind(StatementKind.COPYRIGHT):
-        named = names_in(notice.text)
-        if notice.scope == StatementScope.FILE and named and named.isdisjoint(holders):
+        if notice.scope == StatementScope.FILE and _names_others(notice.text, holders):
             yield f"line {notice.line} names another holder ({short(notice.text)!r})"
     for citation in evidence.citations:
-        if _is_unexplained_credit(citation, evidence, copy):
+        is_foreign = _names_others(citation.target, holders)
+        if is_foreign and _is_unexplained_credit(citation, evidence, copy):
             taken = f"line {citation.lines[0][0]} credits"
             yield f"{taken} {short(citation.target)!r}, and names no licence for that code"
+
+
+def _names_others(text: str, holders: set[str]) -> bool:
+    return any(names.isdisjoint(holders) for names in each_name_in(text))
 
 
 def _is_unexplained_credit(citation: Origin, evidence: LicenseEvidence, copy: Copy) -> bool:

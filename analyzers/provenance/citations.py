@@ -23,13 +23,15 @@ _CREDITS = (
     "credit to",
     "credits to",
 )
-_LABELS = ("credit:", "credits:")
+_LABELS = ("credit:", "credits:", "author:", "authors:")
 # These are mostly said of data: "copied from shared memory", "based on the block size".
 _LOOSE_CREDITS = (
     *("copied from", "taken from", "derived from", "modified from", "forked from"),
     *("based on", "thanks to"),
 )
-_KEYWORDS = Keywords(("http:", "https:", "arxiv", *_HOSTS, *_CREDITS, *_LABELS, *_LOOSE_CREDITS))
+_KEYWORDS = Keywords(
+    ("http:", "https:", "arxiv", *_HOSTS, *_CREDITS, *_LABELS, *_LOOSE_CREDITS, "by @")
+)
 
 _LINK = re.compile(
     rf"(?:https?://|\b(?:{'|'.join(map(re.escape, _HOSTS))})/)[^\s<>\"'`]+"
@@ -39,7 +41,9 @@ _LINK = re.compile(
 _LICENSE_LINK = re.compile(r"(?i)(?:apache|gnu|opensource|spdx|creativecommons)\.org/licen[cs]e")
 _CREDIT = re.compile(rf"(?i)\b(?:{'|'.join(_CREDITS + _LABELS)}):? *(?=\w|@)")
 _LOOSE_CREDIT = re.compile(rf"(?i)\b(?:{'|'.join(_LOOSE_CREDITS)}):? *(?=\w|@)")
+_BY_ACCOUNT = re.compile(r"(?i)\b(?:kernel|code|written|made|solution|submission) by (@[\w-]+)")
 _NAMES_A_WORK = re.compile(
+    r"\w['\u2019]s (?:\w+ )?(?:submission|solution|entry)\b|"
     r"(?<!\w)@\w|\b[A-Z]\w+['\u2019]s\b|\bet al\b|\w/[\w.-]+\.(?:py|cuh?|h|hpp|cpp)\b"
     r"|(?i:\b(?:tutorial|paper|blog|repo|repository|cutlass|deepgemm|deepseek|flash.?att\w*|vllm"
     r"|sglang|aiter|liger|thunderkittens|flashinfer|composable.kernel)\b)"
@@ -72,6 +76,8 @@ def _targets(line: str) -> Iterator[str]:
         yield from (_trimmed(link) for link in links if not _LICENSE_LINK.search(link))
     elif credit := _CREDIT.search(line):
         yield _words(line[credit.end() :])
+    elif credit := _BY_ACCOUNT.search(line):
+        yield credit[1]
     elif (credit := _LOOSE_CREDIT.search(line)) and _NAMES_A_WORK.search(
         words := _words(line[credit.end() :])
     ):

@@ -226,8 +226,7 @@ class SubmissionOrigins:
             doubt = f"that one is at least partly under {lost}"
         elif credits:
             doubt = f"that one credits {short(credits[0])!r}, and names no licence for that code"
-        # A library's file is dated by its last change, so it may have had the text first.
-        may_be_first = parent.is_rival or is_in_library(submission)
+        may_be_first = parent.is_rival or may_precede(submission, other)
         if (notice_missing or (parent.is_rival and is_own)) and is_in_library(submission):
             notice_missing, doubt = False, "that one has another notice, and either may be the copy"
         if not (note or (submission.submitted and other.submitted)):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.identity.ids import revisions
+from mirror.ingest.declarations import are_by_one_author, is_disputed, shared_declaration
 from mirror.ingest.exported import unconfirmed, with_stricter_verdict
 from mirror.ranking.cohorts import cohort
 from mirror.readers.records import BadRow, Record, quote
@@ -152,17 +153,18 @@ def _merge_files(known: Submission, copies: Collection[Copy], record: Record) ->
     """The same file was found again. Its earliest copy decides its author, and undeclared terms."""
     new = record.submission
     given = new.terms if record.declares_terms else _declared_terms(new, record.copies)
-    _refuse_changes(
-        known,
-        ("the declared licence", known.declared_license, new.declared_license),
-        ("the dataset terms", known.terms, given),
-    )
+    _refuse_changes(known, ("the dataset terms", known.terms, given))
+    if are_by_one_author(known, new) and not (is_disputed(known) or is_disputed(new)):
+        _refuse_changes(
+            known, ("the declared licence", known.declared_license, new.declared_license)
+        )
     earlier, later = sorted((known, new), key=lambda copy: copy.submitted or _NEVER)
     # An export can give any date, so it cannot use one to shed terms that restrict.
     is_binding = record.is_exported and known.terms not in PERMISSIVE
     stays = known.terms if is_binding else _declared_terms(known, copies)
     terms = given or stays or earlier.terms
-    return replace(_filled(earlier, later, skip=_COPY_FIELDS), terms=terms)
+    merged = _filled(earlier, later, skip=_COPY_FIELDS)
+    return replace(merged, terms=terms, declared_license=shared_declaration(earlier, later))
 
 
 def _declared_terms(submission: Submission, copies: Iterable[Copy]) -> str | None:

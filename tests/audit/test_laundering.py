@@ -176,3 +176,32 @@ def test_no_history_turns_a_refusal_into_an_approval(mirror, by, dataset, tmp_pa
     for number in chance.sample(range(1, 8), 2):
         mirror.take_down(number)
         check(mirror)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("first", "second", "authors", "decision"),
+    [
+        (None, "MIT", "ab", "review"),
+        (GPL, "MIT", "ab", "review"),
+        ("MIT", GPL, (None, None), "review"),
+        ("MIT", None, "ab", "allowed"),
+        (None, "MIT", "aa", "allowed"),
+    ],
+)
+def test_rows_with_no_id_and_the_same_bytes(mirror, load, first, second, authors, decision, step):
+    rows = [
+        {"code": code(1), "user_id": author, "license": license, "submission_time": 1.7e9 + place}
+        for place, (author, license) in enumerate(zip(authors, (first, second), strict=True))
+    ]
+    for row in rows[::step]:
+        assert not load(row, board="matmul_v2").rejected
+    assert load(*rows, board="matmul_v2").added == 0
+    [audit] = mirror.audit_policy("permissive")
+    assert audit.policy.decision == decision
+
+
+def test_an_unknown_order_accuses_nobody(mirror, load, by):
+    load(by("a", 1, code(1), license=GPL, submission_time=None), origin="one")
+    load(by("b", 2, code(1) + code(2, 5), license="MIT", submission_time=None), origin="other")
+    assert decisions(mirror)[2] == "review"

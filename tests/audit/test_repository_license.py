@@ -75,6 +75,10 @@ def test_a_silent_file_has_its_repositorys_licence_and_holder(mirror, publish, t
             "# Adapted from https://example.org/other/project\n",
             "line 2 credits",
         ),
+        ("# Copyright 2026 Ada Quill and Other Corp\n", "names another holder"),
+        ("# Author: Bo Reed\n", "credits 'Bo Reed'"),
+        ("# Taken from user bob's winning submission\n", "names no licence"),
+        ("# Kernel by @alice, used with her permission\n", "credits '@alice'"),
         (POINTER, "points to another kind of licence"),
         ("# For research use only.\n", "may set licence terms"),
         ("# Ported from Tiles (GPL-3.0-only)\n", "a part is under GPL-3.0-only"),
@@ -95,6 +99,7 @@ def test_the_files_own_words_make_it_a_candidate(mirror, publish, header, words)
     [
         ("# Copyright (c) 2025 Ada Quill. All rights reserved.\n" + POINTER, "BSD-3-Clause"),
         ("# Inspired by https://example.org/other/project\n", "BSD-3-Clause"),
+        ("# Author: Ada Quill\n", "BSD-3-Clause"),
         ("# Based on https://arxiv.org/abs/2401.00001\n", "BSD-3-Clause"),
         ("# Reference: https://huggingface.co/papers/2401.00001\n", "BSD-3-Clause"),
         ("# Ported from Tiles (Apache-2.0)\n", "Apache-2.0 AND BSD-3-Clause"),
