@@ -81,6 +81,18 @@ class Findings(Tables):
         sql = "SELECT count(*) FROM analyses WHERE analyzer = ? AND problem NOT NULL"
         return int(self._connection.value(sql, analyzer))
 
+    def is_pending(self, analyzer: Analyzer, rules_version: int, digest: str) -> bool:
+        sql = f"SELECT 1 {_PENDING} AND digest = ?3"
+        return self._connection.first(sql, analyzer, rules_version, digest) is not None
+
+    def problems(self, analyzer: Analyzer, rules_version: int) -> dict[str, str]:
+        """Why these rules could not analyse a source in full, by its digest."""
+        return self._connection.mapping(
+            "SELECT digest, problem FROM analyses JOIN sources ON id = source_id"
+            " WHERE analyzer = ? AND problem NOT NULL AND rules_version = ? ORDER BY id",
+            *(analyzer, rules_version),
+        )
+
     def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
         """The digests of the sources that these rules have not analysed, in order of import."""
         # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.

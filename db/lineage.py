@@ -80,7 +80,15 @@ class Lineage(Tables):
             )
 
     def is_stale(self) -> bool:
-        return self._connection.first("SELECT 1 FROM stale_authors LIMIT 1") is not None
+        """Whether an author is not indexed yet, or a tombstone is waiting for the index."""
+        sql = (
+            "SELECT 1 FROM stale_authors UNION ALL"
+            " SELECT 1 FROM tombstones WHERE json_extract(rights, '$.is_provisional') LIMIT 1"
+        )
+        return self._connection.first(sql) is not None
+
+    def stale_authors(self) -> set[str]:
+        return set(self._connection.column("SELECT author_digest FROM stale_authors"))
 
     def update(self) -> None:
         """Index each author whose submissions changed, in this run or in one that was killed."""

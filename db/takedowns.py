@@ -1,5 +1,8 @@
 """Tombstones, and the removal of a source from every table and every file of the store."""
 
+import json
+from collections.abc import Iterator, Sequence
+
 import msgspec
 
 from mirror.db.connection import Connection, timestamp
@@ -11,6 +14,7 @@ from mirror.values.errors import MirrorError
 from mirror.values.provenance import KeptRights, Remains, Sketch
 
 _GONE = "submission_id IN (SELECT id FROM submissions WHERE taken_down IS NOT NULL)"
+_UNSKETCHED = "FROM sources WHERE id NOT IN (SELECT source_id FROM sketches)"
 _SAME_SOURCE = "FROM submissions WHERE source_id = (SELECT id FROM sources WHERE digest = ?1)"
 
 
@@ -29,7 +33,7 @@ class Takedowns:
 
     def text_hashes(self) -> dict[int, str]:
         """The digest of a source that was taken down, by the hash of its text."""
-        sql = "SELECT text_hash, digest FROM tombstones ORDER BY date DESC"
+        sql = "SELECT text_hash, digest FROM tombstones ORDER BY date DESC, digest"
         return self._connection.mapping(sql)
 
     def submissions(self, digest: str) -> list[str]:
@@ -49,41 +53,84 @@ class Takedowns:
             for row in self._connection.query("SELECT * FROM tombstones ORDER BY submission_id")
         ]
 
-    def remove(self, tombstone: Tombstone, remains: Remains) -> None:
-        """Hide the source from every reader at once. Its bytes stay on disk until `purge`."""
-        digest, execute = tombstone.digest, self._connection.execute
-        affected = f"SELECT id {_SAME_SOURCE}"
+    def sketched_as(self, text_hash: int) -> list[str]:
+        """The digests of the analysed sources with this text."""
+        sql = "SELECT digest FROM sketches JOIN sources ON id = source_id WHERE text_hash = ?"
+        return self._connection.column(sql, text_hash)
+
+    def unsketched(self, sizes: tuple[int, int] | None) -> list[str]:
+        """The digests of the sources with no sketch whose size is in this range.
+
+        With no range, those that an analyzer has seen, and that so will never get a sketch.
+        """
+        seen = "EXISTS (SELECT 1 FROM analyses WHERE source_id = sources.id)"
+        sql = f"SELECT digest {_UNSKETCHED} AND {'size BETWEEN ? AND ?' if sizes else seen}"
+        return self._connection.column(f"{sql} ORDER BY id", *sizes or ())
+
+    def count_others(self, besides: Sequence[str], *, with_sketched: bool) -> int:
+        """The kernels' sources, apart from those with these digests."""
+        chosen = "FROM sources WHERE true" if with_sketched else _UNSKETCHED
+        sql = (
+            f"SELECT count(*) {chosen} AND digest NOT IN (SELECT value FROM json_each(?))"
+            " AND EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id"
+            " AND section IS NULL)"
+        )
+        return int(self._connection.value(sql, json.dumps(besides)))
+
+    def attached(self) -> Iterator[tuple[str, bytes]]:
+        """The digest and bytes of each file that is attached to a report."""
+        rows = self._connection.query("SELECT digest, content FROM attachments")
+        return ((row["digest"], row["content"]) for row in rows)
+
+    def remove(self, sources: Sequence[tuple[Tombstone, Remains]], attached: Sequence[str]) -> None:
+        """Hide these sources and attached files from every reader at once.
+
+        Their bytes stay on disk until `purge`.
+        """
+        execute = self._connection.execute
         with self._connection.transaction():
-            execute(
-                "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object, ?"
-                " FROM sources WHERE digest = ?",
-                *(timestamp(tombstone.date), tombstone.reason, remains.submission_id),
-                *(remains.sketch.text_hash, pack("I", remains.sketch.hashes)),
-                pack("I", sorted(remains.first_written)),
-                *(msgspec.json.encode(remains.kept, order="deterministic").decode(), digest),
-            )
-            execute(f"INSERT OR IGNORE INTO stale_histories SELECT history {_SAME_SOURCE}", digest)
-            execute(
-                f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest
-            )
-            execute(f"INSERT OR IGNORE INTO stale_boards SELECT board {_SAME_SOURCE}", digest)
-            execute(f"DELETE FROM revisions WHERE submission_id IN ({affected})", digest)
-            # A report's claims are its text, row by row.
-            sections = f"{affected} AND section NOT NULL"
-            execute(f"DELETE FROM claims WHERE submission_id IN ({sections})", digest)
-            execute("DELETE FROM attachments WHERE digest = ?", digest)
-            execute(
-                "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
-                f" base64_size = NULL WHERE id IN ({affected})",
-                digest,
-            )
-            self._delete_sources("digest = ?", digest)
+            self._connection.execute_many("DELETE FROM attachments WHERE digest = ?", zip(attached))
+            for tombstone, remains in sources:
+                self._remove_source(tombstone, remains)
             # SQLite may give the source's id to a new one.
             execute("UPDATE listings SET searched = 0")
             # Receipts may quote the source, and an untrusted run may do so in any field.
             execute(f"DELETE FROM receipts WHERE run_id IN (SELECT id FROM runs WHERE {_GONE})")
             execute(f"DELETE FROM runs WHERE {_GONE} AND id NOT IN (SELECT id FROM counted_runs)")
             self.scrub_runs()
+
+    def settle(self, remains: Remains) -> None:
+        """Replace what a provisional tombstone keeps."""
+        with self._connection.transaction():
+            self._connection.execute(
+                "UPDATE tombstones SET first_written = ?, rights = ? WHERE digest = ?",
+                *(pack("I", sorted(remains.first_written)), _encoded(remains.kept), remains.digest),
+            )
+
+    def _remove_source(self, tombstone: Tombstone, remains: Remains) -> None:
+        digest, execute = tombstone.digest, self._connection.execute
+        affected = f"SELECT id {_SAME_SOURCE}"
+        execute(
+            "INSERT INTO tombstones SELECT digest, ?, ?, ?, ?, ?, ?, git_object, ?"
+            " FROM sources WHERE digest = ?",
+            *(timestamp(tombstone.date), tombstone.reason, remains.submission_id),
+            *(remains.sketch.text_hash, pack("I", remains.sketch.hashes)),
+            pack("I", sorted(remains.first_written)),
+            *(_encoded(remains.kept), digest),
+        )
+        execute(f"INSERT OR IGNORE INTO stale_histories SELECT history {_SAME_SOURCE}", digest)
+        execute(f"INSERT OR IGNORE INTO stale_authors SELECT author_digest {_SAME_SOURCE}", digest)
+        execute(f"INSERT OR IGNORE INTO stale_boards SELECT board {_SAME_SOURCE}", digest)
+        execute(f"DELETE FROM revisions WHERE submission_id IN ({affected})", digest)
+        # A report's claims are its text, row by row.
+        sections = f"{affected} AND section NOT NULL"
+        execute(f"DELETE FROM claims WHERE submission_id IN ({sections})", digest)
+        execute(
+            "UPDATE submissions SET taken_down = ?1, source_id = NULL, base64_digest = NULL,"
+            f" base64_size = NULL WHERE id IN ({affected})",
+            digest,
+        )
+        self._delete_sources("digest = ?", digest)
 
     def scrub_runs(self) -> None:
         """Erase messages, since a traceback may quote the source. Call it in a transaction."""
@@ -134,3 +181,7 @@ class Takedowns:
             sql = f"DELETE FROM {table} WHERE source_id IN (SELECT id {chosen})"
             self._connection.execute(sql, *parameters)
         self._connection.execute(f"DELETE {chosen}", *parameters)
+
+
+def _encoded(kept: KeptRights) -> str:
+    return msgspec.json.encode(kept, order="deterministic").decode()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from mirror.db.connection import Tables
 from mirror.values.analyses import Analyzer
 from mirror.values.errors import MirrorError
+from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import (
     FileTerms,
     IndexedFile,
@@ -83,6 +84,12 @@ class Upstreams(Tables):
     def stored(self, name: str) -> list[StoredFile]:
         sql = f"SELECT id, path, revision, digest {_FILES} {_OLDEST_FIRST}"
         return [StoredFile(**row) for row in self._connection.query(sql, name)]
+
+    def without_findings(self, name: str) -> tuple[set[int], set[int]]:
+        """The ids of the files whose fingerprints are empty, and of those with no licence."""
+        column, sql = self._connection.column, f"SELECT id {_FILES} AND"
+        empty = column(f"{sql} fingerprints = x''", name)
+        return set(empty), set(column(f"{sql} license = ?", name, NOASSERTION))
 
     def searched(self, name: str) -> list[tuple[str, int]]:
         """The path and id of each version that sources are matched against, oldest first."""

@@ -114,11 +114,11 @@ class Mirror:
     def analyze(
         self, *, fleet: Fleet | None = None, progress: OnProgress | None = None
     ) -> AnalysisReport:
-        """Analyse the sources that are new or have outdated findings, here or on a fleet."""
+        """Analyse the sources that are new, outdated or failed before, here or on a fleet."""
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
             update_rankings(store)
-            return analyze_pending(store, progress, fleet)
+            return analyze_pending(store, progress, fleet, retry=True)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
         """The techniques of files, or of a folder's kernels. Nothing is stored or run."""

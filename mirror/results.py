@@ -216,7 +216,7 @@ class Relative:
     """A submission that keeps its source, and holds text of one that is taken down."""
 
     id: str
-    #: `identical` but for line endings, or `derived`.
+    #: Always `derived`, since identical text is taken down too.
     kind: OriginKind
     author: str | None
     #: False where it came first, so that it may be the origin.
@@ -226,13 +226,17 @@ class Relative:
 @dataclass(frozen=True)
 class TakedownReport:
     digest: str
-    #: Every submission with exactly these bytes. Each loses its source, and keeps its claims.
+    #: Every submission with this text. Each loses its source, and keeps its claims.
     removed: tuple[str, ...]
     review: tuple[Relative, ...]
-    #: Upstream files with exactly these bytes, as `project:path`. They stay with their project.
+    #: Upstream files with this text, as `project:path`. They stay with their project.
     upstream_copies: tuple[str, ...]
-    #: None after a dry run on a source that is still there.
+    #: None after a dry run on a text that is still there.
     tombstone: Tombstone | None
+    #: The digests of the sources that go too, which differ in line endings or a byte order mark.
+    twins: tuple[str, ...] = ()
+    #: The sources that were not searched for `review`, since they have no fingerprints.
+    unsearched: int = 0
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from mirror.kernels.problems.tasks import Checkout
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import Unconfined, choose_sandbox, sweeper
 from mirror.values.errors import CannotRunError, MirrorError
+from mirror.values.machine import usable_cores
 from mirror.values.orders import Order, RunOptions
 from mirror.values.runs import Run
 
@@ -89,7 +90,7 @@ class DeviceWorker:
 
 def _default_jobs(devices: int) -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    room = min(len(os.sched_getaffinity(0)), memory // _MEMORY_FOR_JOB)
+    room = min(usable_cores(), memory // _MEMORY_FOR_JOB)
     return max(1, min(room // devices, _MOST_JOBS))
 
 

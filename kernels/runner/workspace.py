@@ -15,6 +15,7 @@ from mirror.kernels.sandbox import Process, View
 from mirror.kernels.sandbox.sweeper import sweep
 from mirror.kernels.sandbox.system import gpu_devices
 from mirror.values.conventions import SOLUTION_MODULE
+from mirror.values.machine import usable_cores
 
 _KERNELS = Path(__file__).parents[1]
 _MOST_THREADS = 8
@@ -51,7 +52,7 @@ class Workspace:
     def _environment(self) -> dict[str, str]:
         """Built from nothing, so that no token or key of the user's gets in."""
         device, toolchain = self.runner.device, self.runner.toolchain
-        threads = str(min(len(os.sched_getaffinity(0)), _MOST_THREADS))
+        threads = str(min(usable_cores(), _MOST_THREADS))
         environment = {
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),

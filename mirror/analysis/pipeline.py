@@ -1,24 +1,27 @@
 """The analysis workflow: each source goes through each analyzer once for each rules version."""
 
-import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from mirror.analysis.workers import Failure, InputLimits, Inputs, map_in_workers
+from mirror.analysis.tombstones import settle_tombstones
+from mirror.analysis.workers import Failure, InputLimits, Inputs, is_failure, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
 from mirror.progress import OnProgress, Progress, Stage
 from mirror.results import AnalysisReport, FileAnalysis
 from mirror.values.analyses import Analysis, Analyzer
+from mirror.values.licenses import NOASSERTION
+from mirror.values.machine import usable_cores
 from mirror.values.orders import Fleet
-from mirror.values.provenance import FileTerms, Sketch
+from mirror.values.provenance import FileTerms, Sketch, StoredFile
 from mirror.values.techniques import TechniqueReport
 
+_RETRY = "`mirror analyze` tries again"
 _SAVE_EVERY = 200
 # Starting a worker costs about as much as analysing this many sources.
 _SOURCES_PER_WORKER = 8
@@ -37,17 +40,43 @@ class _Rules:
 
 
 def analyze_pending(
-    store: Store, progress: OnProgress, fleet: Fleet | None = None
+    store: Store, progress: OnProgress, fleet: Fleet | None = None, *, retry: bool = False
 ) -> AnalysisReport:
-    """Bring all findings up to the current rules, on this machine or on a fleet."""
+    """Bring all findings up to the current rules, on this machine or on a fleet.
+
+    With `retry`, whatever failed before is tried again. A source that always fails can cost
+    minutes, so only `mirror analyze` asks for that.
+    """
     if fleet is None:
-        return _catch_up(store, progress, None)
+        return _catch_up(store, progress, None, retry)
     from mirror.analysis.fleet import map_on_fleet, require_worker
     from mirror.fleet.client import FleetClient
 
     with closing(FleetClient(fleet)) as client:
         require_worker(client)
-        return _catch_up(store, progress, partial(map_on_fleet, client))
+        return _catch_up(store, progress, partial(map_on_fleet, client), retry)
+
+
+def analyze_rights(store: Store, digests: Sequence[str], progress: OnProgress) -> None:
+    """Find the licence statements and fingerprints of these sources alone, where they lack them."""
+    for rules in _all_rules(store):
+        if rules.analyzer in (Analyzer.LICENSES, Analyzer.PROVENANCE):
+            failed = set(_failed(store, rules))
+            chosen = [
+                digest
+                for digest in digests
+                if digest in failed
+                or store.findings.is_pending(rules.analyzer, rules.version, digest)
+            ]
+            _analyze(store, rules, chosen, len(chosen), progress, None)
+
+
+def sketch_source(source: bytes) -> Sketch | None:
+    """None if the analysis fails. Nothing is stored."""
+    from mirror.analyzers.provenance.sketches import read_source
+
+    [(_, result)] = map_in_workers(read_source, [("", source)], 1, InputLimits())
+    return None if isinstance(result, Failure) else result[0]
 
 
 def analyze_sources(sources: Mapping[str, bytes]) -> Iterator[FileAnalysis]:
@@ -78,21 +107,25 @@ def upstream_rules() -> str:
     return f"{licenses.RULES_VERSION}.{provenance.RULES_VERSION}"
 
 
-def _catch_up(store: Store, progress: OnProgress, remote: _Map | None) -> AnalysisReport:
+def _catch_up(
+    store: Store, progress: OnProgress, remote: _Map | None, retry: bool
+) -> AnalysisReport:
     for name, version in store.upstreams.rules().items():
-        if version != upstream_rules():
+        if version != upstream_rules() or (retry and _can_read_more(store, name, progress)):
             store.upstreams.describe(name, upstream_rules(), _described(store, name, progress))
     _index_words(store, progress)
     incomplete: set[str] = set()
     analyzed = 0
     for rules in _all_rules(store):
-        analyzed = max(analyzed, store.findings.count_pending(rules.analyzer, rules.version))
-        with closing(_results(store, rules, progress, remote)) as results:
-            while batch := list(islice(results, _SAVE_EVERY)):
-                incomplete.update(_save(store, rules, batch))
+        failed = _failed(store, rules) if retry else []
+        total = store.findings.count_pending(rules.analyzer, rules.version) + len(failed)
+        digests = chain(store.findings.pending(rules.analyzer, rules.version), failed)
+        incomplete |= _analyze(store, rules, digests, total, progress, remote)
+        analyzed = max(analyzed, total)
     if store.lineage.is_stale():
         progress(Progress(Stage.INDEX))
         store.lineage.update()
+        settle_tombstones(store)
     return AnalysisReport(analyzed, len(incomplete))
 
 
@@ -130,24 +163,37 @@ def _all_rules(store: Store) -> Iterator[_Rules]:
     )
 
 
-def _results(
-    store: Store, rules: _Rules, progress: OnProgress, remote: _Map | None
-) -> Generator[tuple[str, Any], None, None]:
-    if total := store.findings.count_pending(rules.analyzer, rules.version):
-        digests = store.findings.pending(rules.analyzer, rules.version)
+def _failed(store: Store, rules: _Rules) -> list[str]:
+    problems = store.findings.problems(rules.analyzer, rules.version)
+    return [digest for digest, problem in problems.items() if is_failure(problem)]
+
+
+def _analyze(
+    store: Store,
+    rules: _Rules,
+    digests: Iterable[str],
+    total: int,
+    progress: OnProgress,
+    remote: _Map | None,
+) -> set[str]:
+    """Returns the digests of the sources that could not be analysed in full."""
+    incomplete: set[str] = set()
+    if total:
         sources = ((digest, store.sources.read(digest)) for digest in digests)
         start = Progress(rules.stage, 0, total)
-        yield from _in_workers(rules.load(), sources, start, progress, remote)
+        with closing(_in_workers(rules.load(), sources, start, progress, remote)) as results:
+            while batch := list(islice(results, _SAVE_EVERY)):
+                incomplete.update(_save(store, rules, batch))
+    return incomplete
 
 
 def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> list[str]:
-    """Returns the digests of the sources that could not be analysed in full."""
     analyses: dict[str, Analysis[Any]] = {}
     sketches, reports = [], []
     for digest, result in results:
         match result:
             case Failure(reason):
-                analyses[digest] = Analysis(rules.version, problem=reason)
+                analyses[digest] = Analysis(rules.version, problem=f"{reason}. {_RETRY}")
             case TechniqueReport(found, problem):
                 reports.append((digest, result))
                 analyses[digest] = Analysis(rules.version, found, problem)
@@ -170,10 +216,32 @@ def _described(
     from mirror.analyzers.provenance.versions import describe
 
     stored = store.upstreams.stored(name)
+    return list(describe(stored, _read_stored(store, stored, progress)))
+
+
+def _can_read_more(store: Store, name: str, progress: OnProgress) -> bool:
+    """Whether an upstream's file that gave nothing gives something now, so that it had failed."""
+    from mirror.analyzers.provenance.terms import is_code
+
+    no_fingerprints, no_license = store.upstreams.without_findings(name)
+    blank = [
+        file
+        for file in store.upstreams.stored(name)
+        if file.id in (no_fingerprints if is_code(file.path) else no_license)
+    ]
+    return any(
+        fingerprints if file_id in no_fingerprints else terms.license != NOASSERTION
+        for file_id, (terms, fingerprints) in _read_stored(store, blank, progress).items()
+    )
+
+
+def _read_stored(
+    store: Store, stored: Sequence[StoredFile], progress: OnProgress
+) -> dict[int, tuple[FileTerms, bytes]]:
     distinct = {file.digest + file.path: file for file in stored}
     files = ((key, file.path, store.upstreams.read(file.id)) for key, file in distinct.items())
-    read = read_upstream_files(files, len(distinct), progress)
-    return list(describe(stored, {file.id: read[file.digest + file.path] for file in stored}))
+    read = read_upstream_files(files, len(distinct), progress) if distinct else {}
+    return {file.id: read[file.digest + file.path] for file in stored}
 
 
 def _in_workers(
@@ -182,13 +250,13 @@ def _in_workers(
     start: Progress,
     progress: OnProgress,
     remote: _Map | None = None,
-) -> Iterator[tuple[str, Any]]:
+) -> Generator[tuple[str, Any], None, None]:
     progress(start)
     if remote:
         results = remote(function, inputs, InputLimits())
     else:
         wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
-        processes = min(len(os.sched_getaffinity(0)), wanted)
+        processes = min(usable_cores(), wanted)
         results = map_in_workers(function, inputs, processes, InputLimits())
     for done, result in enumerate(results, start=1):
         progress(Progress(start.stage, done, start.total))

@@ -35,7 +35,14 @@ class InputLimits:
 
 @dataclass(frozen=True)
 class Failure:
+    """No result. The fault may be the machine's, so another try may give one."""
+
     reason: str
+
+
+def is_failure(problem: str) -> bool:
+    """Whether a stored problem came from a `Failure`, here or in an earlier release."""
+    return problem.startswith(("analysis took over ", "analysis needed over ", "the analyzer "))
 
 
 def map_in_workers(
@@ -82,12 +89,16 @@ class Worker(Generic[Value]):
             self.connection.send_bytes(data)
 
     def result(self, *, may_retry: bool = True) -> Value | Failure:
-        with suppress(EOFError, OSError):
+        try:
             result: Value | Failure = self.connection.recv()
+        except (EOFError, OSError):
+            pass
+        else:
+            if isinstance(result, Failure):
+                self._restart()  # A lack of memory can leave a module half imported.
             return result
         status = self._process.wait()
-        self.stop()
-        self._start()
+        self._restart()
         if status == -signal.SIGPROF:
             return Failure(f"analysis took over {self._limits.cpu_seconds:g} s of processor time")
         # An earlier input or someone else may have killed it, so only a second death counts.
@@ -101,6 +112,10 @@ class Worker(Generic[Value]):
         self.connection.close()
         self._process.kill()
         self._process.wait()
+
+    def _restart(self) -> None:
+        self.stop()
+        self._start()
 
     def _start(self) -> None:
         self.connection, theirs = Pipe()
@@ -137,7 +152,7 @@ def serve(connection: Connection) -> None:
     """A worker's main loop. It ends when the other side of `connection` closes."""
     function, limits = connection.recv()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # A lower limit is in force already.
+    with suppress(ValueError, OSError):  # A lower limit is in force already, or this is macOS.
         resource.setrlimit(resource.RLIMIT_AS, (limits.memory_bytes, limits.memory_bytes))
     connection.send("ready")
     while True:
@@ -151,7 +166,8 @@ def _attempt(function: Callable[[bytes], Any], data: bytes, limits: InputLimits)
     try:
         return function(data)
     except MemoryError:
-        return Failure(f"analysis needed over {limits.memory_bytes >> 20:,} MiB of memory")
+        most = f"{limits.memory_bytes >> 20:,} MiB of memory"
+        return Failure(f"analysis needed over {most}, or more than the machine could give")
     except Exception as error:
         return Failure(f"the analyzer failed with {type(error).__name__}: {str(error)[:200]}")
 

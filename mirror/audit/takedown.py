@@ -1,14 +1,17 @@
-"""The takedown workflow: remove a source from the store for good."""
+"""The takedown workflow: remove a text from the store for good."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from mirror.analysis.pipeline import analyze_pending
-from mirror.analyzers.provenance.text import text_hash
-from mirror.audit.ancestry import EVERY_AUTHOR, MANY_AUTHORS
+from mirror.analysis.pipeline import analyze_rights, sketch_source
+from mirror.analysis.tombstones import own_hashes, sharing
+from mirror.analyzers.provenance import RULES_VERSION
+from mirror.analyzers.provenance.text import plain, text_hash
+from mirror.audit.licenses import license_statements
 from mirror.audit.provenance import Tracer
 from mirror.audit.rights import rights_of
 from mirror.db.store import Store
@@ -16,46 +19,50 @@ from mirror.output.text import storable
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.results import Relative, TakedownReport
+from mirror.values.analyses import Analyzer
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import NOASSERTION
-from mirror.values.provenance import KeptRights, OriginKind, Remains, Sketch
+from mirror.values.provenance import (
+    EVERY_AUTHOR,
+    MANY_AUTHORS,
+    Holder,
+    KeptRights,
+    OriginKind,
+    Remains,
+    Rights,
+    Sketch,
+)
 from mirror.values.submissions import Submission
 
 # Looser than `derived`: a person reads this list, and a missed copy is the worse fault.
 _SHARE_OF_RARE, _MIN_RARE, _SHARE_OF_ALL = 0.1, 2, 0.8
+# The bytes that a twin may have in a byte order mark and in line breaks after its last line.
+_PADDING = 1024
 
 
 def plan(store: Store, submission: Submission) -> TakedownReport:
     """What `take_down` would do, or has done. This changes nothing in the store."""
-    digest = _digest(submission)
-    removed = store.takedowns.submissions(digest)
-    review = [
-        Relative(other, kind, store.submissions.resolve(other).author, is_later)
-        for other, kind, is_later in _relatives(store, _remains(store, digest))
-        if other not in removed
-    ]
-    review.sort(key=lambda relative: (relative.kind is not OriginKind.IDENTICAL, relative.id))
-    copies, tombstone = store.upstreams.copies(digest), store.takedowns.tombstone(digest)
-    return TakedownReport(digest, tuple(removed), tuple(review), tuple(copies), tombstone)
+    return _report(store, submission, _stored_twins(store, submission))
 
 
 def take_down(
     home: Path, submission_id: str, reason: str | None, progress: OnProgress
 ) -> TakedownReport:
-    """Running it again finishes an interrupted takedown, and lists the copies imported since."""
+    """Running it again finishes an interrupted takedown, and lists the copies found since."""
     with Store.writing(home, on_wait(progress)) as store:
         submission = store.submissions.resolve(submission_id)
-        digest = _digest(submission)
-        if submission.source:
-            analyze_pending(store, progress)  # Copies are found through the index.
-            tombstone = Tombstone(digest, datetime.now(UTC), reason and storable(reason))
-            remains = _remains(store, digest)
-            store.takedowns.remove(tombstone, replace(remains, kept=_kept_rights(store, remains)))
+        twins = _stored_twins(store, submission)
+        analyze_rights(store, twins, progress)
+        report = _report(store, submission, twins)
+        if twins:
+            earlier = store.takedowns.tombstone(report.digest)
+            reason = storable(reason) if reason else earlier.reason if earlier else None
+            _remove(store, twins, reason)
         progress(Progress(Stage.PURGING))
         store.takedowns.purge()
         update_rankings(store)
-        return plan(store, submission)
+        return replace(report, tombstone=store.takedowns.tombstone(report.digest))
 
 
 def _digest(submission: Submission) -> str:
@@ -64,78 +71,142 @@ def _digest(submission: Submission) -> str:
     raise MirrorError(f"No source is mirrored for {submission.id}, so there is none to take down.")
 
 
-def _remains(store: Store, digest: str) -> Remains:
-    for kept in store.takedowns.remains():
-        if kept.digest == digest:
-            return kept
-    first = min(map(store.lineage.holder, store.takedowns.submissions(digest)))
-    sketched = store.lineage.sketch(first.id)
-    # A source whose analysis failed has no sketch, but later imports must still refuse it.
-    sketch = sketched[1] if sketched else Sketch(text_hash(store.sources.read(digest)), 0, ())
-    first_written = frozenset(
-        key
-        for key, holders in store.lineage.holders(sketch.hashes, MANY_AUTHORS).items()
-        if 0 < len(holders) < MANY_AUTHORS and holders[0].author_digest == first.author_digest
-    )
-    return Remains(digest, first.id, sketch, first_written)
+def _stored_twins(store: Store, submission: Submission) -> list[str]:
+    """The digests of the stored sources with its text, however that was saved."""
+    digest, sizes = _digest(submission), None
+    if submission.source:
+        source = store.sources.read(digest)
+        wanted, text = text_hash(source), plain(source).rstrip(b"\n")
+        sizes = len(text), len(text) + text.count(b"\n") + _PADDING
+    else:
+        wanted = _tombstones(store)[digest].sketch.text_hash
+    twins = {*store.takedowns.sketched_as(wanted), *([digest] if submission.source else [])}
+    for other in store.takedowns.unsketched(sizes):
+        with suppress(MirrorError):  # Damage to another source must not keep this one stored.
+            if text_hash(store.sources.read(other)) == wanted:
+                twins.add(other)
+    return sorted(twins)
 
 
-def _kept_rights(store: Store, remains: Remains) -> KeptRights:
-    get, tracer = store.submissions.resolve, Tracer(store)
-    first, removed = (
-        store.lineage.holder(remains.submission_id),
-        store.takedowns.submissions(remains.digest),
+def _tombstones(store: Store) -> dict[str, Remains]:
+    return {remains.digest: remains for remains in store.takedowns.remains()}
+
+
+def _report(store: Store, submission: Submission, twins: Sequence[str]) -> TakedownReport:
+    digest, tombstones, get = _digest(submission), _tombstones(store), store.submissions.resolve
+    sketch = tombstones[digest].sketch if digest in tombstones else _sketch(store, submission)
+    gone = [old for old in tombstones.values() if old.sketch.text_hash == sketch.text_hash]
+    digests = {*twins, *(old.digest for old in gone)}
+    removed = sorted(name for one in digests for name in store.takedowns.submissions(one))
+    first = min(map(store.lineage.holder, removed))
+    first_written = frozenset(key for old in gone for key in old.first_written)
+    review = [
+        Relative(other.id, OriginKind.DERIVED, get(other.id).author, other > first)
+        for other in _relatives(store, sketch, set(removed), first_written)
+    ]
+    # If its own analysis failed, there was nothing to search for.
+    has_failed = bool(submission.source and not sketch.line_count)
+    unsearched = store.takedowns.count_others(twins, with_sketched=has_failed)
+    return TakedownReport(
+        digest=digest,
+        removed=tuple(removed),
+        review=tuple(sorted(review, key=lambda relative: relative.id)),
+        upstream_copies=tuple(sorted(set(_upstream_twins(store, sketch.text_hash)))),
+        tombstone=None if twins else store.takedowns.tombstone(digest),
+        twins=tuple(sorted(digests - {digest})),
+        unsearched=0 if submission.section else unsearched,
     )
-    holders = store.lineage.holders(remains.sketch.hashes, MANY_AUTHORS)
-    had_first = {
+
+
+def _sketch(store: Store, submission: Submission) -> Sketch:
+    digest = _digest(submission)
+    is_pending = store.findings.is_pending(Analyzer.PROVENANCE, RULES_VERSION, digest)
+    if not is_pending and (sketched := store.lineage.sketch(submission.id)):
+        return sketched[1]
+    source = store.sources.read(digest)
+    # A report has no sketch, nor has a source whose analysis fails. Imports must still refuse it.
+    sketch = None if submission.section else sketch_source(source)
+    return sketch or Sketch(text_hash(source), 0, ())
+
+
+def _relatives(
+    store: Store, sketch: Sketch, removed: Collection[str], first_written: frozenset[int]
+) -> Iterator[Holder]:
+    """The other submissions that hold some of the text."""
+    holders = store.lineage.holders(sketch.hashes, EVERY_AUTHOR)
+    # Leaving out the source's own authors gives the same answer before and after its removal.
+    own = {store.lineage.holder(name).author_digest for name in removed}
+    every = set(sketch.hashes)
+    rare = first_written | {
         key
         for key, found in holders.items()
-        if found and found[0].author_digest == first.author_digest
+        if sum(holder.author_digest not in own for holder in found) < MANY_AUTHORS
     }
-    # A little of the text may be enough to be traced to it, so every author of some is tried.
-    authors = Counter(
-        holder.author_digest
-        for found in store.lineage.holders(sorted(remains.first_written), EVERY_AUTHOR).values()
-        for holder in found
-    )
-    children = frozenset(
-        holder.id
-        for author, number in authors.items()
-        if number >= _MIN_RARE
-        for holder, sketch in store.lineage.by_author(author)
-        if holder.id not in removed
-        and len(remains.first_written.intersection(sketch.hashes)) >= _MIN_RARE
-        and any(
-            origin.target in removed and origin.license
-            for origin in tracer.trace(get(holder.id), own_work=False).origins
-        )
-    )
-    common = frozenset(had_first - remains.first_written)
-    rights = rights_of(store, get(first.id))
-    if rights.license == NOASSERTION and rights.copyrights:
-        # With no licence, no notice will be written, and a name may be what had to go.
-        rights = replace(rights, copyrights=(), imposed=(NOASSERTION,), is_restricted=True)
-    return KeptRights(rights, common, children)
-
-
-def _relatives(store: Store, remains: Remains) -> Iterator[tuple[str, OriginKind, bool]]:
-    """Each submission that holds some of the text, and whether it came later."""
-    first, sketch = store.lineage.holder(remains.submission_id), remains.sketch
-    holders = store.lineage.holders([sketch.text_hash, *sketch.hashes], EVERY_AUTHOR)
-    every = set(sketch.hashes)
-    rare = {key for key in every if len(holders[key]) < MANY_AUTHORS} | remains.first_written
     least_rare = max(_SHARE_OF_RARE * len(rare), _MIN_RARE)
     least = max(_SHARE_OF_ALL * len(every), 1)
 
-    def authors(hashes: set[int], at_least: float) -> set[str]:
+    def authors(hashes: Collection[int], at_least: float) -> set[str]:
         held = Counter(holder.author_digest for key in hashes for holder in holders[key])
         return {author for author, number in held.items() if number >= at_least}
 
-    with_same_text = authors({sketch.text_hash}, 1)
-    for author in with_same_text | authors(rare, least_rare) | authors(every, least):
+    for author in authors(rare, least_rare) | authors(every, least) | store.lineage.stale_authors():
         for holder, other in store.lineage.by_author(author):
             shared = every.intersection(other.hashes)
-            if other.text_hash == sketch.text_hash:
-                yield holder.id, OriginKind.IDENTICAL, holder > first
-            elif len(shared) >= least or len(shared & rare) >= least_rare:
-                yield holder.id, OriginKind.DERIVED, holder > first
+            is_much = len(shared) >= least or len(shared & rare) >= least_rare
+            if is_much and holder.id not in removed:
+                yield holder
+
+
+def _upstream_twins(store: Store, wanted: int) -> Iterator[str]:
+    for name in store.upstreams.urls():
+        for file in store.upstreams.stored(name):
+            with suppress(MirrorError):
+                if text_hash(store.upstreams.read(file.id)) == wanted:
+                    yield f"{name}:{file.path}"
+
+
+def _remove(store: Store, digests: Sequence[str], reason: str | None) -> None:
+    store.lineage.update()
+    # Until the other sources are analysed, a template in this one would pass for its author's.
+    is_provisional = bool(store.findings.count_pending(Analyzer.PROVENANCE, RULES_VERSION))
+    now = datetime.now(UTC)
+    removals = [
+        (Tombstone(digest, now, reason), _remains(store, digest, is_provisional=is_provisional))
+        for digest in digests
+    ]
+    wanted = removals[0][1].sketch.text_hash
+    attached = [
+        digest for digest, content in store.takedowns.attached() if text_hash(content) == wanted
+    ]
+    store.takedowns.remove(removals, attached)
+
+
+def _remains(store: Store, digest: str, *, is_provisional: bool) -> Remains:
+    get, tracer = store.submissions.resolve, Tracer(store)
+    removed = set(store.takedowns.submissions(digest))
+    first = min(map(store.lineage.holder, removed))
+    sketch = _sketch(store, get(first.id))
+    rare, common = own_hashes(store, first, sketch)
+    # A little of the text may be enough to be traced to it, so every holder of some is tried.
+    children = frozenset(
+        other.id
+        for other in sharing(store, rare, _MIN_RARE)
+        if other.id not in removed
+        and any(
+            origin.target in removed and origin.license
+            for origin in tracer.trace(get(other.id), own_work=False).origins
+        )
+    )
+    if is_provisional:
+        rare = common = frozenset()
+    kept = KeptRights(_kept_rights(store, get(first.id)), common, children, is_provisional)
+    return Remains(digest, first.id, sketch, rare, kept)
+
+
+def _kept_rights(store: Store, submission: Submission) -> Rights:
+    rights = rights_of(store, submission)
+    is_unread = license_statements(store, submission) is None
+    if rights.license == NOASSERTION and (rights.copyrights or is_unread):
+        # With no licence, no notice will be written, and a name may be what had to go.
+        return replace(rights, copyrights=(), imposed=(NOASSERTION,), is_restricted=True)
+    return rights

@@ -25,6 +25,7 @@ def analyze(paths: tuple[str, ...], fleet: Fleet | None, output_format: str) -> 
     output is an object for one file, and a list for several or for a folder.
 
     Without PATH, it analyses the stored sources that are new, or were analysed under older rules.
+    It also tries again those whose analysis crashed or ran out of time or memory.
 
     \b
     Examples:

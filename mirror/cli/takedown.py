@@ -25,8 +25,9 @@ def takedown(
 ) -> None:
     """Permanently remove a submission's source from the store.
 
-    Every submission with the same bytes loses its source, but keeps its reported times. A later
-    import cannot restore the source. Submissions with similar code are listed for you to review.
+    Every submission with the same text, whatever its line endings, loses its source but keeps its
+    reported times. A later import cannot restore the source. Analysed submissions with similar code
+    are listed for you to review.
 
     \b
     Examples:
@@ -45,6 +46,12 @@ def takedown(
         write_json(report)
     else:
         _print_report(report)
+    if report.unsearched:
+        click.echo(
+            f"{count(report.unsearched, 'source')} could not be searched for edited or partial "
+            "copies. Run `mirror analyze`, and then this command again.",
+            err=True,
+        )
     done = "The source is gone. Clones of the store, exports and your input files still have it."
     if report.upstream_copies:
         done += " So does the store's copy of an upstream, until `mirror upstream remove`."
@@ -66,6 +73,8 @@ def _print_report(report: TakedownReport) -> None:
     tombstone = report.tombstone
     title = f"Taken down on {tombstone.date:%Y-%m-%d}" if tombstone else "Would take down"
     console().print(text(f"{title}: {report.digest}", "bold"), soft_wrap=True)
+    for digest in report.twins:
+        console().print(text(f"With the same text: {digest}", "bold"), soft_wrap=True)
     print_table(("",), zip(report.removed), indent=2)
     title = "To review: these contain some or all of the same code, and are not taken down"
     rows = (
@@ -73,4 +82,4 @@ def _print_report(report: TakedownReport) -> None:
         for other in report.review
     )
     print_section(title, ("Id", "Match", "Submitted", "Author"), rows)
-    print_section("Upstream files with the same bytes", ("",), zip(report.upstream_copies))
+    print_section("Upstream files with the same text", ("",), zip(report.upstream_copies))

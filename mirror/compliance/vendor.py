@@ -1,6 +1,6 @@
 """The vendor workflow: write sources to a folder, with one notice and their licence texts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from mirror.compliance.holders import missing_lines
 from mirror.compliance.notice import Shipped, license_files, notice, warning
 from mirror.compliance.policy import Policy
 from mirror.compliance.stand_ins import stand_ins, unmet_imports
+from mirror.output.staging import create_files
 from mirror.results import BundleReport, LeftOut, PolicyVerdict, VendorReport
 from mirror.values.errors import MirrorError
 from mirror.values.licenses import Decision
@@ -133,21 +134,8 @@ def _write(kernels: Sequence[Shipped], folder: Path, document_name: str) -> tupl
         document_name: vendored_document(kernels),
         **{path: text for kernel in kernels for path, text in kernel.stand_ins.items()},
     }
-    # The sources come last, so that a full disk never leaves one without its notice.
+    # The sources come last, so that none is ever there without its notice.
     contents = {name: text.encode() for name, text in texts.items()}
     contents |= {kernel.path: kernel.source for kernel in kernels}
-    _create(contents, folder)
+    create_files(contents, folder)
     return tuple(contents)
-
-
-def _create(contents: Mapping[str, bytes], folder: Path) -> None:
-    try:
-        for path in (folder / name for name in contents):
-            if path.is_symlink() or path.exists():
-                raise MirrorError(f"{path} exists already. Name a new folder.")
-        for name, content in contents.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / name).open("xb") as file:
-                file.write(content)
-    except OSError as error:
-        raise MirrorError(f"Cannot write to the folder {folder}: {error.strerror}.") from error

@@ -1,7 +1,6 @@
 """A fleet worker, which offers this machine's devices and cores. It has no store."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -19,6 +18,7 @@ from mirror.fleet.serving import WithoutHttp, listening_address, serve_until_sto
 from mirror.fleet.settings import ANALYSIS, CONNECT_SECONDS
 from mirror.kernels.runner.pool import LocalPool
 from mirror.values.errors import CannotRunError, MirrorError
+from mirror.values.machine import usable_cores
 from mirror.values.orders import Fleet, Order, Pool, RunOptions
 from mirror.values.runs import Run
 
@@ -43,7 +43,7 @@ def run_worker(
     async def serve(pool: Pool | None) -> None:
         devices = pool.devices if pool else {}
         # Dask assigns tasks by threads, so analysis uses the devices' threads and adds none.
-        threads = sum(devices.values()) or options.jobs or len(os.sched_getaffinity(0))
+        threads = sum(devices.values()) or options.jobs or usable_cores()
         slots = devices | {ANALYSIS: threads}
         await ask_admission(scheduler, security, "worker")
         address = listening_address(host or get_ip(get_address_host(scheduler)), port)

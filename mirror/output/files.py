@@ -1,13 +1,13 @@
 """Writes files safely: output that is complete or absent, and secrets that only we can read."""
 
 import os
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from mirror.output.staging import staging_folder
 from mirror.values.errors import MirrorError
 
 STANDARD_OUTPUT = "-"
@@ -54,12 +54,10 @@ def refuse_inside_store(destination: str, home: Path) -> None:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".mirror-{secrets.token_hex(4)}.partial")
-    try:
+    with staging_folder(path.parent) as folder:
+        partial = folder / "partial"
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -50,7 +50,10 @@ _BY_REASON = {
         "Repository's licence: check that it covers the files, then `mirror curate` them."
     ),
     "HOLDS_OTHERS_CODE": "Copied code: ask the earlier author, whom `mirror show ID` names.",
-    "SOURCE_NOT_READ": "No source: import a row that has the code.",
+    "SOURCE_NOT_READ": (
+        "Source not read: run `mirror analyze`. If `mirror show ID` says that no source is "
+        "mirrored, import it first."
+    ),
 }
 _BY_STATUS: dict[str, str] = {
     LicenseStatus.CONFLICT: "Conflict: ask the author which terms apply, then `mirror curate ID`.",

@@ -11,6 +11,10 @@ from mirror.values.licenses import NOASSERTION, LicenseStatement
 #: The first and the last line, counted from 1.
 Span = tuple[int, int]
 
+#: Text that this many authors have is a template or an idiom, so no author is credited with it.
+MANY_AUTHORS = 5
+EVERY_AUTHOR = -1
+
 
 class OriginKind(StrEnum):
     #: An earlier submission with the same text, whatever its line endings.
@@ -149,6 +153,8 @@ class KeptRights:
     common_hashes: frozenset[int] = frozenset()
     #: The submissions that were traced to it.
     children: frozenset[str] = frozenset()
+    #: Whether it is not yet known which hashes its author had first, since sources await analysis.
+    is_provisional: bool = False
 
 
 @dataclass(frozen=True)
