@@ -7,8 +7,9 @@ from dataclasses import replace
 from mirror.db.store import Store
 from mirror.values.provenance import EVERY_AUTHOR, MANY_AUTHORS, Holder, KeptRights, Remains, Sketch
 
-# With no text to align, a copy has to share this many hashes that few authors have.
-_HASHES_OF_A_CHILD = 6
+# With no text to align, a copy has to share this many rare hashes. In real sources, alignment
+# confirms four in five matches of this size, and one in three of half the size.
+_HASHES_OF_A_CHILD = 4
 
 
 def own_hashes(

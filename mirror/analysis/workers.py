@@ -5,6 +5,7 @@ fails every task in a `ProcessPoolExecutor`. These start from this module, and f
 """
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -24,6 +25,10 @@ Inputs = Iterable[tuple[str, bytes]]
 
 # numpy would reserve memory for a thread on each core, and that counts against the limit.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+# Each reason of a `Failure`, and what the techniques analyzer says of a parser's `MemoryError`.
+_FAILURE = re.compile(
+    r"^analysis (took|needed) over |^the analyzer |too large or nested too deeply"
+)
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class Failure:
 
 
 def is_failure(problem: str) -> bool:
-    """Whether a stored problem came from a `Failure`, here or in an earlier release."""
-    return problem.startswith(("analysis took over ", "analysis needed over ", "the analyzer "))
+    """Whether a stored problem may be the machine's fault, here or in an earlier release."""
+    return bool(_FAILURE.search(problem))
 
 
 def map_in_workers(

@@ -91,12 +91,65 @@ def test_no_import_restores_it(mirror, home, load, flat, rows):
     assert (traces(home), list(mirror.audit_integrity())) == ([], [])
 
 
-def test_a_copy_with_other_line_endings_is_listed_and_kept(mirror, load, flat):
-    rows = flat(1, code=SECRET.replace("\n", "\r\n"), user_id="8"), flat(2, code=SECRET)
-    load(*rows)
-    [relative] = mirror.take_down(2).review
-    assert (relative.kind, relative.is_later) == ("identical", False)
-    assert (load(*rows).added, mirror.source(1).decode()) == (0, rows[0]["code"])
+TWINS = [
+    SECRET.replace("\n", "\r\n"),
+    SECRET.rstrip("\n"),
+    SECRET,
+    "\ufeff" + SECRET.replace("\n", "\r") + "\r\n\n",
+]
+
+
+@pytest.mark.parametrize(("analyze", "number"), [(True, 2), (False, 1), (False, 2)])
+def test_twins_go_too(mirror, home, load, flat, analyze, number):
+    rows = [flat(n, code=text, user_id=str(n)) for n, text in enumerate(TWINS, start=1)]
+    same_size = flat(5, code=SECRET.replace(MARK, MARK.upper()[::-1]))
+    load(*rows, same_size, analyze=analyze)
+    planned, report = mirror.take_down(number, dry_run=True), mirror.take_down(number)
+    assert planned == replace(report, tombstone=None)
+    assert ([name[-1] for name in report.removed], len(report.twins)) == ([*"1234"], 3)
+    assert (len(report.review), report.unsearched) == ((1, 0) if analyze else (0, 1))
+    again = load(*rows, analyze=False)
+    assert (again.taken_down, again.rejected, traces(home)) == (4, (), [])
+    assert (mirror.source(5).decode(), list(mirror.audit_integrity())) == (same_size["code"], [])
+
+
+def test_a_repeat_removes_a_twin_that_was_left(mirror, home, load, flat):
+    load(flat(1, code=SECRET), flat(2, code=SECRET + "\n" * 2000), analyze=False)
+    assert mirror.take_down(1, reason="Asked").unsearched == 1
+    mirror.analyze()
+    planned = mirror.take_down(1, dry_run=True)
+    assert (len(planned.removed), planned.tombstone) == (2, None)
+    mirror.take_down(1)
+    assert (mirror.show(2).tombstone.reason, traces(home)) == ("Asked", [])
+
+
+def test_an_upstreams_twin_is_named(mirror, load, flat, tmp_path):
+    (tmp_path / "gemms").mkdir()
+    (tmp_path / "gemms/a.py").write_bytes(TWINS[0].encode())
+    mirror.add_upstream(tmp_path / "gemms")
+    load(flat(1, code=SECRET), analyze=False)
+    assert mirror.take_down(1, dry_run=True).upstream_copies == ("gemms:a.py",)
+
+
+def test_an_unanalysed_store_frees_no_copy_and_accuses_no_template(mirror, load, flat, cli):
+    template, earlier, own = code(7), code(8), code(1)
+    header = "# SPDX-License-Identifier: GPL-3.0-only\n"
+    texts = {1: earlier, 3: own + code(3), 4: code(1, 8) + code(4), 5: earlier + code(5)}
+    load(
+        flat(2, code=header + template + earlier + own),
+        *(flat(n, code=text, user_id=str(n), license="MIT") for n, text in texts.items()),
+        flat(6, code=template + code(6), user_id="6", license="MIT"),
+        flat(9, code=template, user_id="t", license="MIT", submission_time=1_770_000_000),
+        analyze=False,
+    )
+    assert "run `mirror analyze`" in " ".join(cli("audit", "--license").stdout.split())
+    assert "6 sources could not be searched" in cli("takedown", 2, "--yes").stderr
+    assert mirror.analyze().analyzed == 6
+    load(flat(7, code=own + code(9), user_id="77", license="MIT"))
+    audits = mirror.audit_policy("permissive", 1, 3, 4, 5, 6, 7)
+    decisions = {audit.id[-1]: audit.policy.decision for audit in audits}
+    assert decisions == dict.fromkeys("156", "allowed") | dict.fromkeys("347", "denied")
+    assert {"3", "7"} <= {copy.id[-1] for copy in mirror.take_down(2).review}
 
 
 def test_a_copy_does_not_become_its_authors_own_work(mirror, load, flat):
