@@ -19,7 +19,7 @@ def own_hashes(
 
     The result is the same whether or not the index still holds the source itself.
     """
-    rare, common = set(), set()
+    rare, common = set[int](), set[int]()
     for key, found in store.lineage.holders(sketch.hashes, MANY_AUTHORS).items():
         if min((first, *found)).author_digest == first.author_digest:
             authors = {holder.author_digest for holder in (first, *found)}
