@@ -54,6 +54,8 @@ class ImportReport:
     sections: tuple[str, ...] = ()
     #: The stored settings of reports that this import replaced, as in "the unit 'us' with 'ms'".
     replaced: tuple[str, ...] = ()
+    #: What was odd about files whose rows were imported, such as a column that one has lost.
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

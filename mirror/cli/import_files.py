@@ -15,6 +15,7 @@ from mirror.values.receipts import Trust
 
 _MOST_REJECTIONS_SHOWN = 100
 _MOST_KEYS_SHOWN = 10
+_MOST_NOTES_SHOWN = 10
 _MOST_SECTIONS_SHOWN = 10
 
 
@@ -118,6 +119,7 @@ def _summary(report: ImportReport, *, is_library: bool) -> str:
         from mirror.ingest.locations.kernel_files import nothing_found
 
         lines.append(nothing_found(is_library=is_library))
+    lines += map(safe, report.notes[:_MOST_NOTES_SHOWN])
     if report.without_source:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
         if report.without_source == report.rows and not report.digests_confirmed:

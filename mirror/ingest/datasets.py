@@ -1,66 +1,134 @@
 """A file of rows. Its first bytes decide its format, and each row's columns decide its schema."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
 from mirror.ingest.registry import load_formats, load_schemas
 from mirror.readers.formats import delimited
-from mirror.readers.formats.interface import OpenFile
-from mirror.readers.formats.json_values import as_row
+from mirror.readers.formats.interface import Format, OpenFile, schema_of_header
+from mirror.readers.formats.json_tables import table_rows
+from mirror.readers.formats.partitions import partition_of, with_partition
 from mirror.readers.formats.streams import CountingReader, decompressed
-from mirror.readers.records import BadRow, Item, Parsed, Row, Settings
+from mirror.readers.records import BadRow, Item, Parsed, Row, Settings, column_name
 from mirror.readers.schemas.interface import Schema
+from mirror.values.errors import MirrorError
 
 STANDARD_INPUT = "-"
+
+_SNIFFED_BYTES = 2**20
+_SNIFFED_ROWS = 100
 
 
 class Dataset:
     def __init__(self, path: Path, name: str | None = None, *, is_named: bool = False) -> None:
         self._path, self._is_named = path, is_named
         self._is_stdin = str(path) == STANDARD_INPUT
+        self._is_file = not self._is_stdin and path.is_file()
         self.name = name or ("standard input" if self._is_stdin else str(path))
         self.size = 0 if self._is_stdin else path.stat().st_size
         self.position = 0
 
     def read(self, settings: Settings) -> Iterator[Item]:
         schemas, line = load_schemas(settings), 0
-        path = None if self._is_stdin or not self._path.is_file() else self._path
         try:
-            with nullcontext(sys.stdin.buffer) if self._is_stdin else self._path.open("rb") as raw:
-                stream = decompressed(counter := CountingReader(cast(BufferedIOBase, raw)))
-                file = OpenFile(self.name, path, stream, settings, schemas, self._is_named)
-                matching = (format for format in load_formats() if format.matches(file))
-                # Any other text is taken for CSV, whose error lists the columns that it found.
-                for line, row in next(matching, delimited.FORMAT).read(file):
+            with self._open(settings, schemas) as (file, counter):
+                for line, row in _format_of(file).read(file):
                     rows = file.row_count
                     self.position = self.size * line // rows if rows else counter.count
-                    for parsed in _parse(row, line, schemas) if isinstance(row, dict) else [row]:
+                    for parsed in _parse(row, line, file) if isinstance(row, dict) else [row]:
                         yield self.name, line, parsed
         except BadRow as problem:
             yield self.name, line + 1, BadRow(f"{problem}. The rest of the file is not read")
         for schema in schemas:
             yield from ((self.name, line, record) for line, record in schema.finish())
 
+    def check(self, settings: Settings) -> None:
+        """Raises MirrorError if `read` would refuse the file. A pipe cannot be read twice."""
+        if self._is_file:
+            with suppress(BadRow), self._open(settings, load_schemas(settings)) as (file, _):
+                next((row for _, row in _format_of(file).read(file) if isinstance(row, dict)), None)
 
-def _parse(row: Row, line: int, schemas: Sequence[Schema]) -> Iterator[Parsed]:
-    """`row` may also be a page of rows from Hugging Face's rows API."""
-    page = row.get("rows")
-    is_page = isinstance(page, list) and "submission_id" not in row
-    for number, entry in enumerate(cast(list[object], page) if is_page else [row], start=1):
+    def is_dataset(self, settings: Settings) -> bool:
+        """A folder also has settings and logs in a dataset's formats, which are skipped."""
+        name, schemas = self.name.lower(), load_schemas(settings)
+        if not (format := next((f for f in load_formats() if name.endswith(f.suffixes)), None)):
+            return False
         try:
-            cells = _row_of_page(entry) if is_page else row
-            schema = next((schema for schema in schemas if schema.matches(cells)), schemas[-1])
-            if parsed := schema.read(cells, line):
+            if format.column_names:
+                names = list(map(column_name, format.column_names(self._path)))
+                folders = dict(partition_of(self._path))
+                schema = schema_of_header(names, schemas)
+                return schema is not None and schema.is_dataset(dict.fromkeys(names), folders)
+            with self._open(settings, schemas) as (file, _):
+                start = column_name(file.stream.read(_SNIFFED_BYTES).decode(errors="replace"))
+            # Searching the text is quick, and rules out most files before any is parsed.
+            text = " ".join([start, *dict(file.partition)])
+            if not (file.partition or any(schema.appears_in(text) for schema in schemas)):
+                return False
+            with self._open(settings, schemas) as (file, _):
+                return _has_dataset_row(file, text)
+        except (BadRow, MirrorError):
+            return True  # A damaged file is imported, so that the damage is reported.
+
+    @contextmanager
+    def _open(
+        self, settings: Settings, schemas: list[Schema]
+    ) -> Iterator[tuple[OpenFile, CountingReader]]:
+        path = self._path if self._is_file else None
+        with nullcontext(sys.stdin.buffer) if self._is_stdin else self._path.open("rb") as raw:
+            stream = decompressed(counter := CountingReader(cast(BufferedIOBase, raw)))
+            file = OpenFile(self.name, path, stream, settings, schemas, self._is_named)
+            file.partition = partition_of(path) if path else []
+            yield file, counter
+
+
+def _format_of(file: OpenFile) -> Format:
+    """Any other text is taken for CSV, whose error lists the columns that it found."""
+    return next((format for format in load_formats() if format.matches(file)), delimited.FORMAT)
+
+
+def _has_dataset_row(file: OpenFile, text: str) -> bool:
+    """By the names of its columns, since a cell of any table may mention one."""
+    rows: list[Row] = []
+    if (format := _format_of(file)) is delimited.FORMAT:
+        header = delimited.find_header(file)
+        schema = schema_of_header(header.names, file.schemas)
+        # Below the first line, a single known name is more likely a cell than a header.
+        if not schema or (
+            header.skip and len({*schema.keys, *schema.columns} & {*header.names}) < 2
+        ):
+            return False
+        rows.append(dict.fromkeys(header.names))
+    else:
+        with suppress(BadRow):
+            for _, value in islice(format.read(file), _SNIFFED_ROWS):
+                inner = table_rows(value, file.schemas) if isinstance(value, dict) else None
+                rows += (row for row in (inner or [value])[:1] if isinstance(row, dict))
+    if not rows:
+        return any(schema.appears_in(text) for schema in file.schemas)
+    folders = dict(file.partition)
+    return any(_schema_of(row, file).is_dataset(row, folders) for row in rows)
+
+
+def _schema_of(row: Row, file: OpenFile) -> Schema:
+    return next((schema for schema in file.schemas if schema.matches(row)), file.schemas[-1])
+
+
+def _parse(value: Row, line: int, file: OpenFile) -> Iterator[Parsed]:
+    table = table_rows(value, file.schemas)
+    for number, row in enumerate([value] if table is None else table, start=1):
+        try:
+            if isinstance(row, BadRow):
+                raise row
+            schema = _schema_of(row, file)
+            if file.partition:
+                row = with_partition(row, file.partition, schema.columns, file.settings)
+            if parsed := schema.read(row, line):
                 yield parsed
         except BadRow as problem:
-            yield BadRow(f"row {number} of the page: {problem}") if is_page else problem
-
-
-def _row_of_page(entry: object) -> Row:
-    """The API shortens long cells, and lists them beside the row."""
-    wrapper = as_row(entry)
-    return as_row(wrapper.get("row")) | {"truncated_cells": wrapper.get("truncated_cells")}
+            yield problem if table is None else BadRow(f"row {number} of the table: {problem}")

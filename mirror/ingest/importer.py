@@ -18,7 +18,7 @@ from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
-from mirror.readers.records import BadRow, Input, Record, Row, Settings
+from mirror.readers.records import BadRow, Input, Item, Note, Record, Row, Settings
 from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import Board
@@ -62,6 +62,8 @@ def import_files(
             _finish(store, receipts, progress, analyze=analyze)
             raise
         joined, not_analyzed = _finish(store, receipts, progress, analyze=analyze)
+    if tally.refused and not (tally.added or tally.unchanged):
+        raise MirrorError("\n".join(tally.refused))
     return ImportReport(
         rows=tally.added + tally.unchanged + len(tally.rejected),
         added=tally.added,
@@ -77,6 +79,7 @@ def import_files(
         other_versions=tally.other_versions,
         sections=tuple(tally.sections),
         replaced=tuple(dict.fromkeys(tally.replaced)),
+        notes=tuple(tally.notes),
     )
 
 
@@ -105,6 +108,9 @@ class _Tally:
     rejected: list[Rejection] = field(default_factory=list)
     sections: dict[str, None] = field(default_factory=dict)
     replaced: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: The message of each input that could not be read at all. It is among the rejected too.
+    refused: list[str] = field(default_factory=list)
 
     def count(self, *, is_new: bool, rows: int = 1) -> None:
         self.added += rows * is_new
@@ -172,23 +178,34 @@ class _Import:
         self._tally.rejected += sorted(self._rejected, key=lambda rejection: rejection.line)
 
     def _records(self) -> Iterator[_Located]:
+        for name, line, found in self._items():
+            if len(self._rejected) >= MAX_REJECTIONS:
+                reason = f"not read from here on, after {MAX_REJECTIONS:,} bad rows"
+                self._rejected.append(Rejection(name, line, reason))
+                return
+            if isinstance(found, BadRow):
+                self._rejected.append(Rejection(name, line, str(found)))
+            elif isinstance(found, Note):
+                self._tally.notes.append(f"{name} {found.text}.")
+            elif isinstance(found, Board):
+                self._tally.count(is_new=self._store.boards.add(found))
+                self._settings.board_names.setdefault(found.number, found.name)
+            elif isinstance(found, Receipt):
+                self._receipts.hold(name, line, found)
+            else:
+                yield name, line, found
+
+    def _items(self) -> Iterator[Item]:
+        """An input that fails is one rejection, so that what the others gave is still reported."""
+        name = self._input.name
         try:
-            for name, line, found in self._input.read(self._settings):
-                if len(self._rejected) >= MAX_REJECTIONS:
-                    reason = f"not read from here on, after {MAX_REJECTIONS:,} bad rows"
-                    self._rejected.append(Rejection(name, line, reason))
-                    return
-                if isinstance(found, BadRow):
-                    self._rejected.append(Rejection(name, line, str(found)))
-                elif isinstance(found, Board):
-                    self._tally.count(is_new=self._store.boards.add(found))
-                    self._settings.board_names.setdefault(found.number, found.name)
-                elif isinstance(found, Receipt):
-                    self._receipts.hold(name, line, found)
-                else:
-                    yield name, line, found
-        except OSError as error:
-            raise MirrorError(f"Cannot read {self._input.name}: {error.strerror}.") from error
+            yield from self._input.read(self._settings)
+        except (MirrorError, OSError) as error:
+            cause = (
+                f"Cannot read {name}: {error.strerror}." if isinstance(error, OSError) else error
+            )
+            self._tally.refused.append(str(cause))
+            yield name, 0, BadRow(str(cause).removeprefix(f"{name} ").rstrip("."))
 
     def _save(self, batch: Sequence[_Located]) -> None:
         submissions, tally = self._store.submissions, self._tally

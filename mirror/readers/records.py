@@ -61,8 +61,15 @@ class Record:
     exported_explanation: str | None = None
 
 
+@dataclass(frozen=True)
+class Note:
+    """What the user should know of a file whose rows are imported, worded to follow its name."""
+
+    text: str
+
+
 Row = Mapping[str, object]
-Parsed = Record | Board | Receipt | BadRow
+Parsed = Record | Board | Receipt | BadRow | Note
 #: What a format yields: a line number, with a row for the schemas or a finished result.
 Rows = Iterator[tuple[int, dict[str, object] | Parsed]]
 #: What an input yields: a file's name, a line number (0 for the whole file), and the result.

@@ -1,5 +1,7 @@
 """The schema of a row that is a receipt. Cryptography is loaded only when there is one to read."""
 
+from collections.abc import Collection
+
 from mirror.readers.records import Row
 from mirror.readers.schemas.interface import Schema
 from mirror.values.receipts import Receipt
@@ -15,6 +17,9 @@ class ReceiptSchema(Schema):
     def appears_in(self, text: str) -> bool:
         # Other tools' attestations are DSSE envelopes too, but they carry no public key.
         return '"payloadtype"' in text and '"publickey"' in text
+
+    def is_dataset(self, row: Row, folders: Collection[str]) -> bool:
+        return "publicKey" in str(row.get("signatures"))
 
     def read(self, row: Row, line: int) -> Receipt:
         from mirror.receipts.envelopes import verify_envelope

@@ -1,12 +1,14 @@
 """A dataset on the Hugging Face Hub, at one commit."""
 
-import re
+import glob
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import huggingface_hub
+from huggingface_hub import constants, utils
 
 from mirror.ingest.datasets import Dataset
 from mirror.ingest.registry import load_formats
@@ -14,54 +16,50 @@ from mirror.readers.records import Item, Settings
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Copy
 
-_ADDRESS = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@([^/]+))?(?:/(.*?))?/?")
-
 
 def hub_files(address: str) -> list["HubFile"]:
     """The file that `address` names, or the data files in the folder that it names."""
-    if not (match := _ADDRESS.fullmatch(address)):
+    with _fetch_errors(address):
+        uri = huggingface_hub.parse_hf_uri(address)
+    if uri.type != "dataset":
         raise MirrorError(
             f"{address} is not of the form hf://datasets/OWNER/NAME[@REVISION][/PATH]."
         )
-    name, revision, inside = match.groups("")
+    suffixes = [end for format in load_formats() if format.from_hub for end in format.suffixes]
+    inside = glob.escape(uri.path_in_repo)
+    patterns = [inside, *(f"{inside}/*{suffix}".lstrip("/") for suffix in suffixes)]
     with _fetch_errors(address):
-        dataset = huggingface_hub.dataset_info(name, revision=revision or None, files_metadata=True)
-    below = f"{inside}/" if inside else ""
-    suffixes = tuple(end for format in load_formats() if format.from_hub for end in format.suffixes)
-    files = [
-        HubFile(name, dataset.sha or "", file.rfilename, file.size or 0)
-        for file in sorted(dataset.siblings or (), key=lambda file: file.rfilename)
-        if file.rfilename == inside
-        or (file.rfilename.startswith(below) and file.rfilename.endswith(suffixes))
-    ]
-    if not files:
-        raise MirrorError(f"{address} is not a file, and has no {' or '.join(suffixes)} files.")
-    return files
+        snapshot = _download(uri.id, uri.revision or constants.DEFAULT_REVISION, patterns)
+    # The cache may hold more of this commit than was asked for.
+    cached = (str(path.relative_to(snapshot)) for path in snapshot.rglob("*") if path.is_file())
+    if not (paths := sorted(utils.filter_repo_objects(cached, allow_patterns=patterns))):
+        where = " in the offline cache" * constants.HF_HUB_OFFLINE
+        kinds = " or ".join(suffixes)
+        raise MirrorError(f"{address} is not a file, and has no {kinds} files{where}.")
+    return [HubFile(snapshot, Copy(f"hf://datasets/{uri.id}", p, snapshot.name)) for p in paths]
 
 
-class HubFile:
-    """Downloaded just before it is read, into the Hub's cache, which a second import reuses."""
+def _download(name: str, revision: str, patterns: list[str]) -> Path:
+    """The commit's folder in the Hub's cache."""
+    # The library retries every request except the one that resolves a revision. So that one is
+    # first made through its backoff, and the calls below report whatever is still wrong.
+    url = f"{constants.ENDPOINT}/api/datasets/{name}/revision/{quote(revision, safe='')}"
+    with suppress(Exception):
+        utils.http_backoff("GET", url, headers=utils.build_hf_headers(), retry_on_exceptions=())
+    commit = huggingface_hub.resolve_revision(name, repo_type="dataset", revision=revision)
+    folder = huggingface_hub.snapshot_download(
+        name, repo_type="dataset", revision=commit, allow_patterns=patterns
+    )
+    return Path(folder)
 
-    def __init__(self, dataset: str, commit: str, path: str, size: int) -> None:
-        self._dataset, self._commit, self._path = dataset, commit, path
-        self.name, self.size = f"hf://datasets/{dataset}/{path}", size
-        self._local: Dataset | None = None
 
-    @property
-    def position(self) -> int:
-        return self._local.position if self._local else 0
+class HubFile(Dataset):
+    def __init__(self, snapshot: Path, copy: Copy) -> None:
+        super().__init__(snapshot / copy.path, f"{copy.location}/{copy.path}")
+        self._copy = copy
 
     def read(self, settings: Settings) -> Iterator[Item]:
-        # The server chose these names, and the cache uses them as a local path.
-        if {"", ".."} & set(self._path.split("/")) or not re.fullmatch("[0-9a-f]+", self._commit):
-            raise MirrorError(f"{self.name} at {self._commit!r} has an unsafe path or commit id.")
-        with _fetch_errors(self.name):
-            path = huggingface_hub.hf_hub_download(
-                self._dataset, self._path, repo_type="dataset", revision=self._commit
-            )
-        copy = Copy(f"hf://datasets/{self._dataset}", self._path, self._commit)
-        self._local = Dataset(Path(path), self.name)
-        return self._local.read(replace(settings, copies=(copy,)))
+        return super().read(replace(settings, copies=(self._copy,)))
 
 
 @contextmanager

@@ -8,14 +8,8 @@ from mirror.db.repository import require_git
 from mirror.ingest.datasets import STANDARD_INPUT, Dataset
 from mirror.ingest.locations.folders import contents, sources_among
 from mirror.ingest.locations.kernel_files import may_be_source, nothing_found
-from mirror.ingest.registry import load_formats, load_schemas
-from mirror.readers.formats.interface import Format, schema_of_header
-from mirror.readers.formats.streams import CountingReader, decompressed
-from mirror.readers.records import BadRow, Input, Settings, column_name
-from mirror.readers.schemas.interface import Schema
+from mirror.readers.records import Input, Settings
 from mirror.values.errors import MirrorError
-
-_SNIFFED_BYTES = 2**20
 
 
 def find_inputs(argument: str, settings: Settings) -> list[Input]:
@@ -39,7 +33,8 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
             path.open("rb").close()
         if may_be_source(argument, is_library=True):
             return [Files(path.parent, [path], is_named=True)]
-        return [Dataset(path, is_named=True)]
+        (dataset := Dataset(path, is_named=True)).check(settings)
+        return [dataset]
     except OSError as error:
         raise MirrorError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
 
@@ -57,8 +52,7 @@ def _in_folder(path: Path, name: str, settings: Settings) -> list[Input]:
     files, clones = contents(path)
     inputs: list[Input] = []
     if not is_library:
-        formats, schemas = load_formats(), load_schemas(settings)
-        inputs += (Dataset(file) for file in files if _is_dataset(file, formats, schemas))
+        inputs += (found for found in map(Dataset, files) if found.is_dataset(settings))
     if is_repository(path):
         return [*inputs, RepositoryInput(name, name)]
     inputs += (RepositoryInput(str(clone), str(clone)) for clone in clones)
@@ -68,21 +62,3 @@ def _in_folder(path: Path, name: str, settings: Settings) -> list[Input]:
     if not inputs:
         raise MirrorError(f"{path} holds nothing to import. {nothing_found(is_library=is_library)}")
     return inputs
-
-
-def _is_dataset(path: Path, formats: list[Format], schemas: list[Schema]) -> bool:
-    """A folder also has settings and logs in these formats, which are skipped."""
-    format = next((known for known in formats if path.name.lower().endswith(known.suffixes)), None)
-    if format is None:
-        return False
-    try:
-        if format.column_names:
-            names = [column_name(name) for name in format.column_names(path)]
-            schema = schema_of_header(names, schemas)
-            return schema is not None and schema.appears_in(" ".join(names))
-        with path.open("rb") as file:
-            start = decompressed(CountingReader(file)).read(_SNIFFED_BYTES)
-    except (BadRow, MirrorError):
-        return True  # A damaged file is imported, so that the damage is reported.
-    text = column_name(start.decode(errors="replace"))
-    return any(schema.appears_in(text) for schema in schemas)

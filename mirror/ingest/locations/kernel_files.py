@@ -40,7 +40,8 @@ def nothing_found(*, is_library: bool) -> str:
     return (
         f"Found no row of a dataset, and no {SUBMISSION_FILES}. {committed} To import every "
         "kernel of a project, add --library. A benchmark report, or a dataset with no "
-        "submission_id column, is read only if you name its file."
+        "submission_id column, is read only if you name its file. Archives and notebooks "
+        "are not read."
     )
 
 

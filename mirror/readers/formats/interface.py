@@ -2,11 +2,12 @@
 
 import codecs
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from io import BufferedReader
 from pathlib import Path
 
+from mirror.readers.formats.partitions import Partition
 from mirror.readers.records import Rows, Settings, quote
 from mirror.readers.schemas.interface import Schema
 from mirror.values.errors import MirrorError
@@ -25,6 +26,7 @@ class OpenFile:
     is_named: bool
     #: A format that reads `path` in place of `stream` sets this, for the progress bar.
     row_count: int = 0
+    partition: Partition = field(default_factory=list)
 
     @cached_property
     def text(self) -> bytes:
@@ -37,7 +39,7 @@ class OpenFile:
     def check_header(self, names: Collection[str]) -> Collection[str]:
         """Return the columns to read. One error for the file is more use than one for each row."""
         schema = schema_of_header(names, self.schemas) or self.schemas[-1]
-        if missing := schema.missing(names):
+        if missing := schema.missing([*names, *dict(self.partition)]):
             raise MirrorError(
                 f"{self.name} has no {missing[0]} column, only {quote(list(names), 300)}. "
                 f"If it has another name, add --column {missing[0]}=NAME."

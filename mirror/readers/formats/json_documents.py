@@ -10,7 +10,7 @@ from io import BufferedReader, TextIOWrapper
 
 from mirror.readers.formats import json_values
 from mirror.readers.formats.interface import Format, OpenFile
-from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG
+from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG_JSON
 from mirror.readers.records import BadRow, Rows
 
 _CHUNK = 2**20
@@ -57,7 +57,7 @@ class _Reader:
             self.open_arrays += len(between[1]) - len(between[2])
             skipped += len(self._advance(between.end()))
             if skipped > MAX_ROW_BYTES:
-                raise BadRow(TOO_LONG)
+                raise BadRow(TOO_LONG_JSON)
         return False
 
     def take_value(self) -> tuple[object, str]:
@@ -80,7 +80,7 @@ class _Reader:
     def _read_more(self) -> bool:
         held = len(self._text) - self.start
         if held > MAX_ROW_BYTES:
-            raise BadRow(TOO_LONG)
+            raise BadRow(TOO_LONG_JSON)
         if more := self._file.read(max(_CHUNK, held)):
             self._text, self.start = self._text[self.start :] + more, 0
         return bool(more)

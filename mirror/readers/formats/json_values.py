@@ -10,6 +10,7 @@ MAX_ROW_BYTES = 32 * 2**20
 MAX_DEPTH = 32
 
 TOO_LONG = f"the row is over the limit of {MAX_ROW_BYTES >> 20} MiB"
+TOO_LONG_JSON = f"{TOO_LONG}. If it is a whole table, save that as Parquet or JSON Lines"
 NOT_UTF8 = "is not UTF-8. Save the file as UTF-8"
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
 _CONTAINERS = (dict, list)

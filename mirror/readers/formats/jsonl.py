@@ -4,7 +4,7 @@ import re
 from io import BufferedReader
 
 from mirror.readers.formats.interface import Format, OpenFile, plain_or_compressed
-from mirror.readers.formats.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG, parse_object
+from mirror.readers.formats.json_values import MAX_ROW_BYTES, NOT_UTF8, TOO_LONG_JSON, parse_object
 from mirror.readers.records import BadRow, Rows
 
 MAX_BLANK_LINES = 1_000_000
@@ -27,7 +27,7 @@ def read_rows(file: BufferedReader) -> Rows:
         number += 1
         if len(line) > MAX_ROW_BYTES:
             _skip_rest(file, line)
-            yield number, BadRow(TOO_LONG)
+            yield number, BadRow(TOO_LONG_JSON)
         elif (row := _parse(line)) is not None:
             last_row = number
             yield number, row
@@ -40,7 +40,7 @@ def _skip_rest(file: BufferedReader, part: bytes) -> None:
         if not part or part.endswith(b"\n"):
             return
         part = file.readline(MAX_ROW_BYTES)
-    raise BadRow(TOO_LONG)
+    raise BadRow(TOO_LONG_JSON)
 
 
 def _parse(line: bytes) -> dict[str, object] | BadRow | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from mirror.readers.formats.interface import Format, OpenFile
 from mirror.readers.formats.json_values import MAX_ROW_BYTES, TOO_LONG
+from mirror.readers.formats.pandas_metadata import absent_columns, check_absent
 from mirror.readers.formats.streams import CountingReader, check_compression_ratio
 from mirror.readers.records import BadRow, Rows, column_name
 from mirror.values.errors import MirrorError
@@ -25,6 +26,11 @@ def _open(path: Path, name: str) -> Any:
         raise MirrorError(f"{name} is damaged Parquet, or cut short: {error}") from error
 
 
+def _names(table: Any) -> list[str]:
+    indexes = (name for name, cells in absent_columns(table.schema_arrow).items() if cells)
+    return [*table.schema_arrow.names, *indexes]
+
+
 def _read(file: OpenFile) -> Rows:
     """A row's "line" is its number. Columns that the schema does not use are given as None."""
     import pyarrow as arrow
@@ -36,7 +42,12 @@ def _read(file: OpenFile) -> Rows:
     with _open(file.path, file.name) as table:
         file.row_count, file_size = table.metadata.num_rows, file.path.stat().st_size
         blank: dict[str, object] = dict.fromkeys(table.schema_arrow.names)
-        wanted = file.check_header([column_name(name) for name in blank])
+        absent = absent_columns(table.schema_arrow)
+        wanted = file.check_header([column_name(name) for name in _names(table)])
+        yield from ((0, note) for note in check_absent(file, absent, wanted))
+        indexes = {
+            n: iter(cells) for n, cells in absent.items() if cells and column_name(n) in wanted
+        }
         columns = [name for name in blank if column_name(name) in wanted]
         number = size = 0
         try:
@@ -47,6 +58,7 @@ def _read(file: OpenFile) -> Rows:
                     size += batch.get_total_buffer_size()
                     check_compression_ratio(size, file_size, _ADVICE)
                     for row in _rows(batch):
+                        blank |= {name: next(cells, None) for name, cells in indexes.items()}
                         number += 1
                         yield number, row if isinstance(row, BadRow) else blank | row
         except (arrow.ArrowException, OSError) as error:
@@ -85,6 +97,6 @@ FORMAT = Format(
     matches=lambda file: file.text.startswith(b"PAR1"),
     read=_read,
     suffixes=(".parquet",),
-    column_names=lambda path: _open(path, str(path)).schema_arrow.names,
+    column_names=lambda path: _names(_open(path, str(path))),
     from_hub=True,
 )

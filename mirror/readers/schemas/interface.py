@@ -24,8 +24,12 @@ class Schema(ABC):
         return all(key in row for key in self.keys)
 
     def appears_in(self, text: str) -> bool:
-        """Whether to import a text file found in a folder, given its start as `column_name`."""
+        """Whether a text file found in a folder may have such rows, given its start."""
         return all(column_name(key) in text for key in self.keys)
+
+    def is_dataset(self, row: Row, folders: Collection[str]) -> bool:
+        """Whether to import a file found in a folder, given a row and its partition's columns."""
+        return True
 
     def missing(self, names: Collection[str]) -> list[str]:
         """The columns that a table with this header lacks."""

@@ -49,6 +49,13 @@ class SubmissionSchema(Schema):
         is_named = "code" in self.settings.columns and all(name in text for name in self.required)
         return is_named or super().appears_in(text)
 
+    def is_dataset(self, row: Row, folders: Collection[str]) -> bool:
+        names, above = set(map(column_name, row)), set(folders).intersection(self.columns)
+        if self._code in names and above:
+            return True
+        is_named = "code" in self.settings.columns and names.issuperset(self.required)
+        return is_named or self._number in names
+
     def missing(self, names: Collection[str]) -> list[str]:
         unmatched = [] if self.matches(dict.fromkeys(names)) else [self._code]
         return unmatched + super().missing(names)

@@ -112,7 +112,7 @@ def _read(name: str, file: AttachedFile) -> CitedFile:
         line, why = min(document.bad_lines.items())
         return CitedFile(name, document.sections, kernels, f"cannot be read at line {line}: {why}")
     if not kernels:
-        problem = "holds no kernel statistics from rocprof or Nsight Systems"
+        problem = "holds no kernel statistics from rocprof or Nsight"
         is_fault = is_profiler_file(file.name) or not file.content
         return CitedFile(name, problem=problem, is_fault=is_fault)
     if not any(Statistic.AVERAGE in kernel.amounts for kernel in kernels):

@@ -15,9 +15,10 @@ from mirror.reports.parsing.columns import (
 )
 from mirror.reports.parsing.numbers import Number, read_number
 from mirror.reports.parsing.tables import Table, Text, words
-from mirror.reports.parsing.units import MEASURES, NANOSECONDS, Kind, Unit
+from mirror.reports.parsing.units import MEASURES, NANOSECONDS, Kind, Unit, cell_unit
 
 _NEEDED = (Statistic.CALLS, Statistic.TOTAL, Statistic.AVERAGE, Statistic.SHARE)
+_UNIT_HEADERS = ("unit", "units", "metric unit", "time unit")
 _LONGEST_LABEL, _LONGEST_HEADER = 1000, 200
 _SUMMARY = re.compile(
     r"(?:geo(?:metric)?[-. ]?mean|mean|average|avg|total|overall|speed-?up|ratio)"
@@ -106,6 +107,7 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
     columns = read_columns(headers, by_column, is_profile=table.is_profile)
     if not (table.is_profile or _is_about_speed(columns)):
         return None
+    _apply_row_units(table, columns, read)
     results = [column for column in columns if column.kind]
     naming = _naming(columns, table.is_profile)
     rows, bad_lines = [], dict(table.bad_lines)
@@ -126,6 +128,26 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
     return Section(
         table.title, table.toolchain, table.is_profile, results, rows, bad_lines, is_by_metric
     )
+
+
+def _apply_row_units(
+    table: Table, columns: list[Column], read: Mapping[int, list[Number | None]]
+) -> None:
+    """A column of units settles each row's. A number in cycles, say, is then not a result."""
+    stating = (column for column in columns if " ".join(words(column.header)) in _UNIT_HEADERS)
+    if (found := next(stating, None)) is None:
+        return
+    units = {line: cell_unit(cells[found.index].plain) for line, cells in table.rows.items()}
+    # A bare "Unit" may also be a part of the chip.
+    if len(found.words) == 1 and not any(units.values()):
+        return
+    kinds = [unit.kind for unit in units.values() if unit and unit.kind in MEASURES]
+    kind = kinds[0] if kinds and Kind.TIME not in kinds else Kind.TIME
+    for index in [column.index for column in columns if column.kind is Kind.UNKNOWN]:
+        columns[index] = replace(columns[index], kind=kind)
+        for line, numbers in read.items():
+            if number := numbers[index]:
+                numbers[index] = replace(number, unit=number.unit or units[line])
 
 
 def _is_about_speed(columns: Sequence[Column]) -> bool:

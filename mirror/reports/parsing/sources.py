@@ -13,7 +13,10 @@ from mirror.values.errors import MirrorError
 from mirror.values.submissions import Content, Submission
 
 _NO_TABLE = "it has no table of times, rates or speed-ups"
-_NO_PROFILE = "it has no profiler statistics (a header with a name, a call count and an average)"
+_NO_PROFILE = (
+    "it has no profiler statistics (a header with a name, a call count and an average; "
+    "from ncu, the Duration metric and --print-summary per-kernel)"
+)
 
 
 def _matches(file: OpenFile) -> bool:

@@ -66,6 +66,11 @@ def find_unit(word: str) -> Unit | None:
     return _UNITS.get(plain) or (Unit(word, Kind.RATE) if _PER_SECOND.fullmatch(word) else None)
 
 
+def cell_unit(text: str) -> Unit | None:
+    """In a column of units, where Nsight Compute writes `usecond`."""
+    return find_unit(re.sub(r"\A([num]?s)econd\Z", r"\1", text)) if text else None
+
+
 def header_unit(header: str) -> Unit | None:
     """As in `Time (ms)`, `time_us` and `AverageNs`. A bare `S` or `X` is a dimension."""
     header = spaced(header)

@@ -1,0 +1,56 @@
+"""A JSON object that holds a whole table: pandas' layouts, or a page of Hugging Face's rows API."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from mirror.readers.formats.interface import schema_of_header
+from mirror.readers.records import BadRow, Row, column_name, quote
+from mirror.readers.schemas.interface import Schema
+
+
+def table_rows(value: Row, schemas: Sequence[Schema]) -> Sequence[Row | BadRow] | None:
+    """None for an ordinary row."""
+
+    def is_header(names: Collection[str]) -> bool:
+        return schema_of_header(map(column_name, names), schemas) is not None
+
+    page, data, names = value.get("rows"), value.get("data"), value.get("columns")
+    if isinstance(page, list) and "submission_id" not in value:
+        return list(map(_of_page, page))
+    if not value or not all(isinstance(cell, dict | list) for cell in value.values()):
+        return None
+    if isinstance(data, list) and isinstance(names, list):  # orient="split"
+        return [_named(names, cells) for cells in data]
+    if isinstance(data, list) and "schema" in value:  # orient="table"
+        return list(map(_as_row, data))
+    if is_header(value):
+        return _by_column(value)
+    if all(isinstance(row, dict) and is_header(row) for row in value.values()):  # orient="index"
+        return list(map(_as_row, value.values()))
+    return None
+
+
+def _by_column(table: Any) -> list[Row] | None:
+    """pandas' default, in which a column maps the index to its cells. It may also be a list."""
+    columns = [dict(enumerate(c)) if isinstance(c, list) else c for c in table.values()]
+    if any(column.keys() != columns[0].keys() for column in columns):
+        return None
+    return [dict(zip(table, (c[key] for c in columns), strict=True)) for key in columns[0]]
+
+
+def _named(names: list[object], cells: object) -> Row | BadRow:
+    if not isinstance(cells, list) or len(cells) != len(names):
+        return BadRow(f"expected a list of {len(names)} cells, not {quote(cells)}")
+    row = dict(zip(map(str, names), cells, strict=True))
+    return row if len(row) == len(names) else BadRow("a column is given twice")
+
+
+def _of_page(entry: object) -> Row | BadRow:
+    """The API shortens long cells, and lists them beside the row."""
+    if isinstance(entry, dict) and isinstance(row := entry.get("row"), dict):
+        return row | {"truncated_cells": entry.get("truncated_cells")}
+    return BadRow(f"expected a JSON object with a row, not {quote(entry)}")
+
+
+def _as_row(row: object) -> Row | BadRow:
+    return row if isinstance(row, dict) else BadRow(f"expected a JSON object, not {quote(row)}")
