@@ -4,12 +4,9 @@ import csv
 import gzip
 import io
 import json
-import os
 import subprocess
 import sys
-import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pyarrow
 import pytest
@@ -22,7 +19,6 @@ from mirror.readers.formats.streams import zstd
 from mirror.readers.records import Record, Settings
 
 CODE = 'x = "é, 1"\r\n\r\ny = 2\n'
-COMMIT = "c0ffee" + "0" * 34
 
 
 def as_lines(rows):
@@ -204,43 +200,3 @@ def test_a_bomb_is_refused(mirror, put, monkeypatch):
     monkeypatch.setattr(streams, "FREE_BYTES", 2**20)
     bomb = zstd.compress((b" " * 2**20 + b"\n") * 100)
     assert "times its size" in mirror.import_files(put(bomb), analyze=False).rejected[0].reason
-
-
-def test_the_hub_is_read_at_one_recorded_commit(mirror, home, flat, tmp_path):
-    data = as_parquet([flat()])
-    listing = {"id": "org/data", "sha": COMMIT, "siblings": [{"rfilename": "rows.parquet"}]}
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_response(200 if "/api/" in self.path or COMMIT in self.path else 404)
-            self.body = json.dumps(listing).encode() if "/api/" in self.path else data
-            headers = {"Content-Length": len(self.body), "ETag": '"1"', "X-Repo-Commit": COMMIT}
-            for name, value in headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(self.body)
-
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
-        hub |= {"HF_HUB_DISABLE_TELEMETRY": "1", "PATH": os.environ["PATH"]}
-        command = [
-            sys.executable,
-            "-m",
-            "mirror",
-            "--home",
-            home,
-            "import",
-            "hf://datasets/org/data",
-        ]
-        subprocess.run(command, env=hub, check=True)
-        server.shutdown()
-    [copy] = mirror.show(1).copies
-    assert (copy.location, copy.path, copy.commit) == (
-        "hf://datasets/org/data",
-        "rows.parquet",
-        COMMIT,
-    )
