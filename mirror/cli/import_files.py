@@ -68,7 +68,7 @@ def import_files(
     kernel becomes a submission, which other commands also know by its path.
 
     PATH may also be a benchmark report: a file of tables in Markdown or plain text, or a statistics
-    CSV from rocprof or Nsight Systems. Each table becomes a submission.
+    CSV from rocprof, nsys or ncu. Each table becomes a submission.
 
     \b
     Examples:

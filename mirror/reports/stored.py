@@ -12,18 +12,17 @@ from mirror.reports.parsing.documents import read_document
 from mirror.results import ClaimAudit
 from mirror.values.benchmarks import Benchmark, Support
 from mirror.values.claims import Claim
-from mirror.values.errors import MirrorError
 from mirror.values.submissions import Submission
 
 
 def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:
-    """None for a kernel, and for a report that was taken down."""
+    """None for a kernel, a report that was taken down, and a table no longer read as results."""
     if submission.section is None or submission.source is None:
         return None
     content = store.sources.read(submission.source.digest)
     document = read_document(content)
     if submission.section > len(document.sections):
-        raise MirrorError(f"This version of mirror cannot find {submission.id} in its report.")
+        return None
     files = store.attachments.of(submission.source.digest)
     lacking = set(map(base_name, document.cites)) - {base_name(file.name) for file in files}
     files += store.attachments.imported_apart(submission.origin, lacking)

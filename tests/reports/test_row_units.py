@@ -11,7 +11,8 @@ NCU = """==PROF== Connected to process 41
 "125,000.00"
 "41","scan(int *)","(64, 1, 1)","3","Speed","Memory Throughput","%","10.00","30.00","20.00"
 """
-DURATIONS = """"41","scan(int *)","(64, 1, 1)","3","Speed","Duration","usecond","80.00","84.00","82.50"
+DURATIONS = """\
+"41","scan(int *)","(64, 1, 1)","3","Speed","Duration","usecond","80.00","84.00","82.50"
 "41","scan(int *)","(64, 1, 1)","3","Own","gpu__time_duration.sum","usecond","80.00","84.00","82.50"
 "41","fill(int *)","(64, 1, 1)","1","Speed","Duration","ms","1.25","1.25","1.25"
 """
