@@ -107,8 +107,9 @@ def _has_dataset_row(file: OpenFile, text: str) -> bool:
     else:
         with suppress(BadRow):
             for _, value in islice(format.read(file), _SNIFFED_ROWS):
-                inner = table_rows(value, file.schemas) if isinstance(value, dict) else None
-                rows += (row for row in (inner or [value])[:1] if isinstance(row, dict))
+                if isinstance(value, dict):
+                    first = (table_rows(value, file.schemas) or [value])[0]
+                    rows.append(value if isinstance(first, BadRow) else first)
     if not rows:
         return any(schema.appears_in(text) for schema in file.schemas)
     folders = dict(file.partition)
