@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mirror.analyzers.techniques.screening import Unreadable, parse
+from mirror.analyzers.techniques.screening import Unreadable, decode
 from mirror.values.techniques import TechniqueReport
 
 __all__ = ["RULES_VERSION", "find_techniques", "technique_names"]
@@ -23,7 +23,7 @@ def find_techniques(source: bytes) -> TechniqueReport:
         # Python's parser warns about the submission's own style, such as invalid escapes.
         warnings.simplefilter("ignore")
         try:
-            return build_report(*parse(source))
+            return build_report(decode(source))
         except Unreadable as error:
             return TechniqueReport(problem=str(error))
 

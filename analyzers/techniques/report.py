@@ -1,6 +1,5 @@
 """Applies every rule to one reading of a file, and cites each distinct value once."""
 
-import ast
 import re
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ from mirror.analyzers.techniques.configs import config_rows
 from mirror.analyzers.techniques.effects import COMPILES, DECODES, import_effects
 from mirror.analyzers.techniques.languages import languages
 from mirror.analyzers.techniques.outline.module import Module
+from mirror.analyzers.techniques.outline.sections import read_statements
 from mirror.analyzers.techniques.reading import Reading
 from mirror.analyzers.techniques.rules import RULES
 from mirror.analyzers.techniques.words import Location
@@ -20,8 +20,9 @@ _KERNEL_TEXT = re.compile(r"@triton\.jit\s+def \w+\(")
 _ORDER = {name: position for position, name in enumerate(NAMES)}
 
 
-def build_report(lines: list[str], tree: ast.Module) -> TechniqueReport:
-    reading = Reading(Module(lines, tree), lines)
+def build_report(text: str) -> TechniqueReport:
+    lines = text.split("\n")
+    reading = Reading(Module(read_statements(text)), lines)
     locations: dict[tuple[str, int | str | None], list[Location]] = {}
     for rule in RULES:
         for detection in rule.find(reading):

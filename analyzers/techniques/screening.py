@@ -1,6 +1,8 @@
 """Python's own parser, which splits a file into statements and checks each is safe for LibCST."""
 
 import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import decode_source
 
 MAX_BYTES = 8 * 2**20
@@ -17,13 +19,23 @@ class Unreadable(Exception):
         self.cause = cause
 
 
-def parse(source: bytes) -> tuple[list[str], ast.Module]:
-    """The lines are numbered as Python numbers them: a form feed or U+2028 ends none."""
+def decode(source: bytes) -> str:
+    """The text, with LF for each line ending. As for Python, a form feed or U+2028 ends none."""
     if len(source) > MAX_BYTES:
         raise Unreadable(f"larger than {MAX_BYTES >> 20} MiB")
+    with _as_unreadable():
+        return decode_source(source)
+
+
+def parse(text: str) -> ast.Module:
+    with _as_unreadable():
+        return ast.parse(text)
+
+
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
     try:
-        text = decode_source(source)
-        return text.split("\n"), ast.parse(text)
+        yield
     except SyntaxError as error:
         raise Unreadable(f"does not parse: {error.msg}", error.lineno) from error
     except UnicodeDecodeError as error:

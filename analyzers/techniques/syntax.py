@@ -11,7 +11,7 @@ import libcst as cst
 from cachetools import LRUCache
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from mirror.analyzers.techniques.outline.module import Statement
+from mirror.analyzers.techniques.outline.sections import Statement
 from mirror.analyzers.techniques.screening import MAX_NODES, Unreadable, count_nodes
 
 _Node = TypeVar("_Node", cst.CSTNode, ast.AST)
@@ -27,18 +27,19 @@ class _Tree:
     parser, and LibCST is asked only about one that is cited and spans several.
     """
 
-    def __init__(self, statement: Statement) -> None:
-        self.size = count_nodes(statement.nodes)
+    def __init__(self, text: str) -> None:
         try:
-            self.module = _parse(statement.text)
+            # The blank line is for a statement that ends in a backslash.
+            parsed = ast.parse(text + "\n")
+            self.size = count_nodes(parsed.body)
+            self.module = _parse(text)
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
         ours = (node for node in statements_in(self.module) if isinstance(node, _STATEMENTS))
-        parsed = statements_in(ast.Module(statement.nodes, []))
-        theirs = (node for node in parsed if isinstance(node, ast.stmt))
+        theirs = (node for node in statements_in(parsed) if isinstance(node, ast.stmt))
         #: Where each statement's keyword is, counted from 0, and whether it spans several lines.
         self.lines: dict[cst.CSTNode, tuple[int, bool]] = {
-            node: (ast_node.lineno - statement.first_line, ast_node.lineno != ast_node.end_lineno)
+            node: (ast_node.lineno - 1, ast_node.lineno != ast_node.end_lineno)
             for node, ast_node in zip(ours, theirs, strict=True)
         }
         self.offsets = cache(_offsets)
@@ -69,7 +70,7 @@ class Chunk:
         self.first_line = statement.first_line
         if (tree := _KNOWN.get(statement.text)) is None:
             try:
-                tree = _KNOWN[statement.text] = _Tree(statement)
+                tree = _KNOWN[statement.text] = _Tree(statement.text)
             except Unreadable as error:
                 raise Unreadable(error.cause, self.first_line) from error
         self._tree, self.module, self.size = tree, tree.module, tree.size

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+
+# Tables are keyed by `first.row + second.number`. Unlike a tuple, that is no work for the
+# collector. The factor is larger than any number, and odd so that the keys' low bits differ.
+_ROW = 0x1_9E37_79B1
 
 
 class Guard:
     """A set of runs, false when empty. Equal sets are the same object."""
 
-    __slots__ = ("complement", "no", "question", "questions", "yes")
+    __slots__ = ("complement", "no", "number", "question", "row", "yes")
 
     complement: Guard
+    #: The newest question that it depends on, and what is left of it by each answer.
+    question: _Question
     no: Guard
     yes: Guard
-    questions: Questions
 
-    def __init__(self, question: int) -> None:
-        self.question = question
+    def __init__(self, number: int) -> None:
+        self.number, self.row = number, number * _ROW
 
     def __bool__(self) -> bool:
         return self is not NEVER
@@ -24,14 +30,32 @@ class Guard:
     def __invert__(self) -> Guard:
         return self.complement
 
-    def __and__(self, other: Guard) -> Guard:
+    def __or__(self, other: Guard) -> Guard:
+        return self.complement.intersect(other.complement).complement
+
+    def intersect(self, other: Guard) -> Guard:
+        """The same as `&`, but quicker to call."""
         if self is ALWAYS or self is other:
             return other
         if other is ALWAYS:
             return self
         if self is NEVER or other is NEVER or self is other.complement:
             return NEVER
-        return self.questions.intersect(self, other)
+        # The newest question is on top, so narrowing a long path by it takes one step.
+        if self.question.number < other.question.number:
+            self, other = other, self
+        question, key = self.question, self.row + other.number
+        result = question.intersections.get(key)
+        if result is None:
+            question.spend()
+            if other.question is question:
+                no, yes = self.no.intersect(other.no), self.yes.intersect(other.yes)
+            else:
+                no, yes = self.no.intersect(other), self.yes.intersect(other)
+            result = question.intersections[key] = no if no is yes else question.guard(no, yes)
+        return result
+
+    __and__ = intersect
 
     def meets(self, other: Guard) -> bool:
         """Whether some run is in both. It stops at the first, where `&` would build them all."""
@@ -39,74 +63,62 @@ class Guard:
             return False
         if self is ALWAYS or other is ALWAYS or self is other:
             return True
-        return self.questions.meet(self, other)
+        if self.question.number < other.question.number:
+            self, other = other, self
+        question, key = self.question, self.row + other.number
+        result = question.meetings.get(key)
+        if result is None:
+            question.spend()
+            no, yes = (other.no, other.yes) if other.question is question else (other, other)
+            result = question.meetings[key] = self.no.meets(no) or self.yes.meets(yes)
+        return result
 
-    def given(self, question: int) -> tuple[Guard, Guard]:
-        """What is left of this set if the answer is no, and if it is yes."""
-        return (self.no, self.yes) if self.question == question else (self, self)
 
-    def __or__(self, other: Guard) -> Guard:
-        return (self.complement & other.complement).complement
-
-
-ALWAYS, NEVER = Guard(0), Guard(0)
+NEVER, ALWAYS = Guard(0), Guard(1)
 ALWAYS.complement, NEVER.complement = NEVER, ALWAYS
 
 
 def any_of(guards: Iterable[Guard]) -> Guard:
-    union = NEVER
+    outside = ALWAYS
     for guard in guards:
-        union |= guard
-    return union
+        outside = outside.intersect(guard.complement)
+    return outside.complement
 
 
 class Questions:
-    """Owns the guards of one analysis, and calls `spend` for each unit of work on them."""
+    """Starts the guards of one analysis, which call `spend` for each unit of work on them."""
 
     def __init__(self, spend: Callable[[], None]) -> None:
         self._spend = spend
-        self._asked = 0
-        self._nodes: dict[tuple[int, Guard, Guard], Guard] = {}
-        self._intersections: dict[tuple[Guard, Guard], Guard] = {}
-        self._meetings: dict[tuple[Guard, Guard], bool] = {}
+        self._numbers = count(2, 2)
 
     def ask(self) -> Guard:
         """The runs that answer yes to a new question, independent of all before it."""
-        self._asked += 1
-        return self._node(self._asked, NEVER, ALWAYS)
+        return _Question(self._numbers, self._spend).guard(NEVER, ALWAYS)
 
-    def intersect(self, first: Guard, second: Guard) -> Guard:
-        # The newest question is on top, so narrowing a long path by it takes one step.
-        if first.question < second.question:
-            first, second = second, first
-        result = self._intersections.get((first, second))
-        if result is None:
-            self._spend()
-            no, yes = second.given(first.question)
-            result = self._node(first.question, first.no & no, first.yes & yes)
-            self._intersections[first, second] = result
-        return result
 
-    def meet(self, first: Guard, second: Guard) -> bool:
-        if first.question < second.question:
-            first, second = second, first
-        result = self._meetings.get((first, second))
-        if result is None:
-            self._spend()
-            no, yes = second.given(first.question)
-            result = self._meetings[first, second] = first.no.meets(no) or first.yes.meets(yes)
-        return result
+class _Question:
+    """Holds the guards that have this question on top, and what is known of them."""
 
-    def _node(self, question: int, no: Guard, yes: Guard) -> Guard:
-        if no is yes:
-            return no
-        node = self._nodes.get((question, no, yes))
-        if node is None:
-            node, opposite = self._add(question, no, yes), self._add(question, ~no, ~yes)
-            node.complement, opposite.complement = opposite, node
-        return node
+    __slots__ = ("_guards", "_numbers", "intersections", "meetings", "number", "spend")
 
-    def _add(self, question: int, no: Guard, yes: Guard) -> Guard:
-        node = self._nodes[question, no, yes] = Guard(question)
-        node.no, node.yes, node.questions = no, yes, self
-        return node
+    def __init__(self, numbers: Iterator[int], spend: Callable[[], None]) -> None:
+        self.number, self.spend, self._numbers = next(numbers), spend, numbers
+        self._guards: dict[int, Guard] = {}
+        self.intersections: dict[int, Guard] = {}
+        self.meetings: dict[int, bool] = {}
+
+    def guard(self, no: Guard, yes: Guard) -> Guard:
+        # Of a guard and its complement, one has an even number. Only that one is listed.
+        if no.number & 1:
+            return self.guard(no.complement, yes.complement).complement
+        key = no.row + yes.number
+        even = self._guards.get(key)
+        if even is None:
+            number = next(self._numbers)
+            even = self._guards[key] = Guard(number)
+            odd = even.complement = Guard(number + 1)
+            even.question = odd.question = self
+            even.no, even.yes = no, yes
+            odd.no, odd.yes, odd.complement = no.complement, yes.complement, even
+        return even

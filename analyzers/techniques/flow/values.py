@@ -27,7 +27,9 @@ def just(atom: Atom) -> Value:
 
 
 def within(guard: Guard, value: Value) -> Value:
-    return tuple([(both, atom) for own, atom in value if (both := own & guard)])
+    return tuple(
+        [(both, atom) for own, atom in value if (both := own.intersect(guard)) is not NEVER]
+    )
 
 
 def merge(alternatives: Iterable[tuple[Guard, Atom]]) -> Value:

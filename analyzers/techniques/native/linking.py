@@ -26,16 +26,16 @@ class Source:
 
     def line_at(self, offset: int) -> int:
         """Escapes and joined literals shift the lines, so the token is counted off in both."""
-        found = _TOKEN.search(self.value, offset)
-        token = found[0] if found else ""
-        before = self.value.count(token, 0, found.start() if found else 0)
-        holder = 0
-        for number, line in enumerate(self.lines):
-            if token in line:
-                holder, before = number, before - line.count(token)
-                if before < 0:
-                    break
-        return self.first_line + holder
+        if not (token := _TOKEN.search(self.value, offset)):
+            return self.first_line
+        before = self.value.count(token[0], 0, token.start())
+        *passed, rest = self._written.split(token[0], before + 1)
+        end = len(self._written) - len(rest) if passed else 0
+        return self.first_line + self._written.count("\n", 0, end)
+
+    @cached_property
+    def _written(self) -> str:
+        return "\n".join(self.lines)
 
 
 @dataclass(frozen=True)

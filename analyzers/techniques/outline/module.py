@@ -1,29 +1,15 @@
 """Join a file's statements by their names: what is live, and what runs on import."""
 
-import ast
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from cachetools import LRUCache
-
-from mirror.analyzers.techniques.outline.blocks import Block, Facts
-from mirror.analyzers.techniques.outline.statements import IS_SCRIPT, NEVER, read_facts
-from mirror.analyzers.techniques.screening import split
+from mirror.analyzers.techniques.outline.blocks import Block
+from mirror.analyzers.techniques.outline.sections import Statement
+from mirror.analyzers.techniques.outline.statements import IS_SCRIPT, NEVER
 from mirror.analyzers.techniques.words import KnownLine, Location
 from mirror.values.conventions import CONVENTIONS
-
-# Revisions share most of their statements.
-_KNOWN: LRUCache[str, Facts] = LRUCache(16 * 2**20, lambda facts: facts.size)
-
-
-@dataclass(eq=False)
-class Statement:
-    first_line: int
-    text: str
-    nodes: list[ast.stmt]
-    facts: Facts
 
 
 @dataclass(eq=False)
@@ -54,8 +40,8 @@ class Part:
 
 
 class Module:
-    def __init__(self, lines: list[str], tree: ast.Module) -> None:
-        self.statements = [_statement(lines, *group) for group in split(tree)]
+    def __init__(self, statements: list[Statement]) -> None:
+        self.statements = statements
         self.imports: dict[str, str] = {}
         bound: Counter[str] = Counter()
         for statement in self.statements:
@@ -142,15 +128,3 @@ def _unless_overwritten(statements: list[Statement]) -> list[Statement]:
         if calls_ours:
             overwritten.clear()
     return kept[::-1]
-
-
-def _statement(lines: list[str], first: int, last: int, nodes: list[ast.stmt]) -> Statement:
-    # A bracket may open a decorator on the line before its expression.
-    while hasattr(nodes[0], "decorator_list") and nodes[0].decorator_list and first > 1:
-        if lines[first - 1].startswith("@"):
-            break
-        first -= 1
-    text = "\n".join(lines[first - 1 : last]) + "\n"
-    if (facts := _KNOWN.get(text)) is None:
-        facts = _KNOWN[text] = read_facts(nodes, first, text)
-    return Statement(first, text, nodes, facts)

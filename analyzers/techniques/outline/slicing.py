@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from mirror.analyzers.techniques.outline.module import Module, Statement
+from mirror.analyzers.techniques.outline.module import Module
+from mirror.analyzers.techniques.outline.sections import Statement
 from mirror.values.conventions import CONVENTIONS
 
 #: A function that never reaches Triton may still choose a tile size. It is skipped only if it
