@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from mirror.analysis.twins import Twins
 from mirror.analysis.workers import Failure, InputLimits, Inputs, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
@@ -184,12 +185,15 @@ def _in_workers(
     remote: _Map | None = None,
 ) -> Iterator[tuple[str, Any]]:
     progress(start)
+    twins = Twins()
+    if start.stage is Stage.TECHNIQUES:
+        inputs = twins.hold_back(inputs)
     if remote:
         results = remote(function, inputs, InputLimits())
     else:
         wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
         processes = min(len(os.sched_getaffinity(0)), wanted)
         results = map_in_workers(function, inputs, processes, InputLimits())
-    for done, result in enumerate(results, start=1):
+    for done, result in enumerate(twins.complete(results), start=1):
         progress(Progress(start.stage, done, start.total))
         yield result

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cachetools import LRUCache
@@ -13,33 +13,33 @@ from mirror.values.techniques import TechniqueReport
 _FINDINGS_KEPT = 100_000
 
 
-def once_for_twins(
-    analyze: Callable[[Inputs], Iterator[tuple[str, Any]]], inputs: Inputs
-) -> Iterator[tuple[str, Any]]:
-    """The results of `analyze(inputs)`, in any order. It is not given the twins of recent ones.
+class Twins:
+    """Stands on both sides of the workers, since they share no cache."""
 
-    Workers share no cache, so this is done before a source goes to one.
-    """
-    known: LRUCache[bytes, TechniqueReport] = LRUCache(_FINDINGS_KEPT, _size)
-    under_way: dict[str, bytes] = {}
-    reused: deque[tuple[str, TechniqueReport]] = deque()
+    def __init__(self) -> None:
+        self._known: LRUCache[bytes, TechniqueReport] = LRUCache(_FINDINGS_KEPT, _size)
+        self._under_way: dict[str, bytes] = {}
+        self._held_back: deque[tuple[str, TechniqueReport]] = deque()
 
-    def unknown() -> Inputs:
+    def hold_back(self, inputs: Inputs) -> Inputs:
+        """The inputs but for those whose twin has a report."""
         for key, source in inputs:
-            if report := known.get(text := _text_digest(source)):
-                reused.append((key, report))
+            if report := self._known.get(text := _text_digest(source)):
+                self._held_back.append((key, report))
             else:
-                under_way[key] = text
+                self._under_way[key] = text
                 yield key, source
 
-    for key, result in analyze(unknown()):
-        text = under_way.pop(key)
-        if isinstance(result, TechniqueReport) and _size(result) <= _FINDINGS_KEPT:
-            known[text] = result
-        while reused:
-            yield reused.popleft()
-        yield key, result
-    yield from reused
+    def complete(self, results: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+        """The results, with those of the inputs held back. A failure is never passed on."""
+        for key, result in results:
+            text = self._under_way.pop(key, None)
+            if text and isinstance(result, TechniqueReport) and _size(result) <= _FINDINGS_KEPT:
+                self._known[text] = result
+            while self._held_back:
+                yield self._held_back.popleft()
+            yield key, result
+        yield from self._held_back
 
 
 def _text_digest(source: bytes) -> bytes:

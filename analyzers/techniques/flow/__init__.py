@@ -5,7 +5,7 @@ alternatives, each under a guard that says in which runs it holds, so values set
 branch stay together and a value that is always overwritten disappears.
 """
 
-# These register their handlers with `machine.evaluate`, `machine.execute` and `library.MODELS`.
+# These register their handlers with `machine.evaluator`, `machine.executor` and `library.MODELS`.
 from mirror.analyzers.techniques.flow import environment, expressions, loops, statements  # noqa: F401
 from mirror.analyzers.techniques.flow.program import trace_program
 

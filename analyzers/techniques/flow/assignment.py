@@ -5,7 +5,7 @@ import libcst as cst
 from mirror.analyzers.techniques.flow import containers
 from mirror.analyzers.techniques.flow.attributes import set_attribute
 from mirror.analyzers.techniques.flow.calls import escape
-from mirror.analyzers.techniques.flow.machine import Machine, evaluate, execute, unknown
+from mirror.analyzers.techniques.flow.machine import Machine, evaluate, executor, unknown
 from mirror.analyzers.techniques.flow.operators import operator_name
 from mirror.analyzers.techniques.flow.subscripts import binary, key_of
 from mirror.analyzers.techniques.flow.values import (
@@ -97,7 +97,7 @@ def _without_numbers(machine: Machine, value: Value, node: cst.CSTNode) -> Value
     )
 
 
-@execute.register
+@executor.register
 def _assign(node: cst.Assign, machine: Machine) -> None:
     value = evaluate(node.value, machine)
     for written in node.targets:
@@ -106,13 +106,13 @@ def _assign(node: cst.Assign, machine: Machine) -> None:
         assign(machine, written.target, value)
 
 
-@execute.register
+@executor.register
 def _annotated(node: cst.AnnAssign, machine: Machine) -> None:
     if node.value:
         assign(machine, node.target, evaluate(node.value, machine))
 
 
-@execute.register
+@executor.register
 def _augmented(node: cst.AugAssign, machine: Machine) -> None:
     old, operand = evaluate(node.target, machine), evaluate(node.value, machine)
     operator, site = operator_name(node.operator), machine.site(node)
@@ -128,7 +128,7 @@ def _augmented(node: cst.AugAssign, machine: Machine) -> None:
         assign(machine, node.target, value)
 
 
-@execute.register
+@executor.register
 def _delete(node: cst.Del, machine: Machine) -> None:
     targets: list[cst.BaseExpression] = [node.target]
     if isinstance(node.target, cst.Tuple | cst.List):
@@ -138,13 +138,13 @@ def _delete(node: cst.Del, machine: Machine) -> None:
             _set_item(machine, target, None)
 
 
-@execute.register
+@executor.register
 def _global(node: cst.Global, machine: Machine) -> None:
     for item in node.names:
         machine.frame.scope.outer[item.name.value] = machine.module
 
 
-@execute.register
+@executor.register
 def _nonlocal(node: cst.Nonlocal, machine: Machine) -> None:
     for item in node.names:
         owner = machine.frame.scope.parent

@@ -1,6 +1,8 @@
 """What each kind of expression evaluates to."""
 
+import ast
 import builtins
+from functools import lru_cache
 
 import libcst as cst
 
@@ -10,35 +12,38 @@ from mirror.analyzers.techniques.flow.attributes import get_attribute
 from mirror.analyzers.techniques.flow.calls import call
 from mirror.analyzers.techniques.flow.functions import define
 from mirror.analyzers.techniques.flow.guards import ALWAYS, Guard
-from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, unknown
+from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, evaluator, unknown
 from mirror.analyzers.techniques.flow.subscripts import binary
 from mirror.analyzers.techniques.flow.values import Arguments, DictLog, Unknown, Value, just, merge
 from mirror.analyzers.techniques.syntax import Site
 
 _KEYWORDS = {"True": True, "False": False, "None": None}
+_value_of = lru_cache(maxsize=4096)(ast.literal_eval)
 
 
-@evaluate.register
+@evaluator.register
 def _name(node: cst.Name, machine: Machine) -> Value:
     machine.spend()
-    name, site = node.value, machine.site(node)
+    name = node.value
     if name in _KEYWORDS:
-        return constant(_KEYWORDS[name], site)
+        return constant(_KEYWORDS[name], machine.site(node))
     value = machine.frame.scope.find(name)
     if value is None or (name in machine.hidden and value is machine.module.names.get(name)):
-        return just(Unknown(site, name if name in vars(builtins) else ""))
-    return value if len(value) == 1 else machine.bounded(machine.possible(value), site)
+        return just(Unknown(machine.site(node), name if name in vars(builtins) else ""))
+    if len(value) == 1:
+        return value
+    return machine.bounded(machine.possible(value), machine.site(node))
 
 
-@evaluate.register
+@evaluator.register
 def _literal(node: cst.Integer | cst.Float | cst.SimpleString, machine: Machine) -> Value:
     machine.spend()
     if len(node.value) > operators.MAX_STRING:
         return unknown(machine.site(node))
-    return just(operators.scalar(node.evaluated_value, machine.site(node)))
+    return just(operators.scalar(_value_of(node.value), machine.site(node)))
 
 
-@evaluate.register
+@evaluator.register
 def _formatted(node: cst.FormattedString, machine: Machine) -> Value:
     site = machine.site(node)
     parts = []
@@ -54,7 +59,7 @@ def _formatted(node: cst.FormattedString, machine: Machine) -> Value:
     return operators.compute(machine, lambda *texts: "".join(map(str, texts)), parts, site)
 
 
-@evaluate.register
+@evaluator.register
 def _display(node: cst.Tuple | cst.List | cst.Set, machine: Machine) -> Value:
     result = machine.sequence(())
     result.mutable = isinstance(node, cst.List)
@@ -68,7 +73,7 @@ def _display(node: cst.Tuple | cst.List | cst.Set, machine: Machine) -> Value:
     return just(result)
 
 
-@evaluate.register
+@evaluator.register
 def _dict(node: cst.Dict, machine: Machine) -> Value:
     table = DictLog()
     for element in node.elements:
@@ -81,13 +86,13 @@ def _dict(node: cst.Dict, machine: Machine) -> Value:
     return just(table)
 
 
-@evaluate.register
+@evaluator.register
 def _attribute(node: cst.Attribute, machine: Machine) -> Value:
     owner = evaluate(node.value, machine)
     return get_attribute(machine, owner, node.attr.value, machine.site(node))
 
 
-@evaluate.register
+@evaluator.register
 def _call(node: cst.Call, machine: Machine) -> Value:
     target = evaluate(node.func, machine)
     arguments = Arguments()
@@ -113,13 +118,13 @@ def _spread(machine: Machine, value: Value, site: Site) -> Arguments:
     return Arguments(slots)
 
 
-@evaluate.register
+@evaluator.register
 def _binary(node: cst.BinaryOperation, machine: Machine) -> Value:
     left, right = evaluate(node.left, machine), evaluate(node.right, machine)
     return binary(machine, operators.operator_name(node.operator), left, right, machine.site(node))
 
 
-@evaluate.register
+@evaluator.register
 def _unary(node: cst.UnaryOperation, machine: Machine) -> Value:
     value, site = evaluate(node.expression, machine), machine.site(node)
     if isinstance(node.operator, cst.Not):
@@ -128,7 +133,7 @@ def _unary(node: cst.UnaryOperation, machine: Machine) -> Value:
     return operators.compute(machine, function, [value], site)
 
 
-@evaluate.register
+@evaluator.register
 def _boolean(node: cst.BooleanOperation, machine: Machine) -> Value:
     left = evaluate(node.left, machine)
     goes_on = operators.truth(machine, left)
@@ -139,7 +144,7 @@ def _boolean(node: cst.BooleanOperation, machine: Machine) -> Value:
     return merge(stopped + _evaluate_under(machine, goes_on, node.right)) or left
 
 
-@evaluate.register
+@evaluator.register
 def _conditional(node: cst.IfExp, machine: Machine) -> Value:
     holds = operators.truth(machine, evaluate(node.test, machine))
     chosen = _evaluate_under(machine, holds, node.body)
@@ -151,7 +156,7 @@ def _evaluate_under(machine: Machine, guard: Guard, node: cst.BaseExpression) ->
         return machine.options(evaluate(node, machine)) if machine.path else ()
 
 
-@evaluate.register
+@evaluator.register
 def _comparison(node: cst.Comparison, machine: Machine) -> Value:
     holds = ALWAYS
     left = evaluate(node.left, machine)
@@ -175,24 +180,24 @@ def _compare(machine: Machine, operator: cst.BaseCompOp, left: Value, right: Val
     return ~holds if isinstance(operator, negated) else holds
 
 
-@evaluate.register
+@evaluator.register
 def _lambda(node: cst.Lambda, machine: Machine) -> Value:
     return just(define(machine, node))
 
 
-@evaluate.register
+@evaluator.register
 def _walrus(node: cst.NamedExpr, machine: Machine) -> Value:
     value = evaluate(node.value, machine)
     assign(machine, node.target, value)
     return value
 
 
-@evaluate.register
+@evaluator.register
 def _await(node: cst.Await, machine: Machine) -> Value:
     return evaluate(node.expression, machine)
 
 
-@evaluate.register
+@evaluator.register
 def _yield(node: cst.Yield, machine: Machine) -> Value:
     frame = machine.frame
     frame.yielded = frame.yielded or machine.sequence(())

@@ -10,7 +10,7 @@ from mirror.analyzers.techniques.flow import containers
 from mirror.analyzers.techniques.flow.assignment import assign, feeds_itself
 from mirror.analyzers.techniques.flow.guards import NEVER, Guard
 from mirror.analyzers.techniques.flow.library import MAX_RANGE
-from mirror.analyzers.techniques.flow.machine import Machine, evaluate, execute, unknown
+from mirror.analyzers.techniques.flow.machine import Machine, evaluate, evaluator, executor, unknown
 from mirror.analyzers.techniques.flow.operators import truth
 from mirror.analyzers.techniques.flow.values import Constant, DictLog, Items, Scope, Value, just
 from mirror.analyzers.techniques.syntax import statements_in
@@ -76,7 +76,7 @@ def _assignments(loop: cst.CSTNode) -> list[tuple[str, cst.CSTNode, bool]]:
     return found
 
 
-@execute.register
+@executor.register
 def _for(node: cst.For, machine: Machine) -> None:
     sequence = containers.items_of(machine, machine.usable(evaluate(node.iter, machine)))
     site = machine.site(node.iter)
@@ -93,7 +93,7 @@ def _for(node: cst.For, machine: Machine) -> None:
                 _iterate(machine, node, guard, item)
 
 
-@execute.register
+@executor.register
 def _while(node: cst.While, machine: Machine) -> None:
     def holds() -> Guard:
         return truth(machine, evaluate(node.test, machine))
@@ -113,19 +113,19 @@ def _while(node: cst.While, machine: Machine) -> None:
             machine.path = NEVER
 
 
-@execute.register
+@executor.register
 def _break(node: cst.Break, machine: Machine) -> None:
     machine.frame.broke |= machine.path
     machine.path = NEVER
 
 
-@execute.register
+@executor.register
 def _continue(node: cst.Continue, machine: Machine) -> None:
     machine.frame.continued |= machine.path
     machine.path = NEVER
 
 
-@evaluate.register
+@evaluator.register
 def _list(node: cst.ListComp | cst.GeneratorExp | cst.SetComp, machine: Machine) -> Value:
     result = machine.sequence(())
     result.open = isinstance(node, cst.SetComp)
@@ -138,7 +138,7 @@ def _list(node: cst.ListComp | cst.GeneratorExp | cst.SetComp, machine: Machine)
     return just(result)
 
 
-@evaluate.register
+@evaluator.register
 def _dict(node: cst.DictComp, machine: Machine) -> Value:
     table = DictLog()
 

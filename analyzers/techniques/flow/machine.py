@@ -1,10 +1,9 @@
 """The interpreter's state, and the steps that all syntax shares."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import singledispatch
+from functools import cache, singledispatch
 
 import libcst as cst
 
@@ -34,7 +33,7 @@ class OverBudget(Exception):
     """Following the file any further would cost too much."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Frame:
     chunk: Chunk
     scope: Scope
@@ -87,7 +86,8 @@ class Machine:
 
     def site(self, node: cst.CSTNode) -> Site:
         frame = self.frames[-1]
-        return Site(frame.chunk, node, frame.statement)
+        # Twice as quick as `Site(...)`, and nearly every step makes one.
+        return tuple.__new__(Site, (frame.chunk, node, frame.statement))
 
     def take(self, node: cst.If | cst.FunctionDef, side: bool = True) -> None:
         """Records that a kernel's code has reached this `def`, or this side of an `if`."""
@@ -141,13 +141,9 @@ class Machine:
         self.raised |= self.path & guard
         self.path &= ~guard
 
-    @contextmanager
-    def under(self, guard: Guard) -> Iterator[None]:
-        """Within the block, only the runs in `guard` are followed."""
-        others = self.path & ~guard
-        self.path &= guard
-        yield
-        self.path |= others
+    def under(self, guard: Guard) -> "_Narrowed":
+        """Within the `with` block, only the runs in `guard` are followed."""
+        return _Narrowed(self, guard)
 
     def for_each(self, value: Value, site: Site, use: Callable[[Atom], Value]) -> Value:
         """Applies `use` to each alternative, in the runs where that alternative holds."""
@@ -198,12 +194,27 @@ class Machine:
         frame = self.frames[-1]
         outer = frame.statement
         for statement in statements:
-            if not self.path:
+            if self.path is NEVER:
                 break
             self.spend()
             frame.statement = statement
-            execute(statement, self)
+            _executor_of(statement.__class__)(statement, self)
         frame.statement = outer
+
+
+class _Narrowed:
+    __slots__ = ("_machine", "_others")
+
+    def __init__(self, machine: Machine, guard: Guard) -> None:
+        self._machine, self._others = machine, machine.path.intersect(guard.complement)
+        machine.path = machine.path.intersect(guard)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self._machine.path |= self._others
 
 
 def is_vague(value: Value) -> bool:
@@ -212,19 +223,27 @@ def is_vague(value: Value) -> bool:
 
 
 def unknown(site: Site) -> Value:
-    return just(Unknown(site))
+    return ((ALWAYS, Unknown(site)),)
 
 
 def constant(value: Scalar, site: Site) -> Value:
-    return just(Constant(value, site))
+    return ((ALWAYS, Constant(value, site)),)
 
 
 @singledispatch
-def evaluate(node: cst.CSTNode, machine: Machine) -> Value:
+def evaluator(node: cst.CSTNode, machine: Machine) -> Value:
     """What an expression may be. One without a handler is known only at run time."""
     return unknown(machine.site(node))
 
 
 @singledispatch
-def execute(node: cst.CSTNode, machine: Machine) -> None:
+def executor(node: cst.CSTNode, machine: Machine) -> None:
     """Applies a statement. One without a handler, such as `pass`, changes nothing."""
+
+
+# A call through `singledispatch` costs more than most handlers do.
+_evaluator_of, _executor_of = cache(evaluator.dispatch), cache(executor.dispatch)
+
+
+def evaluate(node: cst.CSTNode, machine: Machine) -> Value:
+    return _evaluator_of(node.__class__)(node, machine)

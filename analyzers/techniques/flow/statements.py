@@ -7,7 +7,7 @@ from mirror.analyzers.techniques.flow.assignment import assign
 from mirror.analyzers.techniques.flow.calls import call
 from mirror.analyzers.techniques.flow.functions import define
 from mirror.analyzers.techniques.flow.guards import ALWAYS, NEVER, Guard, any_of
-from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, execute, unknown
+from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, executor, unknown
 from mirror.analyzers.techniques.flow.operators import equal, truth
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
@@ -28,17 +28,17 @@ _BINDINGS = {
 }
 
 
-@execute.register
+@executor.register
 def _line(node: cst.SimpleStatementLine, machine: Machine) -> None:
     machine.run(node.body)
 
 
-@execute.register
+@executor.register
 def _expression(node: cst.Expr, machine: Machine) -> None:
     evaluate(node.value, machine)
 
 
-@execute.register
+@executor.register
 def _if(node: cst.If, machine: Machine) -> None:
     holds = truth(machine, evaluate(node.test, machine))
     with machine.under(holds):
@@ -49,12 +49,12 @@ def _if(node: cst.If, machine: Machine) -> None:
         machine.run([node.orelse] if node.orelse else [])
 
 
-@execute.register
+@executor.register
 def _else(node: cst.Else, machine: Machine) -> None:
     machine.run(node.body.body)
 
 
-@execute.register
+@executor.register
 def _match(node: cst.Match, machine: Machine) -> None:
     subject = evaluate(node.subject, machine)
     unmatched = ALWAYS
@@ -84,7 +84,7 @@ def _matches(machine: Machine, pattern: cst.MatchPattern, subject: Value) -> Gua
     return machine.questions.ask()
 
 
-@execute.register
+@executor.register
 def _return(node: cst.Return, machine: Machine) -> None:
     value = evaluate(node.value, machine) if node.value else constant(None, machine.site(node))
     machine.frame.returned += machine.options(value)
@@ -92,17 +92,17 @@ def _return(node: cst.Return, machine: Machine) -> None:
     machine.path = NEVER
 
 
-@execute.register
+@executor.register
 def _raise(node: cst.Raise, machine: Machine) -> None:
     machine.fail(ALWAYS)
 
 
-@execute.register
+@executor.register
 def _assert(node: cst.Assert, machine: Machine) -> None:
     machine.fail(~truth(machine, evaluate(node.test, machine)))
 
 
-@execute.register
+@executor.register
 def _try(node: cst.Try | cst.TryStar, machine: Machine) -> None:
     entered, raised_before = machine.path, machine.raised
     machine.raised = NEVER
@@ -126,7 +126,7 @@ def _try(node: cst.Try | cst.TryStar, machine: Machine) -> None:
     machine.path &= finished
 
 
-@execute.register
+@executor.register
 def _with(node: cst.With, machine: Machine) -> None:
     for item in node.items:
         evaluate(item.item, machine)
@@ -135,14 +135,14 @@ def _with(node: cst.With, machine: Machine) -> None:
     machine.run(node.body.body)
 
 
-@execute.register
+@executor.register
 def _import(node: cst.Import, machine: Machine) -> None:
     for alias in node.names:
         name = alias.evaluated_name if alias.asname else alias.evaluated_name.partition(".")[0]
         machine.bind(alias.evaluated_alias or name, just(Unknown(machine.site(alias), name)))
 
 
-@execute.register
+@executor.register
 def _import_from(node: cst.ImportFrom, machine: Machine) -> None:
     if isinstance(node.names, cst.ImportStar):
         return
@@ -153,7 +153,7 @@ def _import_from(node: cst.ImportFrom, machine: Machine) -> None:
         machine.bind(alias.evaluated_alias or alias.evaluated_name, imported)
 
 
-@execute.register
+@executor.register
 def _function(node: cst.FunctionDef, machine: Machine) -> None:
     function = define(machine, node)
     value = just(function)
@@ -167,7 +167,7 @@ def _function(node: cst.FunctionDef, machine: Machine) -> None:
     machine.bind(node.name.value, value)
 
 
-@execute.register
+@executor.register
 def _class(node: cst.ClassDef, machine: Machine) -> None:
     parents = [atom for base in node.bases for atom in machine.atoms(evaluate(base.value, machine))]
     bases = [parent for parent in parents if isinstance(parent, Class)]

@@ -5,7 +5,7 @@ import libcst as cst
 from mirror.analyzers.techniques.flow import containers
 from mirror.analyzers.techniques.flow.calls import call, member
 from mirror.analyzers.techniques.flow.launches import launcher
-from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, unknown
+from mirror.analyzers.techniques.flow.machine import Machine, constant, evaluate, evaluator, unknown
 from mirror.analyzers.techniques.flow.operators import ARITHMETIC, compute
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
@@ -49,7 +49,7 @@ def key_of(machine: Machine, node: cst.Subscript) -> Value:
     return keys[0] if len(keys) == 1 else just(machine.sequence(keys))
 
 
-@evaluate.register
+@evaluator.register
 def _subscript(node: cst.Subscript, machine: Machine) -> Value:
     owner, site = machine.usable(evaluate(node.value, machine)), machine.site(node)
     first = node.slice[0].slice

@@ -17,6 +17,8 @@ Scalar: TypeAlias = int | float | str | None
 class Atom:
     """One thing that an expression may be. Only constants compare by content."""
 
+    __slots__ = ()
+
 
 #: Alternatives whose guards do not overlap.
 Value: TypeAlias = tuple[tuple[Guard, Atom], ...]
@@ -27,6 +29,9 @@ def just(atom: Atom) -> Value:
 
 
 def within(guard: Guard, value: Value) -> Value:
+    if len(value) == 1:
+        both = value[0][0].intersect(guard)
+        return () if both is NEVER else ((both, value[0][1]),)
     return tuple(
         [(both, atom) for own, atom in value if (both := own.intersect(guard)) is not NEVER]
     )
@@ -35,18 +40,20 @@ def within(guard: Guard, value: Value) -> Value:
 def merge(alternatives: Iterable[tuple[Guard, Atom]]) -> Value:
     guards: dict[Atom, Guard] = {}
     for guard, atom in alternatives:
-        guards[atom] = guards.get(atom, NEVER) | guard
+        if (earlier := guards.setdefault(atom, guard)) is not guard:
+            guards[atom] = earlier | guard
     return tuple([(guard, atom) for atom, guard in guards.items()])
 
 
-@dataclass(frozen=True)
+# It is never changed, but a frozen dataclass is slow to make.
+@dataclass(unsafe_hash=True, slots=True)
 class Constant(Atom):
     value: Scalar
     #: The literal, or the arithmetic that gave it.
     site: Site
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Unknown(Atom):
     """Known only at run time."""
 

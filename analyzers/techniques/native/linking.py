@@ -1,10 +1,12 @@
 """The definitions that a file's live Python can reach, and their lines in that file."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import accumulate
 
 from mirror.analyzers.techniques.native.definitions import Definition, read_definitions
 from mirror.analyzers.techniques.outline.expressions import ANY_NAME
@@ -12,6 +14,7 @@ from mirror.analyzers.techniques.outline.module import Module
 from mirror.analyzers.techniques.words import ASSEMBLY, Detection, Location
 
 _SIGNS = ("__global__", "__device__", "#include", "#define ", "::Tensor", "asm volatile", "<<<")
+_OPENING = re.compile(r"""[^"']*+["']++""")
 _TOKEN = re.compile(r"\w+")
 
 
@@ -28,14 +31,29 @@ class Source:
         """Escapes and joined literals shift the lines, so the token is counted off in both."""
         if not (token := _TOKEN.search(self.value, offset)):
             return self.first_line
-        before = self.value.count(token[0], 0, token.start())
-        *passed, rest = self._written.split(token[0], before + 1)
-        end = len(self._written) - len(rest) if passed else 0
-        return self.first_line + self._written.count("\n", 0, end)
+        written, opening = self._written, self._opening
+        if opening and token[0] not in opening:
+            position = len(opening) + token.start()
+        else:
+            before = self.value.count(token[0], 0, token.start())
+            *passed, rest = written.split(token[0], before + 1)
+            position = len(written) - len(rest) - 1 if passed else 0
+        return self.first_line + bisect(self._line_ends, position)
 
     @cached_property
     def _written(self) -> str:
         return "\n".join(self.lines)
+
+    @cached_property
+    def _opening(self) -> str | None:
+        """What stands before the value, if that is written just as it is."""
+        opening = _OPENING.match(self._written)
+        is_verbatim = opening and self._written.startswith(self.value, opening.end())
+        return opening[0] if opening and is_verbatim else None
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return list(accumulate([len(line) + 1 for line in self.lines]))
 
 
 @dataclass(frozen=True)
