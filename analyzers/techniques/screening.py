@@ -9,6 +9,7 @@ MAX_BYTES = 8 * 2**20
 # LibCST needs gigabytes for very large trees, and overflows the C stack on very deep ones.
 MAX_NODES = 200_000
 MAX_DEPTH = 150
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
 class Unreadable(Exception):
@@ -69,7 +70,7 @@ def count_nodes(statements: list[ast.stmt]) -> int:
             return count
         node, above = pending.pop()
         if (depth := above + _levels(node)) > MAX_DEPTH:
-            raise Unreadable(f"nested more than {MAX_DEPTH} levels deep")
+            raise Unreadable(TOO_DEEP)
         pending += [(child, depth) for child in ast.iter_child_nodes(node)]
     raise Unreadable(f"more than {MAX_NODES:,} syntax nodes")
 

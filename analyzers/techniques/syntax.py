@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from mirror.analyzers.techniques.outline.sections import Statement
-from mirror.analyzers.techniques.screening import MAX_NODES, Unreadable, count_nodes
+from mirror.analyzers.techniques.screening import MAX_NODES, TOO_DEEP, Unreadable, count_nodes
 
 _Node = TypeVar("_Node", cst.CSTNode, ast.AST)
 
@@ -35,6 +35,8 @@ class _Tree:
             self.module = _parse(text)
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
+        except RecursionError as error:
+            raise Unreadable(TOO_DEEP) from error
         ours = (node for node in statements_in(self.module) if isinstance(node, _STATEMENTS))
         theirs = (node for node in statements_in(parsed) if isinstance(node, ast.stmt))
         #: Where each statement's keyword is, counted from 0, and whether it spans several lines.

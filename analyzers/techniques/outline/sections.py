@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -21,8 +22,14 @@ class Statement:
     facts: Facts
 
 
-# Both are by text, and limited in characters.
-_SECTIONS: LRUCache[str, tuple[int, list[Statement]]] = LRUCache(16 * 2**20, lambda kept: kept[0])
+class _Section(NamedTuple):
+    size: int
+    #: Their lines count from the section's first.
+    statements: list[Statement]
+
+
+# Both are keyed by text, and limited in characters.
+_SECTIONS: LRUCache[str, _Section] = LRUCache(16 * 2**20, lambda section: section.size + 100)
 _FACTS: LRUCache[str, Facts] = LRUCache(16 * 2**20, lambda facts: facts.size)
 
 
@@ -31,9 +38,12 @@ def read_statements(text: str) -> list[Statement]:
     statements, lines_above = [], 0
     try:
         for section in sections(text):
-            if (kept := _SECTIONS.get(section)) is None:
-                kept = _SECTIONS[section] = len(section), _parsed(section)
-            statements += [Statement(s.first_line + lines_above, s.text, s.facts) for s in kept[1]]
+            if (known := _SECTIONS.get(section)) is None:
+                known = _SECTIONS[section] = _Section(len(section), _parsed(section))
+            statements += [
+                Statement(statement.first_line + lines_above, statement.text, statement.facts)
+                for statement in known.statements
+            ]
             lines_above += section.count("\n")
     except Unreadable:
         return _parsed(text)
