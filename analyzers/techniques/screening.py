@@ -1,12 +1,15 @@
 """Python's own parser, which splits a file into statements and checks each is safe for LibCST."""
 
 import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import decode_source
 
 MAX_BYTES = 8 * 2**20
 # LibCST needs gigabytes for very large trees, and overflows the C stack on very deep ones.
 MAX_NODES = 200_000
 MAX_DEPTH = 150
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 
 class Unreadable(Exception):
@@ -17,13 +20,23 @@ class Unreadable(Exception):
         self.cause = cause
 
 
-def parse(source: bytes) -> tuple[list[str], ast.Module]:
-    """The lines are numbered as Python numbers them: a form feed or U+2028 ends none."""
+def decode(source: bytes) -> str:
+    """The text, with LF for each line ending. As for Python, a form feed or U+2028 ends none."""
     if len(source) > MAX_BYTES:
         raise Unreadable(f"larger than {MAX_BYTES >> 20} MiB")
+    with _as_unreadable():
+        return decode_source(source)
+
+
+def parse(text: str) -> ast.Module:
+    with _as_unreadable():
+        return ast.parse(text)
+
+
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
     try:
-        text = decode_source(source)
-        return text.split("\n"), ast.parse(text)
+        yield
     except SyntaxError as error:
         raise Unreadable(f"does not parse: {error.msg}", error.lineno) from error
     except UnicodeDecodeError as error:
@@ -57,7 +70,7 @@ def count_nodes(statements: list[ast.stmt]) -> int:
             return count
         node, above = pending.pop()
         if (depth := above + _levels(node)) > MAX_DEPTH:
-            raise Unreadable(f"nested more than {MAX_DEPTH} levels deep")
+            raise Unreadable(TOO_DEEP)
         pending += [(child, depth) for child in ast.iter_child_nodes(node)]
     raise Unreadable(f"more than {MAX_NODES:,} syntax nodes")
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from mirror.analysis.tombstones import settle_tombstones
+from mirror.analysis.twins import Twins
 from mirror.analysis.workers import Failure, InputLimits, Inputs, is_failure, map_in_workers
 from mirror.analyzers import licenses, provenance, techniques
 from mirror.db.store import Store
@@ -252,12 +253,15 @@ def _in_workers(
     remote: _Map | None = None,
 ) -> Generator[tuple[str, Any], None, None]:
     progress(start)
+    twins = Twins()
+    if start.stage is Stage.TECHNIQUES:
+        inputs = twins.hold_back(inputs)
     if remote:
         results = remote(function, inputs, InputLimits())
     else:
         wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
         processes = min(usable_cores(), wanted)
         results = map_in_workers(function, inputs, processes, InputLimits())
-    for done, result in enumerate(results, start=1):
+    for done, result in enumerate(twins.complete(results), start=1):
         progress(Progress(start.stage, done, start.total))
         yield result
