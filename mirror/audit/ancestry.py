@@ -9,15 +9,19 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from mirror.db.store import Store
-from mirror.values.provenance import Fragment, Holder, OriginKind, Sketch, Span
+from mirror.values.provenance import (
+    EVERY_AUTHOR,
+    MANY_AUTHORS,
+    Fragment,
+    Holder,
+    OriginKind,
+    Sketch,
+    Span,
+)
 from mirror.values.submissions import Submission
 
 if TYPE_CHECKING:
     from mirror.analyzers.provenance.alignment import LexedCode
-
-#: Text that this many authors have is a template or an idiom, so no author is credited with it.
-MANY_AUTHORS = 5
-EVERY_AUTHOR = -1
 
 # Aligning two sources takes milliseconds, so it is done only where this many hashes point to one
 # author. These limits are about a third of the hashes that a derived source would share.
@@ -36,8 +40,8 @@ class Parent:
     doubt: str | None = None
     #: Whether that is only because many authors have it, which frees no text that has terms.
     is_common: bool = False
-    #: Whether it sorts after the source, but may have come first.
-    is_rival: bool = False
+    #: Whether it only may be a parent: it sorts after the source, or too little of it is left.
+    is_uncertain: bool = False
 
 
 class Ancestry:
@@ -155,7 +159,7 @@ class Ancestry:
             is_much = _is_much(len(ours & removed.sketch.hashes), sketch)
             if is_much and self._store.lineage.holder(removed.submission_id) > holder:
                 other = self._get(removed.submission_id)
-                yield Parent(other, OriginKind.DERIVED, (), is_rival=True)
+                yield Parent(other, OriginKind.DERIVED, (), is_uncertain=True)
 
     def rivals(
         self,
@@ -169,7 +173,7 @@ class Ancestry:
         likely = [other for other, keys in shared.items() if len(keys) >= _MIN_VOTES]
         for other in sorted(likely, key=lambda other: (-len(shared[other]), other))[:_MAX_TRIED]:
             if found := self._borrowed(holder, holders, shared[other], other.id, explained):
-                yield Parent(self._get(other.id), OriginKind.DERIVED, found, is_rival=True)
+                yield Parent(self._get(other.id), OriginKind.DERIVED, found, is_uncertain=True)
 
     def own(self, holder: Holder, sketch: Sketch) -> Parent | None:
         """The earlier submission by the same author that it is most like."""
@@ -199,13 +203,20 @@ class Ancestry:
             kept = removed.kept
             is_traced = claims_license or kept.rights.is_restricted
             theirs = removed.first_written | (kept.common_hashes if is_traced else frozenset())
-            is_much = _is_much(len(theirs.intersection(sketch.hashes)), sketch)
-            if holder.id in kept.children or (
-                is_much and self._store.lineage.holder(removed.submission_id) < holder
+            shared = len(theirs.intersection(sketch.hashes))
+            is_child = holder.id in kept.children
+            is_certain = is_child or _is_much(shared, sketch)
+            # With the text, a few hashes would have been reason enough to compare it.
+            is_possible = shared >= _MIN_VOTES and claims_license and kept.rights.is_restricted
+            if is_child or (
+                (is_certain or is_possible)
+                and self._store.lineage.holder(removed.submission_id) < holder
             ):
                 is_same = removed.sketch.text_hash == sketch.text_hash
                 kind = OriginKind.IDENTICAL if is_same else OriginKind.DERIVED
-                yield Parent(self._get(removed.submission_id), kind, ())
+                yield Parent(
+                    self._get(removed.submission_id), kind, (), is_uncertain=not is_certain
+                )
 
     def _borrowed(
         self,

@@ -220,7 +220,6 @@ class _Import:
                 drafts[key] = Draft(known.get(key))
             if record.is_exported and key in known:
                 record = without_known_verdict(record, known[key].submission, tracer)
-            # A copy that was mirrored before the takedown is left for a person to review.
             if tombstones and not drafts[key].has_source:
                 record = self._unless_taken_down(record, tombstones)
             try:
@@ -230,7 +229,12 @@ class _Import:
                 continue
             if record.attached and (source := record.submission.source):
                 if source.digest not in attached:
-                    new_files = self._store.attachments.new_files(source.digest, record.attached)
+                    kept = [
+                        file
+                        for file in record.attached
+                        if text_hash(file.content) not in tombstones
+                    ]
+                    new_files = self._store.attachments.new_files(source.digest, kept)
                     attached[source.digest] = new_files
                 is_new |= bool(attached[source.digest])
             tally.count(is_new=is_new, rows=record.rows)

@@ -205,3 +205,10 @@ def test_an_unknown_order_accuses_nobody(mirror, load, by):
     load(by("a", 1, code(1), license=GPL, submission_time=None), origin="one")
     load(by("b", 2, code(1) + code(2, 5), license="MIT", submission_time=None), origin="other")
     assert decisions(mirror)[2] == "review"
+
+
+def test_a_small_part_of_a_removed_copyleft_source_goes_to_review(mirror, load, by):
+    load(by("a", 1, code(1), license=GPL))
+    mirror.take_down(1)
+    load(by("b", 2, code(1, 12) + code(2, 120), license="MIT"))
+    assert decisions(mirror)[2] == "review"
