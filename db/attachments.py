@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from mirror.db.connection import SOURCE_ID, Connection
 from mirror.db.sources import Sources
 from mirror.values.benchmarks import AttachedFile
-from mirror.values.errors import MirrorError
+from mirror.values.errors import DamagedError
 from mirror.values.submissions import Content
 
 _TOMBSTONE = "SELECT 1 FROM tombstones WHERE digest = ?"
@@ -24,7 +24,7 @@ class Attachments:
         found = []
         for row in self._connection.query(sql, report):
             if Content.of(row["content"]).digest != row["digest"]:
-                raise MirrorError(_DAMAGED.format_map(row))
+                raise DamagedError(_DAMAGED.format_map(row))
             found.append(AttachedFile(row["name"], row["content"], row["batch"]))
         return found
 

@@ -9,20 +9,24 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from mirror.db.schema import migrations
+from mirror.db.layout import REPAIR_ADVICE
+from mirror.db.schema import FORMAT_VERSION, migrations
 from mirror.values.errors import MirrorError
 
 Row = dict[str, Any]
 SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 
 _BUSY_SECONDS = 60
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Connection:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, read_only_by: str = "") -> None:
+        """`read_only_by` is the parameter of SQLite's URI that keeps it from writing."""
+        self._path, self.is_read_only = path, bool(read_only_by)
+        uri = f"{path.absolute().as_uri()}?{read_only_by}"
         with self._explained():
-            connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
+            connection = sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True)
             self._db = Database(connection, execute_plugins=False)
             self._db.execute("PRAGMA foreign_keys = ON")
 
@@ -30,6 +34,11 @@ class Connection:
     def format_version(self) -> int:
         """Zero until the first migrations have all been applied."""
         return int(self.value("PRAGMA user_version"))
+
+    @property
+    def is_outdated(self) -> bool:
+        with self._explained():
+            return 0 < self.format_version <= FORMAT_VERSION and bool(migrations.pending(self._db))
 
     def migrate(self) -> None:
         with self._explained():
@@ -75,7 +84,7 @@ class Connection:
         """Returns the id of the row that it inserted, if it did."""
         return self._db.conn.execute(sql, parameters).lastrowid or 0
 
-    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object] | Row]) -> None:
         self._db.conn.executemany(sql, rows)
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]], conflict: str = "") -> None:
@@ -106,7 +115,9 @@ class Connection:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise  # A bug in mirror, and not a fault of the store.
         except sqlite3.DatabaseError as error:
-            raise MirrorError(f"Cannot use {self._path}: {error}.") from error
+            is_damage = getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
+            advice = f" The store is damaged. {REPAIR_ADVICE}" if is_damage else ""
+            raise MirrorError(f"Cannot use {self._path}: {error}.{advice}") from error
 
 
 class Tables:

@@ -34,6 +34,7 @@ _APPLIES = (
 _PENDING = (
     "FROM sources WHERE NOT EXISTS (SELECT 1 FROM analyses"
     f" WHERE source_id = sources.id AND analyzer = ?1 AND rules_version = ?2) AND {_APPLIES}"
+    " AND sources.id NOT IN lost_sources"
 )
 _PAGE = 1000
 

@@ -1,11 +1,12 @@
 """Checks git and SQLite, separately and against each other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from mirror.db.connection import Connection
 from mirror.db.repository import last_commit, ref_name
-from mirror.db.sources import Sources
-from mirror.values.errors import MirrorError
+from mirror.db.sources import UNCLAIMED, Sources
+from mirror.db.tombstone_files import TombstoneFiles
+from mirror.values.errors import DamagedError, MirrorError
 
 #: A submission's id, or None for the store as a whole, and what is wrong.
 Damage = tuple[str | None, str]
@@ -17,12 +18,34 @@ class Integrity:
         self._sources = sources
 
     def of_store(self) -> Iterator[Damage]:
-        checks = self._database, self._objects, self._all_sources, self._histories, self._takedowns
-        for check in checks:
-            try:
-                yield from check()
-            except MirrorError as error:
-                yield None, str(error)
+        git = self._objects, self._all_sources, self._histories
+        return _run(self._database, *git, self._takedowns, self._tombstones)
+
+    def is_git_sound(self) -> bool:
+        return not any(_run(self._objects, self._histories, self._all_sources))
+
+    def require_sound_files(self) -> None:
+        """Raises DamagedError unless SQLite and git each find nothing wrong with their files."""
+        if found := next(_run(self._pages, self._objects), None):
+            raise DamagedError(found[1])
+
+    def unreachable(self) -> dict[str, str]:
+        """The sources that pruning would destroy, by digest, each with a history that needs it."""
+        repository = self._sources.repository
+        reachable = repository.reachable()
+        rows = self._connection.query(
+            "SELECT digest, git_object, history, source_id IN lost_sources AS is_lost"
+            " FROM submissions JOIN sources ON sources.id = source_id"
+            " UNION ALL SELECT digest, git_object, ?, 0 FROM unclaimed",
+            UNCLAIMED,
+        )
+        return {
+            row["digest"]: row["history"]
+            for row in rows
+            if row["git_object"] not in reachable
+            # The pack of a lost source may have been put back since.
+            and (not row["is_lost"] or repository.has(row["git_object"]))
+        }
 
     def of_source(self, digest: str, size: int) -> str | None:
         """What is wrong with one source's bytes, if anything."""
@@ -32,9 +55,12 @@ class Integrity:
             return str(error)
         return None if found == size else f"The source has {found:,} bytes, not {size:,}."
 
-    def _database(self) -> Iterator[Damage]:
+    def _pages(self) -> Iterator[Damage]:
         messages = self._connection.column("PRAGMA integrity_check")
         yield from ((None, f"SQLite: {message}") for message in messages if message != "ok")
+
+    def _database(self) -> Iterator[Damage]:
+        yield from self._pages()
         for row in self._connection.query(
             'SELECT "table", parent, count(*) AS n FROM pragma_foreign_key_check GROUP BY 1, 2'
         ):
@@ -52,7 +78,9 @@ class Integrity:
         refs = self._sources.repository.refs()
         for row in self._connection.query(
             "SELECT DISTINCT history, history IN stale_histories AS is_stale"
-            " FROM submissions WHERE source_id IS NOT NULL"
+            " FROM (SELECT history FROM submissions WHERE source_id IS NOT NULL"
+            " UNION ALL SELECT ? FROM unclaimed)",
+            UNCLAIMED,
         ):
             ref = ref_name(row["history"])
             found = refs.pop(ref, None)
@@ -70,6 +98,24 @@ class Integrity:
         ):
             yield row["id"], "Its takedown is unfinished, so bytes may remain on disk. Repeat it."
 
+    def _tombstones(self) -> Iterator[Damage]:
+        files = TombstoneFiles(self._connection, self._sources.path.parent)
+        yield from ((None, f"{path} has a damaged line.") for path in files.damaged())
+        for digest in files.forgotten():
+            yield None, f"SQLite lacks the takedown of {digest}."
+        sql = "SELECT id FROM submissions WHERE taken_down NOT IN (SELECT digest FROM tombstones)"
+        for name in self._connection.column(f"{sql} AND taken_down NOT NULL ORDER BY id"):
+            yield name, "Its tombstone is lost, so an import could bring the source back."
+
     def _for_each(self, column: str, value: object, problem: str) -> list[Damage]:
         sql = f"SELECT id FROM submissions WHERE {column} = ? AND source_id IS NOT NULL ORDER BY id"
         return [(name, problem) for name in self._connection.column(sql, value) or [None]]
+
+
+def _run(*checks: Callable[[], Iterator[Damage]]) -> Iterator[Damage]:
+    for check in checks:
+        try:
+            yield from check()
+        # A changed byte can make a value unfit for its column.
+        except (MirrorError, ValueError, TypeError) as error:
+            yield None, str(error)

@@ -9,8 +9,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
 
-from mirror.values.errors import CannotRunError, MirrorError
+from mirror.db.layout import REPAIR_ADVICE
+from mirror.values.errors import CannotRunError, DamagedError, MirrorError
 
 FILE_NAME = "submission.py"
 
@@ -34,8 +37,8 @@ class Commit:
     message: str
 
 
-def object_name(content: bytes) -> str:
-    return _name(b"blob", content)
+def object_name(content: bytes, kind: bytes = b"blob") -> str:
+    return _name(kind, content)
 
 
 def last_commit(commits: Iterable[Commit]) -> str | None:
@@ -71,6 +74,26 @@ class Repository:
 
         self._path = path
         self._git = IsolatedGit(path)
+        if (path / "HEAD").is_file():
+            try:
+                # Git needs these two even while they are empty, and some backups drop them.
+                for name in ("refs", "objects"):
+                    if not (path / name).is_dir():
+                        (path / name).mkdir(exist_ok=True)
+            except OSError:
+                self._stand_in = TemporaryDirectory(prefix="mirror-")
+                self._git = IsolatedGit(_linked(Path(self._stand_in.name), path.iterdir()))
+
+    @classmethod
+    def view(cls, path: Path, objects: Path) -> Self:
+        """A new repository with no refs, which reads the objects of another."""
+        path.mkdir()
+        (path / "HEAD").write_text("ref: refs/heads/master\n")
+        return cls(_linked(path, [objects]))
+
+    def require_folder(self) -> None:
+        if not self._path.is_dir():
+            raise DamagedError(f"The store is damaged: {self._path} is missing. {REPAIR_ADVICE}")
 
     def create(self) -> None:
         self._path.mkdir(exist_ok=True)
@@ -87,13 +110,20 @@ class Repository:
                 leftover.unlink(missing_ok=True)
 
     def read(self, git_object: str) -> bytes:
+        return self.read_object(git_object)[1]
+
+    def read_object(self, git_object: str) -> tuple[bytes, bytes]:
+        """Its kind and its content."""
         try:
             with self._explained():
-                content: bytes = self._git.get_object_data(git_object)[3]
+                # Git would wait for more after a line break, or answer twice.
+                _, kind, _, content = self._git.get_object_data(_printable(git_object))
         except (ValueError, BrokenPipeError) as error:
             self.close()  # The reader may have died, so start a new one for the next object.
-            raise MirrorError(f"{self._path} is damaged: it has no object {git_object}.") from error
-        return content
+            raise DamagedError(
+                f"{self._path} is damaged: it has no object {git_object}. {REPAIR_ADVICE}"
+            ) from error
+        return kind if isinstance(kind, bytes) else kind.encode(), content
 
     def add_blobs(self, contents: Iterable[bytes]) -> None:
         """Each blob is stored as a change to the one before, so put similar ones together."""
@@ -119,6 +149,31 @@ class Repository:
             )
         return bool(status == 0)
 
+    def reachable(self) -> set[str]:
+        """The objects that the refs lead to."""
+        with self._explained():
+            return set(self._git.rev_list("--objects", "--all", "--no-object-names").split())
+
+    def object_names(self) -> list[str]:
+        """In the order stored. If git meets damage, those that it gave until then."""
+        with self._explained():
+            listing: str = self._git.cat_file(
+                *("--batch-all-objects", "--unordered", "--batch-check=%(objectname)"),
+                with_exceptions=False,
+            )
+        return listing.split()
+
+    def add_pack(self, pack: Path) -> bool:
+        """Take what can be read of another repository's pack. Returns whether that was all."""
+        with self._explained(), pack.open("rb", buffering=0) as file:
+            status, _, _ = self._git.index_pack(
+                "--stdin", istream=file, with_extended_output=True, with_exceptions=False
+            )
+            if status:
+                file.seek(0)
+                self._git.unpack_objects("-q", "-r", istream=file, with_exceptions=False)
+        return not status
+
     def drop_unreachable(self) -> None:
         """Rewrite the packs without the objects that no ref reaches."""
         self.close()
@@ -134,6 +189,12 @@ class Repository:
                 "--full", "--no-dangling", with_extended_output=True, with_exceptions=False
             )
         lines = f"{errors}\n{output}".splitlines() if status else []
+        # Git passes over these in silence, so their texts would outlast a takedown.
+        lines += (
+            f"{pack.name} has no index"
+            for pack in sorted(self._path.glob("objects/pack/pack-*.pack"))
+            if not pack.with_suffix(".idx").exists()
+        )
         return [line for line in lines if line and not line.startswith("notice:")]
 
     def close(self) -> None:
@@ -158,13 +219,21 @@ class Repository:
         from mirror.db.isolated_git import git_error
 
         # GitPython would run in the current folder instead.
-        if not self._path.is_dir():
-            raise MirrorError(f"The store is damaged: {self._path} is missing.")
+        self.require_folder()
         try:
             yield
         except CommandError as error:
             reason = git_error(error) or error.status
             raise MirrorError(f"git failed in {self._path}: {reason}") from error
+
+
+def _linked(path: Path, entries: Iterable[Path]) -> Path:
+    """Fill a folder with links to parts of a repository, and add the folders that git needs."""
+    for entry in entries:
+        (path / entry.name).symlink_to(entry.absolute())
+    for name in ("refs", "objects"):
+        (path / name).mkdir(exist_ok=True)
+    return path
 
 
 def _joined(commands: Iterable[bytes]) -> Iterator[bytes]:

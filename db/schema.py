@@ -390,3 +390,15 @@ def m012_licence_evidence(db: Database) -> None:
         db.table("upstream_matches").add_column(column, int, not_null_default=unknown)
     # An older mirror would give those files the present licence, and forget a tombstone's.
     db.execute("PRAGMA user_version = 5")
+
+
+@migrations()
+def m013_repairs(db: Database) -> None:
+    # Sources whose bytes a repair could not find. No ref holds them, and no analyzer reads them.
+    db.table("lost_sources").create(
+        {"source_id": int}, pk="source_id", foreign_keys=[("source_id", "sources", "id")]
+    )
+    # Texts that a repair found in git, and that no submission has. One ref holds them all.
+    db.table("unclaimed").create(
+        {"digest": str, "git_object": str, "text_hash": int, "submission_id": str}, pk="digest"
+    )

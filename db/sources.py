@@ -9,12 +9,15 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from mirror.db.connection import Connection
+from mirror.db.layout import REPAIR_ADVICE
 from mirror.db.repository import Commit, Repository, object_name, ref_name
-from mirror.values.errors import MirrorError
+from mirror.values.errors import DamagedError, MirrorError
 from mirror.values.submissions import Content, Submission
 
 #: Submission order within a history. It matches an index, term for term.
 HISTORY_ORDER = ("ifnull(submitted, '')", "ifnull(number, 0)", "submissions.id")
+#: The history of the texts that a repair found and that no submission has.
+UNCLAIMED = "unclaimed"
 
 
 def history_of(submission: Submission) -> str:
@@ -54,7 +57,9 @@ class Sources:
         content = self.repository.read(name)
         if Content.of(content).digest != digest:
             self.repository.close()  # Git may have died halfway through the object.
-            raise MirrorError(f"{self.path} is damaged: the bytes of {digest} have changed.")
+            raise DamagedError(
+                f"{self.path} is damaged: the bytes of {digest} have changed. {REPAIR_ADVICE}"
+            )
         return content
 
     def ref(self, submission: Submission) -> str:
@@ -94,15 +99,30 @@ class Sources:
             sql = "DELETE FROM stale_histories WHERE history = ?"
             self._connection.execute_many(sql, zip(stale))
 
+    def release_unclaimed(self) -> None:
+        """Forget the unclaimed texts that a submission has by now, or that were taken down."""
+        released = (
+            "FROM unclaimed WHERE text_hash IN (SELECT text_hash FROM tombstones) OR digest IN"
+            " (SELECT digest FROM sources JOIN submissions ON source_id = sources.id)"
+        )
+        with self._connection.transaction():
+            sql = f"INSERT OR IGNORE INTO stale_histories SELECT ? {released}"
+            self._connection.execute(sql, UNCLAIMED)
+            self._connection.execute(f"DELETE {released}")
+
     def close(self) -> None:
         if "repository" in vars(self):
             self.repository.close()
 
     def commits(self, history: str) -> Iterator[Commit]:
+        if history == UNCLAIMED:
+            for row in self._connection.query("SELECT * FROM unclaimed ORDER BY rowid"):
+                yield Commit(row["git_object"], None, None, row["submission_id"] or "")
         for row in self._connection.query(
             "SELECT submissions.id, author, submitted, file_name, git_object"
             " FROM submissions JOIN sources ON sources.id = source_id"
-            f" WHERE history = ? ORDER BY {', '.join(HISTORY_ORDER)}",
+            " WHERE history = ? AND source_id NOT IN lost_sources"
+            f" ORDER BY {', '.join(HISTORY_ORDER)}",
             history,
         ):
             yield Commit(

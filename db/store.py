@@ -1,8 +1,9 @@
 """The store's folder: opening it, creating it, and the lock that allows one import at a time."""
 
 import fcntl
+import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -13,26 +14,35 @@ from mirror.db.curations import Curations
 from mirror.db.findings import Findings
 from mirror.db.integrity import Integrity
 from mirror.db.keys import Keys
+from mirror.db.layout import (
+    DATABASE,
+    LOCK,
+    REPAIR_ADVICE,
+    REPOSITORY,
+    SET_ASIDE,
+    TOMBSTONES,
+    has_content,
+)
 from mirror.db.lineage import Lineage
 from mirror.db.listings import Boards, Listings
 from mirror.db.rankings import Rankings
 from mirror.db.ranks import Ranks
+from mirror.db.read_only import connect_read_only, is_read_only
 from mirror.db.receipts import Receipts
-from mirror.db.repository import Repository
+from mirror.db.repairs import Repairs
+from mirror.db.repository import Repository, require_git
 from mirror.db.runs import run_from_row, run_to_row
+from mirror.db.salvage_database import salvage_database
 from mirror.db.schema import FORMAT_VERSION
 from mirror.db.search import Search
 from mirror.db.sources import Sources
 from mirror.db.submissions import Submissions
 from mirror.db.takedowns import Takedowns
+from mirror.db.tombstone_files import TombstoneFiles
 from mirror.db.upstreams import Upstreams
 from mirror.db.words import Words
 from mirror.values.errors import MirrorError
 from mirror.values.runs import Run
-
-DATABASE = "mirror.db"
-REPOSITORY = "sources.git"
-LOCK = "writer.lock"
 
 
 class Store:
@@ -55,23 +65,28 @@ class Store:
         self.receipts = Receipts(connection, self.keys)
         self.takedowns = Takedowns(connection, self.sources, self.lineage, self.words)
         self.integrity = Integrity(connection, self.sources)
+        self.tombstone_files = TombstoneFiles(connection, home)
+        self.repairs = Repairs(connection, self.sources)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._connection.is_read_only
 
     @classmethod
     def open(cls, home: Path) -> Self:
         """Open an existing store, and bring an older format up to date."""
         with _explained(home):
-            if (home / DATABASE).is_file():
+            if _has_database(home):
                 connection = _connect(home)
-                if 0 < connection.format_version < FORMAT_VERSION:
+                if connection.is_outdated:
                     with _locked(home, on_wait=lambda: None):
                         connection.migrate()
+                        TombstoneFiles(connection, home).save()
                 if connection.format_version:
                     return cls(home, connection)
                 connection.close()
-        raise MirrorError(
-            f"There is no store at {home}. Make one with `mirror import FILE`, "
-            "or point to an existing one with --home or MIRROR_HOME."
-        )
+            _require_no_content(home)
+        raise no_store(home)
 
     @classmethod
     def open_or_create(cls, home: Path) -> Self:
@@ -86,17 +101,44 @@ class Store:
     @contextmanager
     def writing(cls, home: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[Self]:
         """Open or create a store as its only writer. `on_wait` is called if it must wait."""
-        with _explained(home):
+        with _explained(home), _writer(home, on_wait):
             repository = Repository(home / REPOSITORY)
-            home.mkdir(parents=True, exist_ok=True)
-            with _locked(home, on_wait), closing(cls(home, _connect(home))) as store:
+            if not _has_database(home):
+                _require_no_content(home)
+            with closing(cls(home, _connect(home))) as store:
                 # The format version is set last, so a store that was half made is made again.
                 if not store._connection.format_version:
+                    _require_no_content(home)
                     repository.create()
+                repository.require_folder()
                 store._connection.migrate()
                 store._connection.prepare_for_writing()
+                if store.tombstone_files.forgotten():
+                    raise MirrorError(
+                        f"The store at {home} is damaged: {DATABASE} lacks a takedown that "
+                        f"{TOMBSTONES} records. {REPAIR_ADVICE}"
+                    )
                 repository.sweep()
+                store.tombstone_files.save()
                 yield store
+                store.tombstone_files.save()
+
+    @classmethod
+    @contextmanager
+    def repairing(cls, home: Path, on_wait: Callable[[], None]) -> Iterator[tuple[Self, bool]]:
+        """Open a store in any state as its only writer. Also, whether its database was replaced."""
+        with _explained(home), _writer(home, on_wait):
+            for leftover in (home / SET_ASIDE).glob("work-*"):
+                shutil.rmtree(leftover)
+            try:
+                was_replaced = salvage_database(home)
+                with closing(cls(home, _connect(home))) as store:
+                    store._connection.prepare_for_writing()
+                    store.sources.repository.sweep()
+                    yield store, was_replaced
+            finally:
+                with suppress(OSError):  # It stays if anything is in it.
+                    (home / SET_ASIDE).rmdir()
 
     def add_run(self, submission_id: str, run: Run) -> None:
         self.add_shared_run([submission_id], run)
@@ -144,8 +186,30 @@ class Store:
         return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
 
 
+def no_store(home: Path) -> MirrorError:
+    return MirrorError(
+        f"There is no store at {home}. Make one with `mirror import FILE`, "
+        "or point to an existing one with --home or MIRROR_HOME."
+    )
+
+
+def _has_database(home: Path) -> bool:
+    """SQLite would take an empty file for a new database, and delete the log beside it."""
+    return (home / DATABASE).is_file() and (home / DATABASE).stat().st_size > 0
+
+
+def _require_no_content(home: Path) -> None:
+    if has_content(home):
+        raise MirrorError(
+            f"The store at {home} is damaged: {DATABASE} is missing or empty. Restore that file "
+            "from a backup if you have one. Then run `mirror repair`."
+        )
+
+
 def _connect(home: Path) -> Connection:
-    connection = Connection(home / DATABASE)
+    path = home / DATABASE
+    is_fixed = path.exists() and is_read_only(path)
+    connection = connect_read_only(path) if is_fixed else Connection(path)
     if (version := connection.format_version) > FORMAT_VERSION:
         connection.close()
         raise MirrorError(
@@ -153,6 +217,16 @@ def _connect(home: Path) -> Connection:
             f"format {FORMAT_VERSION}. Upgrade kernel-mirror."
         )
     return connection
+
+
+@contextmanager
+def _writer(home: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    require_git()
+    home.mkdir(parents=True, exist_ok=True)
+    if (home / DATABASE).exists() and is_read_only(home / DATABASE):
+        raise MirrorError(f"The store at {home} is read-only. To change it, work on a copy.")
+    with _locked(home, on_wait):
+        yield
 
 
 @contextmanager

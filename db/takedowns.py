@@ -6,8 +6,11 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from mirror.db.connection import Connection, timestamp
+from mirror.db.integrity import Integrity
+from mirror.db.layout import SET_ASIDE
 from mirror.db.lineage import Lineage, pack, unpack
 from mirror.db.sources import Sources
+from mirror.db.tombstone_files import TombstoneFiles
 from mirror.db.words import Words
 from mirror.values.curation import Tombstone
 from mirror.values.errors import MirrorError
@@ -148,14 +151,17 @@ class Takedowns:
         """Erase what `remove` hid. Each step can be repeated."""
         if not (unfinished := self.unfinished()):
             return
-        with self._connection.transaction():
-            # A killed import leaves sources that no ref will hold, and git is about to drop them.
-            self._delete_sources(
-                "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"
-            )
+        home = self._sources.path.parent
+        TombstoneFiles(self._connection, home).save()
+        try:
+            self._reach_every_source()
+        except MirrorError as error:
+            raise MirrorError(
+                "The source is hidden, but its bytes are still on disk, because nothing is pruned "
+                f"from a damaged store. `mirror repair` finishes the takedown. Found: {error}"
+            ) from error
         self._lineage.update()
         self._words.erase_deleted()
-        self._sources.update_histories()
         self._sources.repository.drop_unreachable()
         self._connection.erase_deleted()
         for digest, git_object in unfinished.items():
@@ -165,8 +171,33 @@ class Takedowns:
                     "write leads to it. `mirror audit --integrity` names the ref. Delete it, and "
                     "repeat the takedown."
                 )
+        if any((home / SET_ASIDE).glob("*")):
+            raise MirrorError(
+                f"The source is gone from the store, but {home / SET_ASIDE}, where a repair put "
+                "damaged files, may still hold it. Delete that folder, and repeat the takedown."
+            )
         with self._connection.transaction():
             self._connection.execute("UPDATE tombstones SET git_object = NULL")
+
+    def _reach_every_source(self) -> None:
+        """Raises MirrorError unless a ref leads to every source that the database keeps."""
+        integrity = Integrity(self._connection, self._sources)
+        integrity.require_sound_files()
+        with self._connection.transaction():
+            # A killed import leaves sources that no ref will hold, and git is about to drop them.
+            self._delete_sources(
+                "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"
+            )
+        self._sources.release_unclaimed()
+        self._sources.update_histories()
+        if unreachable := integrity.unreachable():
+            # Only refs may be missing, and those follow from the database.
+            with self._connection.transaction():
+                sql = "INSERT OR IGNORE INTO stale_histories VALUES (?)"
+                self._connection.execute_many(sql, zip(unreachable.values()))
+            self._sources.update_histories()
+            if unreachable := integrity.unreachable():
+                raise MirrorError(f"no ref leads to {min(unreachable)}.")
 
     def _delete_sources(self, condition: str, *parameters: object) -> None:
         # Asking the schema means that no table of findings can be forgotten here.

@@ -42,6 +42,7 @@ from mirror.results import (
     LicenseAudit,
     PolicyAudit,
     ProvenanceAudit,
+    RepairReport,
     SubmissionReport,
     Summary,
     TakedownReport,
@@ -50,7 +51,7 @@ from mirror.results import (
     Verification,
 )
 from mirror.values.curation import Curation
-from mirror.values.errors import MirrorError
+from mirror.values.errors import DamagedError, MirrorError
 from mirror.values.orders import Fleet, Pool, RunOptions
 from mirror.values.receipts import Key
 from mirror.values.submissions import Submission
@@ -352,6 +353,31 @@ class Mirror:
         self.close()
         return takedown.take_down(self.home, submission.id, reason, progress or _silent)
 
+    def repair(
+        self,
+        *paths: str | os.PathLike[str],
+        origin: str | None = None,
+        terms: str | None = None,
+        board: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        library: bool = False,
+        analyze: bool = True,
+        progress: OnProgress | None = None,
+    ) -> RepairReport:
+        """Mend the store, taking lost sources from these inputs or stores. Finish iterators first.
+
+        The takedowns of a store that is named are carried out in this one too.
+        """
+        from mirror.identity.ids import Attribution
+        from mirror.ingest.repair import repair
+        from mirror.readers.schemas.kernelbot import read_settings
+
+        settings = read_settings(Attribution(origin, terms), columns or {}, board)
+        settings = replace(settings, is_library=library)
+        self.close()  # Its files may be replaced.
+        names = [os.fspath(path) for path in paths]
+        return repair(self.home, names, settings, progress or _silent, analyze=analyze)
+
     def verify(
         self,
         *references: str | int,
@@ -521,11 +547,15 @@ class Mirror:
     def _with_sources(
         self, references: tuple[Chosen, ...]
     ) -> Iterator[tuple[Dossier, bytes | None]]:
-        tracer, read = Tracer(self._store), self._store.sources.read
-        return (
-            (Dossier.in_full(tracer, chosen), read(chosen.source.digest) if chosen.source else None)
-            for chosen in self._select(references)
-        )
+        tracer = Tracer(self._store)
+
+        def read(submission: Submission) -> bytes | None:
+            try:
+                return submission.source and self._store.sources.read(submission.source.digest)
+            except DamagedError:
+                return None  # Its package keeps the verdict, and has no file.
+
+        return ((Dossier.in_full(tracer, one), read(one)) for one in self._select(references))
 
     def _several(self, given: Several) -> Iterable[Submission]:
         """For a method that writes, where an empty list or filter must not mean the whole store."""

@@ -20,6 +20,8 @@ class Stage(StrEnum):
     UPSTREAMS = "Finding upstream code"
     EXPORTING = "Writing rows"
     RUNNING = "Running kernels"
+    CHECKING = "Checking the store"
+    REBUILDING = "Rebuilding the git repository"
     PURGING = "Purging git and SQLite"
 
 

@@ -253,6 +253,33 @@ class IntegrityAudit:
 
 
 @dataclass(frozen=True)
+class RepairReport:
+    #: The submissions whose source came back from a path that was named.
+    restored: tuple[str, ...]
+    #: Those whose source is still missing.
+    lost: tuple[str, ...]
+    #: How many tombstones the database lacked, and the submissions that they took a source from.
+    tombstones: int
+    taken_down: tuple[str, ...]
+    #: Whether the database was missing or damaged, so that rows may have been lost.
+    database_rebuilt: bool
+    #: The paths that were imported again, because the database had lost their rows.
+    imported: tuple[str, ...]
+    #: How many texts git holds that no submission has.
+    unclaimed: int
+    #: Damaged files that were kept, since more might be recovered from them.
+    set_aside: tuple[str, ...]
+    #: What could not be read or finished.
+    notes: tuple[str, ...]
+    #: What `audit_integrity` finds afterwards.
+    problems: tuple[IntegrityAudit, ...]
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.problems or self.notes or self.unclaimed)
+
+
+@dataclass(frozen=True)
 class SourceFile:
     digest: str
     size: int
@@ -525,3 +552,5 @@ class ExportReport:
     duplicates: int
     #: How many of the written sources have each licence status, the most frequent first.
     licenses: Mapping[str, int]
+    #: The submissions that were left out because their stored bytes are damaged.
+    damaged: tuple[str, ...] = ()

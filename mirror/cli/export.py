@@ -6,11 +6,13 @@ from dataclasses import replace
 import click
 
 from mirror.cli.filters import chosen, selection_options
-from mirror.cli.options import home_option, open_mirror
+from mirror.cli.options import EXIT_FOUND, home_option, open_mirror
 from mirror.cli.progress import progress_bar
-from mirror.output.text import count
+from mirror.output.text import count, listed, safe
 from mirror.query.selection import Selection
 from mirror.results import ExportReport
+
+_MOST_NAMED = 10
 
 
 @click.command()
@@ -71,6 +73,8 @@ def export(
             progress=progress,
         )
     click.echo(_summary(report, drop_duplicates), err=True)
+    if report.damaged:
+        raise SystemExit(EXIT_FOUND)
 
 
 def _summary(report: ExportReport, drop_duplicates: bool) -> str:
@@ -80,6 +84,9 @@ def _summary(report: ExportReport, drop_duplicates: bool) -> str:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
     if report.taken_down:
         lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
+    if report.damaged:
+        named = safe(listed(list(report.damaged), _MOST_NAMED))
+        lines.append(f"Left out, because the source is damaged: {named}. Run `mirror repair`.")
     if report.not_analyzed:
         missed = ", so near-duplicates may remain" if drop_duplicates else ""
         lines.append(

@@ -12,6 +12,7 @@ from mirror.export.rows import Row, export_row
 from mirror.output.files import open_output, refuse_inside_store
 from mirror.progress import OnProgress, Progress, Stage
 from mirror.results import ExportReport
+from mirror.values.errors import DamagedError
 from mirror.values.provenance import Sketch
 from mirror.values.submissions import Submission
 
@@ -33,6 +34,7 @@ def export(
     is_kept = _duplicate_filter(store) if drop_duplicates else lambda _: True
     counts: Counter[str] = Counter()
     licenses: Counter[str] = Counter()
+    damaged: list[str] = []
 
     def rows() -> Iterator[Row]:
         tracer = Tracer(store)
@@ -40,10 +42,17 @@ def export(
             if done % _ROWS_FOR_PROGRESS == 0:
                 progress(Progress(Stage.EXPORTING, done))
             known = store.submissions.known([chosen.id])[chosen.id]
-            if not is_kept(known.submission):
-                counts["duplicates"] += 1
+            try:
+                source = known.submission.source
+                # Read first, so that a damaged source does not count as the first of its kind.
+                code = store.sources.read(source.digest) if source else None
+                if not is_kept(known.submission):
+                    counts["duplicates"] += 1
+                    continue
+                row = export_row(store, tracer, known, code)
+            except DamagedError:
+                damaged.append(chosen.id)
                 continue
-            row = export_row(store, tracer, known)
             counts["rows"] += 1
             if known.submission.source:
                 licenses[row["license"]["status"]] += 1
@@ -61,6 +70,7 @@ def export(
         not_analyzed=counts["not_analyzed"],
         duplicates=counts["duplicates"],
         licenses=dict(licenses.most_common()),
+        damaged=tuple(damaged),
     )
 
 

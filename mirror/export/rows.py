@@ -30,9 +30,8 @@ Row = dict[str, Any]
 _LONGEST_ESCAPE = 6
 
 
-def export_row(store: Store, tracer: Tracer, known: Known) -> Row:
+def export_row(store: Store, tracer: Tracer, known: Known, code: bytes | None) -> Row:
     submission, source = known.submission, known.submission.source
-    code = store.sources.read(source.digest) if source else None
     found = TechniqueReport()
     if source and submission.has_kernel:
         found = stored_techniques(store, source.digest)

@@ -22,6 +22,7 @@ from mirror.results import (
 )
 from mirror.values.benchmarks import Benchmark
 from mirror.values.claims import Claim
+from mirror.values.errors import DamagedError
 from mirror.values.evidence import Evidence
 from mirror.values.receipts import Trust
 from mirror.values.submissions import Submission
@@ -43,7 +44,12 @@ def claim_problems(
     on_figures: Callable[[Mapping[str, int]], None] | None = None,
 ) -> Iterator[ClaimAudit]:
     for submission in chosen:
-        if benchmark := _benchmark(store, submission):
+        try:
+            benchmark = _benchmark(store, submission)
+        except DamagedError as error:
+            benchmark = None
+            yield ClaimAudit(submission.id, f"The report could not be checked. {error}")
+        if benchmark:
             from mirror.reports.stored import findings
 
             if on_figures:

@@ -11,3 +11,7 @@ class CannotRunError(MirrorError):
 
 class UnknownReferenceError(MirrorError):
     """A reference fits no submission, or several."""
+
+
+class DamagedError(MirrorError):
+    """Stored bytes are missing or have changed. Work on other submissions can go on."""

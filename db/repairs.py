@@ -1,0 +1,63 @@
+"""What a repair asks of the database, and the tables that it empties to have them built again."""
+
+from collections.abc import Callable
+
+from mirror.db.connection import Connection
+from mirror.db.rebuild_repository import RepositoryRebuild
+from mirror.db.salvage_database import DERIVED
+from mirror.db.sources import Sources
+from mirror.values.analyses import Analyzer
+
+_NOT_LOST = "source_id NOT IN lost_sources"
+
+
+class Repairs:
+    def __init__(self, connection: Connection, sources: Sources) -> None:
+        self._connection, self._sources = connection, sources
+
+    def digests(self) -> list[str]:
+        return self._connection.column("SELECT digest FROM sources ORDER BY id")
+
+    def lost(self) -> list[str]:
+        """The ids of the submissions whose source the last repair could not find."""
+        sql = "SELECT id FROM submissions WHERE source_id IN lost_sources ORDER BY id"
+        return self._connection.column(sql)
+
+    def lost_digests(self) -> set[str]:
+        return set(self._connection.column("SELECT digest FROM sources WHERE id IN lost_sources"))
+
+    def unclaimed(self) -> list[str | None]:
+        """For each text that no submission has, the id that git gave it."""
+        return self._connection.column("SELECT submission_id FROM unclaimed")
+
+    def rebuild(self, text_hash: Callable[[bytes], int]) -> RepositoryRebuild:
+        return RepositoryRebuild(self._connection, self._sources, text_hash)
+
+    def clear_words(self) -> list[str]:
+        """Empty the index, which cannot drop a text that is lost. Returns the digests it had."""
+        sql = "SELECT digest FROM analyses JOIN sources ON id = source_id WHERE analyzer = ?"
+        digests = self._connection.column(f"{sql} ORDER BY id", Analyzer.WORDS)
+        with self._connection.transaction():
+            self._connection.execute("INSERT INTO words (words) VALUES ('delete-all')")
+            self._connection.execute("DELETE FROM analyses WHERE analyzer = ?", Analyzer.WORDS)
+        return digests
+
+    def clear_derived(self) -> None:
+        """Mark all of them as stale too, so that any later import would finish the work."""
+        with self._connection.transaction():
+            for table in (*DERIVED, "stale_cohorts", "stale_boards"):
+                self._connection.execute(f"DELETE FROM {table}")
+            for table, rows in (
+                ("stale_cohorts", "cohort FROM claims WHERE cohort NOT NULL"),
+                ("stale_boards", "board FROM submissions"),
+                ("stale_authors", "author_digest FROM submissions WHERE source_id NOT NULL"),
+            ):
+                self._connection.execute(f"INSERT OR IGNORE INTO {table} SELECT DISTINCT {rows}")
+
+    def outdate_findings(self) -> None:
+        """Have every source analysed again, except a lost one, whose findings are all we have."""
+        with self._connection.transaction():
+            self._connection.execute(
+                f"UPDATE analyses SET rules_version = 0 WHERE analyzer != ? AND {_NOT_LOST}",
+                Analyzer.WORDS,
+            )
