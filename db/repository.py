@@ -88,7 +88,6 @@ class Repository:
     def view(cls, path: Path, objects: Path) -> Self:
         """A new repository with no refs, which reads the objects of another."""
         path.mkdir()
-        (path / "HEAD").write_text("ref: refs/heads/master\n")
         return cls(_linked(path, [objects]))
 
     def require_folder(self) -> None:
@@ -229,8 +228,10 @@ class Repository:
 
 def _linked(path: Path, entries: Iterable[Path]) -> Path:
     """Fill a folder with links to parts of a repository, and add the folders that git needs."""
+    (path / "HEAD").write_text("ref: refs/heads/master\n")  # Git refuses a link here.
     for entry in entries:
-        (path / entry.name).symlink_to(entry.absolute())
+        if entry.name != "HEAD":
+            (path / entry.name).symlink_to(entry.absolute())
     for name in ("refs", "objects"):
         (path / name).mkdir(exist_ok=True)
     return path

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from mirror.db.store import Store
+from mirror.values.errors import DamagedError
 from mirror.values.provenance import Fragment, Holder, OriginKind, Sketch, Span
 from mirror.values.submissions import Submission
 
@@ -26,6 +27,8 @@ _MAX_PARENTS = 16
 _MAX_TRIED = 6
 _MAX_CACHED = 500_000
 
+UNCOMPARED = "one of the two sources is damaged, so only their fingerprints were compared"
+
 
 @dataclass(frozen=True)
 class Parent:
@@ -38,6 +41,8 @@ class Parent:
     is_common: bool = False
     #: Whether it sorts after the source, but may have come first.
     is_rival: bool = False
+    #: Whether only their sketches match, because one of the two sources is damaged.
+    is_uncompared: bool = False
 
 
 class Ancestry:
@@ -117,8 +122,7 @@ class Ancestry:
             theirs = {key for key, first in firsts.items() if first.author_digest == author}
             with_terms = Counter({first: counts[first] for first in owed & {*counts}})
             target = self._closest(theirs, _likeliest(with_terms or counts))
-            if found := self._borrowed(holder, holders, theirs, target, explained(target)):
-                yield Parent(self._get(target), OriginKind.DERIVED, found)
+            yield from self._borrowed(holder, holders, theirs, target, explained(target))
 
     def undated_holders(self, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
         """Other authors' submissions that only a missing date puts after it, with their hashes."""
@@ -142,8 +146,8 @@ class Ancestry:
         holders = self._holders(sketch)
         likely = [other for other, keys in shared.items() if len(keys) >= _MIN_VOTES]
         for other in sorted(likely, key=lambda other: (-len(shared[other]), other))[:_MAX_TRIED]:
-            if found := self._borrowed(holder, holders, shared[other], other.id, explained):
-                yield Parent(self._get(other.id), OriginKind.DERIVED, found, is_rival=True)
+            for parent in self._borrowed(holder, holders, shared[other], other.id, explained):
+                yield replace(parent, is_rival=True)
 
     def own(self, holder: Holder, sketch: Sketch) -> Parent | None:
         """The earlier submission by the same author that it is most like."""
@@ -162,8 +166,7 @@ class Ancestry:
         if not candidates:
             return None
         target = self._closest(set(sketch.hashes), candidates)
-        found = revised(self._code(holder.id), self._code(target))
-        return Parent(self._get(target), OriginKind.DERIVED, found) if found else None
+        return next(self._compared(holder.id, target, revised), None)
 
     def taken_down(
         self, holder: Holder, sketch: Sketch, *, claims_license: bool
@@ -189,12 +192,24 @@ class Ancestry:
         theirs: set[int],
         target: str,
         explained: Sequence[Span],
-    ) -> list[Fragment]:
+    ) -> Iterator[Parent]:
         """What it shares with `target`, whose author is credited with the hashes in `theirs`."""
         from mirror.analyzers.provenance.descent import borrowed
 
         elsewhere = {key: len(found) > 1 and key not in theirs for key, found in holders.items()}
-        return borrowed(self._code(holder.id), self._code(target), elsewhere, explained)
+        return self._compared(
+            holder.id, target, lambda ours, other: borrowed(ours, other, elsewhere, explained)
+        )
+
+    def _compared(
+        self, child: str, target: str, align: Callable[[LexedCode, LexedCode], Sequence[Fragment]]
+    ) -> Iterator[Parent]:
+        """`target` as a parent, if it is one or if damage keeps that from being ruled out."""
+        try:
+            if found := align(self._code(child), self._code(target)):
+                yield Parent(self._get(target), OriginKind.DERIVED, found)
+        except DamagedError:
+            yield Parent(self._get(target), OriginKind.DERIVED, (), is_uncompared=True)
 
     def _closest(self, hashes: set[int], candidates: Iterable[Holder]) -> str:
         """The id of the candidate that shares the most hashes. In a tie, the later one."""

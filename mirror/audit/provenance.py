@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 from mirror.analysis.pipeline import upstream_rules
 from mirror.analyzers.provenance import RULES_VERSION
+from mirror.audit.ancestry import UNCOMPARED
 from mirror.audit.licenses import IN_DOUBT, license_statements, license_verdict
 from mirror.audit.submission_origins import SubmissionOrigins
 from mirror.audit.upstream_origins import UpstreamOrigins
@@ -69,6 +70,8 @@ class Tracer:
             for found in ((cited, matched) if self._upstream_rules else (cited,))
         )
         problem = next(filter(None, problems), NOT_ANALYZED if self._is_behind else None)
+        if any(parent.note == UNCOMPARED for parent in parents):
+            problem = problem or "a source is damaged. Run `mirror repair`"
         return ProvenanceAudit(submission.id, (*parents, *upstream), common_share, problem)
 
     def _settle(self, pending: list[str]) -> None:

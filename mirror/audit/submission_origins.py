@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.expressions import terms
 from mirror.analyzers.licenses.notices import lacks_notice, license_file_of
-from mirror.audit.ancestry import Ancestry, Parent
+from mirror.audit.ancestry import UNCOMPARED, Ancestry, Parent
 from mirror.audit.authorship import is_in_library, same_author, wrote_file
 from mirror.audit.licenses import uncurated_verdict
 from mirror.audit.rights import rights_of
@@ -175,6 +175,9 @@ class SubmissionOrigins:
             note = "a date is missing, so it is not known which came first"
         if parent.is_rival and license != NOASSERTION:
             license, doubt = NOASSERTION, f"that one is under {license}, and either may be the copy"
+        if parent.is_uncompared:
+            # Too little to accuse it of anything, and too much to clear it.
+            license, doubt, note, notice_missing = NOASSERTION, UNCOMPARED, UNCOMPARED, False
         copyrights = dict.fromkeys((*rights.copyrights, *rights.other_copyrights))
         return Origin(
             kind=parent.kind,
