@@ -114,8 +114,9 @@ class Connection:
             yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise  # A bug in mirror, and not a fault of the store.
-        except sqlite3.DatabaseError as error:
-            is_damage = getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
+        # SQLite's message quotes a damaged schema, and Python may then fail to decode it.
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            is_damage = getattr(error, "sqlite_errorname", _DAMAGE[0]).startswith(_DAMAGE)
             advice = f" The store is damaged. {REPAIR_ADVICE}" if is_damage else ""
             raise MirrorError(f"Cannot use {self._path}: {error}.{advice}") from error
 

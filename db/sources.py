@@ -43,6 +43,8 @@ class Sources:
     def __init__(self, connection: Connection, path: Path) -> None:
         self._connection = connection
         self.path = path
+        #: The digests that could not be read since the store was opened.
+        self.unreadable: set[str] = set()
 
     @cached_property
     def repository(self) -> Repository:
@@ -54,7 +56,14 @@ class Sources:
         name = self._connection.value("SELECT git_object FROM sources WHERE digest = ?", digest)
         if name is None:
             raise MirrorError(f"No source with the digest {digest} is mirrored.")
-        content = self.repository.read(name)
+        try:
+            return self._read_checked(name, digest)
+        except DamagedError:
+            self.unreadable.add(digest)
+            raise
+
+    def _read_checked(self, git_object: str, digest: str) -> bytes:
+        content = self.repository.read(git_object)
         if Content.of(content).digest != digest:
             self.repository.close()  # Git may have died halfway through the object.
             raise DamagedError(

@@ -216,6 +216,10 @@ class Mirror:
         """The damage to these submissions' sources, or to anything in the store."""
         return damage(self._store, self._select(references) if references else None)
 
+    def unreadable_sources(self) -> list[str]:
+        """The digests of the damaged sources that earlier calls needed, and went on without."""
+        return sorted(self._store.sources.unreadable)
+
     def spdx(self, *references: Chosen, format: str = "json") -> str:
         """One valid SPDX 2.3 document, as `json` or `tag-value`, for up to 1,000 submissions."""
         from mirror.compliance.spdx import single_document

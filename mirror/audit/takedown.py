@@ -74,7 +74,9 @@ def _digest(submission: Submission) -> str:
 def _stored_twins(store: Store, submission: Submission) -> list[str]:
     """The digests of the stored sources with its text, however that was saved."""
     digest, sizes = _digest(submission), None
-    if submission.source:
+    if digest in store.repairs.lost_digests() and (sketched := store.lineage.sketch(submission.id)):
+        wanted = sketched[1].text_hash
+    elif submission.source:
         source = store.sources.read(digest)
         wanted, text = text_hash(source), plain(source).rstrip(b"\n")
         sizes = len(text), len(text) + text.count(b"\n") + _PADDING

@@ -111,6 +111,10 @@ def audit(
     if (policy or provenance) and not mirror.upstreams():
         said = "No upstream is indexed, so code copied from other projects cannot be detected."
         click.echo(f"{said} Index a project with `mirror upstream add`.", err=True)
+    if not integrity and (unreadable := len(mirror.unreadable_sources())):
+        failures += unreadable
+        said = f"Damage kept {count(unreadable, 'source')} from being read"
+        click.echo(f"{said}, so this audit is incomplete. Run `mirror repair`.", err=True)
     if failures:
         raise SystemExit(EXIT_FOUND)
 

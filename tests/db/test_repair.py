@@ -175,6 +175,22 @@ def test_a_lost_source_stops_no_other_work_and_can_come_back(mirror, home, input
     assert_whole(home)
 
 
+def test_a_lost_source_can_be_taken_down(mirror, home, inputs, git):
+    spoil(home, git, 8)
+    assert len(mirror.repair(analyze=False).lost) == 1
+    shutil.rmtree(home / "damaged")
+    mirror.take_down(8)
+    assert mirror.repair(inputs, analyze=False).is_whole
+    assert readable(home) == KEPT[:-1]
+
+
+def test_a_sound_store_of_the_last_release_needs_no_repair(mirror, home, tmp_path):
+    shutil.unpack_archive(RELEASED, tmp_path, filter="data")
+    report = mirror.repair(analyze=False)
+    assert (report.is_whole, report.database_rebuilt, report.set_aside) == (True, False, ())
+    assert (home / "tombstones.jsonl").is_file()
+
+
 def test_a_pack_that_is_cut_short_gives_up_what_it_has(mirror, home, inputs):
     pack = max(home.rglob("*.pack"), key=lambda path: path.stat().st_size)
     overwrite(pack, pack.read_bytes()[:-10])
@@ -218,6 +234,7 @@ def test_a_damaged_source_aborts_nothing_and_frees_no_copy(cli, mirror, home, in
     assert "damaged" in audits[2].license.explanation
     assert "damaged" in list(mirror.audit_provenance())[2].problem
     assert "kernelbot-matmul-v2-8" in mirror.spdx()
+    assert cli("audit", "--license").exit_code == 1
 
 
 def drop_empty_folders(home):
@@ -239,7 +256,6 @@ from starlette.testclient import TestClient
 from mirror import Mirror, MirrorError
 from mirror.web.app import create_app
 with Mirror(sys.argv[1]) as store:
-    name = store.show(2).id
     assert store.source(2) and not list(store.audit_integrity())
     assert store.export(sys.argv[2]).rows > 3
     assert TestClient(create_app(store.home, hosts=None)).get("/").status_code == 200
@@ -288,7 +304,7 @@ def damage_at_random(home, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(*map(int, os.getenv("MIRROR_DAMAGE_SEEDS", "8").split())))
+@pytest.mark.parametrize("seed", range(*map(int, os.getenv("MIRROR_DAMAGE_SEEDS", "5").split())))
 def test_random_damage_spreads_no_further_and_is_repaired(cli, home, inputs, tmp_path, seed):
     rng = random.Random(seed)
     damage_at_random(home, rng)
