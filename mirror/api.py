@@ -555,7 +555,8 @@ class Mirror:
 
         def read(submission: Submission) -> bytes | None:
             try:
-                return submission.source and self._store.sources.read(submission.source.digest)
+                source = submission.source
+                return self._store.sources.read(source.digest) if source else None
             except DamagedError:
                 return None  # Its package keeps the verdict, and has no file.
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from mirror.analyzers.provenance.text import text_hash
 from mirror.audit.provenance import Tracer
+from mirror.db.layout import REPAIR_ADVICE
 from mirror.db.store import Store
 from mirror.export.formats import writer
 from mirror.export.rows import Row, export_row
@@ -60,6 +61,9 @@ def export(
             else:
                 counts["taken_down" if row["taken_down"] else "without_source"] += 1
             yield row
+        if damaged and not licenses:
+            # The file that this would replace may be the last copy of those sources.
+            raise DamagedError(f"The store is damaged: no source can be read. {REPAIR_ADVICE}")
 
     with open_output(destination) as file:
         write(rows(), file)
