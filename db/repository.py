@@ -118,7 +118,9 @@ class Repository:
                 # Git would wait for more after a line break, or answer twice.
                 _, kind, _, content = self._git.get_object_data(_printable(git_object))
         except (ValueError, BrokenPipeError) as error:
-            self.close()  # The reader may have died, so start a new one for the next object.
+            # Unless it answered "missing", the reader may have died, and the next needs a new one.
+            if f"{git_object} missing" not in str(error):
+                self.close()
             raise DamagedError(
                 f"{self._path} is damaged: it has no object {git_object}. {REPAIR_ADVICE}"
             ) from error

@@ -30,7 +30,8 @@ class ObjectSalvage:
                 try:
                     kind, content = repository.read_object(name)
                 except DamagedError:
-                    kind, content = b"", b""
+                    failed.add(name)
+                    continue
                 if object_name(content, kind) != name:
                     repository.close()  # Git may have died halfway through the object.
                     failed.add(name)

@@ -179,15 +179,18 @@ class Takedowns:
         with self._connection.transaction():
             self._connection.execute("UPDATE tombstones SET git_object = NULL")
 
+    def forget_unused(self) -> None:
+        """Delete the rows of the sources that no submission has, since no ref will hold them."""
+        with self._connection.transaction():
+            self._delete_sources(
+                "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"
+            )
+
     def _reach_every_source(self) -> None:
         """Raises MirrorError unless a ref leads to every source that the database keeps."""
         integrity = Integrity(self._connection, self._sources)
         integrity.require_sound_files()
-        with self._connection.transaction():
-            # A killed import leaves sources that no ref will hold, and git is about to drop them.
-            self._delete_sources(
-                "NOT EXISTS (SELECT 1 FROM submissions WHERE source_id = sources.id)"
-            )
+        self.forget_unused()  # A killed import leaves such sources.
         self._sources.release_unclaimed()
         self._sources.update_histories()
         if unreachable := integrity.unreachable():

@@ -181,6 +181,8 @@ def _restore_git(
     ):
         progress(Progress(Stage.REBUILDING))
         records = (record for path in named.inputs for record in _records(path, settings))
+        # Their submissions may have been lost. Unclaimed texts are safe from pruning.
+        store.takedowns.forget_unused()
         rebuild = store.repairs.rebuild(text_hash)
         texts = (record.code for record in records if record.code)
         rebuild.run(named.stores, texts, keep_damaged=lost_facts)

@@ -220,6 +220,14 @@ def test_a_lost_table_of_sources_is_refilled_from_git(mirror, home, inputs):
     assert_whole(home)
 
 
+def test_the_source_of_a_lost_row_is_kept_until_an_input_claims_it(mirror, home, inputs):
+    execute(home, "DELETE FROM submissions WHERE number = 5")
+    assert mirror.repair(analyze=False).unclaimed == 1
+    report = mirror.repair(inputs, analyze=False)
+    assert (report.unclaimed, report.imported) == (0, (str(inputs),))
+    assert_whole(home)
+
+
 @pytest.mark.parametrize("number", [2, 3])
 def test_a_damaged_source_aborts_nothing_and_frees_no_copy(cli, mirror, home, inputs, git, number):
     assert mirror.show(3).license.status == "review"
