@@ -19,6 +19,9 @@ class IsolatedGit(Git):
             "GIT_DIR=.",
             "GIT_CONFIG_NOSYSTEM=1",
         ]
+        if "--batch" in command:
+            # Nothing reads this process's complaints of damage, and a full pipe would stop it.
+            isolation += ["sh", "-c", 'exec "$@" 2>/dev/null', "sh"]
         return super().execute([*isolation, *command], *args, **kwargs)
 
 

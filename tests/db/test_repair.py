@@ -199,6 +199,14 @@ def test_a_pack_that_is_cut_short_gives_up_what_it_has(mirror, home, inputs):
     assert_whole(home)
 
 
+def test_git_complaining_of_every_object_stalls_no_reader(mirror, home, inputs):
+    for pack in home.rglob("*.pack"):
+        overwrite(pack, pack.read_bytes()[:-10])
+    for _ in range(1000):
+        with pytest.raises(MirrorError, match="damaged"):
+            mirror.source(2)
+
+
 def test_derived_tables_are_rebuilt(mirror, home, inputs):
     def answers():
         with Mirror(home) as store:
