@@ -1,5 +1,6 @@
 """Copies of the tombstones outside SQLite, so that no single loss brings a source back."""
 
+import codecs
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
@@ -110,7 +111,8 @@ def stored_tombstones(connection: Connection) -> Iterator[SavedTombstone]:
 
 def read_tombstones(path: Path) -> tuple[list[SavedTombstone], int]:
     """Those that match their checksum, and the number of lines that do not."""
-    lines = [line for line in path.read_bytes().splitlines() if line] if path.is_file() else []
+    content = path.read_bytes().removeprefix(codecs.BOM_UTF8) if path.is_file() else b""
+    lines = [line for line in content.splitlines() if line.strip()]
     found = []
     for text in lines:
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
