@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.expressions import terms
 from mirror.analyzers.licenses.notices import lacks_notice
-from mirror.audit.ancestry import Parent
+from mirror.audit.ancestry import UNCOMPARED, Parent
 from mirror.audit.authorship import is_in_library, may_precede, same_author, wrote_file
 from mirror.audit.facts import Facts
 from mirror.output.text import short
@@ -89,6 +89,9 @@ class Inheritance:
         )
         if is_uncertain and license != NOASSERTION:
             license, doubt = NOASSERTION, f"that one is under {license}, and may be the original"
+        if match.is_uncompared:
+            # Too little to accuse it of anything, and too much to clear it.
+            license, doubt, notice_missing = NOASSERTION, UNCOMPARED, False
         copyrights = dict.fromkeys((*rights.copyrights, *rights.other_copyrights))
         return Origin(
             kind=match.kind,
@@ -107,6 +110,8 @@ class Inheritance:
         )
 
     def _note(self, match: Parent) -> str | None:
+        if match.is_uncompared:
+            return UNCOMPARED
         if self._theirs.source is None:
             return self._theirs.why_no_source
         if match.doubt and not self._is_own():
