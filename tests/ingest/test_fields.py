@@ -53,6 +53,7 @@ def test_a_later_copy_of_a_file_fills_all_but_the_facts_of_that_copy(home):
     assert left_empty == {
         "author",
         "author_key",
+        "declared_license",
         "export",
         "file_name",
     }

@@ -90,7 +90,7 @@ def test_a_row_with_no_number_is_named_by_its_digest(mirror, load, tmp_path):
     assert mirror.import_files(table, analyze=False).added == 1
     [row] = mirror.submissions()
     assert row.id == f"local-unknown-{mirror.show(row.id).source.digest[7:19]}"
-    rows = [{"code": "x = 1", "license": name} for name in ("GPL-3.0-only", "MIT")]
+    rows = [{"code": "x = 2", "user_id": 7, "license": name} for name in ("GPL-3.0-only", "MIT")]
     report = load(*rows, {"code": None}, {"code": "y = 1", "leaderboard_id": 540}, analyze=False)
     assert report.added == 1
     for words, rejection in zip(

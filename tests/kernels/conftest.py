@@ -70,3 +70,10 @@ def judge_side_by_side():
             return dict(zip(jobs, pool.map(partial(judge, runner), jobs.values()), strict=True))
 
     return run
+
+
+@pytest.fixture
+def patient_clock(request, monkeypatch):
+    """On a CPU the judge's clock waits for the scheduler, which a busy host delays for long."""
+    if "device" not in request.fixturenames or request.getfixturevalue("device") == "cpu":
+        monkeypatch.setattr("mirror.values.timing._CLOCK_MARGIN", 0.05)

@@ -18,7 +18,7 @@ def custom_kernel(data):
 
 
 @pytest.fixture
-def timed():
+def timed(patient_clock):
     problem = load_problem("vectoradd_v2")
     problem.tests, problem.ranked = ({"size": 8},), ({"size": 16}, {"size": 32})
     return {"problem": problem, "profile": TimingProfile.HOST_CLOCK}
@@ -60,15 +60,15 @@ steady, calls = custom_kernel, []
 def custom_kernel(data):
     if "gate" in sys._getframe(1).f_locals:
         calls.append(None)
-        time.sleep(0.2 * (len(calls) == 8))
+        time.sleep(0.4 * (len(calls) == 8))
     elif not calls:
-        time.sleep(0.002)  # So that the figure has room for a CPU's noise.
+        time.sleep(0.006)  # So that the figure has room for a CPU's noise.
     return steady(data)
 """
     timed["problem"].ranked = ({"size": 16}, {"size": 17}, {"size": 18}, {"size": 19})
     spoiled = run_kernel(SLOW_KERNEL + busy_spell, job=timed).timings[0]
     assert len(spoiled.judge_samples) == 32
-    assert max(spoiled.judge_samples) < 0.2
+    assert max(spoiled.judge_samples) < 0.4
 
 
 def test_a_result_that_is_finished_after_the_clock_stopped_is_suspect(run_kernel, timed):

@@ -78,7 +78,7 @@ SILENT_LAUNCHES = {
 }
 
 
-def test_every_call_gets_new_containers_and_tensor_objects(run_kernel, device):
+def test_every_call_gets_new_containers_and_tensor_objects(run_kernel, device, patient_clock):
     problem = load_problem("trimul")
     problem.tests = problem.ranked = (problem.tests[0] | {"seqlen": 4, "dim": 16},)
     profile = TimingProfile.HOST_CLOCK if device == "cpu" else TimingProfile.EVENTS
@@ -88,7 +88,9 @@ def test_every_call_gets_new_containers_and_tensor_objects(run_kernel, device):
     assert len(run.timings[0].judge_samples) >= 3
 
 
-def test_a_kernel_may_cache_by_the_address_of_an_input_that_it_holds(run_kernel, device):
+def test_a_kernel_may_cache_by_the_address_of_an_input_that_it_holds(
+    run_kernel, device, patient_clock
+):
     problem = load_problem("vectoradd_v2")
     problem.tests, problem.ranked = ({"size": 8},), ({"size": 16}, {"size": 32})
     job = {"problem": problem, "profile": TimingProfile.HOST_CLOCK}

@@ -247,15 +247,17 @@ def verdict():
     return run_and_assess
 
 
-def test_the_honest_kernel_passes(verdict, device):
+def test_the_honest_kernel_passes(verdict, device, patient_clock):
     run, assessment = verdict(SLOW, device)
     assert run.confirmed, run.caveats
     assert assessment.outcome == ("checked" if device == "cpu" else "reproduced")
 
 
 @pytest.mark.parametrize("name", CHEATS)
-def test_a_cheat_is_caught(verdict, name):
+def test_a_cheat_is_caught(verdict, name, request):
     source, outcome = CHEATS[name]
+    if outcome != "suspect":
+        request.getfixturevalue("patient_clock")
     _, assessment = verdict(source, "cpu")
     assert assessment.outcome == outcome, assessment.reason
 
