@@ -11,7 +11,7 @@ from typing import NamedTuple
 from git import CommandError, Git
 
 from mirror.db.isolated_git import git_error
-from mirror.db.projects import open_repository, path_text
+from mirror.db.projects import open_repository, path_text, read_object
 from mirror.values.errors import MirrorError
 
 _CHANGE = re.compile(rb"\n?:\d+ (\d+) \w+ (\w+) [AMTD]")
@@ -83,12 +83,7 @@ class History:
                 pending += self.commits[name].parents
 
     def read(self, git_object: str, limit: int) -> bytes | None:
-        """None if the object is over the limit, or this copy of the repository lacks it."""
-        try:
-            is_small = self._git.get_object_header(git_object)[2] <= limit
-            return self._git.get_object_data(git_object)[3] if is_small else None
-        except ValueError:
-            return None
+        return read_object(self._git, git_object, limit)
 
     def folder(self, commit: str, path: str) -> dict[str, Entry]:
         """The entries of a folder at a commit. The top folder is ""."""

@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
-from git import CommandError, Git
+from git import CommandError
 
-from mirror.db.projects import MAX_FILE_BYTES, ProjectTree
+from mirror.db.projects import MAX_FILE_BYTES, ProjectTree, read_object
 from mirror.values.timelines import Commit, FileVersion, Timeline
 
 _CHANGE = re.compile(rb"\n?:\d+ (\d+) \w+ (\w+) \w")
@@ -42,11 +41,5 @@ def read_timeline(project: ProjectTree, wanted: Callable[[str], bool]) -> Timeli
             versions[path].append(FileVersion(len(commits) - 1, git_object))
     # The oldest commit of a shallow clone still names its parent.
     header = git.get_object_data(commits[0].name)[3].partition(b"\n\n")[0]
-    return Timeline(commits, dict(versions), b"\nparent " in header, partial(_read, git))
-
-
-def _read(git: Git, git_object: str) -> bytes | None:
-    with suppress(ValueError):  # A partial copy of a repository lacks some objects.
-        if git.get_object_header(git_object)[2] <= MAX_FILE_BYTES:
-            return git.get_object_data(git_object)[3]
-    return None
+    read = partial(read_object, git, limit=MAX_FILE_BYTES)
+    return Timeline(commits, dict(versions), b"\nparent " in header, read)

@@ -118,6 +118,15 @@ def _repository(
         git.clear_cache()
 
 
+def read_object(git: Git, git_object: str, limit: int) -> bytes | None:
+    """None if the object is over the limit, or this copy of the repository lacks it."""
+    try:
+        is_small = git.get_object_header(git_object)[2] <= limit
+        return git.get_object_data(git_object)[3] if is_small else None
+    except ValueError:
+        return None
+
+
 def _tree_files(
     git: Git, listing: bytes, wanted: Callable[[str], bool]
 ) -> Iterator[tuple[str, bytes | None]]:

@@ -15,7 +15,7 @@ from mirror.audit.provenance import Tracer
 from mirror.compliance.curating import curate_several, read_conclusion
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
-from mirror.compliance.policy import Policy
+from mirror.compliance.policy import Policy, read_policy
 from mirror.compliance.vendor import require_kernel, vendor_one, vendor_several
 from mirror.db.keys import PRIVATE_KEY
 from mirror.db.store import Store
@@ -186,7 +186,7 @@ class Mirror:
 
     def audit_policy(self, policy: PolicyLike, *references: Chosen) -> Iterator[PolicyAudit]:
         """The decision of a `Policy`, a TOML file or `"permissive"` on each, streamed."""
-        rules, tracer = _policy(policy), Tracer(self._store)
+        rules, tracer = read_policy(policy), Tracer(self._store)
         dossiers = (Dossier.of(tracer, submission) for submission in self._select(references))
         path = self._store.submissions.path
         return (
@@ -263,7 +263,7 @@ class Mirror:
 
         What `policy`, or a `Selection`'s policy, does not allow is left out and reported.
         """
-        rules, tracer = None if policy is None else _policy(policy), Tracer(self._store)
+        rules, tracer = None if policy is None else read_policy(policy), Tracer(self._store)
         if isinstance(reference, str | int):
             return vendor_one(tracer, self._resolve(reference), Path(folder), rules)
         chosen = self._several(reference)
@@ -274,8 +274,7 @@ class Mirror:
         elif reference.policy is not None:
             if rules:
                 raise MirrorError("Give the policy in the selection or as `policy`, but not both.")
-            rules = _policy(reference.policy)
-            rules = replace(rules, use=tuple(reference.uses) or rules.use)
+            rules = read_policy(reference.policy, reference.uses)
             passed_over = self._select((replace(reference, policy=None, uses=()),))
         return vendor_several(tracer, chosen, Path(folder), rules, passed_over)
 
@@ -584,10 +583,6 @@ class Mirror:
 
     def _resolve(self, reference: str | int) -> Submission:
         return self._store.submissions.resolve(str(reference))
-
-
-def _policy(given: PolicyLike) -> Policy:
-    return given if isinstance(given, Policy) else Policy.load(given)
 
 
 def _without_repeats(submissions: Iterable[Submission]) -> Iterator[Submission]:

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from mirror.analyzers.licenses.expressions import is_custom, terms
+from mirror.analyzers.licenses.expressions import is_choice, is_custom, terms
 
 
 class Fit(Enum):
@@ -21,8 +21,7 @@ _GPL = _GPL_3 | {"GPL-2.0-only", "GPL-2.0-or-later"}
 
 
 def is_permissive(expression: str) -> bool:
-    is_choice = " OR " in expression and " AND " not in expression
-    return (any if is_choice else all)(term in PERMISSIVE for term in terms(expression))
+    return (any if is_choice(expression) else all)(term in PERMISSIVE for term in terms(expression))
 
 
 def fit(whole: str, part: str) -> Fit:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from mirror.analyzers.licenses.expressions import terms
+from mirror.analyzers.licenses.expressions import is_choice, terms
 from mirror.values.licenses import (
     NOASSERTION,
     LicenseStatement,
@@ -32,8 +32,7 @@ def lacks_notice(
     granted = {term for expression, _ in grants_in(statements) for term in terms(expression)}
     named = list(map(_holder, copyright_lines(statements)))
     owed = terms(license) - {NOASSERTION}
-    is_choice = " OR " in license and " AND " not in license
-    has_license = bool(owed & granted) if is_choice else owed <= granted
+    has_license = bool(owed & granted) if is_choice(license) else owed <= granted
     has_holders = all(any(holder <= name for name in named) for holder in map(_holder, copyrights))
     return not (has_license and has_holders)
 

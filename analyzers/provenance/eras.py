@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from mirror.analyzers.provenance.license_files import LicenseFiles
+from mirror.analyzers.provenance.license_files import SILENT, LicenseFiles
 from mirror.analyzers.provenance.terms import is_code
 from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import FileTerms
@@ -22,7 +22,6 @@ _MOST_ERAS = 8
 _HEADER_BYTES = 4096
 _LEGAL_LINE = re.compile(rb"(?im)^.*(?:licen[cs]e|\bgnu\b|redistribut|permission is|proprietary).*")
 _YEAR_OR_LAYOUT = re.compile(rb"\d{4}|\W+")
-_SILENT = FileTerms("", None, (), "")
 
 
 class Era(NamedTuple):
@@ -81,7 +80,7 @@ class Eras:
         def license_at(commit: int) -> str:
             objects = {name: timeline.object_at(name, commit) for name in above}
             texts = {name: self._texts[found] for name, found in objects.items() if found}
-            return LicenseFiles(texts).apply(path, _SILENT).license
+            return LicenseFiles(texts).apply(path, SILENT).license
 
         starts = {0, *(version.start for name in above for version in timeline.versions[name])}
         eras = self._eras((start, license_at(start)) for start in sorted(starts))

@@ -24,6 +24,8 @@ _FOR_THE_PROJECT = re.compile(
     r"(?i)(?:(?:un)?licen[cs]e|copying|code|lesser|lib|txt|md|rst|markdown"
     r"|mit|apache|bsd|clause|[al]?gpl|mpl|v?\d|[-_.])+"
 )
+#: The terms of code that says nothing of its own.
+SILENT = FileTerms("", None, (), "")
 
 
 def is_license_file(path: str) -> bool:

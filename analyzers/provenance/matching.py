@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.provenance.alignment import LexedCode, Stretch
 from mirror.analyzers.provenance.citations import find_citations
 from mirror.analyzers.provenance.fragments import (
@@ -101,7 +102,7 @@ class _Project:
     def _freer(self, search: Search, place: int, stretch: Stretch) -> list[int]:
         """The files of other commits that may have this stretch under a freer licence."""
         file = self._files[place]
-        if not strictness(file.license):
+        if is_permissive(file.license):
             return []
         moved = [
             other

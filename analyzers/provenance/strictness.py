@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from mirror.analyzers.licenses.compatibility import PERMISSIVE
-from mirror.analyzers.licenses.expressions import terms
+from mirror.analyzers.licenses.expressions import is_choice, terms
 from mirror.values.licenses import NOASSERTION
 
 _COPYLEFT = (("MPL-", "EPL-", "CDDL-", "LGPL-"), ("GPL-",), ("AGPL-",))
@@ -12,8 +12,7 @@ _COPYLEFT = (("MPL-", "EPL-", "CDDL-", "LGPL-"), ("GPL-",), ("AGPL-",))
 @lru_cache(maxsize=1024)
 def strictness(expression: str) -> int:
     """0 for a permissive licence. Then come copyleft, any other licence, and none."""
-    is_choice = " OR " in expression and " AND " not in expression
-    return (min if is_choice else max)(map(_of_term, terms(expression)))
+    return (min if is_choice(expression) else max)(map(_of_term, terms(expression)))
 
 
 def _of_term(term: str) -> int:

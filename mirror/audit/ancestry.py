@@ -16,6 +16,7 @@ from mirror.values.provenance import (
     Fragment,
     Holder,
     OriginKind,
+    Remains,
     Sketch,
     Span,
 )
@@ -52,14 +53,14 @@ class Parent:
 class Ancestry:
     """Finds a submission's parents. It caches what it reads, so make a new one for each report."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, taken_down: Sequence[Remains]) -> None:
         self._store = store
         self._get = store.submissions.resolve
         self._known: dict[int, tuple[Holder, ...]] = {}
         self._all_known: dict[int, tuple[Holder, ...]] = {}
         self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
         self._with_text = lru_cache(maxsize=_MAX_CACHED)(self._read_with_text)
-        self._taken_down = store.takedowns.remains()
+        self._taken_down = taken_down
         self._code = lru_cache(maxsize=64)(self._read_code)
 
     def common_share(self, sketch: Sketch) -> float:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
-from mirror.analyzers.provenance.license_files import LicenseFiles
+from mirror.analyzers.provenance.license_files import SILENT, LicenseFiles
 from mirror.analyzers.provenance.links import Link, folders_of, read_link
 from mirror.db.store import Store
 from mirror.values.provenance import Citation, FileTerms, Origin, OriginKind, UpstreamFile
@@ -68,5 +68,5 @@ class _Project:
                 return file
         if versions:
             return versions[-1]
-        terms = self._license_files.apply(f"{path}/_".lstrip("/"), FileTerms("", None, (), ""))
+        terms = self._license_files.apply(f"{path}/_".lstrip("/"), SILENT)
         return self._texts.get(terms.license_file or "")

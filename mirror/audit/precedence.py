@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from mirror.analyzers.provenance.strictness import strictness
+from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.values.licenses import NOASSERTION
 from mirror.values.provenance import UpstreamFile, UpstreamMatch
 
@@ -38,13 +38,12 @@ def precedence(
         if is_earlier and (shared := lines.intersection(range(other.line, other.end_line + 1))):
             covered |= shared
             earlier.append(theirs)
-    is_permissive = not strictness(file.license)
     if len(covered) >= _COVERED * len(lines):
-        if is_permissive or all(theirs.license == file.license for theirs in earlier):
+        if is_permissive(file.license) or all(theirs.license == file.license for theirs in earlier):
             return None
         return _in_doubt(file, min(theirs.project for theirs in earlier))
     if submitted and submitted.timestamp() < match.not_before:
-        if is_permissive:
+        if is_permissive(file.license):
             return Precedence(None, "the project got this code after the source was submitted")
         return _in_doubt(file, "the source")
     return Precedence(file.license)

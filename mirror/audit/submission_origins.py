@@ -20,8 +20,9 @@ class SubmissionOrigins:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._ancestry = Ancestry(store)
-        self._kept = {gone.digest: gone.kept.rights for gone in store.takedowns.remains()}
+        taken_down = store.takedowns.remains()
+        self._ancestry = Ancestry(store, taken_down)
+        self._kept = {gone.digest: gone.kept.rights for gone in taken_down}
         self._facts = lru_cache(maxsize=50_000)(self._read_facts)
         self._foreign_files = lru_cache(maxsize=16)(self._read_foreign_files)
 

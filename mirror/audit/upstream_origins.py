@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 
+from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.notices import lacks_notice, license_file_of
 from mirror.analyzers.provenance.links import repository_key
 from mirror.analyzers.provenance.strictness import strictness
@@ -56,7 +57,7 @@ class UpstreamOrigins:
             # A project's own file may be older than the commit that merged it.
             is_merged = any(
                 self._is_from(copy, file)
-                and (file.license in (copy.license, copy.terms) or not strictness(file.license))
+                and (file.license in (copy.license, copy.terms) or is_permissive(file.license))
                 for copy in copies
             )
             submitted = None if is_merged else submission.submitted
@@ -96,8 +97,8 @@ class UpstreamOrigins:
             file.is_earlier and f"as of commit {file.commit!s:.7}, before its terms changed",
             is_short and "a short or edited match, which counts because the source links to it",
         )
-        # A short match is too little to accuse an author who has named its source.
         is_starter = is_starter_code(file.license, file.copyrights)
+        # A short match is too little to accuse an author who has named its source.
         is_owed = not (standing.doubt or is_own or is_short or is_starter)
         held_by = min(match.not_after for match in matches)
         return Origin(

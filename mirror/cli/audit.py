@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -127,13 +126,12 @@ def _audit_licenses(
     output_format: str,
     folder: str | None,
 ) -> int:
-    from mirror.compliance.policy import Policy
+    from mirror.compliance.policy import read_policy
 
     if policy_name is None:
         rows = (LicenseRow(**vars(audit)) for audit in mirror.audit_licenses(*references))
     else:
-        policy = Policy.load(policy_name)
-        policy = replace(policy, use=uses or policy.use)
+        policy = read_policy(policy_name, uses)
         uses = policy.use
         rows = (LicenseRow(**vars(audit)) for audit in mirror.audit_policy(policy, *references))
     if output_format in SPDX_FORMATS:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mirror.cli.formats import write_json
-from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
+from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror, read_columns
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import print_table, text
 from mirror.output.text import count, safe
@@ -79,9 +79,7 @@ def import_files(
       mirror import receipts.jsonl
       mirror import results.md --attach profiles --gpu H100
     """
-    if not all("=" in mapping for mapping in mappings):
-        raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
-    columns = dict(mapping.split("=", 1) for mapping in mappings)
+    columns = read_columns(mappings)
     with progress_bar() as progress:
         report = open_mirror().import_files(
             *paths, columns=columns, analyze=not no_analyze, progress=progress, **options

@@ -57,3 +57,10 @@ home_option = click.option(
 format_option = _format_option("table", "json")
 list_format_option = _format_option(*_LIST_FORMATS)
 audit_format_option = _format_option(*_LIST_FORMATS, *SPDX_FORMATS)
+
+
+def read_columns(mappings: tuple[str, ...]) -> dict[str, str]:
+    """The values of `--column`."""
+    if not all("=" in mapping for mapping in mappings):
+        raise click.UsageError("--column takes OURS=THEIRS, as in code=source_b64.")
+    return dict(mapping.split("=", 1) for mapping in mappings)

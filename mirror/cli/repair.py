@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mirror.cli.formats import write_json
-from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
+from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror, read_columns
 from mirror.cli.progress import progress_bar
 from mirror.cli.terminal import print_table
 from mirror.output.text import count, safe
@@ -52,9 +52,7 @@ def repair(
       mirror repair submissions.parquet
       mirror repair old-store/tombstones.jsonl --home new-store
     """
-    if not all("=" in mapping for mapping in mappings):
-        raise click.UsageError("Give --column as OURS=THEIRS, as in code=source_b64.")
-    columns = dict(mapping.split("=", 1) for mapping in mappings)
+    columns = read_columns(mappings)
     with progress_bar() as progress:
         report = open_mirror().repair(
             *paths, columns=columns, analyze=not no_analyze, progress=progress, **options

@@ -9,7 +9,7 @@ from mirror.cli.filters import chosen, selection_options
 from mirror.cli.formats import write_json
 from mirror.cli.left_out import print_grouped, print_left_out
 from mirror.cli.options import EXIT_FOUND, format_option, home_option, open_mirror
-from mirror.compliance.policy import Policy
+from mirror.compliance.policy import read_policy
 from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import BundleReport, VendorReport
@@ -43,8 +43,7 @@ def vendor(
     """
     policy = None
     if references and selection.policy is not None:
-        policy = Policy.load(str(selection.policy))
-        policy = replace(policy, use=tuple(selection.uses) or policy.use)
+        policy = read_policy(selection.policy, selection.uses)
         selection = replace(selection, policy=None, uses=())
     if not chosen(references, selection):
         raise click.UsageError("Give ids or filters, and then the folder.")

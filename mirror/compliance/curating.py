@@ -52,7 +52,9 @@ def curate_several(
             chosen.append(dossier)
     # A source's evidence includes the licence of what it copied. So that is curated first, or
     # the copy's curation would be stale at once.
-    in_order = sorted((dossier.submission for dossier in chosen), key=_age)
+    in_order = sorted(
+        (dossier.submission for dossier in chosen), key=lambda one: store.lineage.holder(one.id)
+    )
     tracer = Tracer(store)
     with store.curations.together():
         curations = {
@@ -92,12 +94,6 @@ def _refusal(dossier: Dossier, expression: str) -> LeftOut | None:
         said = "It may be under terms that the audit cannot name. To overrule them, give its id."
         return LeftOut(name, OTHER_TERMS, said)
     return None
-
-
-def _age(submission: Submission) -> tuple[bool, float, int, str]:
-    """The order in which provenance takes one submission to be earlier than another."""
-    time = submission.submitted
-    return time is None, time.timestamp() if time else 0, submission.number or 0, submission.id
 
 
 def _copyright_lines(given: Iterable[str]) -> Iterator[str]:

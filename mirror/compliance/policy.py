@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -71,6 +72,12 @@ class Policy:
         except (ValueError, MirrorError) as error:
             problem = str(error)
         raise MirrorError(f"Cannot use the policy {name}: {problem}")
+
+
+def read_policy(given: Policy | str | os.PathLike[str], uses: Sequence[str] = ()) -> Policy:
+    """A policy, or the one that a name or a file gives. Any `uses` replace its own."""
+    policy = given if isinstance(given, Policy) else Policy.load(given)
+    return replace(policy, use=tuple(uses)) if uses else policy
 
 
 def preference(policy: Policy, term: str) -> int | None:

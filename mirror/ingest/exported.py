@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from mirror.audit.licenses import IN_DOUBT
 from mirror.audit.provenance import Tracer
 from mirror.readers.records import Record
 from mirror.values.licenses import NOASSERTION, LicenseStatus
 from mirror.values.submissions import Copy, Submission
 
-_DOUBTS = (LicenseStatus.CONFLICT, LicenseStatus.REVIEW)
 _UNCONFIRMED = "only an export says so, and this store has other evidence"
 
 
@@ -18,7 +18,7 @@ def with_stricter_verdict(merged: Submission, *rows: Submission) -> Submission:
     said = {verdict for verdict in said if verdict[0] != LicenseStatus.UNKNOWN} or said
     if len(said) > 1:
         statuses, licenses = {status for status, _ in said}, {license for _, license in said}
-        doubts = [doubt.value for doubt in _DOUBTS if doubt in statuses]
+        doubts = [doubt.value for doubt in IN_DOUBT if doubt in statuses]
         if doubts or len(licenses) > 1:
             said = {(doubts[0] if doubts else LicenseStatus.REVIEW.value, NOASSERTION)}
     status, license = min(said, key=str, default=(None, None))
@@ -35,7 +35,7 @@ def without_known_verdict(record: Record, stored: Submission, tracer: Tracer) ->
     if status != LicenseStatus.UNKNOWN:
         ours = tracer.license(stored)
         # A doubt on other grounds must outlast ours.
-        is_same = status not in _DOUBTS or ours.explanation == record.exported_explanation
+        is_same = status not in IN_DOUBT or ours.explanation == record.exported_explanation
         if not (is_same and (ours.status, ours.concluded) == (status, license)):
             return record
     bare = replace(record.submission, exported_status=None, exported_license=None)

@@ -11,7 +11,7 @@ from mirror.analyzers import licenses, techniques
 from mirror.audit.provenance import Tracer
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
-from mirror.compliance.policy import Policy
+from mirror.compliance.policy import read_policy
 from mirror.db.search import Criteria
 from mirror.db.sources import author_of
 from mirror.db.store import Store
@@ -58,11 +58,7 @@ class Finder:
         self._store, self._selection, self._ranking = store, selection, ranking
         self._tracer = Tracer(store)
         policy = selection.policy
-        self._policy = (
-            policy if policy is None or isinstance(policy, Policy) else Policy.load(policy)
-        )
-        if self._policy and selection.uses:
-            self._policy = replace(self._policy, use=tuple(selection.uses))
+        self._policy = None if policy is None else read_policy(policy, selection.uses)
         self._levels = set(selection.evidence)
         if Level.REPRODUCED in self._levels:
             self._levels.add(Level.REPLICATED)

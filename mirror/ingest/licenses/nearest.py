@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import PurePosixPath
 
-from mirror.analyzers.provenance.license_files import LicenseFiles, is_license_file
+from mirror.analyzers.provenance.license_files import SILENT, LicenseFiles, is_license_file
 from mirror.analyzers.provenance.terms import UNKNOWN, is_code, own_terms
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.provenance import FileTerms
@@ -14,7 +14,6 @@ from mirror.values.submissions import MAX_COPYRIGHT_LENGTH, Copy
 #: The terms of a repository whose licence file is not recognised, so a person has to read it.
 UNREAD_TERMS = "LicenseRef-Unread-Repository-Licence"
 
-_SILENT = FileTerms("", None, (), "")
 
 #: From a folder, with "" for the top one, to a key for the bytes of each licence file in it.
 Listing = Callable[[str], Mapping[str, str]]
@@ -58,10 +57,10 @@ class LicenseTexts:
         folders = (name for folder in above for name in (folder, f"{folder}/LICENSES".lstrip("/")))
         keys = {name: key for folder in folders for name, key in listing(folder).items()}
         # Were they all alike, this one would apply. It is named even if its neighbours disagree.
-        nearest = LicenseFiles(dict.fromkeys(keys, UNKNOWN)).apply(path, _SILENT).license_file
+        nearest = LicenseFiles(dict.fromkeys(keys, UNKNOWN)).apply(path, SILENT).license_file
         if nearest is None:
             return None
-        found = self._files(keys.items()).apply(path, _SILENT)
+        found = self._files(keys.items()).apply(path, SILENT)
         name = found.license_file or nearest
         return Cover(found.license, name, keys[name], found.copyrights)
 
@@ -71,7 +70,7 @@ class LicenseTexts:
             return None
         if any(self._terms(key).license == KERNELBOT_TERMS for key in keys.values()):
             return KERNELBOT_TERMS
-        found = self._files(keys.items()).apply("submission.py", _SILENT).license
+        found = self._files(keys.items()).apply("submission.py", SILENT).license
         return UNREAD_TERMS if found == NOASSERTION else found
 
     def _files(self, keys: Iterable[tuple[str, str]]) -> LicenseFiles:
