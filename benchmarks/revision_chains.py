@@ -1,14 +1,15 @@
 """A seeded dataset in KernelBot's flat format, with base64 sources of 16 kB on average.
 
-    python benchmarks/revision_chains.py ROWS FILE
+    python benchmarks/revision_chains.py ROWS FILE [--small]
 
 As in the real one, a few authors send most rows, many are at work at once, and each sends a chain
-of revisions: mostly small edits, sometimes the same bytes again or a fresh start.
+of revisions: mostly small edits, sometimes the same bytes again or a fresh start. With --small,
+each source has one short kernel.
 """
 
+import argparse
 import base64
 import json
-import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
@@ -24,7 +25,7 @@ BOARDS = {
 }
 BOARD_SHARES = (44, 25, 20, 8, 3)
 ROWS_PER_AUTHOR, AT_ONCE, MEAN_SESSION_ROWS = 150, 40, 25
-MEAN_KERNELS, KERNEL_LINES = 9.4, 28
+MEAN_KERNELS, KERNEL_LINES, SMALL_KERNEL_LINES = 9.4, 28, 14
 VOCABULARY = (
     "acc row col tile lane warp mask scale base step head frag left right sum max inner outer "
     "packed shift stride offset block group bias norm gate split part chunk"
@@ -37,14 +38,14 @@ HEADER = "import torch\nimport triton\nimport triton.language as tl\n\n"
 class Chain:
     """One author's work on one board."""
 
-    def __init__(self, random: Random) -> None:
-        self.random = random
+    def __init__(self, random: Random, is_small: bool) -> None:
+        self.random, self.is_small = random, is_small
         self.seconds = random.uniform(250e-6, 2e-3)
         self.start_afresh()
 
     def start_afresh(self) -> None:
         count = min(250, 1 + round(self.random.lognormvariate(-0.5, 1) * (MEAN_KERNELS - 1)))
-        self.kernels = [self.kernel() for _ in range(count)]
+        self.kernels = [self.kernel() for _ in range(1 if self.is_small else count)]
 
     def revise(self) -> bytes:
         chance = self.random.random()
@@ -68,7 +69,8 @@ class Chain:
 
     def kernel(self) -> list[str]:
         signature = f"({self.name()}_in, {self.name()}_out, BLOCK: tl.constexpr):\n"
-        return [signature, *(self.statement() for _ in range(KERNEL_LINES))]
+        lines = SMALL_KERNEL_LINES if self.is_small else KERNEL_LINES
+        return [signature, *(self.statement() for _ in range(lines))]
 
     def statement(self) -> str:
         operation, number = self.random.choice(OPERATIONS), self.random.randrange(1024)
@@ -79,7 +81,7 @@ class Chain:
         return "_".join(self.random.choices(WORDS, k=2))
 
 
-def rows(count: int, seed: int = 0) -> Iterator[dict[str, object]]:
+def rows(count: int, seed: int = 0, is_small: bool = False) -> Iterator[dict[str, object]]:
     random = Random(seed)
     authors = range(max(AT_ONCE, count // ROWS_PER_AUTHOR))
     activity = list(accumulate(1 / (10 + author) for author in authors))
@@ -96,7 +98,7 @@ def rows(count: int, seed: int = 0) -> Iterator[dict[str, object]]:
             sessions[slot] = new_session()
         author, board = sessions[slot]
         if (author, board) not in chains:
-            chains[author, board] = Chain(random)
+            chains[author, board] = Chain(random, is_small)
         chain, is_ranked = chains[author, board], random.random() < 0.7
         yield {
             "submission_id": number,
@@ -116,11 +118,16 @@ def rows(count: int, seed: int = 0) -> Iterator[dict[str, object]]:
         }
 
 
-def write(count: int, path: Path) -> Path:
+def write(count: int, path: Path, is_small: bool = False) -> Path:
     with path.open("w") as file:
-        file.writelines(json.dumps(row) + "\n" for row in rows(count))
+        file.writelines(json.dumps(row) + "\n" for row in rows(count, is_small=is_small))
     return path
 
 
 if __name__ == "__main__":
-    write(int(sys.argv[1]), Path(sys.argv[2]))
+    parser = argparse.ArgumentParser(description="Generate a dataset.")
+    parser.add_argument("rows", type=int)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--small", action="store_true")
+    arguments = parser.parse_args()
+    write(arguments.rows, arguments.file, arguments.small)
