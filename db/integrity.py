@@ -7,6 +7,7 @@ from mirror.db.repository import last_commit, ref_name
 from mirror.db.sources import UNCLAIMED, Sources
 from mirror.db.tombstone_files import TombstoneFiles
 from mirror.values.errors import DamagedError, MirrorError
+from mirror.values.submissions import Content
 
 #: A submission's id, or None for the store as a whole, and what is wrong.
 Damage = tuple[str | None, str]
@@ -18,16 +19,23 @@ class Integrity:
         self._sources = sources
 
     def of_store(self) -> Iterator[Damage]:
-        git = self._objects, self._all_sources, self._histories
+        git = self._objects, self._all_sources, self._histories, self._strays
         return _run(self._database, *git, self._takedowns, self._tombstones)
 
     def is_git_sound(self) -> bool:
-        return not any(_run(self._objects, self._histories, self._all_sources))
+        return not any(_run(self._objects, self._histories, self._strays, self._all_sources))
 
     def require_sound_files(self) -> None:
         """Raises DamagedError unless SQLite and git each find nothing wrong with their files."""
-        if found := next(_run(self._pages, self._objects), None):
-            raise DamagedError(found[1])
+        _require(self._pages, self._objects)
+
+    def require_only_known_texts(self) -> None:
+        """Raises DamagedError if git may hold a text that the database does not know of."""
+        _require(self._histories, self._strays)
+
+    def require_no_forgotten_text(self) -> None:
+        """Raises DamagedError if pruning would destroy the text of a row that SQLite has lost."""
+        _require(lambda: self._strays(with_taken_down=False))
 
     def unreachable(self) -> dict[str, str]:
         """The sources that pruning would destroy, by digest, each with a history that needs it."""
@@ -91,12 +99,29 @@ class Integrity:
             yield from self._for_each("history", row["history"], problem)
         yield from ((None, f"The git ref {ref} belongs to no submission.") for ref in refs)
 
+    def _strays(self, *, with_taken_down: bool = True) -> Iterator[Damage]:
+        """Texts that no ref leads to. Those of a killed import, which no commit had, are fine."""
+        repository, first = self._sources.repository, self._connection.first
+        for git_object, was_committed in repository.unreachable_blobs().items():
+            digest = Content.of(repository.read(git_object)).digest
+            if tombstone := first("SELECT git_object FROM tombstones WHERE digest = ?", digest):
+                if with_taken_down and not tombstone["git_object"]:
+                    yield None, f"Git holds {digest}, which was taken down."
+            elif was_committed and not first("SELECT 1 FROM sources WHERE digest = ?", digest):
+                yield None, f"Git holds {digest}, whose submission SQLite lacks."
+
     def _takedowns(self) -> Iterator[Damage]:
         for row in self._connection.query(
             "SELECT id FROM submissions JOIN tombstones ON digest = taken_down"
             " WHERE git_object IS NOT NULL ORDER BY id"
         ):
             yield row["id"], "Its takedown is unfinished, so bytes may remain on disk. Repeat it."
+        for source_id in self._connection.column(
+            "SELECT source_id FROM sketches WHERE text_hash IN (SELECT text_hash FROM tombstones)"
+        ):
+            yield from self._for_each(
+                "source_id", source_id, "Its text was taken down, and is stored."
+            )
 
     def _tombstones(self) -> Iterator[Damage]:
         files = TombstoneFiles(self._connection, self._sources.path.parent)
@@ -110,6 +135,11 @@ class Integrity:
     def _for_each(self, column: str, value: object, problem: str) -> list[Damage]:
         sql = f"SELECT id FROM submissions WHERE {column} = ? AND source_id IS NOT NULL ORDER BY id"
         return [(name, problem) for name in self._connection.column(sql, value) or [None]]
+
+
+def _require(*checks: Callable[[], Iterator[Damage]]) -> None:
+    if found := next(_run(*checks), None):
+        raise DamagedError(found[1])
 
 
 def _run(*checks: Callable[[], Iterator[Damage]]) -> Iterator[Damage]:

@@ -1,6 +1,7 @@
 """What a repair asks of the database, and the tables that it empties to have them built again."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Collection
 
 from mirror.db.connection import Connection
 from mirror.db.rebuild_repository import RepositoryRebuild
@@ -25,6 +26,17 @@ class Repairs:
 
     def lost_digests(self) -> set[str]:
         return set(self._connection.column("SELECT digest FROM sources WHERE id IN lost_sources"))
+
+    def missing(self, digests: Collection[str]) -> set[str]:
+        """Those of these that the database has and git lacks, whether or not a repair has run."""
+        objects = self._connection.mapping(
+            "SELECT git_object, digest FROM sources"
+            " WHERE digest IN (SELECT value FROM json_each(?))",
+            json.dumps(list(digests)),
+        )
+        if not (objects and self._sources.path.is_dir()):
+            return set(objects.values())
+        return {objects[name] for name in self._sources.repository.lacking(objects)}
 
     def unclaimed(self) -> list[str | None]:
         """For each text that no submission has, the id that git gave it."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Self
 
 from mirror.db.layout import REPAIR_ADVICE
@@ -26,6 +26,7 @@ _LEFTOVERS = (
     "objects/pack/.tmp-*",
     "objects/pack/*.keep",
     "fast_import_crash_*",
+    "gc.pid",
 )
 
 
@@ -45,9 +46,8 @@ def last_commit(commits: Iterable[Commit]) -> str | None:
     """The id that `write_histories` gives the last commit. It depends on all the earlier ones."""
     last = None
     for commit in commits:
-        entry = b"100644 %b\0%b" % (FILE_NAME.encode(), _raw(commit.git_object))
         parent = f"parent {last}\n" if last else ""
-        header = f"tree {_name(b'tree', entry)}\n{parent}"
+        header = f"tree {_tree(commit.git_object)}\n{parent}"
         people = f"author {_signature(commit)}\ncommitter {_signature(commit)}\n"
         last = _name(b"commit", f"{header}{people}\n{_printable(commit.message)}\n".encode())
     return last
@@ -154,6 +154,25 @@ class Repository:
         """The objects that the refs lead to."""
         with self._explained():
             return set(self._git.rev_list("--objects", "--all", "--no-object-names").split())
+
+    def lacking(self, git_objects: Iterable[str]) -> set[str]:
+        """Those of these that git cannot find as a blob. It checks no content."""
+        wanted = set(git_objects)
+        with self._explained(), TemporaryFile(buffering=0) as names:
+            names.write("".join(f"{_printable(name)}\n" for name in wanted).encode())
+            names.seek(0)
+            found: str = self._git.cat_file(
+                "--batch-check=%(objectname) %(objecttype)", istream=names, with_exceptions=False
+            )
+        return wanted - {line.removesuffix(" blob") for line in found.splitlines()}
+
+    def unreachable_blobs(self) -> dict[str, bool]:
+        """Those that no ref leads to, each with whether a history has ever held it."""
+        # `fsck --unreachable` lists nothing once the last ref is gone.
+        reachable = self.reachable()
+        unreachable = {name for name in self.object_names() if name not in reachable}
+        blobs = unreachable - self.lacking(unreachable) if unreachable else ()
+        return {blob: _tree(blob) in unreachable for blob in sorted(blobs)}
 
     def object_names(self) -> list[str]:
         """In the order stored. If git meets damage, those that it gave until then."""
@@ -267,6 +286,10 @@ def _signature(commit: Commit) -> str:
 def _name(kind: bytes, content: bytes) -> str:
     stored = b"%b %d\0%b" % (kind, len(content), content)
     return hashlib.sha1(stored, usedforsecurity=False).hexdigest()
+
+
+def _tree(git_object: str) -> str:
+    return _name(b"tree", b"100644 %b\0%b" % (FILE_NAME.encode(), _raw(git_object)))
 
 
 def _raw(git_object: str) -> bytes:

@@ -1,13 +1,14 @@
 """Tombstones, and the removal of a source from every table and every file of the store."""
 
 import json
+import sys
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from mirror.db.connection import Connection, timestamp
 from mirror.db.integrity import Integrity
-from mirror.db.layout import SET_ASIDE
+from mirror.db.layout import REPAIR_ADVICE, SET_ASIDE
 from mirror.db.lineage import Lineage, pack, unpack
 from mirror.db.sources import Sources
 from mirror.db.tombstone_files import TombstoneFiles
@@ -61,7 +62,7 @@ class Takedowns:
         sql = "SELECT digest FROM sketches JOIN sources ON id = source_id WHERE text_hash = ?"
         return self._connection.column(sql, text_hash)
 
-    def unsketched(self, sizes: tuple[int, int] | None) -> list[str]:
+    def unsketched(self, sizes: tuple[int, int] | None = (0, sys.maxsize)) -> list[str]:
         """The digests of the sources with no sketch whose size is in this range.
 
         With no range, those that an analyzer has seen, and that so will never get a sketch.
@@ -147,6 +148,16 @@ class Takedowns:
         sql = "SELECT digest, git_object FROM tombstones WHERE git_object IS NOT NULL"
         return self._connection.mapping(sql)
 
+    def require_purged(self) -> None:
+        """A backup that was copied over the store may have brought a purged text back."""
+        try:
+            Integrity(self._connection, self._sources).require_only_known_texts()
+        except MirrorError as error:
+            raise MirrorError(
+                f"The store is damaged, so it may hold the source again. {REPAIR_ADVICE} "
+                f"Found: {error}"
+            ) from error
+
     def purge(self) -> None:
         """Erase what `remove` hid. Each step can be repeated."""
         if not (unfinished := self.unfinished()):
@@ -187,11 +198,10 @@ class Takedowns:
             )
 
     def _reach_every_source(self) -> None:
-        """Raises MirrorError unless a ref leads to every source that the database keeps."""
+        """Raises MirrorError unless a ref leads to every source that the database keeps or lost."""
         integrity = Integrity(self._connection, self._sources)
         integrity.require_sound_files()
         self.forget_unused()  # A killed import leaves such sources.
-        self._sources.release_unclaimed()
         self._sources.update_histories()
         if unreachable := integrity.unreachable():
             # Only refs may be missing, and those follow from the database.
@@ -201,6 +211,9 @@ class Takedowns:
             self._sources.update_histories()
             if unreachable := integrity.unreachable():
                 raise MirrorError(f"no ref leads to {min(unreachable)}.")
+        integrity.require_no_forgotten_text()
+        self._sources.release_unclaimed()
+        self._sources.update_histories()
 
     def _delete_sources(self, condition: str, *parameters: object) -> None:
         # Asking the schema means that no table of findings can be forgotten here.

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,10 +13,13 @@ from pathlib import Path
 import msgspec
 
 from mirror.db.connection import Connection
-from mirror.db.layout import tombstone_files
+from mirror.db.layout import TOMBSTONES, tombstone_files
 from mirror.db.lineage import unpack
 from mirror.values.curation import Tombstone
 from mirror.values.provenance import KeptRights, Remains, Sketch
+
+_START = re.compile(rb'"tombstone"\s*:\s*\{')
+_SNIFFED_BYTES = 300
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class SavedTombstone:
 
 @dataclass(frozen=True)
 class _Line:
-    tombstone: msgspec.Raw
+    tombstone: SavedTombstone
     sha256: str
 
 
@@ -109,6 +113,13 @@ def stored_tombstones(connection: Connection) -> Iterator[SavedTombstone]:
             yield msgspec.convert(row | {"submissions": submissions}, SavedTombstone)
 
 
+def is_tombstone_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.name == TOMBSTONES or bool(_START.search(file.read(_SNIFFED_BYTES)))
+
+
 def read_tombstones(path: Path) -> tuple[list[SavedTombstone], int]:
     """Those that match their checksum, and the number of lines that do not."""
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8) if path.is_file() else b""
@@ -117,15 +128,18 @@ def read_tombstones(path: Path) -> tuple[list[SavedTombstone], int]:
     for text in lines:
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
             line = msgspec.json.decode(text, type=_Line)
-            if hashlib.sha256(line.tombstone).hexdigest() == line.sha256:
-                found.append(msgspec.json.decode(line.tombstone, type=SavedTombstone))
+            if _checksum(line.tombstone) == line.sha256:
+                found.append(line.tombstone)
     return found, len(lines) - len(found)
 
 
 def _line(saved: SavedTombstone) -> bytes:
-    encoded = msgspec.json.encode(saved, order="deterministic")
-    line = _Line(msgspec.Raw(encoded), hashlib.sha256(encoded).hexdigest())
-    return msgspec.json.encode(line) + b"\n"
+    return msgspec.json.encode(_Line(saved, _checksum(saved)), order="deterministic") + b"\n"
+
+
+def _checksum(saved: SavedTombstone) -> str:
+    """Of the values, since a tool that copies the line may space, order or escape it anew."""
+    return hashlib.sha256(msgspec.json.encode(saved, order="deterministic")).hexdigest()
 
 
 def _replace(path: Path, content: bytes) -> None:

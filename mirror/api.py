@@ -12,6 +12,7 @@ from typing import Self, overload
 from mirror.analysis.pipeline import analyze_pending, analyze_sources
 from mirror.audit import takedown, upstreams
 from mirror.audit.provenance import Tracer
+from mirror.audit.unread import why_unread
 from mirror.compliance.curating import curate_several, read_conclusion
 from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
@@ -116,10 +117,14 @@ class Mirror:
         self, *, fleet: Fleet | None = None, progress: OnProgress | None = None
     ) -> AnalysisReport:
         """Analyse the sources that are new, outdated or failed before, here or on a fleet."""
+        from mirror.ingest.report_claims import refresh_claims
+
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
+            corrected = refresh_claims(store)
             update_rankings(store)
-            return analyze_pending(store, progress, fleet, retry=True)
+            report = analyze_pending(store, progress, fleet, retry=True)
+            return replace(report, corrected_sections=corrected)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
         """The techniques of files, or of a folder's kernels. Nothing is stored or run."""
@@ -219,6 +224,10 @@ class Mirror:
     def unreadable_sources(self) -> list[str]:
         """The digests of the damaged sources that earlier calls needed, and went on without."""
         return sorted(self._store.sources.unreadable)
+
+    def why_unread(self, *references: Chosen) -> dict[str, str]:
+        """By id, why an audit that gave `SOURCE_NOT_READ` had no source to go by."""
+        return why_unread(self._store, self._select(references))
 
     def spdx(self, *references: Chosen, format: str = "json") -> str:
         """One valid SPDX 2.3 document, as `json` or `tag-value`, for up to 1,000 submissions."""

@@ -64,6 +64,8 @@ class AnalysisReport:
     analyzed: int
     #: Those that could not be read in full.
     not_analyzed: int
+    #: The sections of benchmark reports whose stored times an earlier reader had got wrong.
+    corrected_sections: int = 0
 
 
 @dataclass(frozen=True)

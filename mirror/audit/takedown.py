@@ -61,6 +61,8 @@ def take_down(
             _remove(store, twins, reason)
         progress(Progress(Stage.PURGING))
         store.takedowns.purge()
+        if not twins:
+            store.takedowns.require_purged()
         update_rankings(store)
         return replace(report, tombstone=store.takedowns.tombstone(report.digest))
 
@@ -74,7 +76,12 @@ def _digest(submission: Submission) -> str:
 def _stored_twins(store: Store, submission: Submission) -> list[str]:
     """The digests of the stored sources with its text, however that was saved."""
     digest, sizes = _digest(submission), None
-    if digest in store.repairs.lost_digests() and (sketched := store.lineage.sketch(submission.id)):
+    if digest in store.repairs.lost_digests():
+        if not (sketched := store.lineage.sketch(submission.id)):
+            raise MirrorError(
+                f"The source of {submission.id} is lost and was never analysed, so no tombstone "
+                "could recognise it. Restore it with `mirror repair PATH`, then take it down."
+            )
         wanted = sketched[1].text_hash
     elif submission.source:
         source = store.sources.read(digest)

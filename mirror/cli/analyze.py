@@ -62,4 +62,6 @@ def _catch_up(fleet: Fleet | None, output_format: str) -> None:
         said += (
             f" {report.not_analyzed:,} could not be analysed in full. `mirror show ID` says why."
         )
+    if report.corrected_sections:
+        said += f" Corrected the times of {count(report.corrected_sections, 'report section')}."
     click.echo(said, err=True)

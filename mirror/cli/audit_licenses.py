@@ -8,8 +8,9 @@ import click
 from rich.text import Text
 
 from mirror.cli.formats import write_list
+from mirror.cli.options import open_mirror
 from mirror.cli.terminal import badge, console, print_heading, print_paragraph, print_table, text
-from mirror.output.next_steps import DECISIONS, STATUSES, next_steps
+from mirror.output.next_steps import DECISIONS, NOT_READ, STATUSES, next_steps
 from mirror.output.text import count
 from mirror.results import PolicyVerdict
 from mirror.values.licenses import NOASSERTION, LicenseStatus, LicenseVerdict
@@ -95,7 +96,10 @@ def _print_audit(
     rows: Iterable[LicenseRow], tally: Tally, uses: tuple[str, ...], in_full: int
 ) -> None:
     kept: dict[tuple[str, str], list[LicenseRow]] = defaultdict(list)
+    unread: list[str] = []
     for row in rows:
+        if NOT_READ in row.license.reasons:
+            unread.append(row.id)
         if len(kept[row.kind]) < in_full:
             kept[row.kind].append(row)
     total = tally.kinds.total()
@@ -108,7 +112,8 @@ def _print_audit(
     if len(tally.questions) < tally.questions.total():
         _print_questions(tally)
     kinds = _in_order(tally.kinds, DECISIONS if uses else STATUSES)
-    if steps := next_steps([*kinds, *_in_order(tally.statuses, STATUSES)]):
+    causes = set(open_mirror().why_unread(*unread).values()) if unread else set()
+    if steps := next_steps([*kinds, *_in_order(tally.statuses, STATUSES)], causes):
         print_heading("What to do next")
         for number, step in enumerate(steps, start=1):
             print_paragraph(f"{number}. {step}", indent=2)

@@ -11,7 +11,7 @@ from typing import cast
 from mirror.ingest.registry import load_formats, load_schemas
 from mirror.readers.formats import delimited
 from mirror.readers.formats.interface import Format, OpenFile, schema_of_header
-from mirror.readers.formats.json_tables import table_rows
+from mirror.readers.formats.json_tables import index_note, table_rows
 from mirror.readers.formats.partitions import partition_of, with_partition
 from mirror.readers.formats.streams import CountingReader, decompressed
 from mirror.readers.records import BadRow, Item, Parsed, Row, Settings, column_name
@@ -122,6 +122,8 @@ def _schema_of(row: Row, file: OpenFile) -> Schema:
 
 def _parse(value: Row, line: int, file: OpenFile) -> Iterator[Parsed]:
     table = table_rows(value, file.schemas)
+    if table and (note := index_note(value, table)):
+        yield note
     for number, row in enumerate([value] if table is None else table, start=1):
         try:
             if isinstance(row, BadRow):

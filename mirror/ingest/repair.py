@@ -8,12 +8,18 @@ from pathlib import Path
 
 from mirror.analysis.pipeline import analyze_pending
 from mirror.analyzers.provenance.text import text_hash
-from mirror.db.layout import DATABASE, SET_ASIDE, TOMBSTONES, is_store, tombstone_files
+from mirror.db.layout import DATABASE, SET_ASIDE, is_store, tombstone_files
 from mirror.db.read_only import connect_read_only
 from mirror.db.store import Store, no_store
-from mirror.db.tombstone_files import SavedTombstone, read_tombstones, stored_tombstones
+from mirror.db.tombstone_files import (
+    SavedTombstone,
+    is_tombstone_file,
+    read_tombstones,
+    stored_tombstones,
+)
 from mirror.ingest.importer import import_files
 from mirror.ingest.locations.inputs import find_inputs
+from mirror.ingest.report_claims import refresh_claims
 from mirror.output.text import count
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.query.describe import damage
@@ -50,6 +56,9 @@ def repair(
         indexed = store.repairs.clear_words()
         carried, removed = _restore_tombstones(store, named.tombstones, notes)
         restored, expected = _restore_git(store, named, settings, progress, lost_facts=lost_facts)
+        # A twin may have been unreadable until now, or been left by an earlier release.
+        removed += _remove_texts(store, list(store.tombstone_files.saved().values()))
+        refresh_claims(store)
         _rebuild_tables(store, indexed, progress)
         imported = [
             path
@@ -70,10 +79,10 @@ def repair(
             notes.append(str(error))
         progress(Progress(Stage.CHECKING))
         return RepairReport(
-            restored=tuple(sorted(restored)),
+            restored=tuple(sorted(set(restored) - set(removed))),
             lost=tuple(store.repairs.lost()),
             tombstones=carried,
-            taken_down=tuple(removed),
+            taken_down=tuple(sorted(removed)),
             database_rebuilt=was_replaced and not is_new,
             imported=tuple(imported),
             unclaimed=len(store.repairs.unclaimed()),
@@ -91,18 +100,17 @@ def _sorted_out(home: Path, paths: Sequence[str], settings: Settings, notes: lis
             if not (home.is_dir() and path.samefile(home)):
                 named.stores.append(path)
                 named.tombstones += _tombstones_of(path, notes)
-        elif path.is_file() and (path.name == TOMBSTONES or _starts_as_tombstones(path)):
-            named.tombstones += _read_tombstones([path], notes)
+        elif is_tombstone_file(path):
+            if not (found := _read_tombstones([path], notes)):
+                raise MirrorError(
+                    f"{path} has no line that is a tombstone and matches its checksum. "
+                    "Copy the file again without changing it, or name the store's folder."
+                )
+            named.tombstones += found
         else:
             find_inputs(argument, settings)  # A path that cannot be read is refused at once.
             named.inputs.append(argument)
     return named
-
-
-def _starts_as_tombstones(path: Path) -> bool:
-    start = b'{"tombstone":'
-    with path.open("rb") as file:
-        return file.read(len(start)) == start
 
 
 def _tombstones_of(home: Path, notes: list[str]) -> list[SavedTombstone]:
@@ -137,20 +145,27 @@ def _restore_tombstones(
     every = {saved.digest: saved for saved in offered if not takedowns.tombstone(saved.digest)}
     every |= own
     new = [saved for saved in every.values() if not takedowns.tombstone(saved.digest)]
+    removed = _remove_texts(store, new)
+    files.restore(every.values())
+    files.save()
+    return len(new), removed
+
+
+def _remove_texts(store: Store, tombstones: Sequence[SavedTombstone]) -> list[str]:
+    """Hide what has the text of one of these. Returns the submissions that lost their source."""
+    files, takedowns = store.tombstone_files, store.takedowns
     removals, removed = [], []
-    for digest, saved in _holding(store, new):
+    for digest, saved in _holding(store, tombstones):
         holders = takedowns.submissions(digest)
         removed += holders
         first = min(map(store.lineage.holder, holders)).id if holders else saved.submission_id
         files.restore_submissions(saved)
         removals.append(saved.removal(digest, first))
-    hashes = {saved.text_hash for saved in new}
+    hashes = {saved.text_hash for saved in tombstones}
     attached = [digest for digest, content in takedowns.attached() if text_hash(content) in hashes]
     if removals or attached:
         takedowns.remove(removals, attached)
-    files.restore(every.values())
-    files.save()
-    return len(new), sorted(removed)
+    return removed
 
 
 def _holding(
@@ -160,11 +175,13 @@ def _holding(
     by_text = {saved.text_hash: saved for saved in tombstones}
     known = {digest: by_text[key] for key in by_text for digest in store.takedowns.sketched_as(key)}
     known |= {saved.digest: saved for saved in tombstones}
-    for digest in store.repairs.digests() if tombstones else ():
+    for digest in store.takedowns.unsketched() if tombstones else ():
         with suppress(DamagedError):
-            saved = known.get(digest) or by_text.get(text_hash(store.sources.read(digest)))
-            if saved and not store.takedowns.tombstone(digest):
-                yield digest, saved
+            if saved := by_text.get(text_hash(store.sources.read(digest))):
+                known.setdefault(digest, saved)
+    for digest in store.repairs.digests():
+        if digest in known and not store.takedowns.tombstone(digest):
+            yield digest, known[digest]
 
 
 def _restore_git(
@@ -176,6 +193,7 @@ def _restore_git(
     if (
         lost_facts
         or was_lost
+        or store.repairs.unclaimed()  # A tombstone may be new to them.
         or any((store.home / SET_ASIDE).glob("*.git"))
         or not store.integrity.is_git_sound()
     ):

@@ -1,6 +1,6 @@
 """What each status and decision means to a reviewer, and what to do about it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mirror.values.licenses import LicenseStatus
 
@@ -50,10 +50,13 @@ _BY_REASON = {
         "Repository's licence: check that it covers the files, then `mirror curate` them."
     ),
     "HOLDS_OTHERS_CODE": "Copied code: ask the earlier author, whom `mirror show ID` names.",
-    "SOURCE_NOT_READ": (
-        "Source not read: run `mirror analyze`. If `mirror show ID` says that no source is "
-        "mirrored, import it first."
-    ),
+}
+#: The remedy for SOURCE_NOT_READ, by its cause.
+_BY_CAUSE = {
+    "damaged": "Damaged source: run `mirror repair PATH`, with a file or a backup that has it.",
+    "not_analyzed": "Source not analysed: run `mirror analyze`.",
+    "no_source": "No source: import a row that has the code.",
+    "taken_down": "Taken down: the source cannot be used, and no import restores it.",
 }
 _BY_STATUS: dict[str, str] = {
     LicenseStatus.CONFLICT: "Conflict: ask the author which terms apply, then `mirror curate ID`.",
@@ -65,13 +68,17 @@ _BY_STATUS: dict[str, str] = {
 }
 #: For these reasons, the next step is the one for the licence status.
 _SEE_STATUS = ("GRANT_UNKNOWN", "LICENSE_UNSETTLED")
+NOT_READ = "SOURCE_NOT_READ"
 
 
-def next_steps(kinds: Iterable[tuple[str, str]]) -> list[str]:
-    """The advice for each pair of a status or decision and its main reason, without repeats."""
+def next_steps(kinds: Iterable[tuple[str, str]], unread: Collection[str]) -> list[str]:
+    """The advice for each cause of an `unread` source, and for each status or decision and its
+    main reason, without repeats.
+    """
+    remedies = [step for cause, step in _BY_CAUSE.items() if cause in unread]
     steps = (
         _BY_REASON.get(reason) or _BY_STATUS.get(word)
         for word, reason in sorted(kinds, key=lambda kind: kind[0] == "allowed")
-        if reason not in _SEE_STATUS
+        if reason not in (*_SEE_STATUS, NOT_READ)
     )
-    return [*dict.fromkeys(filter(None, steps))]
+    return [*remedies, *dict.fromkeys(filter(None, steps))]

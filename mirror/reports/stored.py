@@ -31,9 +31,12 @@ def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:
 
 def section_claims(submission: Submission, content: bytes) -> list[Claim]:
     """A section's times as claims. Their mode keeps them unranked, as their method is unknown."""
+    document = read_document(content)
+    if (submission.section or 1) > len(document.sections):
+        return []
     benchmark = judge(submission, content, ())
     # A profiler times the host's calls too, which can be shorter than any kernel.
-    least = SHORTEST if read_document(content).is_profile else 0
+    least = SHORTEST if document.is_profile else 0
     return [
         Claim(
             gpu=benchmark.gpu,

@@ -113,13 +113,15 @@ def test_twins_go_too(mirror, home, load, flat, analyze, number):
     assert (mirror.source(5).decode(), list(mirror.audit_integrity())) == (same_size["code"], [])
 
 
-def test_a_repeat_removes_a_twin_that_was_left(mirror, home, load, flat):
+@pytest.mark.parametrize("by_repair", [False, True])
+def test_a_twin_that_was_left_is_found_and_removed(mirror, home, load, flat, by_repair):
     load(flat(1, code=SECRET), flat(2, code=SECRET + "\n" * 2000), analyze=False)
     assert mirror.take_down(1, reason="Asked").unsearched == 1
     mirror.analyze()
     planned = mirror.take_down(1, dry_run=True)
     assert (len(planned.removed), planned.tombstone) == (2, None)
-    mirror.take_down(1)
+    assert [audit.id for audit in mirror.audit_integrity()] == ["kernelbot-matmul-v2-2"]
+    mirror.repair(analyze=False) if by_repair else mirror.take_down(1)
     assert (mirror.show(2).tombstone.reason, traces(home)) == ("Asked", [])
 
 

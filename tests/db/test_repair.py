@@ -146,6 +146,90 @@ def test_a_backup_of_git_brings_no_source_back(mirror, home, inputs, built):
     assert_whole(home)
 
 
+def put_back(source, target):
+    Path(target).unlink(missing_ok=True)  # Packs are read-only.
+    shutil.copy(source, target)
+
+
+def test_old_packs_that_were_put_back_are_found_and_purged(mirror, home, inputs, built):
+    objects = "sources.git/objects"
+    shutil.copytree(
+        built / "before" / objects, home / objects, dirs_exist_ok=True, copy_function=put_back
+    )
+    [found] = mirror.audit_integrity()
+    assert "which was taken down" in found.problem
+    with pytest.raises(MirrorError, match="may hold the source again"):
+        mirror.take_down(1)
+    assert mirror.repair(analyze=False).is_whole
+    assert_whole(home)
+
+
+def test_a_takedown_prunes_no_text_of_rows_that_an_old_database_lacks(mirror, home, load, flat):
+    load(flat(1, code=SECRET), analyze=False)
+    old = (home / "mirror.db").read_bytes()
+    load(flat(2, code=CODES[2]), analyze=False)
+    overwrite(home / "mirror.db", old)
+    with pytest.raises(MirrorError, match="whose submission SQLite lacks"):
+        mirror.take_down(1)
+    assert (mirror.repair(analyze=False).unclaimed, traces(home)) == (1, [])
+
+
+def test_a_twin_that_was_lost_during_the_takedown_stays_gone(mirror, home, load, dataset, flat):
+    twin = flat(2, code=SECRET.replace("\n", "\r\n"), user_id="8")
+    load(twin, analyze=False)
+    remove(home / "sources.git")
+    assert len(mirror.repair(analyze=False).lost) == 1
+    with pytest.raises(MirrorError, match="lost and was never analysed"):
+        mirror.take_down(2)
+    load(flat(1, code=SECRET), analyze=False)
+    mirror.take_down(1)
+    report = mirror.repair(dataset(twin), analyze=False)
+    assert (report.restored, report.taken_down) == ((), ("kernelbot-matmul-v2-2",))
+    assert (report.is_whole, traces(home)) == (True, [])
+
+
+def test_a_carried_tombstone_removes_an_unclaimed_text(mirror, home, built, load, flat):
+    load(flat(20, code=SECRET + "\n"), analyze=False)
+    execute(home, "DELETE FROM revisions")
+    execute(home, "DELETE FROM submissions")
+    assert mirror.repair(analyze=False).unclaimed == 1
+    shutil.rmtree(home / "damaged")
+    assert (mirror.repair(built / "store", analyze=False).is_whole, traces(home)) == (True, [])
+
+
+def test_a_killed_gc_on_another_host_blocks_no_takedown(mirror, home, inputs):
+    (home / "sources.git" / "gc.pid").write_text("1 another-host")
+    mirror.take_down(8)
+    assert readable(home) == KEPT[:-1]
+
+
+def test_the_advice_for_an_unread_source_fits_its_cause(cli, home, load, flat):
+    def advice(number):
+        said = " ".join(cli("audit", "--license", number).stdout.split())
+        return [
+            cure for cure in ("mirror analyze", "mirror repair", "import a row") if cure in said
+        ]
+
+    load(flat(1), flat(2, code=None), analyze=False)
+    assert (advice(1), advice(2)) == (["mirror analyze"], ["import a row"])
+    for pack in home.rglob("*.pack"):
+        remove(pack)
+    assert advice(1) == ["mirror repair"]
+
+
+def test_a_tombstone_may_be_saved_again_but_not_changed(mirror, built, tmp_path):
+    line = json.loads((built / "store" / "tombstones.jsonl").read_text())
+    text = json.dumps(line, sort_keys=True)
+    (path := tmp_path / "takedowns.txt").write_text(text.replace("Asked", "Told"))
+    with pytest.raises(MirrorError, match="matches its checksum"):
+        mirror.repair(path)
+    path.write_text(f"\ufeff{text}\r\n", encoding="utf-8")
+    for named, remedy in (path, "mirror repair"), (built / "store", "mirror export"):
+        with pytest.raises(MirrorError, match=remedy):
+            mirror.import_files(named)
+    assert mirror.repair(path, analyze=False).tombstones == 1
+
+
 @pytest.mark.parametrize("import_first", [False, True])
 def test_tombstones_are_carried_to_a_new_store(mirror, home, built, load, flat, import_first):
     def fill():

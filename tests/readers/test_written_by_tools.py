@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from mirror import MirrorError
 from mirror.ingest.datasets import Dataset
-from mirror.readers.records import BadRow, Settings
+from mirror.readers.records import BadRow, Note, Settings
 
 KERNEL = "def custom_kernel(data): return data\n"
 ROWS = [
@@ -110,6 +110,31 @@ def test_each_json_layout_of_pandas_gives_the_rows(tmp_path, table, indent):
     assert Dataset(path).is_dataset(Settings())
 
 
+@pytest.mark.parametrize(
+    ("table", "is_noted"),
+    [
+        ({"code": {"7": "x = 7", "9": "x = 9"}}, True),
+        ({"7": {"code": "x = 7"}, "9": {"code": "x = 9"}}, True),
+        ({"columns": list(ROWS[0]), "index": ["MIT"], "data": [list(ROWS[0].values())]}, True),
+        ({"code": {"0": "x = 7", "1": "x = 9"}}, False),
+        ({"5": ROWS[0], "2": ROWS[1]}, False),
+    ],
+)
+def test_an_index_that_lost_its_name_is_not_dropped_silently(tmp_path, table, is_noted):
+    first, *_ = read(put(tmp_path / "table.json", json.dumps(table)))
+    assert isinstance(first, Note) == is_noted
+
+
+def test_parquet_in_a_folder_may_have_another_suffix(tmp_path):
+    parquet.write_table(pyarrow.Table.from_pylist(ROWS), path := tmp_path / "df.parquet.gzip")
+    assert Dataset(path).is_dataset(Settings())
+
+
+def test_a_folder_with_only_a_notebook_names_it(mirror, tmp_path):
+    with pytest.raises(MirrorError, match=r"Skipped: .*tuning\.ipynb"):
+        mirror.import_files(put(tmp_path / "work/tuning.ipynb", "{}").parent)
+
+
 def test_columns_of_unequal_length_give_no_row(tmp_path):
     table = {"submission_id": [1, 2], "problem_name": ["a", "b"], "code": ["x = 2\n"]}
     assert list(map(type, read(put(tmp_path / "table.json", json.dumps(table))))) == [BadRow]
@@ -149,12 +174,14 @@ def archive():
     [
         (archive(), "tar archive"),
         (json.dumps({"cells": [{"cell_type": "code", "source": KERNEL}]}), "Jupyter notebook"),
+        ('{"cells": [], "metadata": {}, "nbformat": 4}', "Jupyter notebook"),
+        (b"Obj\x01\x02\x16avro.schema", "an Avro file"),
         (gzip.compress(gzip.compress(LINES.encode())), "compressed twice"),
         (pickle.dumps("\n" + LINES), "pickle"),
         (b"\xc7\x71\0\0\n" + LINES.encode(), "neither Parquet nor"),
         (b"PK\x03\x04", "zip archive"),
     ],
-    ids=["tar", "notebook", "twice", "pickle", "binary", "zip"],
+    ids=["tar", "notebook", "empty", "avro", "twice", "pickle", "binary", "zip"],
 )
 def test_a_named_file_is_refused_before_anything_is_stored(mirror, home, tmp_path, content, called):
     with pytest.raises(MirrorError, match=f"bad is (a )?{called}"):

@@ -1,5 +1,9 @@
 """A unit that a table gives for a row, or in a row, counts for more than `--unit`."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from mirror import MirrorError
@@ -43,6 +47,23 @@ def test_only_times_become_times(mirror, tmp_path, name, text, seconds):
     rows = mirror.show(report.sections[0]).benchmark.rows
     assert ([row.seconds for row in rows], report.rejected) == (seconds, ())
     assert list(mirror.audit_claims()) == []
+
+
+@pytest.mark.parametrize("command", [["analyze"], ["repair", "--no-analyze"]])
+def test_cycles_that_were_stored_as_a_time_are_corrected(cli, home, tmp_path, command):
+    (path := tmp_path / "ncu.csv").write_text(NCU + DURATIONS)
+    cli("import", path, "--unit", "us", "--no-analyze")
+    with closing(sqlite3.connect(home / "mirror.db")) as database, database:
+        database.execute("UPDATE claims SET seconds = 0.125 WHERE id = 1")
+    cli(*command)
+    claims = json.loads(cli("export").stdout)["claims"]
+    assert [claim["seconds"] for claim in claims] == [82.5e-6, 1.25e-3]
+
+
+def test_a_duration_in_an_unknown_unit_is_rejected_for_that(mirror, tmp_path):
+    (tmp_path / "ncu.csv").write_text(NCU + DURATIONS.replace('"ms"', '"cycle"'))
+    [row] = mirror.import_files(tmp_path / "ncu.csv", unit="us", analyze=False).rejected
+    assert row.reason == "Average '1.25' has no known unit of time"
 
 
 def test_a_profile_with_no_duration_is_refused(mirror, tmp_path):

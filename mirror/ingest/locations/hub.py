@@ -34,8 +34,7 @@ def hub_files(address: str) -> list["HubFile"]:
     cached = (str(path.relative_to(snapshot)) for path in snapshot.rglob("*") if path.is_file())
     if not (paths := sorted(utils.filter_repo_objects(cached, allow_patterns=patterns))):
         where = " in the offline cache" * constants.HF_HUB_OFFLINE
-        kinds = " or ".join(suffixes)
-        raise MirrorError(f"{address} is not a file, and has no {kinds} files{where}.")
+        raise MirrorError(f"{address} is not a file, and has no {suffixes[0]} files{where}.")
     return [HubFile(snapshot, Copy(f"hf://datasets/{uri.id}", p, snapshot.name)) for p in paths]
 
 

@@ -4,12 +4,18 @@ import os
 import stat
 from pathlib import Path
 
+from mirror.db.layout import is_store
 from mirror.db.repository import require_git
+from mirror.db.tombstone_files import is_tombstone_file
 from mirror.ingest.datasets import STANDARD_INPUT, Dataset
 from mirror.ingest.locations.folders import contents, sources_among
 from mirror.ingest.locations.kernel_files import may_be_source, nothing_found
+from mirror.output.text import listed
+from mirror.readers.formats.unsupported import SUFFIXES
 from mirror.readers.records import Input, Settings
 from mirror.values.errors import MirrorError
+
+_MOST_NAMED = 5
 
 
 def find_inputs(argument: str, settings: Settings) -> list[Input]:
@@ -33,6 +39,8 @@ def find_inputs(argument: str, settings: Settings) -> list[Input]:
             path.open("rb").close()
         if may_be_source(argument, is_library=True):
             return [Files(path.parent, [path], is_named=True)]
+        if is_tombstone_file(path):
+            raise MirrorError(f"{path} holds takedowns. Carry them over with `mirror repair FILE`.")
         (dataset := Dataset(path, is_named=True)).check(settings)
         return [dataset]
     except OSError as error:
@@ -59,6 +67,14 @@ def _in_folder(path: Path, name: str, settings: Settings) -> list[Input]:
     loose = (file for file in files if not any(map(file.is_relative_to, clones)))
     if sources := sources_among(loose, is_library=is_library):
         inputs.append(Files(path, sources))
+    if not inputs and is_store(path):
+        raise MirrorError(
+            f"{path} is a store. Write its rows with `mirror export`, and import that file. "
+            "`mirror repair FOLDER` carries its takedowns over."
+        )
     if not inputs:
-        raise MirrorError(f"{path} holds nothing to import. {nothing_found(is_library=is_library)}")
+        skipped = [str(file) for file in files if file.name.lower().endswith(SUFFIXES)]
+        named = f" Skipped: {listed(skipped, _MOST_NAMED)}." if skipped else ""
+        advice = nothing_found(is_library=is_library)
+        raise MirrorError(f"{path} holds nothing to import. {advice}{named}")
     return inputs

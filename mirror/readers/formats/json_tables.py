@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from mirror.readers.formats.interface import schema_of_header
-from mirror.readers.records import BadRow, Row, column_name, quote
+from mirror.readers.records import BadRow, Note, Row, column_name, quote
 from mirror.readers.schemas.interface import Schema
 
 
@@ -28,6 +28,29 @@ def table_rows(value: Row, schemas: Sequence[Schema]) -> Sequence[Row | BadRow] 
     if all(isinstance(row, dict) and is_header(row) for row in value.values()):  # orient="index"
         return list(map(_as_row, value.values()))
     return None
+
+
+def index_note(value: Row, rows: Sequence[Row | BadRow]) -> Note | None:
+    """Most of pandas' layouts keep a table's index without its name, so it cannot be a column."""
+    first = next(iter(value.values()))
+    if "columns" in value and "data" in value:
+        index = value.get("index")
+    elif isinstance(first, dict) and value.keys().isdisjoint(("schema", "rows")):
+        index = list(value if rows and rows[0] is first else first)
+    else:
+        return None
+    labels = list(map(str, index)) if isinstance(index, list) else []
+    is_numbered = any(
+        isinstance(row, dict) and "submission_id" in map(column_name, row) for row in rows[:1]
+    )
+    is_plain = labels == list(map(str, range(len(labels))))
+    # Filtering or sorting a table leaves other numbers, which beside its own ids mean nothing.
+    if is_plain or (is_numbered and all(map(str.isdigit, labels))):
+        return None
+    return Note(
+        f"has an index with no name ({quote(labels[0])}, …), which is ignored. If it is a column, "
+        "save the table again after df.reset_index()"
+    )
 
 
 def _by_column(table: Any) -> list[Row] | None:

@@ -96,7 +96,8 @@ def _rows(batch: Any) -> list[dict[str, object] | BadRow]:
 FORMAT = Format(
     matches=lambda file: file.text.startswith(b"PAR1"),
     read=_read,
-    suffixes=(".parquet",),
+    # pandas' own manual names a compressed file `.parquet.gzip`.
+    suffixes=(".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy"),
     column_names=lambda path: _names(_open(path, str(path))),
     from_hub=True,
 )

@@ -8,6 +8,11 @@ from mirror.readers.formats.interface import Format, OpenFile
 from mirror.readers.records import Rows
 from mirror.values.errors import MirrorError
 
+#: How such files are named. In a folder they are skipped.
+SUFFIXES = (
+    *(".ipynb", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.zst", ".7z", ".rar", ".bz2", ".xz"),
+    *(".lz4", ".xlsx", ".xls", ".arrow", ".feather", ".orc", ".avro", ".pkl"),
+)
 _AS_TABLE = "Save its rows as Parquet or JSON Lines"
 _ADVICE = {
     (b"PK\x03\x04",): "is a zip archive or a workbook. Extract it, or save it as CSV",
@@ -17,12 +22,14 @@ _ADVICE = {
     (b"\x04\x22\x4d\x18",): "is compressed with LZ4. Decompress it",
     (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): "is compressed twice. Decompress it",
     (b"ARROW1", b"\xff\xff\xff\xff"): f"is an Arrow or Feather file. {_AS_TABLE}",
+    (b"Obj\x01",): f"is an Avro file. {_AS_TABLE}",
     (b"SQLite format 3\0",): f"is a SQLite database. {_AS_TABLE}",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): f"is a pickle. {_AS_TABLE}",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "is UTF-16 text. Save it as UTF-8",
     (b"version https://git-lfs",): "is only a Git LFS pointer. Fetch it with `git lfs pull`",
 }
 _NOTEBOOK_START = re.compile(rb'\{\s*"(?:cells|metadata|nbformat|nbformat_minor)"\s*:')
+_NOTEBOOK_KEY = re.compile(rb'"(?:cell_type|nbformat)":')
 # Text may be padded with NUL, but not this early.
 _BINARY_START = re.compile(rb'(?!PAR1)(?:[^{\["\n\0][^,;|\0]{0,63})?\0')
 
@@ -30,7 +37,7 @@ _BINARY_START = re.compile(rb'(?!PAR1)(?:[^{\["\n\0][^,;|\0]{0,63})?\0')
 def _advice(file: OpenFile) -> str | None:
     if _is_tar(file.stream.peek()[: tarfile.BLOCKSIZE]):
         return "is a tar archive. Extract it with `tar -xf`"
-    is_notebook = _NOTEBOOK_START.match(file.text) and b'"cell_type":' in file.text
+    is_notebook = _NOTEBOOK_START.match(file.text) and _NOTEBOOK_KEY.search(file.text)
     if is_notebook or file.has_suffix(".ipynb"):
         return "is a Jupyter notebook. Save the kernel's cells as a .py or .cu file"
     for magic, advice in _ADVICE.items():

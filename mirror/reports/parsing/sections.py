@@ -117,7 +117,7 @@ def read_section(table: Table, decimal_comma: bool) -> Section | None:
             for column in results
             if (number := _fit(read[line][column.index], column, table.is_profile))
         }
-        if table.is_profile and (problem := _profile_problem(cells, results, numbers)):
+        if table.is_profile and (problem := _profile_problem(cells, read[line], results, numbers)):
             bad_lines[line] = problem
         elif any(re.search("[0-9]", cells[column.index].plain) for column in results):
             shape = {} if table.is_profile else _shape(naming, cells, read[line])
@@ -176,13 +176,18 @@ def _fit(number: Number | None, column: Column, is_profile: bool) -> Number | No
 
 
 def _profile_problem(
-    cells: Sequence[Text], columns: Sequence[Column], numbers: Mapping[int, Number]
+    cells: Sequence[Text],
+    read: Sequence[Number | None],
+    columns: Sequence[Column],
+    numbers: Mapping[int, Number],
 ) -> str | None:
     for column in columns:
         number = numbers.get(column.index)
         is_needed = column.statistic in _NEEDED
         if is_needed and (number is None or number.value < 0):
-            return f"{column.header} {quote(cells[column.index].plain)} is negative or not a number"
+            lacks_unit = not number and read[column.index] and column.kind is Kind.TIME
+            fault = "has no known unit of time" if lacks_unit else "is negative or not a number"
+            return f"{column.header} {quote(cells[column.index].plain)} {fault}"
     return None
 
 
