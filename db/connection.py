@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,18 @@ class Connection:
         """Begin with a write: SQLite waits for other writers only before anything has been read."""
         with self._explained(), self._db.atomic():
             yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """All reads inside see one state. An unfinished query does that with no transaction."""
+        with self._explained():
+            cursor = self._db.execute("SELECT 1 FROM sqlite_master")
+        try:
+            yield
+        finally:
+            # A caller may drop its iterator after it has closed the store.
+            with suppress(sqlite3.ProgrammingError):
+                cursor.close()
 
     def execute(self, sql: str, *parameters: object) -> int:
         """Returns the id of the row that it inserted, if it did."""

@@ -16,11 +16,12 @@ from mirror.db.runs import run_from_row
 from mirror.db.schema import FORMAT_VERSION
 from mirror.db.submissions import claim_from_row, submission_from_row
 from mirror.db.tombstone_files import SavedTombstone
+from mirror.db.verdicts import VERDICT_TABLES
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Copy
 
 #: The tables that follow from the others without any source being read.
-DERIVED = ("holders", "firsts", "standings", "rankings", "board_totals")
+DERIVED = (*VERDICT_TABLES, "holders", "firsts", "standings", "rankings", "board_totals")
 
 # These rows cannot be imported again, and they apply once their submission is back.
 _AWAIT_SUBMISSION = ("runs", "curations", "tombstones")
@@ -67,6 +68,8 @@ def salvage_database(home: Path) -> bool:
 
 def _is_sound(path: Path, empty: Connection) -> bool:
     schema = "SELECT name, sql FROM sqlite_master"
+    # A changed byte in one of these would make writes fail, or leave the verdicts stale.
+    of_cache = f"{schema} WHERE type = 'trigger' OR tbl_name LIKE 'verdict%'"
     applied = "SELECT name FROM _sqlite_migrations"
     is_newer = False
     with suppress(MirrorError, *_UNREADABLE), closing(Connection(path)) as old:
@@ -81,6 +84,7 @@ def _is_sound(path: Path, empty: Connection) -> bool:
             return (
                 old.format_version == FORMAT_VERSION
                 and empty.mapping(schema).keys() <= old.mapping(schema).keys()
+                and empty.mapping(of_cache) == old.mapping(of_cache)
                 and broken <= set(_AWAIT_SUBMISSION)
                 and all(
                     _is_readable(old, table, _columns(empty, table)) for table in _tables(empty)

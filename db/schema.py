@@ -402,3 +402,106 @@ def m013_repairs(db: Database) -> None:
     db.table("unclaimed").create(
         {"digest": str, "git_object": str, "text_hash": int, "submission_id": str}, pk="digest"
     )
+
+
+@migrations()
+def m014_verdicts(db: Database) -> None:
+    # A `kind` is a verdict as JSON, which many submissions share. Kind 0 is none: the row is stale.
+    # `submission` is a rowid of `submissions`, whose columns to sort by are repeated here.
+    for statement in (
+        "TABLE verdict_kinds (id INTEGER PRIMARY KEY, verdict TEXT NOT NULL UNIQUE)",
+        "TABLE verdicts (submission INTEGER PRIMARY KEY, kind INTEGER NOT NULL,"
+        " origin TEXT, board TEXT, number INTEGER, submitted TEXT)",
+        "INDEX idx_verdicts_id ON verdicts (kind, origin, board, number)",
+        "INDEX idx_verdicts_date ON verdicts (kind, submitted)",
+        "TABLE verdict_counts (kind INTEGER, board TEXT, submissions INTEGER,"
+        " PRIMARY KEY (kind, board)) WITHOUT ROWID",
+        "TABLE verdict_parents (child INTEGER, parent INTEGER, PRIMARY KEY (child, parent))"
+        " WITHOUT ROWID",
+        "INDEX idx_verdict_parents ON verdict_parents (parent)",
+        # With no row here, every verdict is stale.
+        "TABLE verdict_rules (digest TEXT)",
+        # What changed since the stale rows were last marked, with the values from before.
+        "TABLE verdict_changes (submission INTEGER PRIMARY KEY, submitted TEXT, author TEXT)",
+        "TABLE verdict_lost_firsts (submission_id TEXT, hashes BLOB)",
+    ):
+        db.execute(f"CREATE {statement}")
+
+    def on(table: str, events: str, body: str, when: str = "1", name: str = "watch") -> None:
+        """`body` is run for the old row and for the new one, which it calls `{row}`."""
+        for event in events.split("; "):
+            verb = event.split()[0]
+            rows = {"INSERT": ["new"], "DELETE": ["old"], "UPDATE": ["old", "new"]}[verb]
+            steps = dict.fromkeys(f"{body.format(row=row)};" for row in rows)
+            db.execute(
+                f"CREATE TRIGGER {name}_{table}_{verb.lower()} AFTER {event} ON {table}"
+                f" WHEN {when.format(row=rows[0])} BEGIN {' '.join(steps)} END"
+            )
+
+    add = (
+        "INSERT INTO verdict_counts VALUES (new.kind, new.board, 1)"
+        " ON CONFLICT (kind, board) DO UPDATE SET submissions = submissions + 1"
+    )
+    # An unused kind goes at once, since it may name a licence from a source that was taken down.
+    subtract = (
+        "UPDATE verdict_counts SET submissions = submissions - 1"
+        " WHERE kind = old.kind AND board = old.board;"
+        " DELETE FROM verdict_counts WHERE kind = old.kind AND board = old.board"
+        " AND submissions = 0; DELETE FROM verdict_kinds WHERE id = old.kind"
+        " AND NOT EXISTS (SELECT 1 FROM verdict_counts WHERE kind = old.kind)"
+    )
+    for event, body in (("INSERT", add), ("UPDATE", f"{add}; {subtract}"), ("DELETE", subtract)):
+        on("verdicts", event, body, name="count")
+
+    every, in_use = "INSERT; UPDATE; DELETE", "EXISTS (SELECT 1 FROM verdicts)"
+    # A submission after the last row of `verdicts` is new, and needs no record.
+    unrecorded = "{0} <= (SELECT max(submission) FROM verdicts) AND {0} NOT IN"
+    unrecorded += " (SELECT submission FROM verdict_changes)"
+    changed = (
+        "INSERT INTO verdict_changes SELECT rowid, submitted, author_digest FROM submissions"
+        f" WHERE {unrecorded.format('+rowid')} AND"
+    )
+    stale = "UPDATE verdicts SET kind = 0 WHERE kind != 0 AND submission IN"
+    stale += " (SELECT rowid FROM submissions WHERE"
+    forget = "DELETE FROM verdict_rules"
+
+    # These can change the verdicts of other submissions too.
+    on(
+        "submissions",
+        "UPDATE",
+        "INSERT INTO verdict_changes SELECT old.rowid, old.submitted, old.author_digest"
+        f" WHERE {unrecorded.format('old.rowid')};"
+        f" {changed} source_id = old.source_id AND old.number IS NULL; {stale} rowid = old.rowid)",
+        in_use,
+    )
+    for table in ("copies", "curations"):
+        on(table, every, f"{changed} id = {{row}}.submission_id", in_use)
+    for table in ("sketches", "license_statements", "citations", "upstream_matches"):
+        on(table, every, f"{changed} source_id = {{row}}.source_id", in_use)
+    of_rights = f"{in_use} AND {{row}}.analyzer NOT IN ('words', 'techniques')"
+    on("analyses", every, f"{changed} source_id = {{row}}.source_id", of_rights)
+    for table in ("firsts", "tombstones"):
+        on(table, "INSERT", f"{changed} id = new.submission_id", in_use)
+    on(
+        "firsts",
+        "UPDATE; DELETE",
+        "INSERT INTO verdict_lost_firsts VALUES (old.submission_id, old.hashes);"
+        f" {changed} id = {{row}}.submission_id",
+        in_use,
+    )
+
+    # These change only the verdicts that are marked here.
+    for table in ("claims", "runs"):
+        on(table, every, f"{stale} id = {{row}}.submission_id)", in_use)
+    signed = "id IN (SELECT submission_id FROM runs WHERE runner = {row}.id)"
+    on("keys", every, f"{stale} {signed})", in_use)
+    reports = "source_id NOT NULL AND section NOT NULL"
+    on("attachments", every, f"{stale} {reports})", in_use)
+
+    # These may change any verdict.
+    for table in ("upstreams", "upstream_files", "lost_sources"):
+        on(table, every, forget)
+    kept = "submission_id, text_hash, hashes, first_written, rights"
+    on("tombstones", f"UPDATE OF {kept}; DELETE", forget)
+    on("submissions", "DELETE", forget)
+    on("sources", "UPDATE", forget)

@@ -1,7 +1,8 @@
-"""The filters that facts alone can decide, as queries that stream from an index."""
+"""The filters on facts and on cached verdicts, as queries that stream from an index."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mirror.db.connection import Tables
 from mirror.db.rankings import places_in
@@ -18,8 +19,9 @@ _ORDERS = {"id": "origin, board, number", "date": "submitted DESC, submissions.r
 _COLUMNS = "SELECT submissions.*, digest, size"
 _SOURCES = "LEFT JOIN sources ON sources.id = submissions.source_id"
 
-# The start of a condition that selects only a few sources.
-_RARE = "submissions.source_id IN"
+# The starts of the conditions that select only a few sources, or a few verdicts.
+_RARE, _RARE_KINDS = "submissions.source_id IN", "submissions.rowid IN"
+_OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
 
 _Condition = tuple[str, Sequence[object]]
 
@@ -30,20 +32,32 @@ class Criteria:
     author: str | None = None
     #: The product name in a claim.
     gpu: str | None = None
-    words: Sequence[str] = ()
+    words: tuple[str, ...] = ()
     language: str | None = None
     #: Each name with the stored forms of the wanted value. None matches any value.
-    techniques: Sequence[tuple[str, Sequence[int | str] | None]] = ()
+    techniques: tuple[tuple[str, Sequence[int | str] | None], ...] = ()
     #: Techniques and languages count only if these rules found them.
     rules_version: int = 0
     has_runs: bool = False
+    #: Any of these kinds in the cache of verdicts.
+    kinds: Sequence[int] | None = None
+    #: The most that will be read.
+    most: int | None = None
+
+    @property
+    def is_of_verdicts(self) -> bool:
+        """Whether it asks nothing that the cache of verdicts does not know."""
+        return replace(self, board=None, rules_version=0, kinds=None, most=None) == Criteria()
 
 
 class Search(Tables):
     def in_order(self, criteria: Criteria, order: str | None, skip: int) -> Iterator[Submission]:
         """With no order, matches for words come as they were imported, which needs no sorting."""
-        conditions = list(self._conditions(criteria))
         tables, by = "submissions", _ORDERS[order or "id"]
+        if first := _first_of_kinds(criteria, order or "id", skip):
+            # The index would break ties by rowid, but these are sorted.
+            return self._run(tables, [first], f"{by}, submissions.rowid", skip)
+        conditions = list(self._conditions(criteria))
         if criteria.words and order is None:
             tables = "words CROSS JOIN submissions ON submissions.source_id = words.rowid"
             conditions.append(("words MATCH ?", [match_expression(criteria.words)]))
@@ -61,7 +75,7 @@ class Search(Tables):
         conditions = [(f"cohort = ? AND {place} NOT NULL", [cohort]), *self._conditions(criteria)]
         if criteria.words:
             conditions.append(self._with_words(criteria.words))
-        is_rare = any(sql.startswith(_RARE) for sql, _ in conditions)
+        is_rare = any(sql.startswith((_RARE, _RARE_KINDS)) for sql, _ in conditions)
         tables = f"{standings} CROSS JOIN submissions ON submissions.id = standings.submission_id"
         if criteria.has_runs or criteria.author is not None or is_rare:
             # Few pass these, so each is looked up in the ranking, by way of its own claims.
@@ -71,12 +85,6 @@ class Search(Tables):
                 " AND seconds IN (SELECT seconds FROM claims WHERE submission_id = submissions.id)"
             )
         return self._run(tables, conditions, place, skip)
-
-    def sample(self, most: int) -> Iterator[Submission]:
-        """All submissions, or `most` of them at even steps through the order of import."""
-        last = self._connection.value("SELECT max(rowid) FROM submissions") or 0
-        wanted = sorted({1 + last * step // most for step in range(most)})
-        return self._run("submissions", [(f"submissions.rowid IN ({_marks(wanted)})", wanted)], "1")
 
     def gpus(self) -> list[str]:
         """The products that claims name. It skips through the index, from one name to the next."""
@@ -103,6 +111,8 @@ class Search(Tables):
                 yield f"{column} = ?", [value]
         if criteria.has_runs:
             yield "submissions.id IN (SELECT submission_id FROM runs)", ()
+        if criteria.kinds is not None:
+            yield self._of_kinds(criteria.kinds)
         if criteria.gpu is not None:
             yield self._having("claims", "submission_id", "gpu = ?", [criteria.gpu])
         if criteria.language is not None:
@@ -126,6 +136,14 @@ class Search(Tables):
         # The unary plus makes SQLite use the key's index, and not that of the tested column.
         return f"EXISTS (SELECT 1 FROM {table} WHERE +{test} AND {table}.{key} = {own})", values
 
+    def _of_kinds(self, kinds: Sequence[int]) -> _Condition:
+        values = [json.dumps(kinds)]
+        sql = f"SELECT total(submissions) FROM verdict_counts WHERE {_OF_KINDS}"
+        if self._connection.value(sql, *values) <= _FEW:
+            return f"{_RARE_KINDS} (SELECT submission FROM verdicts WHERE {_OF_KINDS})", values
+        own = "submission = submissions.rowid"
+        return f"EXISTS (SELECT 1 FROM verdicts WHERE {own} AND +{_OF_KINDS})", values
+
     def _with_words(self, words: Sequence[str]) -> _Condition:
         matches, values = "SELECT rowid FROM words WHERE words MATCH ?", [match_expression(words)]
         if self._has_few(matches, values, _FEW_WITH_WORDS):
@@ -134,6 +152,21 @@ class Search(Tables):
 
     def _has_few(self, query: str, values: Sequence[object], most: int) -> bool:
         return self._connection.first(f"{query} LIMIT 1 OFFSET {most}", *values) is None
+
+
+def _first_of_kinds(criteria: Criteria, order: str, skip: int) -> _Condition | None:
+    """Each kind is in order in an index, so SQLite reads only the start of each."""
+    if criteria.kinds is None or criteria.most is None or not criteria.is_of_verdicts:
+        return None
+    where, values = _OF_KINDS, [json.dumps(criteria.kinds)]
+    if criteria.board is not None:
+        if order != "id":
+            return None
+        where += f" AND origin IN ({ORIGINS}) AND board = ?"
+        values.append(criteria.board)
+    by = {"id": f"{_ORDERS['id']}, submission", "date": "submitted DESC, submission DESC"}[order]
+    sql = f"SELECT submission FROM verdicts WHERE {where} ORDER BY {by} LIMIT ?"
+    return f"submissions.rowid IN ({sql})", [*values, skip + criteria.most]
 
 
 def _marks(values: Sequence[object]) -> str:

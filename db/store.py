@@ -3,7 +3,7 @@
 import fcntl
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -40,6 +40,7 @@ from mirror.db.submissions import Submissions
 from mirror.db.takedowns import Takedowns
 from mirror.db.tombstone_files import TombstoneFiles
 from mirror.db.upstreams import Upstreams
+from mirror.db.verdicts import Verdicts
 from mirror.db.words import Words
 from mirror.values.errors import MirrorError
 from mirror.values.runs import Run
@@ -67,6 +68,7 @@ class Store:
         self.integrity = Integrity(connection, self.sources)
         self.tombstone_files = TombstoneFiles(connection, home)
         self.repairs = Repairs(connection, self.sources)
+        self.verdicts = Verdicts(connection)
 
     @property
     def is_read_only(self) -> bool:
@@ -139,6 +141,18 @@ class Store:
             finally:
                 with suppress(OSError):  # It stays if anything is in it.
                     (home / SET_ASIDE).rmdir()
+
+    @contextmanager
+    def lock_if_free(self) -> Iterator[bool]:
+        """Whether it got the writer's lock, for work that can as well be left undone."""
+        with ExitStack() as stack:
+            is_locked = False
+            with suppress(OSError):
+                if not self.is_read_only:
+                    lock = stack.enter_context((self.home / LOCK).open("a"))
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    is_locked = True
+            yield is_locked
 
     def add_run(self, submission_id: str, run: Run) -> None:
         self.add_shared_run([submission_id], run)

@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -22,6 +22,7 @@ from mirror.db.store import Store
 from mirror.export.exporter import export
 from mirror.kernels.runner.pool import LocalPool
 from mirror.progress import OnProgress, on_wait
+from mirror.query.cache.refresh import refresh, refresh_unless_busy
 from mirror.query.compare import compare
 from mirror.query.describe import claim_problems, count_figures, damage, describe
 from mirror.query.finder import Finder, gaps
@@ -110,7 +111,9 @@ class Mirror:
         given = read_given(gpu, unit, date, [os.fspath(path) for path in attached])
         settings = replace(settings, given=given, is_library=library)
         names = [os.fspath(path) for path in paths]
-        return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
+        report = import_files(self.home, names, settings, progress or _silent, analyze=analyze)
+        self._refresh(progress, is_quick=not analyze)
+        return report
 
     def analyze(
         self, *, fleet: Fleet | None = None, progress: OnProgress | None = None
@@ -119,7 +122,9 @@ class Mirror:
         progress = progress or _silent
         with Store.writing(self._store.home, on_wait(progress)) as store:
             update_rankings(store)
-            return analyze_pending(store, progress, fleet, retry=True)
+            report = analyze_pending(store, progress, fleet, retry=True)
+            refresh(store, progress)
+            return report
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
         """The techniques of files, or of a folder's kernels. Nothing is stored or run."""
@@ -287,9 +292,11 @@ class Mirror:
         progress: OnProgress | None = None,
     ) -> UpstreamReport:
         """Index a folder, repository or git URL, in place of any upstream of the same name."""
-        return upstreams.add_upstream(
+        report = upstreams.add_upstream(
             self.home, os.fspath(location), commit, name, progress or _silent
         )
+        self._refresh(progress, is_quick=False)
+        return report
 
     def upstreams(self) -> list[UpstreamReport]:
         """The indexed projects, whose code is searched for in the submissions."""
@@ -298,6 +305,7 @@ class Mirror:
     def remove_upstream(self, name: str, *, progress: OnProgress | None = None) -> None:
         """Remove an indexed project, and all matches with its code."""
         upstreams.remove_upstream(self._store.home, name, progress or _silent)
+        self._refresh(progress, is_quick=False)
 
     @overload
     def curate(
@@ -338,6 +346,7 @@ class Mirror:
         chosen = self._several((reference,) if isinstance(reference, str | int) else reference)
         are_named = not isinstance(reference, Selection)
         report = curate_several(self._store, chosen, conclusion, are_named=are_named)
+        self._refresh()
         return report.curations[0] if isinstance(reference, str | int) else report
 
     def take_down(
@@ -354,7 +363,9 @@ class Mirror:
             return takedown.plan(self._store, submission)
         # Our own reader would keep the old packs and database pages alive.
         self.close()
-        return takedown.take_down(self.home, submission.id, reason, progress or _silent)
+        report = takedown.take_down(self.home, submission.id, reason, progress or _silent)
+        self._refresh(progress)
+        return report
 
     def repair(
         self,
@@ -379,7 +390,9 @@ class Mirror:
         settings = replace(settings, is_library=library)
         self.close()  # Its files may be replaced.
         names = [os.fspath(path) for path in paths]
-        return repair(self.home, names, settings, progress or _silent, analyze=analyze)
+        report = repair(self.home, names, settings, progress or _silent, analyze=analyze)
+        self._refresh(progress, is_quick=not analyze)
+        return report
 
     def verify(
         self,
@@ -407,6 +420,7 @@ class Mirror:
                 progress=progress or _silent,
                 on_result=keep,
             )
+        self._refresh()
         return list(chain(*results.values()))
 
     def verify_all(
@@ -422,12 +436,14 @@ class Mirror:
         """Re-run the submissions that match. Unless `again`, skip those that were already run."""
         chosen = self._select((selection or Selection(),))
         with self._pool(options, fleet, every_gpu=True) as pool:
-            return verify_batch(
+            report = verify_batch(
                 *(self._store, pool, chosen),
                 resume=not again,
                 progress=progress or _silent,
                 on_result=on_result or _silent,
             )
+        self._refresh(progress)
+        return report
 
     def verify_file(
         self,
@@ -506,13 +522,17 @@ class Mirror:
         """Trust the public key in this PEM file, so that its receipts count."""
         from mirror.receipts import trust
 
-        return trust.trust(self.home, Path(path), name)
+        trusted = trust.trust(self.home, Path(path), name)
+        self._refresh()
+        return trusted
 
     def revoke_key(self, key: str | os.PathLike[str]) -> Key:
         """Stop counting a key's receipts. Give its name, 12 digits of its id, or its file."""
         from mirror.receipts import trust
 
-        return trust.revoke(self._store, os.fspath(key))
+        revoked = trust.revoke(self._store, os.fspath(key))
+        self._refresh()
+        return revoked
 
     def keys(self) -> list[Key]:
         """This store's own key, the trusted and revoked keys, and others that signed a receipt."""
@@ -534,6 +554,11 @@ class Mirror:
         if self._opened is None:
             self._opened = Store.open(self.home)
         return self._opened
+
+    def _refresh(self, progress: OnProgress | None = None, *, is_quick: bool = True) -> None:
+        """Only speed depends on the cache of verdicts, so work that is done must not fail on it."""
+        with suppress(MirrorError):
+            refresh_unless_busy(self.home, progress or _silent, is_quick=is_quick)
 
     def _pool(
         self, options: RunOptions | None, fleet: Fleet | None, *, every_gpu: bool

@@ -15,6 +15,7 @@ class Stage(StrEnum):
     TECHNIQUES = "Finding techniques"
     FINGERPRINTS = "Taking fingerprints"
     INDEX = "Indexing fingerprints"
+    VERDICTS = "Working out verdicts"
     FETCHING = "Fetching the project"
     UPSTREAM_FILES = "Reading upstream files"
     UPSTREAMS = "Finding upstream code"

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 import click
 
 from mirror.cli.options import home_option, open_mirror
+from mirror.cli.progress import progress_bar
 from mirror.output.text import safe
 from mirror.values.errors import MirrorError
 
@@ -31,7 +32,8 @@ from mirror.values.errors import MirrorError
 def serve(port: int, host: str) -> None:
     """Browse the store in a read-only web site, until interrupted.
 
-    The site's address is printed on stdout. New imports and runs appear without a restart.
+    The site's address is printed on stdout. New imports and runs appear without a restart. Any
+    verdicts that are out of date are worked out first.
 
     \b
     Examples:
@@ -40,13 +42,14 @@ def serve(port: int, host: str) -> None:
     """
     import uvicorn
 
-    from mirror.db.store import Store
+    from mirror.query.cache.refresh import refresh_unless_busy
     from mirror.web.app import create_app
     from mirror.web.guards import LOOPBACK_NAMES
 
     home = open_mirror().home
-    # Report a missing store now, and migrate an old one before the first request.
-    Store.open(home).close()
+    # This also reports a missing store, and migrates an old one before the first request.
+    with progress_bar() as progress:
+        refresh_unless_busy(home, progress)
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         name = f"[{address}]" if listener.family == socket.AF_INET6 else address

@@ -33,9 +33,7 @@ class _Reason(NamedTuple):
 
 
 def decide(policy: Policy, dossier: Dossier) -> PolicyVerdict:
-    rules = (_whole_source, _parts, _dataset_terms, _gaps)
-    reasons = [reason for rule in rules for reason in rule(policy, dossier)]
-    reasons.sort(key=lambda reason: -reason.decision.severity)
+    reasons = _reasons(policy, dossier)
     decision, effective, licenses = reasons[0].decision, NOASSERTION, dossier.licenses
     if decision is Decision.ALLOWED and dossier.is_settled:
         chosen = choose(policy, dossier.license.concluded).licenses
@@ -50,6 +48,17 @@ def decide(policy: Policy, dossier: Dossier) -> PolicyVerdict:
         explanation=" ".join(dict.fromkeys(reason.explanation for reason in reasons)),
         duties=duties(dossier, licenses, policy.use),
     )
+
+
+def decision_on(policy: Policy, dossier: Dossier) -> Decision:
+    return _reasons(policy, dossier)[0].decision
+
+
+def _reasons(policy: Policy, dossier: Dossier) -> list[_Reason]:
+    """The worst first. Whatever a rule decides by must be among the `Terms` too."""
+    rules = (_whole_source, _parts, _dataset_terms, _gaps)
+    reasons = [reason for rule in rules for reason in rule(policy, dossier)]
+    return sorted(reasons, key=lambda reason: -reason.decision.severity)
 
 
 def _whole_source(policy: Policy, dossier: Dossier) -> Iterator[_Reason]:

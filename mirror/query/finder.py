@@ -1,24 +1,26 @@
-"""Applies a selection. SQLite filters on stored facts, and this module on computed verdicts."""
+"""Applies a selection. SQLite filters on facts and cached verdicts, and this module on the rest."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from mirror.analyzers import licenses, techniques
 from mirror.audit.provenance import Tracer
-from mirror.compliance.decision import decide
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import read_policy
+from mirror.compliance.terms import Terms, decide_terms
 from mirror.db.search import Criteria
 from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
 from mirror.kernels.problems.floor import claim_floor
 from mirror.output.text import storable
+from mirror.query.cache.reading import CachedVerdicts
+from mirror.query.cache.verdict import Verdict
 from mirror.query.selection import Selection
+from mirror.query.standing import Shown, shown_claim, standing, without_cases
 from mirror.ranking.cohorts import best_times, cohort, runner_name
 from mirror.results import Summary
 from mirror.values.analyses import Analyzer
@@ -31,7 +33,6 @@ from mirror.values.runs import Run
 from mirror.values.submissions import Submission
 from mirror.values.techniques import label
 from mirror.verify.evidence import (
-    claim_evidence,
     failures,
     is_model,
     is_on_device,
@@ -40,14 +41,6 @@ from mirror.verify.evidence import (
 from mirror.verify.measured import MeasuredRanking, ranked_runs
 
 _MOST_NAMED = 20
-
-
-class _Shown(NamedTuple):
-    """The reported time in a submission's row."""
-
-    cohort: int
-    seconds: float
-    claim: Claim
 
 
 class Finder:
@@ -67,21 +60,42 @@ class Finder:
     def __iter__(self) -> Iterator[Hit]:
         return islice(filter(None, self.scan()), self._selection.limit)
 
-    def scan(self, start: int = 0) -> Iterator[Hit | None]:
+    def scan(self, start: int = 0, most: int | None = None) -> Iterator[Hit | None]:
         """One item for each candidate from the `start`th on: None where it does not pass."""
+        with self._store.verdicts.snapshot():
+            yield from islice(self._candidates(start, most), most)
+
+    def total(self) -> int | None:
+        """How many pass, if kept counts can tell. Call it in the snapshot of a `scan`."""
+        selection, criteria = self._selection, replace(self._criteria, kinds=None, has_runs=False)
+        if not criteria.is_of_verdicts:
+            return None
+        if (ranking := self._ranking) and not (self._asks_verdicts or criteria.board):
+            return ranking.authors if selection.best_per_author else ranking.size
+        if not self._has_one_row_each:
+            return None
+        if not (self._asks_verdicts or self._store.rankings.is_stale()):
+            boards = self._store.rankings.boards()
+            return sum(one.submissions for one in boards if criteria.board in (None, one.board))
+        verdicts, pending = self._cache.counts(criteria.board)
+        passing = (number for verdict, number in verdicts.items() if self._may_pass(verdict))
+        return None if pending else sum(passing)
+
+    def _candidates(self, start: int, most: int | None) -> Iterator[Hit | None]:
         if self._ranking:
             return self._in_ranking(self._ranking, start)
         if self._selection.is_by_time:
             return islice(self._by_time(), start, None)
         if self._selection.sort == "measured":
             return islice(self._by_measured_time(), start, None)
-        found = self._store.search.in_order(self._criteria, self._selection.sort, start)
+        criteria = replace(self._criteria, most=most)
+        found = self._store.search.in_order(criteria, self._selection.sort, start)
         return (hit if self._passes(hit := Hit(submission)) else None for submission in found)
 
     def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
         submission, claims = hit.submission, self._claims(hit)
-        runs, shown = self._store.runs(submission.id), _shown_claim(hit, claims)
-        evidence = _standing(shown, claims, runs)
+        runs, shown = self._store.runs(submission.id), shown_claim(hit, claims)
+        evidence = standing(shown, claims, runs)
         summary = Summary(
             *(submission.id, submission.board, submission.author),
             *(evidence.level, evidence.disputed, submission.submitted),
@@ -105,22 +119,45 @@ class Finder:
         labels = None
         if found and (found.techniques or not found.problem):
             labels = tuple(label(technique.name, technique.value) for technique in found.techniques)
-        status = self._tracer.license(submission).status
+        status = self._terms(submission).status
         previous = self._store.submissions.previous(submission)
         return replace(summary, license_status=status, techniques=labels, previous=previous)
 
     @cached_property
+    def _cache(self) -> CachedVerdicts:
+        return CachedVerdicts(self._store)
+
+    @property
+    def _asks_verdicts(self) -> bool:
+        selection = self._selection
+        of_runs = self._levels or selection.disputed is not None or selection.drop_disputed
+        return bool(of_runs or selection.license_status or self._policy)
+
+    @property
+    def _has_one_row_each(self) -> bool:
+        """Whether each submission is listed once, and judged by all its claims."""
+        selection = self._selection
+        return not (
+            self._ranking or self._gpu or selection.is_by_time or selection.sort == "measured"
+        )
+
+    @cached_property
     def _criteria(self) -> Criteria:
         selection = self._selection
+        needs_run = selection.disputed or (self._levels and "reported" not in self._levels)
+        kinds = self._cache.kinds(self._may_pass) if self._asks_verdicts else None
         return Criteria(
             board=selection.board and storable(selection.board),
             author=selection.author and storable(selection.author),
             gpu=self._gpu,
-            words=[storable(word) for word in selection.words],
+            words=tuple(map(storable, selection.words)),
             language=selection.language,
-            techniques=[(name, _stored_forms(value)) for name, value in selection.technique_values],
+            techniques=tuple(
+                (name, _stored_forms(value)) for name, value in selection.technique_values
+            ),
             rules_version=techniques.RULES_VERSION,
-            has_runs=bool(selection.disputed or (self._levels and "reported" not in self._levels)),
+            has_runs=bool(needs_run and (kinds is None or self._cache.count_stale())),
+            kinds=kinds,
         )
 
     def _by_time(self) -> Iterator[Hit | None]:
@@ -130,7 +167,7 @@ class Finder:
             yield from self._in_ranking(ranking, 0)
         if not self._selection.best_per_author:
             for hit in map(Hit, self._store.search.in_order(self._criteria, "id", 0)):
-                is_ranked = best_times(hit.submission.board, _without_cases(self._claims(hit)))
+                is_ranked = best_times(hit.submission.board, without_cases(self._claims(hit)))
                 yield hit if not is_ranked and self._passes(hit) else None
 
     def _by_measured_time(self) -> Iterator[Hit | None]:
@@ -183,19 +220,37 @@ class Finder:
                 return False
             if selection.disputed not in (None, evidence.disputed):
                 return False
-        return not (selection.license_status or self._policy) or self._has_terms(hit.submission)
+        if selection.license_status or self._policy:
+            return self._has_terms(self._terms(hit.submission))
+        return True
 
-    def _has_terms(self, submission: Submission) -> bool:
-        dossier, wanted = Dossier.of(self._tracer, submission), self._selection.license_status
-        if wanted and dossier.license.status not in wanted:
+    def _may_pass(self, verdict: Verdict) -> bool:
+        """The answer is exact if each submission has one row. Otherwise only a no is."""
+        selection, runs = self._selection, verdict.runs
+        possible: Sequence[Evidence] = (Evidence(),)
+        if runs:
+            possible = (runs.listed,) if self._has_one_row_each else runs.possible
+        return (
+            not (selection.drop_disputed and verdict.evidence.disputed)
+            and (not self._levels or any(one.level in self._levels for one in possible))
+            and selection.disputed in (None, *(one.disputed for one in possible))
+            and self._has_terms(verdict.terms)
+        )
+
+    def _terms(self, submission: Submission) -> Terms:
+        cached = self._cache.get(submission.id)
+        return cached.terms if cached else Terms.of(Dossier.of(self._tracer, submission))
+
+    def _has_terms(self, terms: Terms) -> bool:
+        if (wanted := self._selection.license_status) and terms.status not in wanted:
             return False
-        return not self._policy or decide(self._policy, dossier).decision is Decision.ALLOWED
+        return not self._policy or decide_terms(self._policy, terms) is Decision.ALLOWED
 
     def _evidence(self, hit: Hit) -> Evidence:
         if not (runs := self._store.runs(hit.submission.id)):
             return Evidence()
         claims = self._claims(hit)
-        return _standing(_shown_claim(hit, claims), claims, runs)
+        return standing(shown_claim(hit, claims), claims, runs)
 
     def _claims(self, hit: Hit) -> list[Claim]:
         """Only those in the selected ranking or GPU: a run on one GPU says nothing of another."""
@@ -279,24 +334,7 @@ def _stored_forms(value: str | None) -> Sequence[int | str] | None:
     return [int(value), value] if is_number else [storable(value)]
 
 
-def _shown_claim(hit: Hit, claims: Sequence[Claim]) -> _Shown | None:
-    """None unless the claims lie in just one ranking."""
-    timed = best_times(hit.submission.board, claims if hit.ranking else _without_cases(claims))
-    if len(timed) != 1:
-        return None
-    [(group, (seconds, claim))] = timed.items()
-    return _Shown(group, seconds, claim)
-
-
-def _standing(shown: _Shown | None, claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
-    """A time that is shown gets the level of its own claim."""
-    evidence = submission_evidence(claims, runs)
-    if shown and runs:
-        return replace(evidence, level=claim_evidence(shown.claim, runs).level)
-    return evidence
-
-
-def _measured_beside(shown: _Shown | None, runs: Sequence[Run]) -> MeasuredTime | None:
+def _measured_beside(shown: Shown | None, runs: Sequence[Run]) -> MeasuredTime | None:
     """Our time that may be compared with the one that is shown. If none is, the newest."""
     fitting = [
         (run, time)
@@ -317,7 +355,3 @@ def _with_measured(summary: Summary, time: MeasuredTime) -> Summary:
         measured_of=time.of,
         measured_tie=time.is_tied,
     )
-
-
-def _without_cases(claims: Sequence[Claim]) -> list[Claim]:
-    return [claim for claim in claims if claim.case is None]

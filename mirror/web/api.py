@@ -1,6 +1,6 @@
 """The site's JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
@@ -31,7 +31,7 @@ def implementations(request: Request) -> object:
 
 def boards(request: Request) -> object:
     with opened(request) as (_, browser):
-        return {"items": browser.boards(), "next": None, "notes": browser.notes()}
+        return _whole_list(browser.boards(), browser.notes())
 
 
 def rankings(request: Request) -> object:
@@ -40,7 +40,7 @@ def rankings(request: Request) -> object:
         found = browser.rankings(board)
         # As text, since JavaScript would round a number of this size.
         items = [vars(ranking) | {"cohort": str(ranking.cohort)} for ranking in found]
-        return {"items": items, "next": None, "notes": browser.notes(board)}
+        return _whole_list(items, browser.notes(board))
 
 
 def ranking(request: Request) -> object:
@@ -48,6 +48,14 @@ def ranking(request: Request) -> object:
     if not (given.isdecimal() and len(given) < 19):
         raise HTTPException(HTTPStatus.NOT_FOUND, _NO_RANKING)
     return _page(request, int(given))
+
+
+def audit(request: Request) -> object:
+    if request.query_params:
+        raise HTTPException(HTTPStatus.BAD_REQUEST, "The audit takes no parameters.")
+    with opened(request) as (_, browser):
+        overview = browser.overview()
+        return vars(overview) | {"notes": [*browser.notes(), *overview.notes]}
 
 
 def _page(request: Request, cohort: int | None) -> object:
@@ -59,7 +67,12 @@ def _page(request: Request, cohort: int | None) -> object:
         page = browser.page(selection, start, cohort)
     asked = {name: request.query_params.getlist(name) for name in request.query_params}
     following = links.with_query(request.url.path, **asked | {"start": page.next_start})
-    return {"items": page.rows, "next": following if page.next_start else None, "notes": page.notes}
+    next_page = following if page.next_start else None
+    return {"items": page.rows, "total": page.total, "next": next_page, "notes": page.notes}
+
+
+def _whole_list(items: Sequence[object], notes: Sequence[str]) -> object:
+    return {"items": items, "total": len(items), "next": None, "notes": notes}
 
 
 def _route(path: str, answer: Callable[[Request], object]) -> Route:
@@ -72,6 +85,7 @@ def _route(path: str, answer: Callable[[Request], object]) -> Route:
 routes = [
     _route("/implementations", implementations),
     _route("/implementations/{reference}", implementation),
+    _route("/audit", audit),
     _route("/boards", boards),
     _route("/rankings", rankings),
     _route("/rankings/{cohort}", ranking),

@@ -1,7 +1,6 @@
 """The site's queries. Only sorting by our own times gets slower as the store grows."""
 
 from dataclasses import dataclass
-from itertools import islice
 from operator import attrgetter
 
 from mirror.analyzers.provenance.text import text_hash
@@ -17,7 +16,7 @@ from mirror.web.overview import Overview, overview
 from mirror.web.technique_shares import TechniqueShares, technique_shares
 
 PAGE_ROWS = 50
-#: A licence or a level is worked out for each candidate, so a page gives up after this many.
+#: Where the cache of verdicts cannot decide, a page gives up after trying this many.
 MOST_CANDIDATES = 500
 
 
@@ -28,6 +27,8 @@ class Page:
     next_start: int | None
     #: Why the rows may be incomplete.
     notes: tuple[str, ...]
+    #: The rows of all pages, or None if no kept count can tell.
+    total: int | None
 
 
 class Browser:
@@ -50,11 +51,15 @@ class Browser:
         """With `cohort`, only that ranking is searched, fastest first."""
         ranking = None if cohort is None else self.ranking(cohort)
         if cohort is not None and ranking is None:
-            return Page((), None, ("There is no such ranking.",))
+            return Page((), None, ("There is no such ranking.",), 0)
+        with self._store.verdicts.snapshot():
+            return self._page(selection, ranking, start, rows)
+
+    def _page(self, selection: Selection, ranking: Ranking | None, start: int, rows: int) -> Page:
         finder, notes = Finder(self._store, selection, ranking), gaps(self._store, selection)
         hits: list[Hit] = []
         next_start = None
-        for seen, hit in enumerate(islice(finder.scan(start), MOST_CANDIDATES + 1)):
+        for seen, hit in enumerate(finder.scan(start, MOST_CANDIDATES + 1)):
             if seen == MOST_CANDIDATES or (hit and len(hits) == rows):
                 next_start = start + seen
                 break
@@ -62,7 +67,8 @@ class Browser:
         if next_start and len(hits) < rows:
             notes.append(f"This page tried {MOST_CANDIDATES} submissions. See the next for more.")
         summaries = (finder.summarize(hit, details=True) for hit in hits)
-        return Page(tuple(summaries), next_start, tuple(notes))
+        total = finder.total() if start or next_start else len(hits)
+        return Page(tuple(summaries), next_start, tuple(notes), total)
 
     def cohort_of(self, report: SubmissionReport, time: Measurement) -> int | None:
         """The ranking that a reported time is in."""
@@ -82,7 +88,8 @@ class Browser:
         return technique_shares(self._store, ranking, best_per_author=best_per_author)
 
     def overview(self) -> Overview:
-        return overview(self._store)
+        with self._store.verdicts.snapshot():
+            return overview(self._store)
 
     def upstream_source(self, file: UpstreamFile) -> bytes | None:
         """None for the text of a source that was taken down, whatever its line endings."""

@@ -13,7 +13,8 @@ from mirror.web.rendering import render
 
 def audit_page(request: Request) -> Response:
     with opened(request) as (_, browser):
-        return render("audit.html", overview=browser.overview(), notes=browser.notes())
+        overview = browser.overview()
+        return render("audit.html", overview=overview, notes=[*browser.notes(), *overview.notes])
 
 
 def evidence_page(_: Request) -> Response:

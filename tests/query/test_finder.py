@@ -287,7 +287,7 @@ def test_pages_cover_a_selection_once_however_few_pass(load, flat, browser):
             seen, start = seen + [row.id for row in page.rows], page.next_start
         assert len(seen) == len(set(seen)) == size
     assert "tried 500" in site.page(Selection(license_status="conflict")).notes[-1]
-    assert (site.overview().submissions, site.overview().audited) == (count, 400)
+    assert (site.overview().submissions, site.overview().pending) == (count, count)
 
 
 def test_a_ranking_has_its_months_and_what_the_fastest_use(load, flat, browser):

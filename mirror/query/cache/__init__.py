@@ -1,0 +1,1 @@
+"""The cache of verdicts, by which a whole store is counted and filtered."""
