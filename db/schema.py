@@ -474,8 +474,10 @@ def m014_verdicts(db: Database) -> None:
         f" {changed} source_id = old.source_id AND old.number IS NULL; {stale} rowid = old.rowid)",
         in_use,
     )
-    for table in ("copies", "curations"):
-        on(table, every, f"{changed} id = {{row}}.submission_id", in_use)
+    # Copies and claims are added only as their submission is written. A trigger on adding them
+    # would slow every import, since SQLite then journals each row.
+    for table, events in (("copies", "UPDATE; DELETE"), ("curations", every)):
+        on(table, events, f"{changed} id = {{row}}.submission_id", in_use)
     for table in ("sketches", "license_statements", "citations", "upstream_matches"):
         on(table, every, f"{changed} source_id = {{row}}.source_id", in_use)
     of_rights = f"{in_use} AND {{row}}.analyzer NOT IN ('words', 'techniques')"
@@ -491,8 +493,8 @@ def m014_verdicts(db: Database) -> None:
     )
 
     # These change only the verdicts that are marked here.
-    for table in ("claims", "runs"):
-        on(table, every, f"{stale} id = {{row}}.submission_id)", in_use)
+    for table, events in (("claims", "UPDATE; DELETE"), ("runs", every)):
+        on(table, events, f"{stale} id = {{row}}.submission_id)", in_use)
     signed = "id IN (SELECT submission_id FROM runs WHERE runner = {row}.id)"
     on("keys", every, f"{stale} {signed})", in_use)
     reports = "source_id NOT NULL AND section NOT NULL"

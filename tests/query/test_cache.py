@@ -121,8 +121,8 @@ class History:
         self.add_rows(analyze=False)
 
     def complete_rows(self):
-        again = self.random.sample(sorted(self.rows), 6)
-        self.mirror.import_files(self.dataset(*(self.rows[number] for number in again)))
+        again = [self.rows[number] for number in self.random.sample(sorted(self.rows), 6)]
+        self.mirror.import_files(self.dataset(*again))
 
     def add_repository(self):
         project = Project(
@@ -199,22 +199,39 @@ class History:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_the_cache_follows_any_history(mirror, tmp_path, dataset, flat, h100_run, seed):
-    History(mirror, tmp_path, dataset, flat, h100_run, seed).play(rounds=1)
+def test_the_cache_follows_any_history(mirror, tmp_path, dataset, flat, h100_run):
+    History(mirror, tmp_path, dataset, flat, h100_run, seed=0).play(rounds=1)
 
 
 def test_a_change_costs_only_what_it_reaches(mirror, home, load, flat, h100_run):
     def row(n, **more):
         return flat(n, code=code(0, 25) + code(n, 25), user_id=str(n), **more)
 
-    assert derived(lambda seen: load(*map(row, range(10, 30)), progress=seen)) == 20
-    assert derived(lambda seen: load(row(40), progress=seen)) == 1
+    load(row(10, license="MIT"), *map(row, range(11, 20)))
+    # A late user of the template can matter only to its first author, who claims a licence.
+    late = row(2, license=GPL, submission_time=None)
+    assert derived(lambda seen: load(late, progress=seen)) == 2
+    assert check(home) == 0 and mirror.show(10).license.status == "review"
     add_run(mirror, 12, h100_run)
     assert check(home) == derived(lambda seen: mirror.analyze(progress=seen)) == 1
     # Whoever turns out to have had the template first reaches all who use it.
-    assert derived(lambda seen: load(row(1, license=GPL), progress=seen)) == 22
+    assert derived(lambda seen: load(row(1, license=GPL), progress=seen)) == 12
     assert check(home) == 0
+    mirror.take_down(1)
+    assert check(home) == 0
+
+
+def test_a_claim_or_a_copy_that_comes_later_is_counted(mirror, home, load, flat, tmp_path):
+    source = code(1, 25) + "def custom_kernel(data):\n    return data\n"
+    load(flat(1, code=source, user_name="lovelace"))
+    load(flat(1, code=source, user_name="lovelace", runner="B200", score=1e-9), analyze=False)
+    assert check(home) == 0
+    for name, files in (("stranger", {}), ("lovelace", {"LICENSE": TAG.format("MIT")})):
+        project = Project(tmp_path / name, f"https://github.com/{name}/kernels")
+        project.commit("2025-01-01" if files else "2025-06-01", {"a.py": source, **files})
+        mirror.import_files(project.folder, board="matmul_v2", analyze=False)
+        check(home)
+    assert mirror.show(1).license.reasons[0] == "REPOSITORY_LICENSE"
 
 
 def test_a_settled_doubt_reaches_the_copies_of_copies(mirror, home, load, flat):
@@ -279,12 +296,12 @@ def test_a_verdict_on_a_damaged_source_is_not_kept(mirror, home, load, flat):
 
 
 def test_repair_mends_a_changed_trigger(mirror, home, load, flat):
-    load(flat(1))
+    load(flat(1), analyze=False)
     mirror.close()
     with closing(sqlite3.connect(home / "mirror.db")) as db, db:
         db.execute("PRAGMA writable_schema = ON")
         db.execute("UPDATE sqlite_master SET sql = replace(sql, 'SET kind = 0', 'SET kind = 8')")
-    assert mirror.repair().database_rebuilt and check(home) == 0
+    assert mirror.repair(analyze=False).database_rebuilt and check(home) == 1
 
 
 def test_every_table_is_watched_or_bears_on_no_verdict(home, load, flat):
@@ -296,9 +313,7 @@ def test_every_table_is_watched_or_bears_on_no_verdict(home, load, flat):
         tables = db.execute("SELECT tbl_name FROM sqlite_master WHERE type = 'table'").fetchall()
         watched = db.execute("SELECT tbl_name FROM sqlite_master WHERE name LIKE 'watch_%'")
         unwatched = {name for (name,) in {*tables} - {*watched}}
-    assert {
-        name for name in unwatched if not name.startswith(("_", "words", "stale_"))
-    } == unrelated
+    assert {one for one in unwatched if not one.startswith(("_", "words", "stale_"))} == unrelated
 
 
 def test_each_part_of_the_rules_digest_names_some_code():

@@ -1,6 +1,7 @@
 """The JSON routes, over HTTP."""
 
 import json
+from collections import Counter
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -122,3 +123,15 @@ def test_failures_are_json_too(get, path, status):
 def test_no_filter_is_silently_ignored(get, query, cause):
     status, problem = get(f"/api/v1/implementations?{query}")
     assert status == 400 and cause in problem["detail"]
+
+
+def test_the_audit_and_the_totals_agree_with_the_rows(get, walk, site_home):
+    _, audit = get("/api/v1/audit")
+    with Mirror(site_home) as mirror:
+        statuses = Counter(one.license.status for one in mirror.audit_licenses())
+    assert Counter(audit["licenses"]) == statuses and (audit["pending"], audit["notes"]) == (0, [])
+    assert sum(audit["evidence"].values()) == len(ROWS) and audit["evidence"]["reproduced"] == 1
+    for query in ("", "license=unknown", "evidence=reported", "disputed=0&board=matmul_v2"):
+        path = f"/api/v1/implementations?{query}"
+        assert get(f"{path}&start=1")[1]["total"] == len(list(walk(path)))
+    assert get("/api/v1/audit?board=matmul_v2")[0] == 400
