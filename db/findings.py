@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
+from itertools import chain
 from typing import Any
 
 from mirror.db.connection import SOURCE_ID, Row, Tables
@@ -36,7 +37,9 @@ _PENDING = (
     f" WHERE source_id = sources.id AND analyzer = ?1 AND rules_version = ?2) AND {_APPLIES}"
     " AND sources.id NOT IN lost_sources"
 )
-_PAGE = 1000
+_NEWEST = f"FROM sources WHERE {_APPLIES} ORDER BY id DESC LIMIT 1"
+_HISTORY = "(SELECT history FROM submissions WHERE source_id = sources.id LIMIT 1)"
+_PAGE = 50_000
 
 
 class Findings(Tables):
@@ -72,10 +75,14 @@ class Findings(Tables):
         return int(self._connection.value(f"SELECT count(*) {_PENDING}", analyzer, rules_version))
 
     def is_behind(self, analyzer: Analyzer, rules_version: int) -> bool:
-        """Whether any source is pending. They are analysed in order, so only the newest is read."""
-        newest = f"SELECT id FROM sources WHERE {_APPLIES} ORDER BY id DESC LIMIT 1"
-        sql = f"SELECT 1 {_PENDING} AND id = ({newest})"
+        """Whether any source is pending. The newest is saved last, so only that is read."""
+        sql = f"SELECT 1 {_PENDING} AND id = (SELECT id {_NEWEST})"
         return self._connection.first(sql, analyzer, rules_version) is not None
+
+    def newest(self, analyzer: Analyzer) -> str | None:
+        """The digest of the last source that the analyzer applies to."""
+        digest: str | None = self._connection.value(f"SELECT digest {_NEWEST}", analyzer)
+        return digest
 
     def count_failed(self, analyzer: Analyzer) -> int:
         """The sources that were analysed, but not in full."""
@@ -94,14 +101,25 @@ class Findings(Tables):
             *(analyzer, rules_version),
         )
 
-    def pending(self, analyzer: Analyzer, rules_version: int) -> Iterator[str]:
-        """The digests of the sources that these rules have not analysed, in order of import."""
+    def pending(
+        self, analyzer: Analyzer, rules_version: int, *, by_history: bool = False
+    ) -> Iterator[str]:
+        """The digests of the sources that these rules have not analysed, in order of import.
+
+        With `by_history`, an author's revisions on a board come together within each page.
+        """
         # Read in pages: a cursor left open would keep the write-ahead log from ever shrinking.
-        sql = f"SELECT id, digest {_PENDING} AND id > ?3 ORDER BY id LIMIT {_PAGE}"
+        group = _HISTORY if by_history else "NULL"
+        sql = f"SELECT id, digest, {group} AS history {_PENDING} AND id > ?3 ORDER BY id LIMIT ?4"
         after = 0
-        while page := list(self._connection.query(sql, analyzer, rules_version, after)):
-            yield from (row["digest"] for row in page)
-            after = page[-1]["id"]
+        while True:
+            groups: dict[str | None, list[str]] = {}
+            for row in self._connection.query(sql, analyzer, rules_version, after, _PAGE):
+                groups.setdefault(row["history"], []).append(row["digest"])
+                after = row["id"]
+            if not groups:
+                return
+            yield from chain.from_iterable(groups.values())
 
     def save(self, analyzer: Analyzer, analyses: Sequence[tuple[str, Analysis[Any]]]) -> None:
         """Replace this analyzer's findings for each digest."""

@@ -33,7 +33,7 @@ def build_report(text: str) -> TechniqueReport:
         return line, _clip(lines[line - 1].strip())
 
     keys = sorted(locations, key=lambda key: (_ORDER[key[0]], type(key[1]).__name__, key[1] or 0))
-    return TechniqueReport(
+    report = TechniqueReport(
         techniques=tuple(Technique(*key, *cite(_first_line(locations[key]))) for key in keys),
         problem=reading.trace.problem or next(_unread(reading), None),
         languages=languages(reading),
@@ -42,6 +42,9 @@ def build_report(text: str) -> TechniqueReport:
         ),
         configs=tuple(config_rows(reading.trace)),
     )
+    if reading.trace.questions:
+        reading.trace.questions.forget()
+    return report
 
 
 def _unread(reading: Reading) -> Iterator[str]:

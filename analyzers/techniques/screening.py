@@ -1,7 +1,7 @@
 """Python's own parser, which splits a file into statements and checks each is safe for LibCST."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import decode_source
 
@@ -10,6 +10,9 @@ MAX_BYTES = 8 * 2**20
 MAX_NODES = 200_000
 MAX_DEPTH = 150
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_CHAINS = {ast.BoolOp, ast.alias, ast.ImportFrom, *_COMPREHENSIONS}
 
 
 class Unreadable(Exception):
@@ -48,10 +51,10 @@ def _as_unreadable() -> Iterator[None]:
         raise Unreadable("does not parse: too large or nested too deeply for Python") from error
 
 
-def split(module: ast.Module) -> list[tuple[int, int, list[ast.stmt]]]:
-    """Each top-level statement, or several that share a line, with its first and last line."""
+def split(statements: Iterable[ast.stmt]) -> list[tuple[int, int, list[ast.stmt]]]:
+    """Each statement, or several that share a line, with its first and last line."""
     groups: list[tuple[int, int, list[ast.stmt]]] = []
-    for statement in module.body:
+    for statement in statements:
         decorators = getattr(statement, "decorator_list", ())
         first = min(node.lineno for node in (statement, *decorators))
         body: list[ast.stmt] = []
@@ -69,9 +72,15 @@ def count_nodes(statements: list[ast.stmt]) -> int:
         if not pending:
             return count
         node, above = pending.pop()
-        if (depth := above + _levels(node)) > MAX_DEPTH:
+        if (depth := above + (_levels(node) if type(node) in _CHAINS else 1)) > MAX_DEPTH:
             raise Unreadable(TOO_DEEP)
-        pending += [(child, depth) for child in ast.iter_child_nodes(node)]
+        # As `ast.iter_child_nodes`, in a third of its time.
+        for name in node._fields:
+            part = getattr(node, name)
+            if type(part) is list:
+                pending += [(item, depth) for item in part if isinstance(item, ast.AST)]
+            elif isinstance(part, ast.AST):
+                pending.append((part, depth))
     raise Unreadable(f"more than {MAX_NODES:,} syntax nodes")
 
 
@@ -79,7 +88,7 @@ def _levels(node: ast.AST) -> int:
     """How deep the node is in LibCST, which nests some chains that Python keeps flat."""
     if isinstance(node, ast.BoolOp):
         return len(node.values)
-    if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+    if isinstance(node, _COMPREHENSIONS):
         return len(node.generators)
     if isinstance(node, ast.alias | ast.ImportFrom):
         return ((node.name if isinstance(node, ast.alias) else node.module) or "").count(".") + 1

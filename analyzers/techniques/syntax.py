@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import cache, lru_cache
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import libcst as cst
 from cachetools import LRUCache
@@ -13,11 +13,15 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from mirror.analyzers.techniques.outline.sections import Statement
 from mirror.analyzers.techniques.screening import MAX_NODES, TOO_DEEP, Unreadable, count_nodes
+from mirror.analyzers.techniques.splicing import NESTING_FIELDS, splice
 
 _Node = TypeVar("_Node", cst.CSTNode, ast.AST)
+#: Identifies a node by its top-level statement too, since those may share nodes.
+Code = tuple[cst.Module, cst.CSTNode]
 
 _KEYWORD_THEN_BRACKET = re.compile(r"\b(and|assert|else|if|in|is|not|or|return)\(")
-_NESTING_FIELDS = ("body", "cases", "handlers", "orelse", "finalbody")
+# A backslash beside a block's start or a semicolon, or a form feed, which resets the indentation.
+_UNUSUAL_LAYOUT = re.compile(r"[\n:;][ \t]*+\\\n|\\\n[ \t]*+(?![^\n#;])|\f")
 _STATEMENTS = (cst.BaseSmallStatement, cst.BaseCompoundStatement)
 _LAYOUT_FIELD = re.compile(r"whitespace|lines|comma|semicolon|^[lr](par|brace|bracket)$")
 
@@ -32,7 +36,7 @@ class _Tree:
             # The blank line is for a statement that ends in a backslash.
             parsed = ast.parse(text + "\n")
             self.size = count_nodes(parsed.body)
-            self.module = _parse(text)
+            self.module = _parse(text, parsed)
         except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError) as error:
             raise Unreadable("LibCST rejects this statement") from error
         except RecursionError as error:
@@ -100,6 +104,10 @@ class Site(NamedTuple):
     statement: cst.CSTNode | None
 
     @property
+    def code(self) -> Code:
+        return self.chunk.module, self.node
+
+    @property
     def near(self) -> int:
         return self.chunk.line_of_statement(self.statement) if self.statement else self.line
 
@@ -117,9 +125,9 @@ def parse_chunks(statements: Iterable[Statement]) -> list[Chunk]:
     return chunks
 
 
-def _parse(text: str) -> cst.Module:
+def _parse(text: str, parsed: ast.Module) -> cst.Module:
     try:
-        return cst.parse_module(text)
+        return cst.parse_module(text) if _UNUSUAL_LAYOUT.search(text) else splice(text, parsed)
     except cst.CSTValidationError:
         # LibCST wants a space in `a if b else(c if d else e)`. Adding one moves no line.
         return cst.parse_module(_KEYWORD_THEN_BRACKET.sub(r"\1 (", text))
@@ -130,25 +138,29 @@ def statements_in(root: _Node) -> Iterator[_Node]:
     pending = [root]
     while pending:
         yield (node := pending.pop())
-        for name in reversed(_NESTING_FIELDS):
+        for name in reversed(NESTING_FIELDS):
             if inner := getattr(node, name, None):
                 pending += reversed(inner) if isinstance(inner, list | tuple) else [inner]
 
 
 def walk(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
     """Every node but layout, in no set order. Several times as fast as a LibCST visitor."""
-    pending: list[object] = [root]
+    pending: list[Any] = [root]
     while pending:
         item = pending.pop()
-        if isinstance(item, list | tuple):
-            pending.extend(item)
-        elif isinstance(item, cst.CSTNode):
+        if (names := _code_fields(type(item))) is not None:
             yield item
-            pending.extend(getattr(item, name) for name in _code_fields(item.__class__))
+            for name in names:
+                pending.append(getattr(item, name))
+        elif type(item) in (list, tuple):
+            pending += item
 
 
 @cache
-def _code_fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
+def _code_fields(kind: type) -> tuple[str, ...] | None:
+    """None for what is no node. Asking `isinstance` of each item would take most of a walk."""
+    if not issubclass(kind, cst.CSTNode):
+        return None
     return tuple(field.name for field in fields(kind) if not _LAYOUT_FIELD.search(field.name))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from distributed import KilledWorker
 
 from mirror.analysis.fleet_tasks import WarmProcesses, analyze_batch
-from mirror.analysis.workers import InputLimits, Inputs
+from mirror.analysis.workers import InputLimits, Inputs, batches
 from mirror.fleet.client import FleetClient
 from mirror.fleet.settings import ANALYSIS, MOST_DEATHS
 from mirror.values.errors import CannotRunError
@@ -41,7 +41,7 @@ def map_on_fleet(
         return zip(keys, results.result(), strict=True)
 
     try:
-        for batch in _batches(inputs):
+        for batch in map(dict, batches(inputs, _BATCH_SOURCES, _BATCH_BYTES)):
             call = client.call(ANALYSIS, analyze_batch, warm, list(batch.values()))
             under_way.append((list(batch), client.start(call)))
             while len(under_way) >= _BATCHES_FOR_SLOT * client.slots.get(ANALYSIS, 1):
@@ -58,14 +58,3 @@ def map_on_fleet(
         for _, results in under_way:
             results.cancel()
         warm.release()
-
-
-def _batches(inputs: Inputs) -> Iterator[dict[str, bytes]]:
-    batch: dict[str, bytes] = {}
-    for key, source in inputs:
-        batch[key] = source
-        if len(batch) == _BATCH_SOURCES or sum(map(len, batch.values())) >= _BATCH_BYTES:
-            yield batch
-            batch = {}
-    if batch:
-        yield batch

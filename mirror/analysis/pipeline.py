@@ -26,6 +26,8 @@ _RETRY = "`mirror analyze` tries again"
 _SAVE_EVERY = 200
 # Starting a worker costs about as much as analysing this many sources.
 _SOURCES_PER_WORKER = 8
+# Revisions are cheap for the worker that read the one before, but all should finish together.
+_MOST_IN_A_ROW, _TURNS_PER_WORKER = 128, 4
 
 #: Applies a function to each input, under limits, somewhere other than in this process.
 _Map = Callable[[Callable[[bytes], Any], Inputs, InputLimits], Iterator[tuple[str, Any]]]
@@ -120,7 +122,9 @@ def _catch_up(
     for rules in _all_rules(store):
         failed = _failed(store, rules) if retry else []
         total = store.findings.count_pending(rules.analyzer, rules.version) + len(failed)
-        digests = chain(store.findings.pending(rules.analyzer, rules.version), failed)
+        by_history = rules.analyzer is Analyzer.TECHNIQUES
+        pending = store.findings.pending(rules.analyzer, rules.version, by_history=by_history)
+        digests = chain(pending, failed)
         incomplete |= _analyze(store, rules, digests, total, progress, remote)
         analyzed = max(analyzed, total)
     if store.lineage.is_stale():
@@ -183,9 +187,23 @@ def _analyze(
         sources = ((digest, store.sources.read(digest)) for digest in digests)
         start = Progress(rules.stage, 0, total)
         with closing(_in_workers(rules.load(), sources, start, progress, remote)) as results:
-            while batch := list(islice(results, _SAVE_EVERY)):
+            ordered = _ending_with(store.findings.newest(rules.analyzer), results)
+            while batch := list(islice(ordered, _SAVE_EVERY)):
                 incomplete.update(_save(store, rules, batch))
     return incomplete
+
+
+def _ending_with(
+    newest: str | None, results: Iterable[tuple[str, Any]]
+) -> Iterator[tuple[str, Any]]:
+    """Readers take the newest source's analysis as the sign that all the others have one."""
+    last = []
+    for digest, result in results:
+        if digest == newest:
+            last.append((digest, result))
+        else:
+            yield digest, result
+    yield from last
 
 
 def _save(store: Store, rules: _Rules, results: Iterable[tuple[str, Any]]) -> list[str]:
@@ -253,15 +271,15 @@ def _in_workers(
     remote: _Map | None = None,
 ) -> Generator[tuple[str, Any], None, None]:
     progress(start)
-    twins = Twins()
+    twins, total, in_a_row = Twins(), start.total or 0, 1
+    processes = min(usable_cores(), 1 + total // _SOURCES_PER_WORKER)
     if start.stage is Stage.TECHNIQUES:
         inputs = twins.hold_back(inputs)
+        in_a_row = min(_MOST_IN_A_ROW, 1 + total // (processes * _TURNS_PER_WORKER))
     if remote:
         results = remote(function, inputs, InputLimits())
     else:
-        wanted = 1 + (start.total or 0) // _SOURCES_PER_WORKER
-        processes = min(usable_cores(), wanted)
-        results = map_in_workers(function, inputs, processes, InputLimits())
+        results = map_in_workers(function, inputs, processes, InputLimits(), in_a_row)
     for done, result in enumerate(twins.complete(results), start=1):
         progress(Progress(start.stage, done, start.total))
         yield result

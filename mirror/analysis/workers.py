@@ -10,6 +10,7 @@ import resource
 import signal
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ Value = TypeVar("Value")
 #: Pairs of a key and the bytes to analyse.
 Inputs = Iterable[tuple[str, bytes]]
 
+_BYTES_IN_A_ROW = 8 * 2**20
 # numpy would reserve memory for a thread on each core, and that counts against the limit.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 # Each reason of a `Failure`, and what the techniques analyzer says of a parser's `MemoryError`.
@@ -51,31 +53,52 @@ def is_failure(problem: str) -> bool:
 
 
 def map_in_workers(
-    function: Callable[[bytes], Value], inputs: Inputs, processes: int, limits: InputLimits
+    function: Callable[[bytes], Value],
+    inputs: Inputs,
+    processes: int,
+    limits: InputLimits,
+    in_a_row: int = 1,
 ) -> Iterator[tuple[str, Value | Failure]]:
-    """Each input's key with its result, as they finish. `function` must be importable."""
-    workers = [Worker(function, limits) for _ in range(processes)]
-    idle = list(workers)
+    """Each input's key with its result, as they finish. `function` must be importable.
+
+    A worker gets up to `in_a_row` consecutive inputs, so that it can reuse what they share.
+    """
+    queues = {Worker(function, limits): deque[tuple[str, bytes]]() for _ in range(processes)}
+    rows = batches(inputs, in_a_row, _BYTES_IN_A_ROW)
     busy: dict[object, tuple[str, Worker[Value]]] = {}
 
-    def collect() -> Iterator[tuple[str, Value | Failure]]:
-        for connection in wait([worker.connection for _, worker in busy.values()]):
-            key, worker = busy.pop(connection)
-            yield key, worker.result()
-            idle.append(worker)
-
-    try:
-        for key, data in inputs:
-            if not idle:
-                yield from collect()
-            worker = idle.pop()
+    def give_work(worker: Worker[Value]) -> None:
+        if not (queue := queues[worker]):
+            queue += next(rows, ())
+        if queue:
+            key, data = queue.popleft()
             worker.submit(data)
             busy[worker.connection] = key, worker
+
+    try:
+        for worker in queues:
+            give_work(worker)
         while busy:
-            yield from collect()
+            for connection in wait([worker.connection for _, worker in busy.values()]):
+                key, worker = busy.pop(connection)
+                yield key, worker.result()
+                give_work(worker)
     finally:
-        for worker in workers:
+        for worker in queues:
             worker.stop()
+
+
+def batches(inputs: Inputs, count: int, size: int) -> Iterator[list[tuple[str, bytes]]]:
+    """Each ends once it has `count` inputs or `size` bytes."""
+    batch, held = [], 0
+    for key, data in inputs:
+        batch.append((key, data))
+        held += len(data)
+        if len(batch) >= count or held >= size:
+            yield batch
+            batch, held = [], 0
+    if batch:
+        yield batch
 
 
 class Worker(Generic[Value]):

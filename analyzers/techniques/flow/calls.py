@@ -2,12 +2,14 @@
 
 from mirror.analyzers.techniques.flow.containers import or_else
 from mirror.analyzers.techniques.flow.functions import call_function
+from mirror.analyzers.techniques.flow.guards import ALWAYS
 from mirror.analyzers.techniques.flow.library import MODELS
 from mirror.analyzers.techniques.flow.machine import Machine, unknown
 from mirror.analyzers.techniques.flow.values import (
     Arguments,
     Atom,
     Class,
+    Constant,
     DictLog,
     Function,
     Instance,
@@ -22,6 +24,8 @@ from mirror.analyzers.techniques.flow.values import (
 from mirror.analyzers.techniques.syntax import Site
 
 CALLABLES = (Function, Partial, Model, Kernel, Instance, Class)
+#: These neither can be called nor hold anything. Most arguments are one.
+_INERT = (Unknown, Constant)
 #: Calling a torch module runs its `forward`.
 CALL_METHODS = ("__call__", "forward")
 #: Wrapping a function in one of these does not call it.
@@ -68,9 +72,10 @@ def _call_unseen(machine: Machine, target: Unknown, arguments: Arguments, site: 
     if target.name == "functools.wraps":
         return just(Unknown(site, target.name + "()")) if arguments.positional else unknown(site)
     first = arguments.get(0) or ()
-    if any(_is_callable(machine, atom, site) for atom in machine.atoms(first)):
-        # Given something callable, a library is taken to wrap it, as `torch.compile` does.
-        return first
+    for _, atom in machine.possible(first):
+        if type(atom) not in _INERT and _is_callable(machine, atom, site):
+            # Given something callable, a library is taken to wrap it, as `torch.compile` does.
+            return first
     return just(Unknown(site, "functools.wraps()")) if plain else unknown(site)
 
 
@@ -82,10 +87,13 @@ def _is_callable(machine: Machine, atom: Atom, site: Site) -> bool:
 
 def escape(machine: Machine, value: Value, site: Site) -> None:
     """Notes that code we cannot see has the value, and may call it or what it holds."""
+    if len(value) == 1 and value[0][0] is ALWAYS and type(value[0][1]) in _INERT:
+        machine.spend()
+        return
     pending, seen = [value], set()
     while pending:
         for guard, atom in machine.options(pending.pop()):
-            if atom in seen:
+            if type(atom) in _INERT or atom in seen:
                 continue
             seen.add(atom)
             if isinstance(atom, Items):

@@ -18,6 +18,7 @@ from mirror.analyzers.techniques.flow.values import Arguments, DictLog, Unknown,
 from mirror.analyzers.techniques.syntax import Site
 
 _KEYWORDS = {"True": True, "False": False, "None": None}
+_NEGATED = {cst.NotIn, cst.GreaterThanEqual, cst.LessThanEqual, cst.NotEqual, cst.IsNot}
 _value_of = lru_cache(maxsize=4096)(ast.literal_eval)
 
 
@@ -27,7 +28,7 @@ def _name(node: cst.Name, machine: Machine) -> Value:
     name = node.value
     if name in _KEYWORDS:
         return constant(_KEYWORDS[name], machine.site(node))
-    value = machine.frame.scope.find(name)
+    value = machine.frames[-1].scope.find(name)
     if value is None or (name in machine.hidden and value is machine.module.names.get(name)):
         return just(Unknown(machine.site(node), name if name in vars(builtins) else ""))
     if len(value) == 1:
@@ -62,11 +63,11 @@ def _formatted(node: cst.FormattedString, machine: Machine) -> Value:
 @evaluator.register
 def _display(node: cst.Tuple | cst.List | cst.Set, machine: Machine) -> Value:
     result = machine.sequence(())
-    result.mutable = isinstance(node, cst.List)
+    result.mutable = type(node) is cst.List
     for element in node.elements:
         machine.spend()
         value = evaluate(element.value, machine)
-        if isinstance(element, cst.StarredElement):
+        if type(element) is cst.StarredElement:
             containers.extend(machine, result, containers.items_of(machine, value))
         else:
             result.items.append((ALWAYS, value))
@@ -95,16 +96,15 @@ def _attribute(node: cst.Attribute, machine: Machine) -> Value:
 @evaluator.register
 def _call(node: cst.Call, machine: Machine) -> Value:
     target = evaluate(node.func, machine)
-    arguments = Arguments()
+    arguments = Arguments([], {})
     for argument in node.args:
         machine.spend()
-        value, site = evaluate(argument.value, machine), machine.site(argument.value)
+        value = evaluate(argument.value, machine)
         if argument.keyword:
             arguments.keywords[argument.keyword.value] = value
-        elif argument.star == "**":
-            arguments = arguments.followed_by(containers.as_keywords(machine, value, site))
-        elif argument.star == "*":
-            arguments = arguments.followed_by(_spread(machine, value, site))
+        elif argument.star:
+            spread = containers.as_keywords if argument.star == "**" else _spread
+            arguments = arguments.followed_by(spread(machine, value, machine.site(argument.value)))
         elif not arguments.more_positional:
             arguments.positional.append(value)
     return call(machine, target, arguments, machine.site(node))
@@ -168,16 +168,16 @@ def _comparison(node: cst.Comparison, machine: Machine) -> Value:
 
 
 def _compare(machine: Machine, operator: cst.BaseCompOp, left: Value, right: Value) -> Guard:
-    if isinstance(operator, cst.In | cst.NotIn):
+    kind = type(operator)
+    if kind in (cst.In, cst.NotIn):
         holds = containers.contains(machine, right, left)
-    elif isinstance(operator, cst.LessThan | cst.GreaterThanEqual):
+    elif kind in (cst.LessThan, cst.GreaterThanEqual):
         holds = operators.less(machine, left, right)
-    elif isinstance(operator, cst.GreaterThan | cst.LessThanEqual):
+    elif kind in (cst.GreaterThan, cst.LessThanEqual):
         holds = operators.less(machine, right, left)
     else:
         holds = operators.equal(machine, left, right)
-    negated = cst.NotIn | cst.GreaterThanEqual | cst.LessThanEqual | cst.NotEqual | cst.IsNot
-    return ~holds if isinstance(operator, negated) else holds
+    return ~holds if kind in _NEGATED else holds
 
 
 @evaluator.register

@@ -79,7 +79,7 @@ def enter(machine: Machine, function: Function, scope: Scope) -> Value:
     if len(machine.frames) > MAX_CALL_DEPTH:
         raise OverBudget(f"stopped at calls more than {MAX_CALL_DEPTH} deep")
     node, site = function.node, function.site
-    machine.called.add(node)
+    machine.called.add(site.code)
     if machine.inside and node not in machine.inside.bodies:
         machine.inside.bodies.append(node)
     frame = Frame(site.chunk, scope, function, machine.repetition, machine.path, site.statement)

@@ -15,14 +15,13 @@ class Guard:
 
     __slots__ = ("complement", "no", "number", "question", "row", "yes")
 
+    number: int
+    row: int
     complement: Guard
     #: The newest question that it depends on, and what is left of it by each answer.
     question: _Question
     no: Guard
     yes: Guard
-
-    def __init__(self, number: int) -> None:
-        self.number, self.row = number, number * _ROW
 
     def __bool__(self) -> bool:
         return self is not NEVER
@@ -42,17 +41,23 @@ class Guard:
         if self is NEVER or other is NEVER or self is other.complement:
             return NEVER
         # The newest question is on top, so narrowing a long path by it takes one step.
-        if self.question.number < other.question.number:
-            self, other = other, self
-        question, key = self.question, self.row + other.number
+        question, theirs = self.question, other.question
+        if question.number < theirs.number:
+            self, other, question, theirs = other, self, theirs, question
+        key = self.row + other.number
         result = question.intersections.get(key)
         if result is None:
             question.spend()
-            if other.question is question:
-                no, yes = self.no.intersect(other.no), self.yes.intersect(other.yes)
+            # On a path, one answer to most questions leaves no run. That needs no call.
+            if (no := self.no) is not NEVER:
+                no = no.intersect(other.no if theirs is question else other)
+            if (yes := self.yes) is not NEVER:
+                yes = yes.intersect(other.yes if theirs is question else other)
+            if no is self.no and yes is self.yes:
+                result = self
             else:
-                no, yes = self.no.intersect(other), self.yes.intersect(other)
-            result = question.intersections[key] = no if no is yes else question.guard(no, yes)
+                result = no if no is yes else question.guard(no, yes)
+            question.intersections[key] = result
         return result
 
     __and__ = intersect
@@ -74,7 +79,8 @@ class Guard:
         return result
 
 
-NEVER, ALWAYS = Guard(0), Guard(1)
+NEVER, ALWAYS = Guard(), Guard()
+NEVER.number, NEVER.row, ALWAYS.number, ALWAYS.row = 0, 0, 1, _ROW
 ALWAYS.complement, NEVER.complement = NEVER, ALWAYS
 
 
@@ -91,10 +97,17 @@ class Questions:
     def __init__(self, spend: Callable[[], None]) -> None:
         self._spend = spend
         self._numbers = count(2, 2)
+        self._asked: list[_Question] = []
 
     def ask(self) -> Guard:
         """The runs that answer yes to a new question, independent of all before it."""
-        return _Question(self._numbers, self._spend).guard(NEVER, ALWAYS)
+        self._asked.append(question := _Question(self._numbers, self._spend))
+        return question.guard(NEVER, ALWAYS)
+
+    def forget(self) -> None:
+        """Makes the guards unusable. Without their cycles, they are freed without the collector."""
+        while self._asked:
+            self._asked.pop().forget()
 
 
 class _Question:
@@ -110,15 +123,22 @@ class _Question:
 
     def guard(self, no: Guard, yes: Guard) -> Guard:
         # Of a guard and its complement, one has an even number. Only that one is listed.
-        if no.number & 1:
-            return self.guard(no.complement, yes.complement).complement
+        if is_odd := no.number & 1:
+            no, yes = no.complement, yes.complement
         key = no.row + yes.number
         even = self._guards.get(key)
         if even is None:
-            number = next(self._numbers)
-            even = self._guards[key] = Guard(number)
-            odd = even.complement = Guard(number + 1)
+            even, odd, number = Guard(), Guard(), next(self._numbers)
+            self._guards[key] = even
+            even.number, odd.number = number, number + 1
+            even.row, odd.row = number * _ROW, (number + 1) * _ROW
+            even.complement, odd.complement = odd, even
             even.question = odd.question = self
             even.no, even.yes = no, yes
-            odd.no, odd.yes, odd.complement = no.complement, yes.complement, even
-        return even
+            odd.no, odd.yes = no.complement, yes.complement
+        return even.complement if is_odd else even
+
+    def forget(self) -> None:
+        for even in self._guards.values():
+            del even.complement
+        del self._guards, self.intersections

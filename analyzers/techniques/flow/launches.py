@@ -108,7 +108,7 @@ def launch(machine: Machine, kernel: Kernel, arguments: Arguments, site: Site) -
         return
     function = kernel.function
     definition = function.site if function else site
-    live = machine.kernels.setdefault(definition.node, LiveKernel(function))
+    live = machine.kernels.setdefault(definition.code, LiveKernel(function))
     if not kernel.wrappers:
         parameters = _parameters(machine, kernel, arguments, site)
         unread: list[Atom] = [Unknown(site)]

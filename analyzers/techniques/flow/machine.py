@@ -23,7 +23,7 @@ from mirror.analyzers.techniques.flow.values import (
     merge,
     within,
 )
-from mirror.analyzers.techniques.syntax import Chunk, Site
+from mirror.analyzers.techniques.syntax import Chunk, Code, Site
 
 MAX_STEPS = 1_000_000
 MAX_ALTERNATIVES = 512
@@ -67,10 +67,10 @@ class Machine:
         self._answers: dict[Hashable, Guard] = defaultdict(self.questions.ask)
         #: What the file itself has written to `os.environ`.
         self.environment = DictLog()
-        self.called: set[cst.CSTNode] = set()
+        self.called: set[Code] = set()
         #: Handed to code that we cannot see, which may call it.
         self.escaped: list[Atom] = []
-        self.kernels: dict[cst.CSTNode, LiveKernel] = {}
+        self.kernels: dict[Code, LiveKernel] = {}
         #: The kernel whose body is being read.
         self.inside: LiveKernel | None = None
         self.taken: set[tuple[int, bool]] = set()
@@ -109,7 +109,10 @@ class Machine:
     def possible(self, value: Value) -> Value:
         """As `options`, but cheaper, since their guards are not narrowed to the runs here."""
         self.spend(len(value))
-        return tuple([option for option in value if self.path.meets(option[0])])
+        if len(value) == 1:
+            return value if self.path.meets(value[0][0]) else ()
+        meets = self.path.meets
+        return tuple([option for option in value if meets(option[0])])
 
     def only(self, value: Value | None) -> Atom | None:
         atoms = self.atoms(value or ())
@@ -147,6 +150,9 @@ class Machine:
 
     def for_each(self, value: Value, site: Site, use: Callable[[Atom], Value]) -> Value:
         """Applies `use` to each alternative, in the runs where that alternative holds."""
+        if len(value) == 1 and value[0][0] is ALWAYS and self.path is not NEVER:
+            self.spend()
+            return use(value[0][1])
         options = self.options(value)
         if len(options) == 1 and options[0][0] is self.path:
             return use(options[0][1])
@@ -160,7 +166,9 @@ class Machine:
         """Joins alternatives. Nothing tells unknowns apart, so they become one."""
         value = merge(alternatives)
         self.spend(len(value))
-        vague = [(g, atom) for g, atom in value if isinstance(atom, Unknown) and not atom.name]
+        if len(value) == 1:
+            return value
+        vague = [(g, atom) for g, atom in value if type(atom) is Unknown and not atom.name]
         if len(vague) > 1:
             joined = (any_of(guard for guard, _ in vague), Unknown(vague[0][1].site))
             atoms = {atom for _, atom in vague}
@@ -174,7 +182,7 @@ class Machine:
         names[name] = merge(within(~self.path, old) + self.options(value))
 
     def bind(self, name: str, value: Value) -> None:
-        frame = self.frame
+        frame = self.frames[-1]
         names = frame.scope.outer.get(name, frame.scope).names
         old = names.get(name, ())
         if self.path is frame.entered and name not in frame.scope.outer:
@@ -219,7 +227,7 @@ class _Narrowed:
 
 def is_vague(value: Value) -> bool:
     """Whether nothing at all is known of it, not even a name."""
-    return all(type(atom) is Unknown and not atom.name for _, atom in value)
+    return not [atom for _, atom in value if type(atom) is not Unknown or atom.name]
 
 
 def unknown(site: Site) -> Value:

@@ -65,6 +65,8 @@ def compute(
     rows: list[tuple[Guard, tuple[Constant, ...]]] = [(machine.path, ())]
     for operand in operands:
         machine.spend(len(rows) * len(operand))
+        if len(operand) == 1 and operand[0][0] is ALWAYS and type(operand[0][1]) is not Constant:
+            return unknown(site)  # As for most arithmetic, which is on tensors.
         rows = [
             (guard, (*row, atom))
             for so_far, row in rows

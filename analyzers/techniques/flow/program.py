@@ -40,7 +40,8 @@ def trace_program(chunks: list[Chunk], hidden: set[str], *, is_submission: bool)
     stopped = _attempt(machine, partial(_run_host, machine, chunks, is_submission))
     # The launches found before a stop are real, so their kernels are still read.
     stopped_in_kernels = _attempt(machine, partial(_run_kernels, machine))
-    return Trace(list(machine.kernels.values()), stopped or stopped_in_kernels, machine.taken)
+    problem = stopped or stopped_in_kernels
+    return Trace(list(machine.kernels.values()), problem, machine.taken, machine.questions)
 
 
 def _attempt(machine: Machine, stage: Callable[[], None]) -> str | None:
@@ -110,7 +111,7 @@ def _call_if_unused(machine: Machine, atom: Atom, fallback: Site) -> None:
     site = _site_of(atom, fallback)
     anything = Arguments(more_positional=Unknown(site))
     if isinstance(atom, Kernel):
-        if site.node not in machine.kernels:
+        if site.code not in machine.kernels:
             launch(machine, atom, anything, site)
     elif isinstance(atom, Class):
         instance = Instance(atom)
@@ -126,7 +127,7 @@ def _call_if_unused(machine: Machine, atom: Atom, fallback: Site) -> None:
         target = machine.only(atom.target) if isinstance(atom, Partial) else atom
         if not isinstance(target, Function):
             _call_from_outside(machine, atom, anything)
-        elif target.node not in machine.called:
+        elif target.site.code not in machine.called:
             _call_from_outside(machine, atom, Arguments(more_positional=Unknown(target.site)))
 
 

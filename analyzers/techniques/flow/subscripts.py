@@ -23,7 +23,7 @@ from mirror.analyzers.techniques.syntax import Site
 
 
 def binary(machine: Machine, operator: str, left: Value, right: Value, site: Site) -> Value:
-    if operator == "Add" and any(isinstance(atom, Items) for _, atom in left + right):
+    if operator == "Add" and Items in [type(atom) for _, atom in left + right]:
         joined = containers.items_of(machine, left)
         containers.extend(machine, joined, containers.items_of(machine, right))
         joined.mutable = any(isinstance(atom, Items) and atom.mutable for _, atom in left)
@@ -53,7 +53,7 @@ def key_of(machine: Machine, node: cst.Subscript) -> Value:
 def _subscript(node: cst.Subscript, machine: Machine) -> Value:
     owner, site = machine.usable(evaluate(node.value, machine)), machine.site(node)
     first = node.slice[0].slice
-    if isinstance(first, cst.Slice) and len(node.slice) == 1:
+    if type(first) is cst.Slice and len(node.slice) == 1:
         bounds = [
             evaluate(bound, machine) if bound else constant(None, site)
             for bound in (first.lower, first.upper, first.step)

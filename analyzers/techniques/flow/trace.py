@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import libcst as cst
 
+from mirror.analyzers.techniques.flow.guards import Questions
 from mirror.analyzers.techniques.flow.values import Atom, Autotune, Function, Unknown
 from mirror.analyzers.techniques.syntax import Site
 
@@ -46,3 +47,5 @@ class Trace:
     problem: str | None
     #: The line of each `def` and `if` that kernels reach, and the side that they take.
     taken: set[tuple[int, bool]] = field(default_factory=set)
+    #: What the guards of these values are made of.
+    questions: Questions | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import libcst as cst
@@ -30,8 +31,9 @@ def just(atom: Atom) -> Value:
 
 def within(guard: Guard, value: Value) -> Value:
     if len(value) == 1:
-        both = value[0][0].intersect(guard)
-        return () if both is NEVER else ((both, value[0][1]),)
+        own, atom = value[0]
+        both = guard if own is ALWAYS else own.intersect(guard)
+        return () if both is NEVER else ((both, atom),)
     return tuple(
         [(both, atom) for own, atom in value if (both := own.intersect(guard)) is not NEVER]
     )
@@ -46,11 +48,15 @@ def merge(alternatives: Iterable[tuple[Guard, Atom]]) -> Value:
 
 
 # It is never changed, but a frozen dataclass is slow to make.
-@dataclass(unsafe_hash=True, slots=True)
+@dataclass(slots=True)
 class Constant(Atom):
     value: Scalar
     #: The literal, or the arithmetic that gave it.
     site: Site
+
+    def __hash__(self) -> int:
+        # A site's own hash calls into LibCST twice.
+        return hash(self.value) ^ id(self.site[1])
 
 
 @dataclass(eq=False, slots=True)
@@ -99,9 +105,11 @@ class Scope:
 
     def find(self, name: str) -> Value | None:
         scope: Scope | None = self.outer.get(name, self)
-        while scope and name not in scope.names:
+        while scope is not None:
+            if name in scope.names:
+                return scope.names[name]
             scope = scope.parent
-        return scope.names[name] if scope else None
+        return None
 
 
 @dataclass(eq=False)
@@ -114,7 +122,7 @@ class Function(Atom):
     binding: str = ""
     owner: Class | None = None
 
-    @property
+    @cached_property
     def parameters(self) -> list[cst.Param]:
         signature = self.node.params
         return [*signature.posonly_params, *signature.params, *signature.kwonly_params]

@@ -70,7 +70,7 @@ def sections(text: str) -> Iterator[str]:
 
 def _parsed(text: str) -> list[Statement]:
     lines = text.split("\n")
-    return [_statement(lines, *group) for group in split(parse(text))]
+    return [_statement(lines, *group) for group in split(parse(text).body)]
 
 
 def _statement(lines: list[str], first: int, last: int, nodes: list[ast.stmt]) -> Statement:

@@ -39,7 +39,7 @@ def test_any_mix_of_statements_is_read_as_a_whole():
     for _ in range(3000):
         text = "\n".join(rng.choices(PIECES, k=rng.randint(1, 6))) + rng.choice(["", "\n"])
         try:
-            groups = split(ast.parse(text))
+            groups = split(ast.parse(text).body)
         except SyntaxError as error:
             unreadable += 1
             with pytest.raises(Unreadable) as raised:
