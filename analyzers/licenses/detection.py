@@ -27,17 +27,19 @@ def find_statements(source: bytes) -> tuple[LicenseStatement, ...]:
     if (nul := source.find(b"\0")) >= 0:
         return (_opaque(len(source[: nul + 1].splitlines()), "not UTF-8 text: it holds NUL bytes"),)
     may_hold_encoded = payloads.may_hold_encoded(source)
-    if not (may_hold_encoded or _ANY_KEYWORD.occur_in(source)):
+    keywords = set(_ANY_KEYWORD.found_in(source))
+    if not (may_hold_encoded or keywords):
         return ()
     # Python ends a line at CR, LF or both. A byte that is not UTF-8 spoils only its own word.
     text = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig", errors="replace").read()
     lexed = tokens(text)
-    prose = list(passages(text, lexed, wording.has_keyword)) if wording.has_keyword(source) else []
+    may_be_legal = wording.SEARCH.are_among(keywords)
+    prose = list(passages(text, lexed, wording.has_keyword)) if may_be_legal else []
     encoded = list(payloads.encoded_strings(lexed)) if may_hold_encoded else []
     found = _limited(chain(_apply_markers(prose), *map(_decoded_statements, encoded)))
     found = list(_settle_pointers(found))
     # Reading a payload does not clear it: only running the file would show what it unpacks.
-    if sign := payloads.first_sign(lexed if payloads.has_keyword(source) else (), encoded):
+    if sign := payloads.first_sign(lexed if payloads.SEARCH.are_among(keywords) else (), encoded):
         found.append(_opaque(*sign))
     return tuple(sorted(found, key=lambda statement: statement.line))
 

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -10,6 +10,7 @@ _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowe
 _LEFT_OUT = (string.whitespace + "#/*|!;%\"'-").encode()
 _LEFT_OUT_SEQUENCES = (b"\\n", "\N{NO-BREAK SPACE}".encode(), "\u2019".encode())
 _MAX_ACRONYM = 4
+_MOST_REMEMBERED = 4 * 2**20  # characters
 
 
 class Keywords:
@@ -36,14 +37,33 @@ class Keywords:
             for word in (keyword.lower().encode() for keyword in keywords)
             if len(word) <= _MAX_ACRONYM and word.isalnum()
         } | {word.encode(): re.compile(pattern.encode()) for word, pattern in guarded.items()}
+        self._answers: dict[str, bool] = {}
+        self._remembered = 0
 
     def occur_in(self, text: bytes | str) -> bool:
-        content = text.encode() if isinstance(text, str) else text
+        """Answers are kept for strings, since revisions share most comments and literals."""
+        if isinstance(text, bytes):
+            return any(self.found_in(text))
+        if (answer := self._answers.get(text)) is None:
+            answer = any(self.found_in(text.encode()))
+            if self._remembered > _MOST_REMEMBERED:
+                self._answers, self._remembered = {}, 0
+            self._answers[text] = answer
+            self._remembered += 100 + len(text)
+        return answer
+
+    def found_in(self, content: bytes) -> Iterator[bytes]:
+        """Each spelling that occurs. Those with a guard cost a search each, and come last."""
         hits = self._automaton.find_matches_as_indexes(_normalised(content), overlapping=True)
-        return bool(hits) and any(
-            word not in self._guards or self._guards[word].search(content.lower())
-            for word in {self._spellings[index] for index, _, _ in hits}
-        )
+        words = {self._spellings[index] for index, _, _ in hits}
+        yield from words.difference(self._guards)
+        if guarded := words & self._guards.keys():
+            lower = content.lower()
+            yield from (word for word in guarded if self._guards[word].search(lower))
+
+    def are_among(self, found: Set[bytes]) -> bool:
+        """As `occur_in`, given what a search for these and other keywords has found."""
+        return not found.isdisjoint(self._spellings)
 
 
 def _normalised(text: bytes) -> bytes:

@@ -26,11 +26,8 @@ class Token(NamedTuple):
 
 _OPENING = re.compile(r"""[#"']""")
 _COMMENT_END = re.compile(r"\n[^\S\n]*[^\s#]")
-_STRING_END = {
-    '"""': re.compile(r'\\.|"""', re.DOTALL),
-    "'''": re.compile(r"\\.|'''", re.DOTALL),
-    '"': re.compile(r'\\.|["\n]', re.DOTALL),
-    "'": re.compile(r"\\.|['\n]", re.DOTALL),
+_SHORT_STRINGS = {
+    quote: re.compile(rf"{quote}((?:[^\\\n{quote}]++|\\.?)*+).?", re.DOTALL) for quote in "\"'"
 }
 _DIRECTIVES = "include|define|undef|if|ifn?def|elif|else|endif|pragma|error|warning|line|import"
 _C_COMMENT = rf"/\*.*?(?:\*/|\Z)|//(?:\\\n|[^\n])*+|(?<![^\n])#(?![ \t]*(?:{_DIRECTIVES})\b)[^\n]*"
@@ -93,9 +90,13 @@ def _python_tokens(text: str) -> Iterator[Token]:
 
 def _read_string(text: str, start: int) -> tuple[str, int]:
     """The body of the string that opens at `start`, and the position after it."""
-    quote = text[start] * (3 if text.startswith(text[start] * 3, start) else 1)
-    body_start = start + len(quote)
-    for end in _STRING_END[quote].finditer(text, body_start):
-        if not end[0].startswith("\\"):
-            return text[body_start : end.start()], end.end()
-    return text[body_start:], len(text)
+    quote = text[start] * 3
+    if not text.startswith(quote, start) and (short := _SHORT_STRINGS[quote[0]].match(text, start)):
+        return short[1], short.end()
+    position = start + 3
+    while (end := text.find(quote, position)) >= 0:
+        before = text[position:end]
+        if (len(before) - len(before.rstrip("\\"))) % 2 == 0:
+            return text[start + 3 : end], end + 3
+        position = end + 1
+    return text[start + 3 :], len(text)

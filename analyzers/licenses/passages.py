@@ -41,6 +41,8 @@ class Passage:
 NEARBY = 2
 _DECORATION = " \t\f\v#*/=-_~|!;─━═│║"
 _STRING_PREFIXES = "rRbBuUfF"
+_AS_ROUND = bytes.maketrans(b"[{", b"((")
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"([{}])")
 _PREAMBLE = re.compile(
     r"^(?:from \S+ import \([^)]*\)?|(?:from |import |# *include).*|__\w+__ *=)", re.MULTILINE
 )
@@ -129,7 +131,8 @@ def _after_header(
             before = before.rstrip(_STRING_PREFIXES)
         if placement is Placement.MARGIN and _PREAMBLE.sub("", before).strip():
             placement = Placement.BODY
-        depth += sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))
+        brackets = before.encode(errors="replace").translate(_AS_ROUND, _NOT_BRACKETS)
+        depth += 2 * brackets.count(b"(") - len(brackets)
 
         if token.kind is TokenKind.COMMENT:
             if wanted(token.text):

@@ -18,7 +18,7 @@ KEYWORDS = (
     *("tarfile.open", "marshal.loads", "pickle.loads", r"\x7felf", r"\x7f\x45", "0x7f,0x45"),
     *("f0vmrg", "base64", "unpack_archive", "exec("),
 )
-has_keyword = Keywords(KEYWORDS).occur_in
+SEARCH = Keywords(KEYWORDS)
 _DECODER = re.compile(
     r"(?:b(?:16|32|64|85)|[az]85)decode\b|\b(?:decodebytes|unhexlify|a2b_(?:base64|hex))\b"
     r"|\b(?:bytes|bytearray)\.fromhex\b|(?:(?<=\.)|(?<=import ))decompress(?:obj)?\b"
@@ -88,7 +88,7 @@ def first_sign(tokens: Iterable[Token], strings: Iterable[Encoded]) -> tuple[int
     """The line of the first sign of a payload, and what it shows."""
     for token in tokens:
         # A string may be an f-string, or Python that the file goes on to run.
-        if token.kind is TokenKind.COMMENT or not has_keyword(token.text):
+        if token.kind is TokenKind.COMMENT or not SEARCH.occur_in(token.text):
             continue
         if sign := _DECODER.search(token.text):
             what = f"decodes a payload with {sign[0]}"

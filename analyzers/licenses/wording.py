@@ -24,7 +24,8 @@ class Context(IntEnum):
     BESIDE = auto()
 
 
-has_keyword = Keywords(phrases.KEYWORDS, phrases.GUARDED_KEYWORDS).occur_in
+SEARCH = Keywords(phrases.KEYWORDS, phrases.GUARDED_KEYWORDS)
+has_keyword = SEARCH.occur_in
 _URL = re.compile(r"(?:https?://|www\.)\S+")
 _LICENSE_URL = re.compile(r"licen[cs]e|creativecommons", re.IGNORECASE)
 

@@ -54,13 +54,16 @@ def tokenize(source: bytes) -> Tokens:
     """Any bytes are accepted, in linear time."""
     data = np.frombuffer(b" %b " % _without_prose(plain(source)), np.uint8)
     starts, ids = _split(data)
-    first = data[starts]
-    is_keyword = _KEYWORDS[np.searchsorted(_KEYWORDS[:-1], ids)] == ids
-    is_name = _IS_WORD[first] & (first > ord("9")) & ~is_keyword
+    first = data.take(starts)
+    is_keyword = _KEYWORDS.take(ids & (len(_KEYWORDS) - 1)) == ids
+    is_name = _IS_WORD.take(first) & (first > ord("9")) & ~is_keyword
     # A formatter adds and removes brackets, but never those of a call.
     kept = first != ord("(")
     kept[1:] |= is_name[:-1] & _follows_word(data, starts[1:])
-    lines = np.searchsorted(np.flatnonzero(data == ord("\n")), starts[kept]) + 1
+    starts = starts[kept]
+    line_ends = np.searchsorted(starts, np.flatnonzero(data == ord("\n")))
+    per_line = np.diff(line_ends, prepend=0, append=len(starts))
+    lines = np.repeat(np.arange(1, len(per_line) + 1), per_line)
     return Tokens(ids[kept], is_name[kept], lines)
 
 
@@ -84,8 +87,8 @@ def _line_breaks(prose: re.Match[bytes]) -> bytes:
 
 
 def _follows_word(data: NDArray[np.uint8], starts: Indexes) -> Mask:
-    before = data[starts - 1]
-    return np.asarray(_IS_WORD[before] | ((before == ord(" ")) & _IS_WORD[data[starts - 2]]))
+    before, earlier = data.take(starts - 1), data.take(starts - 2)
+    return np.asarray(_IS_WORD.take(before) | ((before == ord(" ")) & _IS_WORD.take(earlier)))
 
 
 def _split(data: NDArray[np.uint8]) -> tuple[Indexes, Hashes]:
@@ -98,6 +101,15 @@ def _split(data: NDArray[np.uint8]) -> tuple[Indexes, Hashes]:
     return places[opens], np.add.reduceat(parts, opens, dtype=np.uint32)
 
 
-_KEYWORDS = np.sort(
-    _split(np.frombuffer(f" {' '.join(keyword.kwlist)} {C_KEYWORDS}".encode(), np.uint8))[1]
-)
+def _keyword_table() -> Hashes:
+    """Each keyword's hash, at the place that its low bits give, so that a look-up is one step."""
+    _, ids = _split(np.frombuffer(f" {' '.join(keyword.kwlist)} {C_KEYWORDS}".encode(), np.uint8))
+    size = 2**10
+    while len(np.unique(ids % size)) < len(np.unique(ids)):
+        size *= 2
+    table = ~np.arange(size, dtype=np.uint32)  # No hash that leads to a place equals this.
+    table[ids % size] = ids
+    return table
+
+
+_KEYWORDS = _keyword_table()

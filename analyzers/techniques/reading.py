@@ -47,10 +47,8 @@ class Reading:
 
 
 def hits_in(unit: CodeUnit) -> Iterator[tuple[WordPatterns, WordHit]]:
-    is_native = unit.is_native
-    for word in unit.words:
-        for words, value in matches(word, is_native):
-            yield words, WordHit(unit, word, value)
+    for word, words, value in matches(unit.words, is_native=unit.is_native):
+        yield words, WordHit(unit, word, value)
 
 
 def _trace(module: Module) -> Trace:

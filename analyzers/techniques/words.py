@@ -12,9 +12,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple, Protocol
 
 ASSEMBLY = "asm:"
@@ -79,15 +80,31 @@ class WordPatterns:
         for kind, pattern in vars(self).items():
             if pattern:
                 _PATTERNS[kind].append((self, re.compile(pattern)))
-        matches.cache_clear()
+        _matches.cache_clear()
+        _PLAIN.clear()
 
 
 _PATTERNS: dict[str, list[tuple[WordPatterns, re.Pattern[str]]]] = defaultdict(list)
+# For Python and for native code, words that are known to match nothing. Most words are, and recur.
+_PLAIN: dict[bool, set[str]] = defaultdict(set)
+_MOST_PLAIN = 100_000
 
 
-@lru_cache(maxsize=200_000)
-def matches(word: str, is_native: bool) -> tuple[tuple[WordPatterns, str | None], ...]:
-    """The patterns that the word matches, each with its value. Most words recur, and match none."""
+def matches(
+    words: Iterable[str], *, is_native: bool
+) -> Iterator[tuple[str, WordPatterns, str | None]]:
+    """Each word with each of the patterns that it matches, and the value."""
+    if len(plain := _PLAIN[is_native]) > _MOST_PLAIN:
+        plain.clear()
+    for word in filterfalse(plain.__contains__, words):
+        if found := _matches(word, is_native):
+            yield from ((word, *match) for match in found)
+        else:
+            plain.add(word)
+
+
+@lru_cache(maxsize=10_000)
+def _matches(word: str, is_native: bool) -> tuple[tuple[WordPatterns, str | None], ...]:
     kind = "assembly" if word.startswith(ASSEMBLY) else "native" if is_native else "python"
     word = word.removeprefix(ASSEMBLY)[:200]
     return tuple(

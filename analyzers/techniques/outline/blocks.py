@@ -1,6 +1,5 @@
 """What is kept of one top-level statement. It needs no context, so revisions share it."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,8 +47,8 @@ class Facts:
     size: int
     blocks: list[Block] = field(default_factory=list)
     imports: dict[str, str] = field(default_factory=dict)
-    #: How often each name is bound, in any scope.
-    bound: Counter[str] = field(default_factory=Counter)
+    #: A name for each time that it is bound, in any scope.
+    bound: list[str] = field(default_factory=list)
     #: The module's names that are set to a literal, with the line.
     literals: dict[str, tuple[object, int]] = field(default_factory=dict)
     #: Names that it declares global, or whose objects it changes.

@@ -41,7 +41,7 @@ class Expressions:
                     block.mentions.add(node.id)
                     self._add(block, (node.id, ""), node)
                 else:
-                    facts.bound[node.id] += 1
+                    facts.bound.append(node.id)
             elif type(node) is ast.Constant:
                 if type(node.value) is str:
                     self._string(node.value, node, block)

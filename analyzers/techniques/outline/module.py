@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from mirror.analyzers.techniques.outline.blocks import Block
 from mirror.analyzers.techniques.outline.sections import Statement
@@ -43,10 +44,9 @@ class Module:
     def __init__(self, statements: list[Statement]) -> None:
         self.statements = statements
         self.imports: dict[str, str] = {}
-        bound: Counter[str] = Counter()
         for statement in self.statements:
             self.imports |= statement.facts.imports
-            bound.update(statement.facts.bound)
+        bound = Counter(chain.from_iterable(statement.facts.bound for statement in statements))
         #: The names that are set once, to a literal.
         self.literals = {
             name: (value, statement.first_line + line)
@@ -62,7 +62,8 @@ class Module:
             Part(self.imports, statement, block)
             for statement in _unless_overwritten(self.statements)
             for block in statement.facts.blocks
-            if all(flags.get(name, wanted) == wanted for name, wanted in block.conditions)
+            if not block.conditions
+            or all(flags.get(name, wanted) == wanted for name, wanted in block.conditions)
         ]
 
     @cached_property

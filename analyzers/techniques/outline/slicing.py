@@ -47,12 +47,17 @@ def triton_slice(module: Module) -> Slice | None:
         if facts.defines:
             sizes[facts.defines] += facts.size
     gpu = {name for name, full in module.imports.items() if full.split(".")[0] in _GPU_LIBRARIES}
-    apart = set()
-    for name in sizes.keys() - CONVENTIONS.keys():
-        reached = _reach([name], calls)
-        is_large = sum(sizes.get(callee, 0) for callee in reached) > LARGEST_HELPER
-        if is_large and reached & gpu and not reached & triton:
-            apart.add(name)
+    wanted = calls.keys() | sizes.keys() | gpu | triton
+    callers: dict[str, set[str]] = defaultdict(set)
+    for name, callees in calls.items():
+        for callee in callees & wanted:
+            callers[callee].add(name)
+    without_triton = _reach(gpu, callers) - _reach(triton, callers)
+    apart = {
+        name
+        for name in (sizes.keys() - CONVENTIONS.keys()) & without_triton
+        if sum(sizes[callee] for callee in _reach([name], calls) & sizes.keys()) > LARGEST_HELPER
+    }
     live = [statement.facts for statement in uses]
     apart |= {facts.defines for facts in live if facts.is_text and facts.defines}
 

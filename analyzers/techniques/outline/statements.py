@@ -126,7 +126,7 @@ class _StatementReader:
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, around: Block) -> None:
         parameters = node.args.args + node.args.kwonlyargs
-        self._facts.bound.update([node.name, *(parameter.arg for parameter in parameters)])
+        self._facts.bound += [node.name, *(parameter.arg for parameter in parameters)]
         inside = replace(around, runs_on_import=False)
         if around.runs_on_import and around.owners:
             inside.method = None if _CALLED_UNSEEN.fullmatch(node.name) else node.name
@@ -147,7 +147,7 @@ class _StatementReader:
         self._expressions.shapes = outer
 
     def _class(self, node: ast.ClassDef, around: Block) -> None:
-        self._facts.bound[node.name] += 1
+        self._facts.bound.append(node.name)
         block = self._open(replace(around, owners=around.owners or (node.name,)))
         for part in (*node.decorator_list, *node.bases):
             self._expressions.read(part, block)
