@@ -148,7 +148,7 @@ def walk(root: cst.CSTNode) -> Iterator[cst.CSTNode]:
     pending: list[Any] = [root]
     while pending:
         item = pending.pop()
-        if (names := _code_fields(type(item))) is not None:
+        if (names := _code_fields(item.__class__)) is not None:
             yield item
             for name in names:
                 pending.append(getattr(item, name))

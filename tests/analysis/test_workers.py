@@ -49,3 +49,11 @@ def test_a_worker_that_cannot_start_is_not_the_inputs_fault(monkeypatch):
     monkeypatch.setattr(sys, "executable", "false")
     with pytest.raises(CannotRunError, match="Cannot start"):
         list(map_in_workers(len, [("key", b"abc")], 1, LIMITS))
+
+
+def test_consecutive_inputs_go_to_one_worker():
+    inputs = [(f"{number:02}", b"__import__('os').getpid()") for number in range(14)]
+    processes = [pid for _, pid in sorted(map_in_workers(eval, inputs, 2, LIMITS, in_a_row=4))]
+    assert [len(set(processes[start : start + 4])) for start in range(0, 14, 4)] == [1] * 4
+    assert len(processes) == 14
+    assert processes[0] != processes[4]
