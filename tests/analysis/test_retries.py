@@ -33,7 +33,8 @@ def test_a_source_that_does_not_parse_is_not(mirror, load, flat):
 
 def test_an_upstreams_file_is_tried_again(mirror, load, flat, monkeypatch, tmp_path):
     (tmp_path / "gemms").mkdir()
-    (tmp_path / "gemms/a.py").write_text(MIT + code(1, 400))
+    # The limit is checked only on the kernel's ticks, so the reading must span several.
+    (tmp_path / "gemms/a.py").write_text(MIT + code(1, 10_000))
     with monkeypatch.context() as patch:
         patch.setattr(pipeline, "InputLimits", lambda: InputLimits(cpu_seconds=1e-6))
         mirror.add_upstream(tmp_path / "gemms")
