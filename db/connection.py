@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,19 @@ class Connection:
             values = ", ".join(f":{name}" for name in rows[0])
             sql = f"INSERT INTO {table} ({columns}) VALUES ({values}) {conflict}"
             self._db.conn.executemany(sql, rows)
+
+    def write_if_free(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """For rows that can be worked out again: it never waits, and a failure only loses them."""
+        if self.is_read_only or not rows:
+            return
+        # A connection with a query under way cannot write once anyone else has.
+        uri = f"{self._path.absolute().as_uri()}?mode=rw"
+        with (
+            suppress(sqlite3.DatabaseError, UnicodeDecodeError),
+            closing(sqlite3.connect(uri, timeout=0, uri=True)) as connection,
+            connection,
+        ):
+            connection.executemany(sql, rows)
 
     def erase_deleted(self) -> None:
         """Leave nothing of deleted rows in free pages, in unused space or in the log."""

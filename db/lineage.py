@@ -16,7 +16,8 @@ _HOLDER = (
     " ifnull(number, 0) AS number, submissions.id AS id, submissions.author_digest"
 )
 _HOLDER_ORDER = "ORDER BY 1, 2, 3, 4"
-_SKETCHED = f"SELECT {_HOLDER}, sketches.* FROM submissions JOIN sketches USING (source_id)"
+_WITH_SKETCH = "FROM submissions JOIN sketches USING (source_id)"
+_SKETCHED = f"SELECT {_HOLDER}, sketches.* {_WITH_SKETCH}"
 _AUTHORS_AT_ONCE = 50
 
 
@@ -33,6 +34,22 @@ class Lineage(Tables):
         """Earliest first."""
         sql = f"{_SKETCHED} WHERE author_digest = ? {_HOLDER_ORDER}"
         return ((_holder(row), _sketch(row)) for row in self._connection.query(sql, author_digest))
+
+    def sketched_by(self, author_digest: str) -> list[Holder]:
+        """Earliest first."""
+        sql = f"SELECT {_HOLDER} {_WITH_SKETCH} WHERE author_digest = ? {_HOLDER_ORDER}"
+        return list(map(_holder, self._connection.query(sql, author_digest)))
+
+    def with_text(self, text_hash: int) -> tuple[Holder | None, int]:
+        """The first submission with a whole text, and how many authors have it."""
+        row = self._connection.first(
+            f"SELECT {_HOLDER}, (SELECT count(*) FROM holders WHERE hash = ?1) AS authors"
+            " FROM holders JOIN firsts ON firsts.id = first_id"
+            f" JOIN submissions ON submissions.id = submission_id WHERE hash = ?1 {_HOLDER_ORDER}"
+            " LIMIT 1",
+            text_hash,
+        )
+        return (_holder(row), row["authors"]) if row else (None, 0)
 
     def holders(self, hashes: Sequence[int], most: int) -> dict[int, tuple[Holder, ...]]:
         """For each hash, the first submission with it by each of its first `most` authors."""

@@ -19,8 +19,8 @@ from mirror.db.tombstone_files import SavedTombstone
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Copy
 
-#: The tables that follow from the others without any source being read.
-DERIVED = ("holders", "firsts", "standings", "rankings", "board_totals")
+#: The tables that can be emptied, since they are filled again with no analysis.
+DERIVED = ("alignments", "holders", "firsts", "standings", "rankings", "board_totals")
 
 # These rows cannot be imported again, and they apply once their submission is back.
 _AWAIT_SUBMISSION = ("runs", "curations", "tombstones")

@@ -402,3 +402,15 @@ def m013_repairs(db: Database) -> None:
     db.table("unclaimed").create(
         {"digest": str, "git_object": str, "text_hash": int, "submission_id": str}, pk="digest"
     )
+
+
+@migrations()
+def m015_alignments(db: Database) -> None:
+    # `fragments` is JSON. A takedown of either source removes the row.
+    db.execute(
+        "CREATE TABLE alignments (source_id INTEGER NOT NULL REFERENCES sources (id),"
+        " target_id INTEGER NOT NULL REFERENCES sources (id) ON DELETE CASCADE,"
+        " inputs TEXT NOT NULL, fragments TEXT NOT NULL,"
+        " PRIMARY KEY (source_id, target_id, inputs))"
+    )
+    db.table("alignments").create_index(["target_id"])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from mirror.db.alignments import Alignments
 from mirror.db.attachments import Attachments
 from mirror.db.connection import Connection
 from mirror.db.curations import Curations
@@ -58,7 +59,7 @@ class Store:
         self.ranks, self.rankings = Ranks(connection), Rankings(connection)
         self.search, self.words = Search(connection), Words(connection, self.sources)
         self.findings = Findings(connection)
-        self.lineage = Lineage(connection)
+        self.lineage, self.alignments = Lineage(connection), Alignments(connection)
         self.upstreams = Upstreams(connection)
         self.curations = Curations(connection)
         self.keys = Keys(connection, home)

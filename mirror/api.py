@@ -196,7 +196,7 @@ class Mirror:
 
     def audit_provenance(self, *references: Chosen) -> Iterator[ProvenanceAudit]:
         """Where these submissions, or all of them, came from, streamed."""
-        return map(Tracer(self._store).trace, self._select(references))
+        return Tracer(self._store).trace_all(self._select(references))
 
     def audit_claims(
         self, *references: Chosen, on_figures: Callable[[Mapping[str, int]], None] | None = None

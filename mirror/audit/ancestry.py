@@ -1,13 +1,12 @@
 """The earlier submissions that one comes from, found through the index of sketches."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from functools import lru_cache, partial
+from itertools import filterfalse
 
+from mirror.audit.aligner import Aligner, Text
 from mirror.db.store import Store
 from mirror.values.errors import DamagedError
 from mirror.values.provenance import (
@@ -21,9 +20,6 @@ from mirror.values.provenance import (
     Span,
 )
 from mirror.values.submissions import Submission
-
-if TYPE_CHECKING:
-    from mirror.analyzers.provenance.alignment import LexedCode
 
 # Aligning two sources takes milliseconds, so it is done only where this many hashes point to one
 # author. These limits are about a third of the hashes that a derived source would share.
@@ -50,22 +46,31 @@ class Parent:
     is_uncompared: bool = False
 
 
+class _Holders:
+    """Who had each hash of one sketch first. Hashes come in runs that have the same holders."""
+
+    def __init__(self, by_hash: dict[int, tuple[Holder, ...]]) -> None:
+        self.by_hash = by_hash
+        #: The number of hashes that each list of holders has.
+        self.counts = Counter(by_hash.values())
+
+
 class Ancestry:
     """Finds a submission's parents. It caches what it reads, so make a new one for each report."""
 
-    def __init__(self, store: Store, taken_down: Sequence[Remains]) -> None:
-        self._store = store
-        self._get = store.submissions.resolve
+    def __init__(self, store: Store, aligner: Aligner, taken_down: Sequence[Remains]) -> None:
+        self._store, self._aligner, self._taken_down = store, aligner, taken_down
         self._known: dict[int, tuple[Holder, ...]] = {}
         self._all_known: dict[int, tuple[Holder, ...]] = {}
-        self._sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
-        self._with_text = lru_cache(maxsize=_MAX_CACHED)(self._read_with_text)
-        self._taken_down = taken_down
-        self._code = lru_cache(maxsize=64)(self._read_code)
+        self._get = lru_cache(maxsize=1024)(store.submissions.resolve)
+        self.sketch = lru_cache(maxsize=1024)(store.lineage.sketch)
+        self._with_text = lru_cache(maxsize=50_000)(store.lineage.with_text)
+        self._holders = lru_cache(maxsize=1)(self._read_holders)
 
     def common_share(self, sketch: Sketch) -> float:
-        holders = self._holders(sketch).values()
-        return sum(len(found) >= MANY_AUTHORS for found in holders) / max(len(holders), 1)
+        counts = self._holders(sketch).counts
+        common = sum(number for found, number in counts.items() if len(found) >= MANY_AUTHORS)
+        return common / max(counts.total(), 1)
 
     def identical(self, holder: Holder, sketch: Sketch) -> Parent | None:
         first, authors = self._with_text(sketch.text_hash)
@@ -101,38 +106,41 @@ class Ancestry:
         `explained` gives the lines that are known not to come from a submission.
         """
         holders = self._holders(sketch)
-        earliest = {key: found[0] for key, found in holders.items() if found and found[0] < holder}
-        owed = {first for first in set(earliest.values()) if is_binding(first.id)}
+        earlier = [found for found in holders.counts if found and found[0] < holder]
+        owed = {first for first in {found[0] for found in earlier} if is_binding(first.id)}
         excluded = (holder.author_digest, except_author)
-        firsts = {
-            key: first
-            for key, first in earliest.items()
-            if first in owed
+        traced = [
+            found
+            for found in earlier
+            if found[0] in owed
             or (
-                first.author_digest not in excluded
-                and (claims_license or len(holders[key]) < MANY_AUTHORS)
+                found[0].author_digest not in excluded
+                and (claims_license or len(found) < MANY_AUTHORS)
             )
-        }
-        votes: dict[str, Counter[Holder]] = defaultdict(Counter)
-        for first, number in Counter(firsts.values()).items():
-            votes[first.author_digest][first] = number
-        unclaimed = sum(len(found) == 1 for found in holders.values())
+        ]
+        if not traced:
+            return
+        votes: Counter[str] = Counter()
+        for found in traced:
+            votes[found[0].author_digest] += holders.counts[found]
+        unclaimed = sum(number for found, number in holders.counts.items() if len(found) == 1)
         least = max(_MIN_VOTES, min(_AMPLE_VOTES, _SHARE_OF_VOTES * unclaimed))
         binding = {first.author_digest for first in owed}
-        ranked = sorted(votes, key=lambda name: (name not in binding, -votes[name].total(), name))
+        ranked = sorted(votes, key=lambda name: (name not in binding, -votes[name], name))
         needed = {author: _MIN_VOTES if author in binding else least for author in ranked}
-        enough = [author for author in ranked if votes[author].total() >= needed[author]]
+        enough = [author for author in ranked if votes[author] >= needed[author]]
         for author in enough[:_MAX_PARENTS]:
-            theirs = {key: first for key, first in firsts.items() if first.author_digest == author}
+            firsts = {found: found[0] for found in traced if found[0].author_digest == author}
+            theirs = {key: firsts[one] for key, one in holders.by_hash.items() if one in firsts}
             while len(theirs) >= needed[author]:
                 counts = Counter(theirs.values())
                 with_terms = Counter({first: counts[first] for first in owed & {*counts}})
                 target = self._closest({*theirs}, _likeliest(with_terms or counts))
-                found = list(self._borrowed(holder, holders, {*theirs}, target, explained(target)))
-                yield from found
+                parents = list(self._borrowed(holder, sketch, {*theirs}, target, explained(target)))
+                yield from parents
                 if not claims_license:
                     break
-                settled = self._hashes(target) if found else set()
+                settled = set(self._hashes(target)) if parents else set()
                 others = {first for first in counts if terms_of(first.id) != terms_of(target)}
                 theirs = {
                     key: first
@@ -152,15 +160,20 @@ class Ancestry:
             if len(found) >= MANY_AUTHORS and key not in self._all_known
         ]:
             self._all_known |= self._store.lineage.holders(new, EVERY_AUTHOR)
-        keys: dict[Holder, set[int]] = defaultdict(set)
+        runs: dict[int, tuple[tuple[Holder, ...], list[int]]] = {}
         for key, found in ours.items():
-            for other in self._all_known.get(key, found)[1:]:
-                keys[other].add(key)
+            # By identity, since hashing thousands of holders takes as long as visiting them.
+            every = self._all_known.get(key, found)
+            runs.setdefault(id(every), (every, []))[1].append(key)
+        keys: dict[Holder, set[int]] = defaultdict(set)
+        for every, run in runs.values():
+            for other in every[1:]:
+                keys[other].update(run)
         return keys
 
     def taken_down_later(self, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
         """Removed sources that sort after it, and would be parents if they came first."""
-        ours = self._had_first(holder, sketch).keys()
+        ours = self._had_first(holder, sketch).keys() if self._taken_down else set()
         for removed in self._taken_down:
             is_much = _is_much(len(ours & removed.sketch.hashes), sketch)
             if is_much and self._store.lineage.holder(removed.submission_id) > holder:
@@ -175,30 +188,26 @@ class Ancestry:
         explained: Sequence[Span],
     ) -> Iterator[Parent]:
         """Of later submissions with some of its hashes, those that would be parents if earlier."""
-        holders = self._holders(sketch)
         likely = [other for other, keys in shared.items() if len(keys) >= _MIN_VOTES]
         for other in sorted(likely, key=lambda other: (-len(shared[other]), other))[:_MAX_TRIED]:
-            for parent in self._borrowed(holder, holders, shared[other], other.id, explained):
+            for parent in self._borrowed(holder, sketch, shared[other], other.id, explained):
                 yield replace(parent, is_uncertain=True)
 
     def own(self, holder: Holder, sketch: Sketch) -> Parent | None:
         """The earlier submission by the same author that it is most like."""
-        from mirror.analyzers.provenance.descent import revised
-
-        votes = Counter(
-            other
-            for holders in self._holders(sketch).values()
-            for other in holders
-            if other.author_digest == holder.author_digest and other < holder
-        )
+        votes: Counter[Holder] = Counter()
+        for found, number in self._holders(sketch).counts.items():
+            for other in found:
+                if other.author_digest == holder.author_digest and other < holder:
+                    votes[other] += number
         candidates = _likeliest(votes)
         previous = self._store.submissions.previous(self._get(holder.id))
-        if previous and (before := self._sketch(previous)) and before[0] < holder:
+        if previous and (before := self.sketch(previous)) and before[0] < holder:
             candidates.append(before[0])
         if not candidates:
             return None
         target = self._closest(set(sketch.hashes), candidates)
-        return next(self._compared(holder.id, target, revised), None)
+        return next(self._compared(holder.id, target, self._aligner.revised), None)
 
     def taken_down(
         self, holder: Holder, sketch: Sketch, *, claims_license: bool
@@ -226,61 +235,55 @@ class Ancestry:
     def _borrowed(
         self,
         holder: Holder,
-        holders: Mapping[int, Sequence[Holder]],
+        sketch: Sketch,
         theirs: set[int],
         target: str,
         explained: Sequence[Span],
     ) -> Iterator[Parent]:
         """What it shares with `target`, whose author is credited with the hashes in `theirs`."""
-        from mirror.analyzers.provenance.descent import borrowed
-
+        holders = self._holders(sketch).by_hash
         elsewhere = {key: len(found) > 1 and key not in theirs for key, found in holders.items()}
-        return self._compared(
-            holder.id, target, lambda ours, other: borrowed(ours, other, elsewhere, explained)
-        )
+        align = partial(self._aligner.borrowed, elsewhere=elsewhere, explained=explained)
+        return self._compared(holder.id, target, align)
 
     def _compared(
-        self, child: str, target: str, align: Callable[[LexedCode, LexedCode], Sequence[Fragment]]
+        self, child: str, target: str, align: Callable[[Text, Text], Sequence[Fragment]]
     ) -> Iterator[Parent]:
         """`target` as a parent, if it is one or if damage keeps that from being ruled out."""
+        ours, theirs = self._text(child), self._text(target)
         try:
-            if found := align(self._code(child), self._code(target)):
+            if ours and theirs and (found := align(ours, theirs)):
                 yield Parent(self._get(target), OriginKind.DERIVED, found)
         except DamagedError:
             yield Parent(self._get(target), OriginKind.DERIVED, (), is_uncompared=True)
 
     def _closest(self, hashes: set[int], candidates: Iterable[Holder]) -> str:
         """The id of the candidate that shares the most hashes. In a tie, the later one."""
-        return max(candidates, key=lambda one: (len(hashes & self._hashes(one.id)), one)).id
+        shared = {one: len(hashes.intersection(self._hashes(one.id))) for one in {*candidates}}
+        return max(shared, key=lambda one: (shared[one], one)).id
 
-    def _hashes(self, submission_id: str) -> set[int]:
-        found = self._sketch(submission_id)
-        return set(found[1].hashes) if found else set()
+    def _hashes(self, submission_id: str) -> tuple[int, ...]:
+        found = self.sketch(submission_id)
+        return found[1].hashes if found else ()
+
+    def _text(self, submission_id: str) -> Text | None:
+        source, found = self._get(submission_id).source, self.sketch(submission_id)
+        return Text(found[1].text_hash, source.digest) if source and found else None
 
     def _had_first(self, holder: Holder, sketch: Sketch) -> dict[int, tuple[Holder, ...]]:
         return {
             key: found
-            for key, found in self._holders(sketch).items()
+            for key, found in self._holders(sketch).by_hash.items()
             if found and found[0].author_digest == holder.author_digest
         }
 
-    def _holders(self, sketch: Sketch) -> dict[int, tuple[Holder, ...]]:
-        if len(self._known) > _MAX_CACHED:
-            self._known.clear()
-        if new := [key for key in sketch.hashes if key not in self._known]:
-            self._known |= self._store.lineage.holders(new, MANY_AUTHORS)
-        return {key: self._known[key] for key in sketch.hashes}
-
-    def _read_with_text(self, text_hash: int) -> tuple[Holder | None, int]:
-        """The first submission with a whole text, and how many authors have it."""
-        holders = self._store.lineage.holders([text_hash], EVERY_AUTHOR)[text_hash]
-        return min(holders, default=None), len(holders)
-
-    def _read_code(self, submission_id: str) -> LexedCode:
-        from mirror.analyzers.provenance.alignment import LexedCode
-
-        source = self._get(submission_id).source
-        return LexedCode(self._store.sources.read(source.digest) if source else b"")
+    def _read_holders(self, sketch: Sketch) -> _Holders:
+        known, hashes = self._known, sketch.hashes
+        if len(known) > _MAX_CACHED:
+            known.clear()
+        if new := list(filterfalse(known.__contains__, hashes)):
+            known |= self._store.lineage.holders(new, MANY_AUTHORS)
+        return _Holders(dict(zip(hashes, map(known.__getitem__, hashes), strict=True)))
 
 
 def _is_much(shared: int, sketch: Sketch) -> bool:

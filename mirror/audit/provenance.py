@@ -1,12 +1,14 @@
 """The provenance workflow: a submission's origins, worked out from the index on each read."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from mirror.analysis.pipeline import upstream_rules
 from mirror.analyzers.provenance import RULES_VERSION
+from mirror.audit.aligner import Aligner
 from mirror.audit.ancestry import UNCOMPARED
-from mirror.audit.licenses import IN_DOUBT, license_statements, license_verdict
+from mirror.audit.licenses import IN_DOUBT
 from mirror.audit.submission_origins import SubmissionOrigins
 from mirror.audit.upstream_origins import UpstreamOrigins
 from mirror.db.store import Store
@@ -25,7 +27,8 @@ class Tracer:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._submissions = SubmissionOrigins(store)
+        self._aligner = Aligner(store)
+        self._submissions = SubmissionOrigins(store, self._aligner)
         self._upstreams = UpstreamOrigins(store)
         self._match = lru_cache(maxsize=4096)(self._find_matches)
         #: For each parent that has a licence, why that is unsettled. None if it is not.
@@ -34,12 +37,19 @@ class Tracer:
     def trace(self, submission: Submission, *, own_work: bool = True) -> ProvenanceAudit:
         """Without `own_work`, revisions by the same author are not sought, which is far quicker."""
         matched = self._match(submission, own_work)
-        self._settle(_licensed_parents(matched))
+        if not (parents := _licensed_parents(matched)):
+            return matched
+        self._settle(parents)
         return replace(matched, origins=self._with_doubts(matched))
+
+    def trace_all(self, submissions: Iterable[Submission]) -> Iterator[ProvenanceAudit]:
+        """It also saves the alignments, so that the next audit need not read the sources."""
+        with self._aligner.saving():
+            yield from map(self.trace, submissions)
 
     def license(self, submission: Submission) -> LicenseVerdict:
         origins = self.trace(submission, own_work=False).origins
-        return license_verdict(self.store, submission, origins)
+        return self._submissions.facts_of(submission).license(origins)
 
     @cached_property
     def _upstream_rules(self) -> set[str | None]:
@@ -53,18 +63,16 @@ class Tracer:
         if submission.source is None or submission.section:
             return ProvenanceAudit(submission.id, (), problem=submission.why_no_source)
         digest, findings = submission.source.digest, self.store.findings
-        statements = license_statements(self.store, submission) or ()
+        facts = self._submissions.facts_of(submission)
         cited = findings.citations(digest)
         matched = findings.upstream_matches(digest) if self._upstream_rules else None
         upstream = self._upstreams.origins(
             submission,
             matched.findings if matched else (),
             cited.findings if cited else (),
-            statements,
+            facts.verdict.statements,
         )
-        parents, common_share = self._submissions.origins(
-            submission, statements, upstream, own_work=own_work
-        )
+        parents, common_share = self._submissions.origins(facts, upstream, own_work=own_work)
         problems = (
             found.problem if found and found.rules_version == RULES_VERSION else NOT_ANALYZED
             for found in ((cited, matched) if self._upstream_rules else (cited,))
@@ -87,7 +95,7 @@ class Tracer:
             if earlier := [one for one in _licensed_parents(matched) if one not in self._doubts]:
                 pending += earlier
                 continue
-            verdict = license_verdict(self.store, parent, self._with_doubts(matched))
+            verdict = self._submissions.facts_of(parent).license(self._with_doubts(matched))
             doubt = f"that one's licence has the status {verdict.status} ({verdict.reasons[0]})"
             self._doubts[pending.pop()] = doubt if verdict.status in IN_DOUBT else None
 

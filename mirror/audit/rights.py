@@ -1,11 +1,12 @@
 """What a submission passes on to its copies, by its own evidence and not by that of its origins."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.people import names_in
 from mirror.audit.licenses import IN_DOUBT, uncurated_verdict
 from mirror.db.store import Store
+from mirror.values.curation import Curation
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
     NOASSERTION,
@@ -20,12 +21,17 @@ from mirror.values.submissions import Submission
 
 
 def rights_of(store: Store, submission: Submission) -> Rights:
-    verdict = uncurated_verdict(store, submission, ())
+    source = submission.source
+    curations = store.curations.of(submission.id, source.digest) if source else []
+    return rights_from(submission, uncurated_verdict(store, submission, ()), curations)
+
+
+def rights_from(
+    submission: Submission, verdict: LicenseVerdict, curations: Sequence[Curation]
+) -> Rights:
     license, imposed = verdict.concluded, _imposed(verdict, submission)
     repository = None if license == NOASSERTION else verdict.repository
     others = repository.copyright if repository else None
-    source = submission.source
-    curations = store.curations.of(submission.id, source.digest) if source else []
     if curations and (last := curations[-1]).license != NOASSERTION:
         # Terms that only the reviewer found are not the author's choice, nor theirs to change.
         is_authors = last.license == license and not imposed

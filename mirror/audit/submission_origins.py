@@ -1,16 +1,17 @@
 """A source's origins among the submissions."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from mirror.analyzers.licenses.notices import license_file_of
+from mirror.audit.aligner import Aligner
 from mirror.audit.ancestry import Ancestry, Parent
+from mirror.audit.authorship import is_in_library
 from mirror.audit.facts import Facts
 from mirror.audit.inheritance import Child, Inheritance
-from mirror.audit.licenses import uncurated_verdict
 from mirror.db.sources import author_of
 from mirror.db.store import Store
-from mirror.values.licenses import LicenseStatement
 from mirror.values.provenance import Holder, Origin, OriginKind, Sketch
 from mirror.values.submissions import Submission
 
@@ -18,31 +19,28 @@ from mirror.values.submissions import Submission
 class SubmissionOrigins:
     """It caches what it reads, so make a new one for each report."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, aligner: Aligner) -> None:
         self._store = store
         taken_down = store.takedowns.remains()
-        self._ancestry = Ancestry(store, taken_down)
+        self._ancestry = Ancestry(store, aligner, taken_down)
         self._kept = {gone.digest: gone.kept.rights for gone in taken_down}
+        self.facts_of = lru_cache(maxsize=4096)(self._new_facts)
         self._facts = lru_cache(maxsize=50_000)(self._read_facts)
-        self._foreign_files = lru_cache(maxsize=16)(self._read_foreign_files)
+        self._by_date = lru_cache(maxsize=256)(self._read_by_date)
+        self._foreign_files = lru_cache(maxsize=256)(self._read_foreign_files)
 
     def origins(
-        self,
-        submission: Submission,
-        statements: Sequence[LicenseStatement],
-        upstream: Sequence[Origin],
-        *,
-        own_work: bool,
+        self, facts: Facts, upstream: Sequence[Origin], *, own_work: bool
     ) -> tuple[list[Origin], float]:
         """Also the share of the source that many authors have."""
-        if not (sketched := self._store.lineage.sketch(submission.id)):
+        if not (sketched := self._ancestry.sketch(facts.submission.id)):
             return [], 0.0
-        verdict = uncurated_verdict(self._store, submission, ())
+        verdict = facts.verdict
         license_file = license_file_of(verdict.repository) if verdict.repository else ()
         child = Child(
-            Facts(self._store, submission, None),
+            facts,
             verdict,
-            notices=[*statements, *license_file],
+            notices=[*verdict.statements, *license_file],
             upstream=[origin for origin in upstream if origin.share],
             cited=frozenset(one.target for one in upstream if one.kind is OriginKind.CITED),
         )
@@ -53,7 +51,7 @@ class SubmissionOrigins:
     def _parents(
         self, child: Child, holder: Holder, sketch: Sketch, own_work: bool
     ) -> Iterator[Parent]:
-        ancestry = self._ancestry
+        ancestry, claims_license = self._ancestry, child.claims_license
         identical = ancestry.identical(holder, sketch)
         if first := identical or (ancestry.own(holder, sketch) if own_work else None):
             yield first
@@ -62,23 +60,31 @@ class SubmissionOrigins:
             sketch,
             explained=lambda name: self._from(child, name).explained(),
             except_author=author_of(identical.submission) if identical else None,
-            is_binding=lambda name: self._from(child, name).is_binding(),
+            is_binding=lambda name: (
+                (claims_license or self._facts(name).has_terms)
+                and self._from(child, name).is_binding()
+            ),
             terms_of=lambda name: (self._facts(name).rights, self._facts(name).credits),
-            claims_license=child.claims_license,
+            claims_license=claims_license,
         ):
             if not identical or parent.submission != identical.submission:
                 yield parent
-        if child.claims_license:
+        if claims_license:
             yield from self._rivals(child, holder, sketch)
-        yield from ancestry.taken_down(holder, sketch, claims_license=child.claims_license)
+        yield from ancestry.taken_down(holder, sketch, claims_license=claims_license)
 
     def _rivals(self, child: Child, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
         """Submissions that sort later but may be earlier, and whose terms would then matter."""
         shared = self._ancestry.later_holders(holder, sketch)
         if not holder.number:
-            for other, hashes in self._foreign_files(holder.author_digest).items():
-                if other > holder:
-                    shared[other] = hashes.intersection(sketch.hashes)
+            # Outside a library, a file with a later date cannot be the earlier one.
+            dates = {None} if is_in_library(child.facts.submission) else {holder.submitted, ""}
+            for date in dates:
+                files = self._foreign_files(holder.author_digest, date)
+                for key in files.keys() & sketch.hashes:
+                    for other in files[key]:
+                        if other > holder:
+                            shared.setdefault(other, set()).add(key)
         rivals = {one: keys for one, keys in shared.items() if self._from(child, one.id).is_rival()}
         explained = [span for origin in child.upstream for span in origin.lines]
         yield from self._ancestry.rivals(holder, sketch, rivals, explained)
@@ -90,13 +96,26 @@ class SubmissionOrigins:
         return Inheritance(child, self._facts(submission_id))
 
     def _read_facts(self, submission_id: str) -> Facts:
-        submission = self._store.submissions.resolve(submission_id)
+        return self.facts_of(self._store.submissions.resolve(submission_id))
+
+    def _new_facts(self, submission: Submission) -> Facts:
         return Facts(self._store, submission, self._kept.get(submission.taken_down or ""))
 
-    def _read_foreign_files(self, author: str) -> dict[Holder, set[int]]:
-        """The hashes of an author's files that may be a stranger's, which the index leaves out."""
-        return {
-            holder: set(sketch.hashes)
-            for holder, sketch in list(self._store.lineage.by_author(author))
-            if (file := self._facts(holder.id)).rights.is_restricted or file.is_collected
-        }
+    def _read_by_date(self, author: str) -> dict[str | None, list[Holder]]:
+        """The author's submissions. None stands for any date."""
+        every = self._store.lineage.sketched_by(author)
+        by_date: dict[str | None, list[Holder]] = defaultdict(list, {None: every})
+        for holder in every:
+            by_date[holder.submitted].append(holder)
+        return by_date
+
+    def _read_foreign_files(self, author: str, date: str | None) -> dict[int, list[Holder]]:
+        """By hash, an author's files that may be a stranger's, which the index leaves out."""
+        files = defaultdict(list)
+        for holder in self._by_date(author).get(date, ()):
+            file = self._facts(holder.id)
+            is_foreign = file.rights.is_restricted or file.is_collected
+            if is_foreign and (sketched := self._ancestry.sketch(holder.id)):
+                for key in sketched[1].hashes:
+                    files[key].append(holder)
+        return files
