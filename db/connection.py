@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -91,9 +92,11 @@ class Connection:
         """Insert rows that share their keys, at four times the speed of `Table.insert_all`."""
         if rows:
             columns = ", ".join(f'"{name}"' for name in rows[0])
-            values = ", ".join(f":{name}" for name in rows[0])
+            values = ", ".join("?" * len(rows[0]))
             sql = f"INSERT INTO {table} ({columns}) VALUES ({values}) {conflict}"
-            self._db.conn.executemany(sql, rows)
+            # Binding by position is quicker. With one name, `itemgetter` would give no tuple.
+            cells = map(itemgetter(*rows[0]), rows)
+            self._db.conn.executemany(sql, cells if len(rows[0]) > 1 else zip(cells))
 
     def write_if_free(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         """For rows that can be worked out again: it never waits, and a failure only loses them."""

@@ -19,6 +19,9 @@ class IsolatedGit(Git):
             "GIT_DIR=.",
             "GIT_CONFIG_NOSYSTEM=1",
         ]
+        if "fast-import" in command:
+            # Or glibc returns zlib's buffers after each object, which is most of a commit's cost.
+            isolation.append(f"MALLOC_TOP_PAD_={2**24}")
         if "--batch" in command:
             # Nothing reads this process's complaints of damage, and a full pipe would stop it.
             isolation += ["sh", "-c", 'exec "$@" 2>/dev/null', "sh"]

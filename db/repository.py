@@ -17,7 +17,7 @@ from mirror.values.errors import CannotRunError, DamagedError, MirrorError
 
 FILE_NAME = "submission.py"
 
-_COMMANDS_AT_ONCE = 200
+_PARTS_AT_ONCE = 600
 # What a killed `fast-import` or `gc` leaves behind. A stray lock would block that ref for ever.
 _LEFTOVERS = (
     "*.lock",
@@ -101,6 +101,8 @@ class Repository:
             self._git.init(bare=True, template="", object_format="sha1")
             # Git syncs packs to disk, but not loose objects.
             self._git.config("fastimport.unpackLimit", "0")
+            # Deltas save nearly all the space, so zlib need not try hard.
+            self._git.config("pack.compression", "1")
 
     def sweep(self) -> None:
         """Clear up after a killed writer. Only the holder of the store's lock may call this."""
@@ -129,7 +131,7 @@ class Repository:
     def add_blobs(self, contents: Iterable[bytes]) -> None:
         """Each blob is stored as a change to the one before, so put similar ones together."""
         # Large writes let this thread run for long stretches without the GIL.
-        self._fast_import(_joined(b"blob\n" + _data(content) for content in contents))
+        self._fast_import(_joined(part for content in contents for part in _blob(content)))
 
     def write_histories(self, histories: Iterable[tuple[str, Iterable[Commit]]]) -> None:
         """Make each history's ref hold exactly these commits. The same facts give the same ids."""
@@ -239,10 +241,14 @@ def _linked(path: Path, entries: Iterable[Path]) -> Path:
     return path
 
 
-def _joined(commands: Iterable[bytes]) -> Iterator[bytes]:
-    remaining = iter(commands)
-    while part := b"".join(islice(remaining, _COMMANDS_AT_ONCE)):
-        yield part
+def _joined(parts: Iterable[bytes]) -> Iterator[bytes]:
+    remaining = iter(parts)
+    while joined := b"".join(islice(remaining, _PARTS_AT_ONCE)):
+        yield joined
+
+
+def _blob(content: bytes) -> tuple[bytes, ...]:
+    return b"blob\ndata %d\n" % len(content), content, b"\n"
 
 
 def _commands(history: str, commits: Iterable[Commit]) -> Iterator[bytes]:
@@ -265,8 +271,9 @@ def _signature(commit: Commit) -> str:
 
 
 def _name(kind: bytes, content: bytes) -> str:
-    stored = b"%b %d\0%b" % (kind, len(content), content)
-    return hashlib.sha1(stored, usedforsecurity=False).hexdigest()
+    name = hashlib.sha1(b"%b %d\0" % (kind, len(content)), usedforsecurity=False)
+    name.update(content)
+    return name.hexdigest()
 
 
 def _raw(git_object: str) -> bytes:
@@ -284,4 +291,4 @@ def _data(content: bytes) -> bytes:
 
 def _printable(text: str) -> str:
     """A line break would start a command, and `git log` would pass an escape code on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+    return text if text.isprintable() else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -74,30 +75,32 @@ class Sources:
     def ref(self, submission: Submission) -> str:
         return ref_name(history_of(submission))
 
-    def begin_add(self, contents: Mapping[str, bytes]) -> Callable[[], None]:
+    def begin_add(self, contents: Mapping[str, bytes]) -> AbstractContextManager[None]:
         """Start to write those of `contents`, by digest, that are new to git.
 
-        Call the result to wait for git and record them in SQLite. Until then they are not stored.
+        The result is a transaction that records them in SQLite. It commits only once git is done.
         """
         sql = "SELECT digest FROM sources WHERE digest IN (SELECT value FROM json_each(?))"
         old = set(self._connection.column(sql, json.dumps(list(contents))))
         new = {digest: content for digest, content in contents.items() if digest not in old}
         if not new:
-            return lambda: None
+            return self._connection.transaction()
         pool = ThreadPoolExecutor(1)
         written = pool.submit(self.repository.add_blobs, list(new.values()))
         pool.shutdown(wait=False)
-        rows = [
-            {"digest": digest, "size": len(content), "git_object": object_name(content)}
-            for digest, content in new.items()
-        ]
+        rows = [(digest, len(content), object_name(content)) for digest, content in new.items()]
+        return self._recording(rows, written)
 
-        def finish() -> None:
-            written.result()
+    @contextmanager
+    def _recording(self, rows: list[tuple[str, int, str]], written: Future[None]) -> Iterator[None]:
+        try:
             with self._connection.transaction():
-                self._connection.insert("sources", rows)
-
-        return finish
+                sql = "INSERT INTO sources (digest, size, git_object) VALUES (?, ?, ?)"
+                self._connection.execute_many(sql, rows)
+                yield
+                written.result()
+        finally:
+            wait([written])  # Git must not go on writing once the store's lock is released.
 
     def update_histories(self) -> None:
         """Rewrite each ref whose submissions changed, in this import or in one that was killed."""

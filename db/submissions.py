@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime
+from operator import itemgetter
 
 import msgspec
 
@@ -39,7 +41,7 @@ class Submissions:
     def __init__(self, connection: Connection, sources: Sources) -> None:
         self._connection = connection
         self._sources = sources
-        self._unsaved: tuple[Callable[[], None], list[Row], list[Update]] | None = None
+        self._unsaved: tuple[AbstractContextManager[None], list[Row], list[Update]] | None = None
 
     def __iter__(self) -> Iterator[Submission]:
         sql = f"{_SELECT} ORDER BY origin, board, number"
@@ -154,7 +156,7 @@ class Submissions:
     def begin_save(self, updates: Sequence[Update]) -> None:
         """Start to save a batch. Git writes its sources in the background until `flush` is called.
 
-        The sources are saved before the rows, so a killed process never leaves a row without one.
+        Git has the sources before the rows commit, so a kill never leaves a row without one.
         """
         self.flush()
         if not updates:
@@ -165,28 +167,31 @@ class Submissions:
             zip(rows, updates, strict=True),
             key=lambda pair: (pair[0]["history"], pair[0]["submitted"] or ""),
         )
-        finish_sources = self._sources.begin_add(
+        transaction = self._sources.begin_add(
             {row["digest"]: update.code for row, update in in_order if update.code is not None}
         )
-        self._unsaved = finish_sources, rows, [replace(update, code=None) for update in updates]
+        self._unsaved = transaction, rows, [replace(update, code=None) for update in updates]
 
     def flush(self) -> None:
         if self._unsaved:
-            (finish_sources, rows, updates), self._unsaved = self._unsaved, None
-            finish_sources()
-            with self._connection.transaction():
-                self._write_submissions(rows)
+            (transaction, rows, updates), self._unsaved = self._unsaved, None
+            with transaction:
+                self._write_submissions(rows, updates)
                 self._write_details(updates)
                 self._mark_stale(updates)
 
-    def _write_submissions(self, rows: Sequence[Row]) -> None:
-        columns = [name for name in rows[0] if name != "digest"]
-        changes = ", ".join(f"{name} = excluded.{name}" for name in (*columns[1:], "source_id"))
+    def _write_submissions(self, rows: Sequence[Row], updates: Sequence[Update]) -> None:
+        names = [name for name in rows[0] if name not in ("digest", "id")]
+        columns, values = f"{', '.join(names)}, source_id", f"{'?, ' * len(names)}{SOURCE_ID}"
+        cells = list(zip(map(itemgetter(*names, "digest", "id"), rows), updates, strict=True))
+        # One upsert would take twice as long, since SQLite journals each row's index pages for it.
         self._connection.execute_many(
-            f"INSERT INTO submissions ({', '.join(columns)}, source_id)"
-            f" VALUES ({'?, ' * len(columns)}(SELECT id FROM sources WHERE digest = ?))"
-            f" ON CONFLICT (id) DO UPDATE SET {changes}",
-            ([*(row[name] for name in columns), row["digest"]] for row in rows),
+            f"INSERT INTO submissions ({columns}, id) VALUES ({values}, ?)",
+            [row for row, update in cells if not update.stored],
+        )
+        self._connection.execute_many(
+            f"UPDATE submissions SET ({columns}) = ({values}) WHERE id = ?",
+            [row for row, update in cells if update.stored],
         )
 
     def _write_details(self, updates: Sequence[Update]) -> None:

@@ -1,9 +1,10 @@
 """How submissions are named: origins, ids and revision digests."""
 
-import json
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+
+import msgspec
 
 from mirror.identity.boards import operation
 from mirror.values.boards import REPORT_BOARD
@@ -20,8 +21,8 @@ ORIGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,63}")
 _BASE64_ALIAS = "KernelIndex hashed the source's base64 text, not the decoded bytes"
 _OTHER_FACTS = "KernelIndex lists it with other bytes, another file name or another operation"
 _DEFAULT_FILE_NAME = "submission.py"
-# Equals RFC 8785 for ASCII keys and whole numbers, and is twenty times as fast as `rfc8785`.
-_canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+# Equals RFC 8785 for ASCII keys and whole numbers, and is far quicker than `rfc8785`.
+_canonical = msgspec.json.Encoder(order="sorted").encode
 
 
 @dataclass(frozen=True)
@@ -118,4 +119,4 @@ def revision_digest(submission: Submission, content: Content, gpu: Gpu | None) -
             },
         }
     )
-    return Content.of(manifest.encode()).digest
+    return Content.of(manifest).digest

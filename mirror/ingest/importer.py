@@ -1,9 +1,12 @@
 """The import workflow: rows into the store in batches, then git history, then analysis."""
 
+import gc
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -54,9 +57,10 @@ def import_files(
         receipts = _Receipts(store, waiting, tally)
         settings.board_names.update(store.boards.names())
         try:
-            for index, source in enumerate(inputs):
-                for _ in _Import(store, source, settings, tally, receipts).run():
-                    progress(Progress(Stage.READING, sum(sizes[:index]) + source.position, total))
+            with _rare_collections():
+                for source, start in zip(inputs, accumulate(sizes, initial=0), strict=False):
+                    for _ in _Import(store, source, settings, tally, receipts).run():
+                        progress(Progress(Stage.READING, start + source.position, total))
         except MirrorError:
             # The rows saved so far are kept, so they still need their history and ranking.
             _finish(store, receipts, progress, analyze=analyze)
@@ -81,6 +85,17 @@ def import_files(
         replaced=tuple(dict.fromkeys(tally.replaced)),
         notes=tuple(tally.notes),
     )
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A batch is many objects with no cycles, which the collector would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _finish(
