@@ -24,7 +24,7 @@ KINDS = {
 
 def audit_seconds(kind: str, revisions: int) -> list[float]:
     random = Random(0)
-    chain = Chain(random)
+    chain = Chain(random, is_small=True)
     lines = chain.kernel()
     with tempfile.TemporaryDirectory() as folder, Mirror(Path(folder) / "store") as mirror:
         with (dataset := Path(folder) / "rows.jsonl").open("w") as file:

@@ -1,7 +1,7 @@
 """A source's origins among the submissions."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from mirror.analyzers.licenses.notices import license_file_of
@@ -14,6 +14,27 @@ from mirror.db.sources import author_of
 from mirror.db.store import Store
 from mirror.values.provenance import Holder, Origin, OriginKind, Sketch
 from mirror.values.submissions import Submission
+
+
+class _Files:
+    """Some submissions, indexed by all their hashes."""
+
+    def __init__(self, sketches: Iterable[tuple[Holder, Sketch]]) -> None:
+        self._sketches = dict(sketches)
+        self._holders: dict[int, set[Holder]] = defaultdict(set)
+        for holder, sketch in self._sketches.items():
+            for key in sketch.hashes:
+                self._holders[key].add(holder)
+
+    def after(self, holder: Holder, sketch: Sketch) -> dict[Holder, set[int]]:
+        """The hashes that it shares with each of those that sort later."""
+        ours = self._holders.keys() & sketch.hashes
+        others = set[Holder]().union(*(self._holders[key] for key in ours))
+        return {
+            other: ours.intersection(self._sketches[other].hashes)
+            for other in others
+            if other > holder
+        }
 
 
 class SubmissionOrigins:
@@ -80,11 +101,7 @@ class SubmissionOrigins:
             # Outside a library, a file with a later date cannot be the earlier one.
             dates = {None} if is_in_library(child.facts.submission) else {holder.submitted, ""}
             for date in dates:
-                files = self._foreign_files(holder.author_digest, date)
-                for key in files.keys() & sketch.hashes:
-                    for other in files[key]:
-                        if other > holder:
-                            shared.setdefault(other, set()).add(key)
+                shared |= self._foreign_files(holder.author_digest, date).after(holder, sketch)
         rivals = {one: keys for one, keys in shared.items() if self._from(child, one.id).is_rival()}
         explained = [span for origin in child.upstream for span in origin.lines]
         yield from self._ancestry.rivals(holder, sketch, rivals, explained)
@@ -109,13 +126,14 @@ class SubmissionOrigins:
             by_date[holder.submitted].append(holder)
         return by_date
 
-    def _read_foreign_files(self, author: str, date: str | None) -> dict[int, list[Holder]]:
-        """By hash, an author's files that may be a stranger's, which the index leaves out."""
-        files = defaultdict(list)
-        for holder in self._by_date(author).get(date, ()):
-            file = self._facts(holder.id)
-            is_foreign = file.rights.is_restricted or file.is_collected
-            if is_foreign and (sketched := self._ancestry.sketch(holder.id)):
-                for key in sketched[1].hashes:
-                    files[key].append(holder)
-        return files
+    def _read_foreign_files(self, author: str, date: str | None) -> _Files:
+        """An author's files that may be a stranger's, which the index leaves out."""
+        files = (self._facts(holder.id) for holder in self._by_date(author).get(date, ()))
+        # Only where a file was found can show that it is not its author's to relicense.
+        foreign = (
+            file.submission.id
+            for file in files
+            if (file.copies or is_in_library(file.submission))
+            and (file.rights.is_restricted or file.is_collected)
+        )
+        return _Files(filter(None, map(self._ancestry.sketch, foreign)))
