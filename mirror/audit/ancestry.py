@@ -173,9 +173,9 @@ class Ancestry:
 
     def taken_down_later(self, holder: Holder, sketch: Sketch) -> Iterator[Parent]:
         """Removed sources that sort after it, and would be parents if they came first."""
-        ours = self._had_first(holder, sketch).keys() if self._taken_down else set()
+        ours = set(self._had_first(holder, sketch) if self._taken_down else ())
         for removed in self._taken_down:
-            is_much = _is_much(len(ours & removed.sketch.hashes), sketch)
+            is_much = _is_much(len(ours.intersection(removed.sketch.hashes)), sketch)
             if is_much and self._store.lineage.holder(removed.submission_id) > holder:
                 other = self._get(removed.submission_id)
                 yield Parent(other, OriginKind.DERIVED, (), is_uncertain=True)
