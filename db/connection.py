@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -103,9 +104,24 @@ class Connection:
         """Insert rows that share their keys, at four times the speed of `Table.insert_all`."""
         if rows:
             columns = ", ".join(f'"{name}"' for name in rows[0])
-            values = ", ".join(f":{name}" for name in rows[0])
+            values = ", ".join("?" * len(rows[0]))
             sql = f"INSERT INTO {table} ({columns}) VALUES ({values}) {conflict}"
-            self._db.conn.executemany(sql, rows)
+            # Binding by position is quicker. With one name, `itemgetter` would give no tuple.
+            cells = map(itemgetter(*rows[0]), rows)
+            self._db.conn.executemany(sql, cells if len(rows[0]) > 1 else zip(cells))
+
+    def write_if_free(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """For rows that can be worked out again: it never waits, and a failure only loses them."""
+        if self.is_read_only or not rows:
+            return
+        # A connection with a query under way cannot write once anyone else has.
+        uri = f"{self._path.absolute().as_uri()}?mode=rw"
+        with (
+            suppress(sqlite3.DatabaseError, UnicodeDecodeError),
+            closing(sqlite3.connect(uri, timeout=0, uri=True)) as connection,
+            connection,
+        ):
+            connection.executemany(sql, rows)
 
     def erase_deleted(self) -> None:
         """Leave nothing of deleted rows in free pages, in unused space or in the log."""

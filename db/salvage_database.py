@@ -20,8 +20,16 @@ from mirror.db.verdicts import VERDICT_TABLES
 from mirror.values.errors import MirrorError
 from mirror.values.submissions import Copy
 
-#: The tables that follow from the others without any source being read.
-DERIVED = (*VERDICT_TABLES, "holders", "firsts", "standings", "rankings", "board_totals")
+#: The tables that can be emptied, since they are filled again with no analysis.
+DERIVED = (
+    *VERDICT_TABLES,
+    "alignments",
+    "holders",
+    "firsts",
+    "standings",
+    "rankings",
+    "board_totals",
+)
 
 # These rows cannot be imported again, and they apply once their submission is back.
 _AWAIT_SUBMISSION = ("runs", "curations", "tombstones")

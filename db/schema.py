@@ -507,3 +507,15 @@ def m014_verdicts(db: Database) -> None:
     on("tombstones", f"UPDATE OF {kept}; DELETE", forget)
     on("submissions", "DELETE", forget)
     on("sources", "UPDATE", forget)
+
+
+@migrations()
+def m015_alignments(db: Database) -> None:
+    # `fragments` is JSON. A takedown of either source removes the row.
+    db.execute(
+        "CREATE TABLE alignments (source_id INTEGER NOT NULL REFERENCES sources (id),"
+        " target_id INTEGER NOT NULL REFERENCES sources (id) ON DELETE CASCADE,"
+        " inputs TEXT NOT NULL, fragments TEXT NOT NULL,"
+        " PRIMARY KEY (source_id, target_id, inputs))"
+    )
+    db.table("alignments").create_index(["target_id"])
