@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from mirror.db.connection import Connection
@@ -41,8 +41,13 @@ def _short_digest(*key: str | None) -> str:
 
 
 class Sources:
-    def __init__(self, connection: Connection, path: Path) -> None:
+    """`withheld` gives the digests that were taken down, though the database still has them."""
+
+    def __init__(
+        self, connection: Connection, path: Path, withheld: Callable[[], Collection[str]]
+    ) -> None:
         self._connection = connection
+        self._withheld = cache(withheld)
         self.path = path
         #: The digests that could not be read since the store was opened.
         self.unreadable: set[str] = set()
@@ -64,6 +69,10 @@ class Sources:
             raise
 
     def _read_checked(self, git_object: str, digest: str) -> bytes:
+        if digest in self._withheld():
+            raise DamagedError(
+                f"The store is damaged: it holds {digest}, which was taken down. {REPAIR_ADVICE}"
+            )
         content = self.repository.read(git_object)
         if Content.of(content).digest != digest:
             self.repository.close()  # Git may have died halfway through the object.

@@ -53,7 +53,8 @@ class Store:
     def __init__(self, home: Path, connection: Connection) -> None:
         self.home = home
         self._connection = connection
-        self.sources = Sources(connection, home / REPOSITORY)
+        self.tombstone_files = TombstoneFiles(connection, home)
+        self.sources = Sources(connection, home / REPOSITORY, self.tombstone_files.forgotten)
         self.submissions = Submissions(connection, self.sources)
         self.attachments = Attachments(connection, self.sources)
         self.listings, self.boards = Listings(connection), Boards(connection)
@@ -67,7 +68,6 @@ class Store:
         self.receipts = Receipts(connection, self.keys)
         self.takedowns = Takedowns(connection, self.sources, self.lineage, self.words)
         self.integrity = Integrity(connection, self.sources)
-        self.tombstone_files = TombstoneFiles(connection, home)
         self.repairs = Repairs(connection, self.sources)
         self.verdicts = Verdicts(connection)
 

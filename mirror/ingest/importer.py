@@ -19,6 +19,7 @@ from mirror.ingest.exported import without_known_verdict
 from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
+from mirror.output.text import count
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.readers.records import BadRow, Input, Item, Note, Record, Row, Settings
@@ -68,6 +69,9 @@ def import_files(
         joined, not_analyzed = _finish(store, receipts, progress, analyze=analyze)
     if tally.refused and not (tally.added or tally.unchanged):
         raise MirrorError("\n".join(tally.refused))
+    if tally.lost:
+        said = f"The store is damaged: git lacks {count(len(tally.lost), 'source')} of these rows."
+        tally.notes.insert(0, f"{said} To restore them, give the same input to `mirror repair`.")
     return ImportReport(
         rows=tally.added + tally.unchanged + len(tally.rejected),
         added=tally.added,
@@ -124,6 +128,8 @@ class _Tally:
     sections: dict[str, None] = field(default_factory=dict)
     replaced: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The digests of the sources that were read again, and that git has lost.
+    lost: set[str] = field(default_factory=set)
     #: The message of each input that could not be read at all. It is among the rejected too.
     refused: list[str] = field(default_factory=list)
 
@@ -226,6 +232,8 @@ class _Import:
         submissions, tally = self._store.submissions, self._tally
         submissions.flush()
         known = submissions.known({record.submission.id for _, _, record in batch})
+        sources = filter(None, (record.submission.source for _, _, record in batch))
+        tally.lost |= self._store.repairs.missing({source.digest for source in sources})
         drafts: dict[str, Draft] = {}
         attached: dict[str, list[AttachedFile]] = {}
         tombstones, tracer = self._store.takedowns.text_hashes(), Tracer(self._store)

@@ -144,6 +144,20 @@ def test_a_large_export_is_sharded(cli, mirror, load, flat, tmp_path, monkeypatc
     assert len([*(tmp_path / "sbom").iterdir()]) == 3
 
 
+def test_no_shard_appears_until_all_are_written(mirror, load, flat, tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "SHARD_ELEMENTS", 1)
+    load(*map(flat, (1, 2, 3)), analyze=False)
+    left_by_a_kill = []
+
+    def entries():
+        for entry in mirror._with_sources(()):
+            left_by_a_kill.extend(tmp_path.glob("sbom/part-*"))
+            yield entry
+
+    assert len(writing.write_shards(entries(), "json", tmp_path / "sbom")) == 3
+    assert left_by_a_kill == []
+
+
 def publish(folder, url, files):
     """A repository with one commit, by Ada, whose id is returned."""
     folder.mkdir()

@@ -146,6 +146,15 @@ def test_a_backup_of_git_brings_no_source_back(mirror, home, inputs, built):
     assert_whole(home)
 
 
+def test_a_backup_copied_over_the_store_gives_out_no_source(mirror, home, inputs, built, tmp_path):
+    shutil.copytree(built / "before", home, dirs_exist_ok=True, copy_function=put_back)
+    with pytest.raises(MirrorError, match="which was taken down"):
+        mirror.source(1)
+    assert mirror.export(tmp_path / "rows.jsonl").damaged == ("kernelbot-matmul-v2-1",)
+    assert mirror.repair(inputs, analyze=False).is_whole
+    assert_whole(home)
+
+
 def put_back(source, target):
     Path(target).unlink(missing_ok=True)  # Packs are read-only.
     shutil.copy(source, target)
@@ -201,6 +210,14 @@ def test_a_killed_gc_on_another_host_blocks_no_takedown(mirror, home, inputs):
     (home / "sources.git" / "gc.pid").write_text("1 another-host")
     mirror.take_down(8)
     assert readable(home) == KEPT[:-1]
+
+
+def test_an_import_says_that_it_restores_no_source(mirror, home, inputs):
+    assert mirror.import_files(inputs, analyze=False).notes == ()
+    for pack in home.rglob("*.pack"):
+        remove(pack)
+    [note] = mirror.import_files(inputs, analyze=False).notes
+    assert f"git lacks {len(KEPT)} sources" in note
 
 
 def test_the_advice_for_an_unread_source_fits_its_cause(cli, home, load, flat):

@@ -11,6 +11,7 @@ from spdx_tools.spdx.writer.tagvalue import tagvalue_writer
 from mirror.compliance.dossier import Dossier
 from mirror.compliance.notice import Shipped
 from mirror.compliance.spdx.document import Builder
+from mirror.output.staging import staging_folder
 from mirror.values.errors import MirrorError
 
 #: Each submission with its bytes, if it has any.
@@ -47,22 +48,19 @@ def vendored_document(kernels: Iterable[Shipped]) -> str:
 def write_shards(entries: Entries, spdx_format: str, folder: Path) -> list[Path]:
     """Each document stands by itself, and only one is in memory at a time."""
     _check(spdx_format)
-    written = []
+    names = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.glob("part-*.spdx*")):
             raise MirrorError(f"{folder} holds an earlier export. Name a new folder.")
-        for number, builder in enumerate(_shards(entries), start=1):
-            written.append(folder / f"part-{number:05}{_FORMATS[spdx_format][1]}")
-            written[-1].write_text(_text(builder, spdx_format), encoding="utf-8")
-    except BaseException as error:
-        # A partial export could be mistaken for a complete one.
-        for path in written:
-            path.unlink(missing_ok=True)
-        if isinstance(error, OSError):
-            raise MirrorError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
-        raise
-    return written
+        # A partial export could be mistaken for a complete one, and would block the next.
+        with staging_folder(folder) as staged:
+            for number, builder in enumerate(_shards(entries), start=1):
+                names.append(f"part-{number:05}{_FORMATS[spdx_format][1]}")
+                (staged / names[-1]).write_text(_text(builder, spdx_format), encoding="utf-8")
+            return [(staged / name).rename(folder / name) for name in names]
+    except OSError as error:
+        raise MirrorError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
 
 
 def _check(spdx_format: str) -> None:
