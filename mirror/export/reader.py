@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, get_args, get_type_hints
 
 import pybase64
@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.identity.ids import KERNELBOT, ORIGIN, Attribution, section_id, submission_id
-from mirror.kernels.problems.boards import timing_profile
+from mirror.kernels.problems.boards import profiles_ever_used
 from mirror.readers.cells.claims import product
 from mirror.readers.cells.code import MAX_SOURCE_BYTES, checked_size
 from mirror.readers.cells.typed import MAX_INTEGER, Cells, is_blank
@@ -35,7 +35,6 @@ MARKER = "mirror_export"
 VERSION = 1
 
 _FILE_NUMBER = re.compile("[0-9a-f]{12}")
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass
@@ -278,7 +277,7 @@ def _undecoded(digest: str | None, code: bytes | None) -> Content | None:
 def _claim(claim: Claim, board: str) -> Claim:
     if claim.seconds == 0 or (claim.seconds and claim.invalid_time):
         raise BadRow("a claim must have either seconds above zero or an invalid_time, and not both")
-    if claim.profile not in (None, timing_profile(board), timing_profile(board, _LONG_AGO)):
+    if claim.profile not in (None, *profiles_ever_used(board)):
         raise BadRow(f"the board {quote(board)} has never used the timing profile {claim.profile}")
     return replace(claim, gpu=product(claim.gpu), mode=claim.mode and claim.mode.lower())
 

@@ -16,8 +16,10 @@ class Convention:
     entry_point: str
     #: The call, as it is shown to people.
     signature: str
-    #: From what the solution defines under that name to a function of one case's inputs.
-    adapt: Callable[[Any], Callable[[Any], Any]]
+    #: From what the solution defines under its names to a function of one case's inputs.
+    adapt: Callable[..., Callable[[Any], Any]]
+    #: The other names that a solution must define.
+    companions: tuple[str, ...] = ()
 
     def recognises(self, source: bytes) -> bool:
         """Whether the source defines, assigns or imports the entry point. Nothing is parsed."""
@@ -26,10 +28,18 @@ class Convention:
         return name in source and re.search(defined % (name, name, name), source) is not None
 
     def load(self, module: ModuleType) -> Callable[[Any], Any]:
-        return self.adapt(getattr(module, self.entry_point))
+        return self.adapt(*(getattr(module, name) for name in (self.entry_point, *self.companions)))
 
 
 KERNELBOT = Convention("custom_kernel", "custom_kernel(data)", adapt=lambda function: function)
+CROSS_ENTROPY = Convention(
+    "cross_entropy_forward",
+    "cross_entropy_forward(logits, targets), cross_entropy_backward(logits, targets, grad_output)",
+    adapt=lambda forward, backward: lambda data: (forward(data[0], data[1]), backward(*data)),
+    companions=("cross_entropy_backward",),
+)
 
-#: By entry point.
+#: By entry point: those that mark a file as a solution.
 CONVENTIONS = {convention.entry_point: convention for convention in (KERNELBOT,)}
+#: With those whose names ordinary libraries define too, and which only a board can choose.
+ALL_CONVENTIONS = CONVENTIONS | {CROSS_ENTROPY.entry_point: CROSS_ENTROPY}

@@ -3,7 +3,11 @@
 import math
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
+
+FLUSH_BYTES = 256 << 20
+_LONG_FLUSH, _LONGEST_FLUSH = 4096 << 20, 64_000 << 20
 
 
 class TimingProfile(StrEnum):
@@ -13,9 +17,63 @@ class TimingProfile(StrEnum):
     EVENTS = "events"
     #: The host's clock around one call and the wait for the device.
     HOST_CLOCK = "host-clock"
+    # `_METHODS` describes the rest.
+    EVENTS_MEDIAN = "events-median"
+    EVENTS_4G = "events-4g"
+    EVENTS_62G = "events-62g"
+    BATCH_15 = "batch-15"
+    BATCH_50 = "batch-50"
+    BATCH_50_4G = "batch-50-4g"
+    BATCH_SIZED = "batch-sized"
+    GRAPH = "graph"
+
+    @property
+    def method(self) -> "Method":
+        return _METHODS[self]
 
 
-FLUSH_BYTES = 256 << 20
+@dataclass(frozen=True)
+class Method:
+    """How a profile takes its samples, and what it makes of them."""
+
+    #: The fill that is queued before a sample. Launch code is free for as long as it lasts.
+    flush_bytes: int = 0
+    #: A sample is the mean of this many calls, each on its own inputs.
+    calls: int = 1
+    #: If set, a sample has no more calls than this many bytes of input allow.
+    batch_bytes: int | None = None
+    #: Whether the call is replayed from a CUDA graph, and so runs no launch code.
+    is_graph: bool = False
+    #: Whether a case's time is the median of its samples, and not their mean.
+    is_median: bool = False
+
+    def calls_for(self, input_bytes: int) -> int:
+        if self.batch_bytes is None:
+            return self.calls
+        return max(1, min(self.calls, self.batch_bytes // max(input_bytes, 1)))
+
+    def figure(self, samples: Sequence[float]) -> float:
+        return statistics.median(samples) if self.is_median else statistics.fmean(samples)
+
+    @property
+    def hides_launch_code(self) -> bool:
+        """Whether milliseconds of it may go uncounted."""
+        return self.is_graph or self.flush_bytes > FLUSH_BYTES
+
+
+_METHODS = {
+    TimingProfile.EVENTS_FLUSHED: Method(FLUSH_BYTES),
+    TimingProfile.EVENTS: Method(),
+    TimingProfile.HOST_CLOCK: Method(),
+    TimingProfile.EVENTS_MEDIAN: Method(FLUSH_BYTES, is_median=True),
+    TimingProfile.EVENTS_4G: Method(_LONG_FLUSH),
+    TimingProfile.EVENTS_62G: Method(_LONGEST_FLUSH),
+    TimingProfile.BATCH_15: Method(_LONGEST_FLUSH, calls=15),
+    TimingProfile.BATCH_50: Method(_LONGEST_FLUSH, calls=50),
+    TimingProfile.BATCH_50_4G: Method(_LONG_FLUSH, calls=50),
+    TimingProfile.BATCH_SIZED: Method(FLUSH_BYTES, calls=50, batch_bytes=256 << 20),
+    TimingProfile.GRAPH: Method(FLUSH_BYTES, calls=10, batch_bytes=1 << 30, is_graph=True),
+}
 _CLOCK_RATIO, _CLOCK_MARGIN = 1.5, 50e-6
 
 
