@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from upstream import BubblewrapWithShm, Upstream
+from upstream import BubblewrapWithShm, Upstream, case_values
 
 from mirror.kernels.judge.trial import Job, judge_in
 from mirror.kernels.problems import load_problem
@@ -30,10 +30,6 @@ def read_job(argument: str) -> Job:
     problem = load_problem(board)
     assert problem is not None, f"we have no definition of {board}"
     return Job(problem, Path(path).read_bytes(), timing_profile(board))
-
-
-def case_values(report: dict[str, str], key: str) -> list[str]:
-    return [value for name, value in report.items() if name.endswith(f".{key}")]
 
 
 def score(job: Job, report: dict[str, str], key: str = "mean") -> float:

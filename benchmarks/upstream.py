@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import yaml
 
+from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.tasks import Checkout
 from mirror.kernels.runner.workspace import Workspace
 from mirror.kernels.sandbox import View
@@ -15,6 +16,8 @@ _LAUNCH = (
     "os.execv(sys.executable, [sys.executable, '-B', *sys.argv[2:]])"
 )
 _TIMEOUT = 420
+# The NVFP4 boards' evaluators import two classes of errors from CuTe DSL, and nothing else of it.
+_CUTLASS_ERRORS = {"cute/nvgpu/common.py": "OpError", "_mlir/ir.py": "MLIRError"}
 
 
 class BubblewrapWithShm(Bubblewrap):
@@ -29,7 +32,10 @@ class BubblewrapWithShm(Bubblewrap):
 class Upstream:
     """For the submission in `workspace`, with which it shares a compile cache."""
 
-    def __init__(self, checkout: Checkout, workspace: Workspace) -> None:
+    def __init__(
+        self, checkout: Checkout, workspace: Workspace, cases: Sequence[Case] = ()
+    ) -> None:
+        """With `cases`, it times only those of the board's benchmarks."""
         task = checkout.task(workspace.problem.board)
         assert task is not None, f"the checkout has no board {workspace.problem.board}"
         self._workspace, self._folder = workspace, workspace.scratch / "upstream"
@@ -37,22 +43,31 @@ class Upstream:
         source = (workspace.code / "submission.py").read_bytes()
         for name, data in {**task.files, "submission.py": source}.items():
             (self._folder / name).write_bytes(data)
+        # With no `__init__.py`, these give way to the real package where it is installed.
+        for name, error in _CUTLASS_ERRORS.items():
+            (path := self._folder / "cutlass" / name).parent.mkdir(parents=True)
+            path.write_text(f"class {error}(Exception): pass")
         # Our own reader leaves out the seeds.
         settings = yaml.safe_load(task.path.read_bytes())
         ranked = settings["benchmarks"][-1:] if task.ranking == "last" else settings["benchmarks"]
+        ranked = [settings["benchmarks"][task.benchmarks.index(case)] for case in cases] or ranked
         for name, cases in (("tests", settings["tests"]), ("ranked", ranked)):
             lines = ("; ".join(f"{key}: {value}" for key, value in case.items()) for case in cases)
             (self._folder / name).write_text("\n".join(lines))
 
-    def run(self, mode: str) -> dict[str, str]:
+    def run(self, mode: str, timeout: float = _TIMEOUT) -> dict[str, str]:
         """What `eval.py` reports in `test`, `benchmark` or `leaderboard` mode."""
         arguments = [self._folder / "eval.py", mode, self._folder / "tests"]
         if mode != "test":
             arguments[-1] = self._folder / "ranked"
         with tempfile.TemporaryFile("w+") as report:
             launch = ["-c", _LAUNCH, str(report.fileno()), *map(str, arguments)]
-            ending = self._workspace.start_python(launch, report.fileno(), {}).stop(grace=_TIMEOUT)
+            ending = self._workspace.start_python(launch, report.fileno(), {}).stop(grace=timeout)
             report.seek(0)
             lines = (line.rstrip().partition(": ") for line in report)
             last_words = ending.output.strip().rpartition("\n")[2]
             return {"stderr": last_words} | {key: value for key, _, value in lines}
+
+
+def case_values(report: dict[str, str], key: str) -> list[str]:
+    return [value for name, value in report.items() if name.endswith(f".{key}")]

@@ -19,6 +19,7 @@ from mirror.values.timing import TimingProfile
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+_SETTINGS_FOLDERS = count()
 
 
 def pytest_collection_modifyitems(items):
@@ -31,6 +32,13 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("needs a GPU")
+
+
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path_factory, monkeypatch):
+    """No test reads or replaces the checkout that this user has given to `--problems`."""
+    folder = tmp_path_factory.getbasetemp() / f"settings-{next(_SETTINGS_FOLDERS)}"
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
 
 
 @pytest.fixture(scope="session")

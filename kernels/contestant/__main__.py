@@ -15,17 +15,19 @@ from typing import Any
 import torch
 
 from mirror.kernels.contestant.arena import Arena
+from mirror.kernels.contestant.batches import BatchCaller
 from mirror.kernels.contestant.calls import Caller
 from mirror.kernels.contestant.channel import Channel, Message
-from mirror.kernels.contestant.errors import describe_error
+from mirror.kernels.contestant.errors import describe_error, is_kernels_fault, kernel_runs
 from mirror.kernels.contestant.gate import Gate
 from mirror.kernels.contestant.gated_calls import GatedCaller
 from mirror.kernels.contestant.launches import foreign_extension
+from mirror.kernels.contestant.objects import rebuild
 from mirror.kernels.contestant.outputs import BadOutputError
 from mirror.kernels.contestant.pretend_gpu import pretend_gpu
 from mirror.kernels.contestant.tripwire import Tripwire
 from mirror.kernels.problems import load_problem
-from mirror.values.conventions import CONVENTIONS, SOLUTION_MODULE
+from mirror.values.conventions import ALL_CONVENTIONS, SOLUTION_MODULE
 
 
 class Contestant:
@@ -44,10 +46,11 @@ class Contestant:
                 torch.zeros(1, device=self._device)
                 return {"versions": _versions()}
             case "attach":
-                self._arena = Arena(
-                    self._device, request["layout"], request["count"], *request["fds"]
-                )
+                layout, count = request["layout"], request["count"]
+                self._arena = Arena(self._device, layout, count, request["fds"])
+                self._batches = BatchCaller(self._caller)
                 self._attached.callback(self._caller.release)
+                self._attached.callback(delattr, self, "_batches")
                 self._attached.callback(self._retire, [self._arena])
             case "attach-gate":
                 gate = self._attached.enter_context(closing(Gate(self._device, *request["fds"])))
@@ -59,10 +62,11 @@ class Contestant:
             case "load-baseline" if problem := load_problem(os.environ["MIRROR_BOARD"]):
                 self._caller = Caller(problem.baseline, self._device, problem.baseline_inputs)
             case "load":
-                kernel = CONVENTIONS[request["entry_point"]].load(_import_solution())
-                self._caller = Caller(kernel, self._device)
+                self._load(request)
             case "call":
                 return self._caller.call(self._arena.slots[0], request["profile"])
+            case "call-batch":
+                return self._batches.call(self._arena.slots, request["profile"])
             case "call-with-late-inputs":
                 return self._caller.call_with_late_inputs(self._arena.slots[0])
             case "call-idle":
@@ -74,6 +78,15 @@ class Contestant:
             case "find-foreign-extension":
                 return {"extension": foreign_extension(self._device)}
         return {}
+
+    def _load(self, request: Message) -> None:
+        os.environ.update(request.get("environment", {}))
+        torch.set_grad_enabled(not request.get("no_grad"))
+        with kernel_runs():
+            kernel = ALL_CONVENTIONS[request["entry_point"]].load(_import_solution())
+        self._caller = Caller(kernel, self._device)
+        if request.get("has_objects"):
+            self._caller.arguments = rebuild
 
     def _retire(self, arenas: list[Arena]) -> None:
         """A kernel may keep its inputs, so their memory stays mapped for as long as it does."""
@@ -129,7 +142,7 @@ def main() -> None:
         except BadOutputError as error:
             reply = {"bad_output": str(error)[:200]}
         except Exception as error:
-            reply = {"error": describe_error(error)}
+            reply = {"error" if is_kernels_fault(error) else "own_error": describe_error(error)}
         fds = reply.pop("fds", [])
         channel.send({**reply, "replaced": tripwire.replaced(), "nonce": request["nonce"]}, fds)
         for fd in fds:

@@ -5,7 +5,10 @@ import os
 import re
 import sys
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
+
+import torch
 
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.contestant.guards import Guards
@@ -17,6 +20,30 @@ _MOST_CAUSES = 2
 _HARNESS = str(Path(__file__).parent)
 _IMPORT_MACHINERY = re.compile(r"<frozen importlib|/importlib/__init__\.py$")
 _FINDS_LIBRARIES = re.compile(rb"\bsys\.path\b|\bpip\b")
+_RAISED_BY_KERNEL = "_mirror_raised_by_kernel"
+_DEVICE_FAULT = re.compile("(CUDA|HIP) (driver )?error")
+
+
+@contextlib.contextmanager
+def kernel_runs() -> Iterator[None]:
+    """Marks what the submission's code raises. Any other error is the harness's own."""
+    try:
+        yield
+    except Exception as error:
+        vars(error)[_RAISED_BY_KERNEL] = True
+        raise
+
+
+def is_kernels_fault(error: Exception) -> bool:
+    """A GPU reports a kernel's fault late, in whatever call of ours comes next."""
+    if _RAISED_BY_KERNEL in vars(error) or _DEVICE_FAULT.match(str(error)):
+        return True
+    try:
+        if torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
+            torch.cuda.synchronize()
+    except RuntimeError:
+        return True
+    return False
 
 
 def describe_error(error: BaseException) -> Message:

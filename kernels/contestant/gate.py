@@ -27,6 +27,8 @@ class Flag(IntEnum):
     DONE = 3
     #: The judge's clock has stopped, and the judge has looked at the result.
     STOPPED = 4
+    #: Before all of those, and only for some profiles: the launch code has started early.
+    AHEAD = 5
 
 
 class Gate:
@@ -48,6 +50,9 @@ class Gate:
 
     def set(self, flag: Flag) -> None:
         self._flags[flag].value = 1
+
+    def is_set(self, flag: Flag) -> bool:
+        return bool(self._flags[flag].value)
 
     def clear(self) -> None:
         for word in self._flags:

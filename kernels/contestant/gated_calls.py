@@ -13,6 +13,7 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from mirror.kernels.contestant.arena import Arena, Slot, span, tensors_in
 from mirror.kernels.contestant.calls import LONGEST_REHEARSED, REHEARSALS, Caller
 from mirror.kernels.contestant.channel import MOST_DESCRIPTORS, Message
+from mirror.kernels.contestant.errors import kernel_runs
 from mirror.kernels.contestant.gate import Flag, Gate
 from mirror.kernels.contestant.memory import export_pages, shares_gpu_memory
 from mirror.kernels.contestant.outputs import capture, output_tensors
@@ -55,19 +56,28 @@ class GatedCaller:
         self._move_if_held(index)
         slot = self._lend(index)
         self._previous = index, slot.inputs
+        inputs = self._caller.arguments(slot.inputs)
 
         gate.queue_wait(Flag.GO)
         stream = torch.cuda.current_stream() if self._device.type == "cuda" else None
-        gate.set(Flag.READY)
-        gate.wait(Flag.LAUNCH)
-        started = time.perf_counter()
-        output = kernel(slot.inputs)
-        waits_on_host = profile == TimingProfile.HOST_CLOCK
-        if waits_on_host:
-            self._caller.synchronize()
-        if copy:
-            capture(output, slot.result, self._device)
-        (gate.set if waits_on_host and not copy else gate.queue_set)(Flag.DONE)
+        # Such a board leaves launch code out of its times, so here it runs before the inputs come.
+        is_ahead = stream is not None and TimingProfile(profile).method.hides_launch_code
+        with kernel_runs():
+            if is_ahead:
+                gate.set(Flag.AHEAD)
+            else:
+                gate.set(Flag.READY)
+                gate.wait(Flag.LAUNCH)
+            started = time.perf_counter()
+            output = kernel(inputs)
+            waits_on_host = profile == TimingProfile.HOST_CLOCK
+            if waits_on_host:
+                self._caller.synchronize()
+            if copy:
+                capture(output, slot.result, self._device)
+            (gate.set if waits_on_host and not copy else gate.queue_set)(Flag.DONE)
+        if is_ahead:
+            gate.set(Flag.READY)
 
         if stream:
             torch.cuda.set_stream(stream)
@@ -96,7 +106,9 @@ class GatedCaller:
 
     def _rehearse(self, index: int) -> None:
         for _ in range(REHEARSALS if self._is_worth_rehearsing else 0):
-            self._caller.kernel(self._lend(index).inputs)
+            inputs = self._caller.arguments(self._lend(index).inputs)
+            with kernel_runs():
+                self._caller.kernel(inputs)
             self._caller.synchronize()
 
     def _move_if_held(self, index: int) -> None:

@@ -49,7 +49,7 @@ def _check_form(output: Any, expected: Any, device: torch.device) -> None:
         for item, expected_item in zip(output, expected, strict=True):
             _check_form(item, expected_item, device)
     elif not isinstance(expected, torch.Tensor):
-        raise RuntimeError(f"the board wants a {type(expected).__name__}, which we cannot check")
+        raise TypeError(f"the board wants a {type(expected).__name__}, which we cannot check")
     # A subclass could put off its work until the result is read.
     elif type(output) is not torch.Tensor or output.layout is not torch.strided:
         raise BadOutputError(f"a {type(output).__name__}, not a plain tensor")

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from mirror.kernels.contestant.nvfp4 import emulate_nvfp4
 from mirror.kernels.contestant.pretend_streams import pretend_streams
 from mirror.values.conventions import SOLUTION_MODULE
 
@@ -72,6 +73,7 @@ def pretend_gpu() -> None:
     }
     vars(torch.cuda).update(stand_ins)
     pretend_streams()
+    emulate_nvfp4()
     torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
     torch.Tensor.device = property(_device)  # type: ignore[assignment]
     # The compiler would ask the stand-ins above about a GPU, and then write code for one.

@@ -13,7 +13,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from mirror.kernels.contestant.arena import Arena, Layout, map_tensors, tensors_in
+from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors, tensors_in
 from mirror.kernels.contestant.gate import Gate
 from mirror.kernels.contestant.memory import call_driver
 from mirror.kernels.judge.examiner import Examiner
@@ -96,6 +96,9 @@ class JudgeClock:
     def _read(self, fewest_calls: int, most_calls: int) -> Reading:
         is_enough = partial(_has_enough, fewest_calls=fewest_calls, most_calls=most_calls)
         with self._sharing() as (arena, stopwatch):
+            for slot in arena.slots if self._layout["host_size"] else ():
+                # The host's tensors keep these values, which serve if they are the same each time.
+                copy_tensors(slot.inputs, self._examiner.fresh_inputs(self._case))
             try:
                 samples, copied = self._sample(arena, stopwatch, is_enough, copy=False), 0
             except Unreadable:
@@ -155,7 +158,7 @@ class JudgeClock:
         data = self._examiner.fresh_inputs(self._case)
         stopwatch.set_inputs(data)
         check.choose_elements()
-        if self._examiner.device.is_gpu and self._profile is TimingProfile.EVENTS_FLUSHED:
+        if self._examiner.device.is_gpu and self._profile.method.flush_bytes:
             call_driver("cuCtxResetPersistingL2Cache")
         call = partial(
             self._contestant.ask, "call-gated", slot=slot, profile=self._profile, copy=copy

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mirror.kernels.judge.known_names import Missing, exists_elsewhere, keyword_exists_elsewhere
-from mirror.kernels.judge.stop import Stop, Unsupported
+from mirror.kernels.judge.stop import HarnessFailed, Stop, Unsupported
 from mirror.kernels.runner.devices import Device
 from mirror.values.conventions import SOLUTION_MODULE
 from mirror.values.runs import Result
@@ -34,7 +34,7 @@ _UNSUPPORTED = (
     (
         _FOREIGN,
         r"no kernel image is available|[Uu]nsupported gpu architecture|not supported on \.target"
-        r"|requires \.target|not supported in this architecture"
+        r"|requires \.target|not supported in this architecture|CUBLAS_STATUS_NOT_SUPPORTED"
         r"|type fp8e\w+ not supported"
         r"|(waves_per_eu|matrix_instr_nonkdim|kpack) was specified but unrecognised",
     ),
@@ -87,6 +87,14 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
     if (missing := Missing.read(error.get("missing"))) and not missing.owner:
         reason += "; we know of no such library"
     return Stop(Result.CRASHED, reason + (missing.suggestion() if missing else ""))
+
+
+def harness_failure(error: Mapping[str, Any]) -> Stop:
+    return HarnessFailed(f"mirror's own harness failed ({quote_error(error)})")
+
+
+def quote_error(error: Mapping[str, Any]) -> str:
+    return _quote(_text(error))
 
 
 def amd_only_feature(source: bytes) -> str | None:

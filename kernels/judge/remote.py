@@ -10,7 +10,7 @@ from typing import Any
 
 from mirror.kernels.contestant.arena import Arena, Layout
 from mirror.kernels.contestant.channel import Channel, Message
-from mirror.kernels.judge.failures import classify_error
+from mirror.kernels.judge.failures import classify_error, harness_failure
 from mirror.kernels.judge.samples import Sample
 from mirror.kernels.judge.stop import Stop
 from mirror.kernels.runner.workspace import Workspace
@@ -52,14 +52,15 @@ class RemoteContestant:
         """Import the submission. It has `seconds` for that and for all later requests."""
         self._loaded = True
         self.allow(seconds)
-        self.ask("load", entry_point=self._workspace.problem.convention.entry_point)
+        problem = self._workspace.problem
+        self.ask("load", entry_point=problem.convention.entry_point, **problem.kernel_settings)
 
     @contextmanager
     def share(self, layout: Layout, count: int = 1) -> Iterator[Arena]:
         self.device.release_memory()
         arena = Arena(self.device.torch, layout, count)
         try:
-            self.ask("attach", fds=[arena.memory.fd], layout=layout, count=count)
+            self.ask("attach", fds=arena.fds, layout=layout, count=count)
             yield arena
             self.ask("detach")
         finally:
@@ -107,6 +108,9 @@ class RemoteContestant:
             return Stop(Result.SUSPECT, f"the kernel tampered with {str(replaced)[:100]}")
         if isinstance(error := reply.get("error"), dict):
             return classify_error(error, self.device)
+        if isinstance(error := reply.get("own_error"), dict):
+            # Before the submission is loaded, a missing library is worth naming.
+            return harness_failure(error) if self._loaded else classify_error(error, self.device)
         if bad_output := reply.get("bad_output"):
             return Stop(Result.WRONG, f"the kernel returned {str(bad_output)[:200]}")
         return None

@@ -6,18 +6,29 @@ from typing import Any
 
 import torch
 
-from mirror.kernels.contestant.arena import Arena, Layout, copy_tensors, map_tensors, plan_layout
+from mirror.kernels.contestant.arena import (
+    Arena,
+    Layout,
+    Slot,
+    copy_tensors,
+    kinds_in,
+    map_tensors,
+    plan_layout,
+)
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.failures import classify_error
 from mirror.kernels.judge.remote import RemoteContestant, sample_from
-from mirror.kernels.judge.samples import Sample, has_enough
+from mirror.kernels.judge.samples import ENOUGH_SAMPLES, Sample, has_enough
 from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.problems.cases import Case
+from mirror.kernels.problems.problem import Data
 from mirror.values.runs import Result
 from mirror.values.timing import TimingProfile
 
 _WARM_UP_CALLS, _WARM_UP_SECONDS = 3, 0.01
+# Each call's inputs are made and checked anew, so batches get fewer samples than single calls.
+_MOST_BATCHED_CALLS = 300
 CHECKABLE_DTYPES = {
     str(dtype): dtype
     for dtype in (
@@ -34,10 +45,10 @@ def layout_for(examiner: Examiner, case: Case, dtypes: Sequence[torch.dtype] = (
         lambda tensor: tensor.contiguous().to(next(others, tensor.dtype)),
         examiner.problem.reference(data),
     )
-    try:
-        return plan_layout(data, result)
-    except TypeError as error:
-        raise Stop(Result.NOT_RUN, f"the board {error}") from error
+    layout = plan_layout(data, result, examiner.device.torch)
+    if set(kinds_in(layout["result"])) != {"tensor"}:
+        raise Unsupported("the board's answer is more than tensors on the device")
+    return layout
 
 
 def run_test(contestant: RemoteContestant, examiner: Examiner, case: Case, calls: int = 1) -> None:
@@ -63,13 +74,17 @@ def take_samples(
     *,
     is_ours: bool = False,
 ) -> list[Sample]:
-    with contestant.share(layout) as arena:
+    calls = profile.method.calls_for(layout["input_size"])
+    most = min(most, max(ENOUGH_SAMPLES, _MOST_BATCHED_CALLS // calls))
+    with contestant.share(layout, calls) as arena:
         ranked = _Round(contestant, examiner, case, arena)
         ranked.timed_call(profile)  # This one compiles and tunes.
-        if profile is TimingProfile.EVENTS_FLUSHED and not is_ours:
+        # A graph cannot be captured from a stream that does not wait.
+        can_start_early = profile.method.flush_bytes and not profile.method.is_graph
+        if can_start_early and examiner.device.is_gpu and not is_ours:
             ranked.check_stream_order()
         warm_up: list[float] = []
-        while len(warm_up) < _WARM_UP_CALLS and sum(warm_up) < _WARM_UP_SECONDS:
+        while len(warm_up) * calls < _WARM_UP_CALLS and sum(warm_up) < _WARM_UP_SECONDS:
             warm_up.append(ranked.timed_call(profile).seconds)
 
         samples: list[Sample] = []
@@ -86,20 +101,21 @@ class _Round:
         self, contestant: RemoteContestant, examiner: Examiner, case: Case, arena: Arena
     ) -> None:
         self._contestant, self._examiner, self._case = contestant, examiner, case
-        self._slot = arena.slots[0]
+        self._slots = arena.slots
 
-    def play(self, request: str, **details: Any) -> Message:
-        data = self._examiner.fresh_inputs(self._case)
-        copy_tensors(self._slot.inputs, data)
+    def play(self, request: str, calls: int = 1, **details: Any) -> Message:
+        slots = self._slots[:calls]
+        inputs = [self._examiner.fresh_inputs(self._case) for _ in slots]
+        copy_tensors([slot.inputs for slot in slots], inputs)
         self._examiner.device.synchronize()
         reply = self._contestant.ask(request, **details)
         if reply.get("still_working"):
             raise Stop(Result.SUSPECT, "the kernel's output changed after its timer had stopped")
-        # The contestant can still write to the slot, so only a copy is worth checking.
-        device = self._examiner.device.torch
-        output = map_tensors(lambda tensor: tensor.to(device, copy=True), self._slot.result)
+        # The contestant can still write to the slots, so only copies are worth checking.
+        outputs = list(map(self._result_in, slots))
         try:
-            self._examiner.check(self._case, data, output)
+            for data, output in zip(inputs, outputs, strict=True):
+                self._examiner.check(self._case, data, output)
         except Stop as stop:
             if stop.result is Result.WRONG:
                 self._look_for_failed_launch(reply)
@@ -107,6 +123,10 @@ class _Round:
         if reply.get("other_dtypes"):
             self._examiner.note("dtype", "Its result has another dtype than the board's.")
         return reply
+
+    def _result_in(self, slot: Slot) -> Data:
+        device = self._examiner.device.torch
+        return map_tensors(lambda tensor: tensor.to(device, copy=True), slot.result)
 
     def _look_for_failed_launch(self, reply: Message) -> None:
         """A launch can fail silently. Its answer is then wrong, but the kernel never ran."""
@@ -120,7 +140,8 @@ class _Round:
             raise classify_error(failure, self._examiner.device)
 
     def timed_call(self, profile: TimingProfile) -> Sample:
-        return sample_from(self.play("call", profile=profile))
+        request = "call-batch" if profile.method.calls > 1 else "call"
+        return sample_from(self.play(request, len(self._slots), profile=profile))
 
     def check_stream_order(self) -> None:
         """Work that does not wait for the stream runs during the flush, before the timer starts."""

@@ -18,3 +18,10 @@ class Unsupported(Stop):
 
     def __init__(self, reason: str) -> None:
         super().__init__(Result.NOT_RUN, reason)
+
+
+class HarnessFailed(Stop):
+    """Our own code in the kernel's process raised an error, which says nothing of the kernel."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Result.NOT_RUN, reason)

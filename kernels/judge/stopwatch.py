@@ -6,9 +6,11 @@ a time, so whatever the contestant computes from those inputs falls between two 
 events. docs/timing.md has the reasoning.
 """
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +25,7 @@ from mirror.kernels.runner.devices import Device
 from mirror.values.timing import FLUSH_BYTES, TimingProfile
 
 _Moment = torch.cuda.Event | float
+_HEAD_START_SECONDS = 0.005
 
 
 class Intervals(NamedTuple):
@@ -49,8 +52,14 @@ class Stopwatch:
         ]
         self._secret = empty(size // 8).zero_()
         raw = self._secret.view(torch.uint8)
-        self._secret_inputs = lay_out(layout["inputs"], lambda at, count: raw[at : at + count])
-        self._flush = empty(FLUSH_BYTES // 8 if profile is TimingProfile.EVENTS_FLUSHED else 0)
+        self._secret_inputs = lay_out(
+            layout["inputs"],
+            lambda at, count: raw[at : at + count],
+            # No GPU stream can hold back host memory, so those inputs never reach the slot.
+            lambda _, count: torch.empty(count, dtype=torch.uint8),
+        )
+        self._flush = empty(FLUSH_BYTES // 8 if profile.method.flush_bytes else 0)
+        self._launches_ahead = profile.method.hides_launch_code
         self._counter = empty(1)
         # Loading a kernel for the first time waits for the stream, which later would never move.
         gate.set(Flag.READY)
@@ -70,7 +79,8 @@ class Stopwatch:
         self._gate.clear()
         if self._device.is_gpu:
             moments = self._queue(slot, read_result)
-            reply = self._releasing(call, torch.cuda.current_stream().query)
+            with self._head_start() if self._launches_ahead else nullcontext():
+                reply = self._releasing(call, torch.cuda.current_stream().query)
         else:
             with ThreadPoolExecutor(1) as stream:
                 queued = stream.submit(self._queue, slot, read_result)
@@ -108,6 +118,26 @@ class Stopwatch:
         moments.append(self._now())
         gate.queue_set(Flag.STOPPED)
         return moments
+
+    @contextmanager
+    def _head_start(self) -> Iterator[None]:
+        """Launch code that runs ahead may wait for the GPU, so the call starts without its word."""
+        answered = threading.Event()
+
+        def watch() -> None:
+            while not answered.wait(_HEAD_START_SECONDS):
+                if self._gate.is_set(Flag.AHEAD):
+                    answered.wait(_HEAD_START_SECONDS)
+                    self._gate.set(Flag.READY)
+                    return
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            yield
+        finally:
+            answered.set()
+            watcher.join()
 
     def _releasing(self, call: Callable[[], Message], is_finished: Callable[[], bool]) -> Message:
         """A contestant that dies, or clears the flags, must not leave our stream waiting."""

@@ -17,7 +17,7 @@ from mirror.kernels.judge.samples import (
     counted_times,
     find_stalls,
 )
-from mirror.kernels.judge.stop import Stop
+from mirror.kernels.judge.stop import HarnessFailed, Stop
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.floor import case_floor
 from mirror.values.runs import CaseTiming, Result
@@ -73,22 +73,27 @@ class Timer:
                     reading = clock.read(clock_calls, self.timings[-1].seconds)
                 except Stop as stop:
                     self._examiner.marks = marks
-                    self._excuse(stop, contestant, case)
+                    self._excuse(stop, contestant, case, layout)
                 else:
                     self._record_reading(reading, clock)
 
-    def _excuse(self, stop: Stop, contestant: RemoteContestant, case: Case) -> None:
+    def _excuse(self, stop: Stop, contestant: RemoteContestant, case: Case, layout: Layout) -> None:
         """The clock overwrites old inputs, even if the kernel still holds them.
 
         The board does not, so a failure under the clock alone is no accusation.
         """
-        if stop.result not in (Result.WRONG, Result.CRASHED):
+        if stop.result not in (Result.WRONG, Result.CRASHED) and type(stop) is not HarnessFailed:
             raise stop
-        failure = f"failed under the judge's clock, which reuses its inputs' memory: {stop.reason}"
+        ways = ["reuses its inputs' memory"]
+        if layout["host_size"]:
+            ways.append("withholds the inputs on the host")
+        if self._profile.method.hides_launch_code:
+            ways.append("runs launch code before the inputs are written")
+        failure = f"failed under the judge's clock, which {' and '.join(ways)}: {stop.reason}"
         try:
             run_test(contestant, self._examiner, case, _CALLS_TO_EXCUSE)
         except Stop as again:
-            if again.result is Result.CRASHED:
+            if again.result is Result.CRASHED or type(again) is HarnessFailed:
                 raise Stop(Result.NOT_RUN, f"it passed the board's calls, but {failure}") from stop
             raise
         self._examiner.note("no-clock", f"It is right as the board calls it, but {failure}.")
@@ -121,7 +126,7 @@ class Timer:
         times = tuple(sample.seconds for sample in samples)
         timing = CaseTiming(
             case=describe_case(case),
-            seconds=statistics.fmean(counted_times(samples)),
+            seconds=self._profile.method.figure(counted_times(samples)),
             samples=times,
             stalls=find_stalls(samples),
             floor_seconds=case_floor(self._problem.board, case, self._examiner.device.name),
@@ -134,7 +139,7 @@ class Timer:
                 f"the kernel's process gave {format_seconds(timing.seconds)}, but no right answer "
                 f"is possible in under {format_seconds(timing.floor_seconds)}",
             )
-        if (raw_mean := statistics.fmean(times)) > _NOTABLE_STALLS * timing.seconds:
+        if (raw_mean := self._profile.method.figure(times)) > _NOTABLE_STALLS * timing.seconds:
             self._examiner.note(
                 "stalls",
                 f"The host was late to launch {len(timing.stalls)} of {len(times)} samples in case "
@@ -150,7 +155,10 @@ class Timer:
             handover_seconds=clock.handover,
             judge_is_tight=clock.is_calibrated and not reading.includes_copy,
         )
-        if reading.least > clock_limit(timing.seconds) + _LAUNCH_CODE:
+        method = self._profile.method
+        # A batch overlaps its calls, and the judge's clock may count launch code that was hidden.
+        is_alike = method.calls == 1 and not method.hides_launch_code
+        if is_alike and reading.least > clock_limit(timing.seconds) + _LAUNCH_CODE:
             raise ClockDisagrees(
                 Result.SUSPECT,
                 f"the judge's clock read {format_seconds(reading.mean)} a call, "

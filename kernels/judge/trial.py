@@ -10,6 +10,8 @@ import torch
 
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.failures import amd_only_feature
+from mirror.kernels.judge.foreign import ForeignProblem
+from mirror.kernels.judge.reference import RemoteReference
 from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.judge.rounds import run_test
 from mirror.kernels.judge.stop import Stop, Unsupported
@@ -85,6 +87,7 @@ class _Trial:
         self.versions = {"driver": device.driver} if device.driver else {}
         self._timer = job.profile and Timer(self.examiner, job.profile, job.cases)
         self._output = ""
+        self._references: dict[RemoteContestant, RemoteReference] = {}
         self.retry_alone = self.was_cut_off = False
         self._shared_gpu = self._lacked_resources = False
 
@@ -115,11 +118,12 @@ class _Trial:
             if test_lock == lock.alone or not lock.shared_device:
                 raise
             run, self.retry_alone = replace(run, reason=str(error)), True
+        caveats = (*self.examiner.caveats, *job.problem.caveats)
         return replace(
             run,
             problem_version=job.problem.version,
             versions=self.versions,
-            caveats=self.examiner.caveats if run.result is Result.RIGHT else (),
+            caveats=caveats if run.result is Result.RIGHT else (),
             marks=self.examiner.marks,
             profile=job.profile,
             timings=tuple(self._timer.timings if self._timer else ()),
@@ -141,6 +145,7 @@ class _Trial:
                 stack.enter_context(closing(RemoteContestant(self._workspace)))
                 for _ in range(2 if timer else 1)
             ]
+            self._start_references(contestants, stack)
             for contestant in contestants:
                 contestant.ask("ready")
             with test_lock(), self._using(tested):
@@ -157,12 +162,26 @@ class _Trial:
                     finally:
                         self._shared_gpu |= device.has_other_processes()
 
+    def _start_references(self, contestants: Sequence[RemoteContestant], stack: ExitStack) -> None:
+        """One for each, so that none holds the GPU while another kernel is timed."""
+        if isinstance(problem := self._job.problem, ForeignProblem):
+            self.versions.update(problem.origin)
+            for contestant in contestants:
+                reference = RemoteReference(self._runner, problem)
+                self._references[contestant] = stack.enter_context(closing(reference))
+            for reference in self._references.values():
+                reference.await_start()
+
     @contextmanager
     def _using(self, contestant: RemoteContestant) -> Iterator[None]:
         """It first touches the GPU here, and is gone before the lock is released."""
         try:
             self.versions.update(contestant.ask("greet")["versions"])
-            yield
+            if isinstance(problem := self._job.problem, ForeignProblem):
+                with problem.served_by(self._references[contestant]):
+                    yield
+            else:
+                yield
         finally:
             contestant.close()
             self._output = contestant.output
@@ -188,15 +207,31 @@ class _Trial:
             self.examiner.note("autocast", caveat)
         contestant.load(self._runner.timeout or allowed)
         cases = self._job.tests or (problem.tests if on_gpu else problem.cpu_tests)
+        are_ours = problem.cpu_tests_are_ours and not (on_gpu or self._job.tests)
         durations = []
         for case in cases:
             started = time.monotonic()
-            run_test(contestant, self.examiner, case)
+            if are_ours:
+                self._run_small_test(contestant, case)
+            else:
+                run_test(contestant, self.examiner, case)
             durations.append(time.monotonic() - started)
         if not self._timer:
             self._repeat(contestant, cases, durations)
         if not self._job.tests:
             self._hold_out(contestant)
+
+    def _run_small_test(self, contestant: RemoteContestant, case: Case) -> None:
+        """A kernel may be written for the board's own shapes alone."""
+        small = f"a case far smaller than the board's own ({describe_case(case)})"
+        self.examiner.note("small", f"On the CPU it was checked only on {small}.")
+        try:
+            run_test(contestant, self.examiner, case)
+        except Stop as stop:
+            if stop.result not in (Result.WRONG, Result.CRASHED):
+                raise
+            reason = f"only a GPU can judge it, since it fails {small}: {stop.reason}"
+            raise Unsupported(reason) from stop
 
     def _repeat(
         self, contestant: RemoteContestant, cases: Sequence[Case], durations: Sequence[float]

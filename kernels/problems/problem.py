@@ -36,6 +36,12 @@ class Problem(ABC):
     #: The arguments of the board's own `generate_input`, in order. Some submissions call it.
     generator_arguments = "size seed"
     convention = KERNELBOT
+    #: For the kernel's process: `environment`, `no_grad`, and whether an input `has_objects`.
+    kernel_settings: Mapping[str, Any] = {}
+    #: Whether `cpu_tests` are smaller than any of the board's, so that a kernel may refuse them.
+    cpu_tests_are_ours = False
+    #: Sentences for a right verdict on it.
+    caveats: tuple[str, ...] = ()
 
     def __init__(self, board: str, version: str) -> None:
         self.board, self.version = board, version

@@ -1,5 +1,6 @@
 """Read a board's `task.yml` from a checkout of gpu-mode/reference-kernels. Nothing is run."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import Any
 
 import yaml
 
+from mirror.kernels.problems.boards import BOARDS
 from mirror.kernels.problems.cases import Case, case_value
+from mirror.kernels.problems.location import commit_of
 from mirror.values.conventions import KERNELBOT
 from mirror.values.errors import MirrorError
 
@@ -32,11 +35,14 @@ class Task:
     ranked_timeout: float
     #: Why we cannot run this kind of board, if we cannot.
     obstacle: str | None
+    #: The checkout's, if it is a git repository.
+    commit: str | None
 
 
 class Checkout:
     def __init__(self, folder: Path) -> None:
         root = folder / "problems" if (folder / "problems").is_dir() else folder
+        self._root = root.resolve()
         self._folders: dict[str, Path] = {}
         for path in sorted(root.glob("*.yaml")):
             for entry in _entries(path, _read(path), "problems", ("name", "directory")):
@@ -53,11 +59,11 @@ class Checkout:
 
     def task(self, board: str) -> Task | None:
         folder = self._folders.get(board)
-        return _read_task(board, folder / "task.yml") if folder else None
+        return _read_task(board, folder / "task.yml", self._root) if folder else None
 
 
-def _read_task(board: str, path: Path) -> Task:
-    settings = _read(path)
+def _read_task(board: str, path: Path, root: Path) -> Task:
+    settings = _read(_inside(root, path))
     tests, benchmarks = (_entries(path, settings, key) for key in ("tests", "benchmarks"))
     if not tests:
         raise MirrorError(f"{path}: `tests` has no case.")
@@ -65,13 +71,16 @@ def _read_task(board: str, path: Path) -> Task:
     for key, value, choices in (("ranking_by", ranking, _RANKINGS), ("lang", language, _LANGUAGES)):
         if value not in choices:
             raise MirrorError(f"{path}: `{key}` is {value!r}, not {' or '.join(choices)}.")
-    files, obstacle = _files(path, settings), None
+    sources, obstacle = _sources(path, settings, root), None
+    files = {name: _bytes(source) for name, source in sources.items()}
+    read = {sources[name]: data for name, data in files.items()} | {path.resolve(): _bytes(path)}
+    entry_point = (BOARDS[board].convention if board in BOARDS else KERNELBOT).entry_point
     if settings.get("multi_gpu"):
         obstacle = f"the board {board} needs several GPUs"
     elif language != "py":
         obstacle = f"the board {board} is not in Python"
-    elif "eval.py" in files and KERNELBOT.entry_point.encode() not in files["eval.py"]:
-        obstacle = f"the board {board} calls other functions than {KERNELBOT.entry_point}"
+    elif "eval.py" in files and entry_point.encode() not in files["eval.py"]:
+        obstacle = f"the board {board} calls other functions than {entry_point}"
     return Task(
         board=board,
         path=path,
@@ -83,18 +92,26 @@ def _read_task(board: str, path: Path) -> Task:
         test_timeout=_timeout(path, settings, "test_timeout"),
         ranked_timeout=_timeout(path, settings, "ranked_timeout"),
         obstacle=obstacle,
+        commit=commit_of(root, read),
     )
 
 
-def _files(path: Path, settings: Mapping[str, Any]) -> dict[str, bytes]:
+def _sources(path: Path, settings: Mapping[str, Any], root: Path) -> dict[str, Path]:
     files = {}
     for entry in _entries(path, settings, "files", ("name", "source")):
         name, source = str(entry["name"]), str(entry["source"])
         if Path(name).name != name or "." not in name.strip("."):
             raise MirrorError(f"{path}: {name!r} in `files` is not a plain file name.")
         if source != _SUBMISSION:
-            files[name] = _bytes(path.parent / source)
+            files[name] = _inside(root, path.parent / source)
     return files
+
+
+def _inside(root: Path, path: Path) -> Path:
+    """A task's files go into the sandboxes, so it may not name the user's others."""
+    if "\0" in str(path) or not (real := Path(os.path.realpath(path))).is_relative_to(root):
+        raise MirrorError(f"{str(path)!r} lies outside {root}.")
+    return real
 
 
 def _case(entry: Mapping[str, Any]) -> Case:

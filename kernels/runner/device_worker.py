@@ -16,11 +16,12 @@ from pathlib import Path
 
 import torch
 
+from mirror.kernels.judge.checkout import CheckoutProblem
 from mirror.kernels.judge.failures import amd_only_feature
 from mirror.kernels.judge.trial import Job, judge, run_not_made
 from mirror.kernels.problems import load_problem
-from mirror.kernels.problems.boards import VERSIONS
-from mirror.kernels.problems.checkout import CheckoutProblem
+from mirror.kernels.problems.boards import BOARDS
+from mirror.kernels.problems.location import HOW_TO_GET_CHECKOUT, remembered_checkout
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.problems.tasks import Checkout
 from mirror.kernels.runner.machine import set_up_runner
@@ -37,7 +38,7 @@ _MEMORY_FOR_JOB = 6 << 30
 
 class DeviceWorker:
     def __init__(self, options: RunOptions, private: list[Path]) -> None:
-        self._checkout = Checkout(Path(options.problems)) if options.problems else None
+        self._checkout = Checkout(Path(options.problems)) if options.problems else _remembered()
         self._reading = threading.Lock()
         self.runner = set_up_runner(
             Unconfined() if options.unsafe_no_sandbox else choose_sandbox(options.sandbox),
@@ -72,20 +73,31 @@ class DeviceWorker:
 
     def _problem(self, board: str) -> Problem | str:
         """The board's definition, or why there is none."""
+        device, spec = self.runner.device, BOARDS.get(board)
+        if spec and (obstacle := spec.obstacle or (not device.is_amd and spec.needs_amd)):
+            return f"the board {board} cannot run here: {obstacle}"
         with self._reading:
             if problem := load_problem(board):
                 return problem
             if self._checkout and (task := self._checkout.task(board)):
-                return task.obstacle or CheckoutProblem(task, self.runner.device.torch)
-            known = [*VERSIONS, *(self._checkout.boards if self._checkout else ())]
-        if similar := get_close_matches(board, known, n=1, cutoff=0.8):
+                return task.obstacle or CheckoutProblem(task, on_gpu=device.is_gpu)
+            known = [*BOARDS, *(self._checkout.boards if self._checkout else ())]
+        if not spec and (similar := get_close_matches(board, known, n=1, cutoff=0.8)):
             board += f" (the nearest is {similar[0]})"
         if self._checkout:
-            return f"there is no definition of the board {board}, here or in --problems"
-        return (
-            f"there is no definition of the board {board}: "
-            "give a checkout of gpu-mode/reference-kernels as --problems"
-        )
+            return (
+                f"there is no definition of the board {board}, here or in --problems; "
+                "`git pull` there may bring it"
+            )
+        return f"there is no definition of the board {board}: {HOW_TO_GET_CHECKOUT}"
+
+
+def _remembered() -> Checkout | None:
+    """One that has been spoilt since must not stop the boards that need none."""
+    with suppress(MirrorError):
+        if folder := remembered_checkout():
+            return Checkout(folder)
+    return None
 
 
 def _default_jobs(devices: int) -> int:

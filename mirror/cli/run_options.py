@@ -2,18 +2,22 @@
 
 from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mirror.cli.options import Command
+from mirror.kernels.problems.location import remember_checkout, remembered_checkout
+from mirror.values.errors import MirrorError
 from mirror.values.orders import Fleet, RunOptions
 
 _RUN_OPTIONS = (
     click.option(
         "--problems",
         metavar="FOLDER",
-        help="A gpu-mode/reference-kernels checkout, for more boards. Its code is not sandboxed.",
+        help="A clone of github.com/gpu-mode/reference-kernels, for more boards.  "
+        "[default: the last one given]",
     ),
     click.option(
         "--device", type=click.Choice(["cpu", "gpu"]), help="[default: the GPU, if torch sees one]"
@@ -70,11 +74,26 @@ def run_options(command: Command) -> Command:
     def with_options(**arguments: Any) -> Any:
         given = {field.name: arguments.pop(field.name) for field in fields(RunOptions)}
         toolchains = [RunOptions(**given | {"python": path}) for path in given["python"] or [None]]
+        if given["problems"]:
+            _remember(Path(given["problems"]))
         return command(toolchains=toolchains, **arguments)
 
     for option in reversed(_RUN_OPTIONS):
         option(with_options)
     return with_options
+
+
+def _remember(folder: Path) -> None:
+    from mirror.kernels.problems.tasks import Checkout
+
+    Checkout(folder)  # It raises for any other folder.
+    if folder.resolve() != remembered_checkout():
+        try:
+            remember_checkout(folder)
+        except MirrorError as error:
+            click.echo(error, err=True)
+        else:
+            click.echo(f"Later runs will use {folder.resolve()} without --problems.", err=True)
 
 
 def fleet_options(command: Command) -> Command:

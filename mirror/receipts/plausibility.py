@@ -9,7 +9,7 @@ from mirror.kernels.problems.cases import describe_case
 from mirror.kernels.problems.floor import SHORTEST, case_floor
 from mirror.readers.records import BadRow, quote
 from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.timing import clock_limit, format_seconds
+from mirror.values.timing import Method, clock_limit, format_seconds
 
 _CLOCK_SKEW = timedelta(hours=1)
 
@@ -23,7 +23,7 @@ def check_plausible(run: Run, now: datetime) -> None:
             "Check the clocks of both machines"
         )
     for timing in run.timings:
-        _check_mean(timing)
+        _check_mean(timing, run.profile.method if run.profile else Method())
     if run.timings and run.profile is None:
         raise BadRow("the run has samples, but no timing profile")
     if (run.seconds is not None) != (run.result is Result.RIGHT and bool(run.timings)):
@@ -34,14 +34,14 @@ def check_plausible(run: Run, now: datetime) -> None:
         _check_confirmed(run)
 
 
-def _check_mean(timing: CaseTiming) -> None:
+def _check_mean(timing: CaseTiming, method: Method) -> None:
     samples, stalls = timing.samples, set(timing.stalls)
     median, name = statistics.median(samples), f"the stalls of case {quote(timing.case)}"
     if max(stalls, default=0) >= len(samples):
         raise BadRow(f"{name} are not indexes of samples, from 0 to {len(samples) - 1}")
     if len(stalls) != len(timing.stalls) or any(samples[index] <= median for index in stalls):
         raise BadRow(f"{name} are not distinct samples from its slower half")
-    mean = statistics.fmean(sample for index, sample in enumerate(samples) if index not in stalls)
+    mean = method.figure([sample for index, sample in enumerate(samples) if index not in stalls])
     if not math.isclose(timing.seconds, mean):
         raise BadRow(
             f"the time of case {quote(timing.case)} is {format_seconds(timing.seconds)}, "

@@ -28,7 +28,8 @@ class RunOptions:
     #: Seconds for the tests, and as many again for the ranked cases.
     timeout: float | None = None
     memory_gib: float | None = None
-    #: A checkout of gpu-mode/reference-kernels, for the boards that we do not define.
+    #: A checkout of gpu-mode/reference-kernels, for the boards that we do not define. By default,
+    #: the one that the command line was last given.
     problems: str | os.PathLike[str] | None = None
     #: How many kernels are started and tested at once, for each GPU.
     jobs: int | None = None

@@ -192,6 +192,8 @@ def _why_loose(run: Run, bound: float, limit: float) -> str:
         f"by the judge's own clock it is confirmed only to {format_seconds(bound)}, "
         f"and the limit is {format_seconds(limit)}"
     )
+    if run.profile and run.profile.method.calls > 1:
+        return f"{loose}. That clock times one call alone, and the board times many in a row"
     if any(timing.judge_samples for timing in run.timings):
         return loose
     return f"{loose}. That run had an older, looser clock, so verifying again may raise it"

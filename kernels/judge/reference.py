@@ -1,0 +1,142 @@
+"""The judge's handle on a problem's own code, in its sandbox. What comes back is a stranger's too.
+
+Only tensors and plain values cross, through memory that no kernel's process maps.
+"""
+
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+import torch
+
+from mirror.kernels.contestant.arena import (
+    Arena,
+    Layout,
+    copy_tensors,
+    own_copy,
+    plan_layout,
+    stays_on_host,
+    tensors_in,
+)
+from mirror.kernels.contestant.channel import Channel, Message
+from mirror.kernels.judge.failures import quote_error
+from mirror.kernels.judge.stop import Stop, Unsupported
+from mirror.kernels.problems.problem import Data, Problem
+from mirror.kernels.runner.machine import Runner
+from mirror.kernels.runner.workspace import open_workspace
+from mirror.values.runs import Result
+
+_START_SECONDS, _EXIT_SECONDS = 300, 2
+# For each call. An honest one takes a second or two at most.
+_GPU_SECONDS, _CPU_SECONDS = 180, 60
+_LEAST_ROOM = 1 << 20
+# The reference, the judge and the kernel each hold a value, and share it twice.
+_COPIES_OF_VALUE = 5
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+
+
+class RemoteReference:
+    """Its files are the problem's `stubs`. Each failure is a `Stop` that blames no kernel."""
+
+    def __init__(self, runner: Runner, problem: Problem) -> None:
+        self._runner, self._device = runner, runner.device
+        self._arena: Arena | None = None
+        #: Whether it has used our stand-in for an operation that this device lacks.
+        self.has_emulated = False
+        ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with ExitStack() as undo, theirs:
+            self._channel = undo.enter_context(closing(Channel(ours)))
+            workspace = undo.enter_context(open_workspace(runner, problem, b""))
+            arguments = ["-m", "mirror.kernels.problems.foreign", str(theirs.fileno())]
+            # Threads that spin after a call would take a core from the kernel's launch code.
+            waits = {"OMP_WAIT_POLICY": "PASSIVE"}
+            self._process = workspace.start_python(arguments, theirs.fileno(), waits)
+            undo.callback(self._process.stop)
+            self._undo = undo.pop_all()
+
+    def close(self) -> None:
+        with self._runner.lock.waiting():
+            self._undo.close()
+        if arena := self._arena:
+            self._arena = None
+            arena.close()
+
+    def await_start(self) -> None:
+        self._ask("process", {"do": "ready"}, seconds=_START_SECONDS)
+
+    def open(self, format_name: str, settings: Mapping[str, Any]) -> None:
+        """Import the problem, as a module of `problems.foreign` does it. This touches the GPU."""
+        self._ask("code", {"do": "open", "format": format_name, "settings": settings})
+
+    def call(self, method: str, *arguments: Data) -> Data:
+        """The value is in the judge's own memory, and the reference is idle again."""
+        layout = plan_layout(arguments, None, self._device.torch)
+        copy_tensors(self._room_for(method, layout).view(layout["inputs"]), arguments)
+        self._device.synchronize()
+        reply = self._ask(method, {"do": "call", "method": method, "arguments": layout["inputs"]})
+        try:
+            arena = self._room_for(method, reply["layout"])
+            shared = arena.view(described := reply["layout"]["inputs"])
+            room = arena.layout["slot_size"] + arena.layout["host_size"]
+            if sum(tensor.nbytes for tensor in tensors_in(shared)) > room:
+                raise ValueError("its tensors overlap")
+        except torch.OutOfMemoryError:
+            raise
+        except _MALFORMED as error:
+            raise Unsupported(f"the board's own {method} gave a malformed reply") from error
+        if tensors_in(shared):
+            self._ask(method, {"do": "send"})
+        value = own_copy(shared, stays_on_host(described), self._device.torch)
+        self._device.synchronize()
+        return value
+
+    def _room_for(self, method: str, layout: Layout) -> Arena:
+        """The arena only grows, since sharing a new one takes longer than most calls."""
+        sizes = int(layout["slot_size"]), int(layout["host_size"])
+        old = self._arena
+        have = (old.layout["slot_size"], old.layout["host_size"]) if old else (_LEAST_ROOM, 0)
+        size, host_size = map(max, sizes, have)
+        if old and (size, host_size) == have:
+            return old
+        host_memory = self._runner.limits.memory
+        memory = self._device.memory or host_memory
+        if _COPIES_OF_VALUE * size > memory or _COPIES_OF_VALUE * host_size > host_memory:
+            raise Unsupported(
+                f"the board's own {method} has {(size + host_size) / 2**30:,.1f} GiB of tensors, "
+                f"too much for a run on {self._device.name} with {memory / 2**30:,.1f} GiB"
+            )
+        room = plan_layout(None, None, self._device.torch)
+        room["slot_size"], room["host_size"] = size, host_size
+        self._device.release_memory()
+        self._arena = arena = Arena(self._device.torch, room, 1)
+        if old:
+            old.close()
+        self._ask(method, {"do": "attach", "layout": room}, arena.fds)
+        return arena
+
+    def _ask(
+        self, part: str, request: Message, fds: Sequence[int] = (), seconds: float | None = None
+    ) -> Message:
+        runner, name = self._runner, f"the board's own {part}"
+        seconds = seconds or runner.timeout
+        seconds = seconds or (_GPU_SECONDS if self._device.is_gpu else _CPU_SECONDS)
+        try:
+            self._channel.send(request, fds)
+            with runner.lock.waiting():
+                reply = self._channel.receive(seconds)
+        except TimeoutError:
+            raise Stop(Result.NOT_RUN, f"{name} did not finish within {seconds:g} s") from None
+        except (EOFError, ConnectionError):
+            with runner.lock.waiting():
+                ending = self._process.stop(grace=_EXIT_SECONDS)
+            raise Stop(Result.NOT_RUN, f"{name} {ending}") from None
+        except ValueError:
+            raise Unsupported(f"{name} gave a malformed reply") from None
+        if isinstance(error := reply.get("error"), dict):
+            reason = f"{name} fails here ({quote_error(error)})"
+            # Only a lack of memory can be another kernel's doing, and worth a second try.
+            is_crowded = "memory" in reason.lower() or "ALLOC" in reason
+            raise Stop(Result.NOT_RUN, reason) if is_crowded else Unsupported(reason)
+        self.has_emulated |= bool(reply.get("has_emulated"))
+        return reply
