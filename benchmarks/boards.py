@@ -76,7 +76,7 @@ def make_job(runner: Runner, task: Task, source: bytes, case: int | None) -> Job
     if not on_gpu:
         return Job(problem, source, None)
     job = Job(problem, source, timing_profile(task.board) or TimingProfile.EVENTS_FLUSHED)
-    if case is not None:
+    if case is not None and isinstance(problem, CheckoutProblem):
         problem.ranked = (problem.ranked[min(case, len(problem.ranked) - 1)],)
         problem.tests = problem.tests[:1]
     return job

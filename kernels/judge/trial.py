@@ -30,6 +30,7 @@ _COMPILE_SECONDS = 120
 _HELD_OUT_SECONDS = 60
 # An untimed kernel's quickest test is repeated this often, and each other quick one once.
 _REPEATS, _QUICK_SECONDS = 24, 0.5
+_SMALL_TEST_CALLS = 3
 # Both processes hold a case's tensors several times, and the judge's answer is in float64.
 _COPIES_OF_CASE = 8
 
@@ -207,14 +208,14 @@ class _Trial:
             self.examiner.note("autocast", caveat)
         contestant.load(self._runner.timeout or allowed)
         cases = self._job.tests or (problem.tests if on_gpu else problem.cpu_tests)
-        are_ours = problem.cpu_tests_are_ours and not (on_gpu or self._job.tests)
+        if problem.cpu_tests_are_ours and not (on_gpu or self._job.tests):
+            for case in cases:
+                self._run_small_test(contestant, case)
+            return
         durations = []
         for case in cases:
             started = time.monotonic()
-            if are_ours:
-                self._run_small_test(contestant, case)
-            else:
-                run_test(contestant, self.examiner, case)
+            run_test(contestant, self.examiner, case)
             durations.append(time.monotonic() - started)
         if not self._timer:
             self._repeat(contestant, cases, durations)
@@ -226,7 +227,7 @@ class _Trial:
         small = f"a case far smaller than the board's own ({describe_case(case)})"
         self.examiner.note("small", f"On the CPU it was checked only on {small}.")
         try:
-            run_test(contestant, self.examiner, case)
+            run_test(contestant, self.examiner, case, _SMALL_TEST_CALLS)
         except Stop as stop:
             if stop.result not in (Result.WRONG, Result.CRASHED):
                 raise
