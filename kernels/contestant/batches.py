@@ -61,7 +61,7 @@ class BatchCaller:
         launch_error = take_launch_error(self._device)
         pairs = [(output, slot.result) for output, slot in zip(outputs, slots, strict=True)]
         # The last call's first: it has had the least time to finish after the timer.
-        other_dtypes = [capture(*pair, self._device) for pair in reversed(pairs)]
+        other_dtypes = [capture(output, to, self._device) for output, to in reversed(pairs)]
         caller.synchronize()
         seconds = start.elapsed_time(end) / 1e3 / len(slots)
         self._previous, self._is_worth_rehearsing = untouched, seconds < LONGEST_REHEARSED

@@ -58,7 +58,7 @@ class Stopwatch:
             # No GPU stream can hold back host memory, so those inputs never reach the slot.
             lambda _, count: torch.empty(count, dtype=torch.uint8),
         )
-        self._flush = empty(FLUSH_BYTES // 8 if profile.method.flush_bytes else 0)
+        self._flush = empty(FLUSH_BYTES // 8 if profile.method.flush_bytes and device.is_gpu else 0)
         self._launches_ahead = profile.method.hides_launch_code
         self._counter = empty(1)
         # Loading a kernel for the first time waits for the stream, which later would never move.

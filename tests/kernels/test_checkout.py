@@ -1,8 +1,13 @@
 """Boards from a checkout in upstream's layout, through the public API."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from mirror import Mirror, MirrorError, RunOptions
+from mirror.kernels.judge.checkout import CheckoutProblem
+from mirror.kernels.problems.location import remembered_checkout
 from mirror.kernels.problems.tasks import Checkout
 
 pytestmark = pytest.mark.slow
@@ -67,21 +72,62 @@ def test_the_boards_own_check_decides(verify, capsys):
     assert capsys.readouterr().out == ""
 
 
-@pytest.mark.parametrize(
-    ("name", "addition", "words"),
-    [
-        ("reference.py", "import no_such_library", "own generate_input fails here"),
-        ("reference.py", "ref_kernel = lambda data: object()", "cannot be sent"),
-        ("task.yml", "multi_gpu: true", "several GPUs"),
-        ("task.yml", "files: [{name: eval.py, source: reference.py}]", "other functions"),
-    ],
-)
-def test_a_board_that_cannot_run_is_not_the_kernels_fault(verify, checkout, name, addition, words):
-    with (checkout / "problems/set/triple" / name).open("a") as file:
-        file.write(addition)
+def test_a_reference_that_cannot_run_is_not_the_kernels_fault(verify, checkout):
+    (checkout / "problems/set/triple/reference.py").write_text("import no_such_library")
     result = verify(RIGHT)
     assert result.outcome == "not-run"
-    assert words in result.reason
+    assert "own code fails here (ModuleNotFoundError" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("addition", "words"),
+    [
+        ("multi_gpu: true", "several GPUs"),
+        ("files: [{name: eval.py, source: reference.py}]", "other functions"),
+    ],
+)
+def test_a_task_that_we_cannot_run_says_why(checkout, addition, words):
+    (checkout / "problems/set/triple/task.yml").write_text(TASK + addition)
+    assert words in Checkout(checkout).task("triple").obstacle
+
+
+def test_the_checkout_is_remembered_and_its_commit_recorded(checkout, tmp_path, cli):
+    commit = commit_all(checkout)
+    (tmp_path / "kernel.py").write_text(RIGHT)
+    verify = ("verify", "--file", tmp_path / "kernel.py", "--device", "cpu", "--board")
+    assert "git clone https://github.com/gpu-mode/ref" in cli(*verify, "triple").output
+    assert "no checkout" in cli(*verify, "triple", "--problems", tmp_path).output
+    assert remembered_checkout() is None
+    assert "several GPUs" in cli(*verify, "amd-all2all", "--problems", checkout).output
+    later = Mirror(tmp_path / "another-store").verify_file(
+        tmp_path / "kernel.py", board="triple", options=RunOptions(device="cpu")
+    )
+    assert (later.outcome, later.versions["reference-kernels"]) == ("checked", commit)
+    checkout.rename(tmp_path / "moved")
+    assert remembered_checkout() is None
+
+
+def test_a_commit_is_named_only_for_the_bytes_that_it_holds(checkout):
+    assert Checkout(checkout).task("triple").commit is None
+    commit = commit_all(checkout)
+    (checkout / "problems/set/utils.py").write_text("FACTOR = 4")
+    assert Checkout(checkout).task("triple").commit == f"{commit}-modified"
+    copy = shutil.copytree(checkout / "problems", checkout / "untracked")
+    assert Checkout(copy).task("triple").commit is None
+
+
+def commit_all(folder):
+    git = ["git", "-C", folder, "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add a board"]):
+        subprocess.run([*git, *arguments], check=True)
+    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+
+
+def test_a_cpu_takes_the_cases_with_the_shortest_sides(checkout):
+    cases = "[{batch: 1, n: 4096}, {batch: 40, n: 176}, {batch: 2, n: [8, 900]}, {batch: 9, n: 32}]"
+    (checkout / "problems/set/triple/task.yml").write_text(f"{TASK}tests: {cases}")
+    problem = CheckoutProblem(Checkout(checkout).task("triple"), on_gpu=False)
+    assert [case["n"] for case in problem.cpu_tests] == [32, 176]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +141,7 @@ def test_a_board_that_cannot_run_is_not_the_kernels_fault(verify, checkout, name
         (TASK + "tests: []", "has no case"),
         (TASK.replace("name: utils", "name: ../utils"), "not a plain file name"),
         (TASK.replace("../utils", "missing"), "Cannot read .*missing.py"),
+        (TASK.replace("../utils", "../../../../notes"), "notes.py' lies outside"),
     ],
 )
 def test_a_bad_task_is_explained(checkout, task, words):

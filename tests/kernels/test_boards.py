@@ -1,0 +1,71 @@
+"""The boards' records, and what their timing methods mean for a claim."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from mirror.kernels.problems.boards import BOARDS, timing_profile
+from mirror.readers.records import BadRow
+from mirror.receipts.plausibility import check_plausible
+from mirror.values.claims import Claim
+from mirror.values.runs import CaseTiming
+from mirror.values.timing import TimingProfile
+from mirror.verify.evidence import assess
+
+
+@pytest.mark.parametrize(
+    ("board", "moment", "profile"),
+    [
+        ("nvfp4_gemv", "2025-11-20", "events-4g"),
+        ("nvfp4_gemm", "2025-11-30 15:00", "events-4g"),
+        ("nvfp4_gemm", "2025-12-01", "batch-50-4g"),
+        ("nvfp4_gemm", "2025-12-03", "batch-50"),
+        ("nvfp4_group_gemm", "2026-01-24", "events-4g"),
+        ("nvfp4_group_gemm", "2026-01-26", "batch-15"),
+        ("fp8_quant", "2026-03-10", "events-flushed"),
+        ("fp8_quant", "2026-03-14", "graph"),
+        ("princeton_cross_entropy", "2026-04-05", None),
+        ("amd-all2all", "2025-10-01", None),
+    ],
+)
+def test_a_board_is_timed_as_it_was_on_the_day(board, moment, profile):
+    assert timing_profile(board, datetime.fromisoformat(moment).replace(tzinfo=UTC)) == profile
+
+
+def test_only_a_board_that_cannot_run_lacks_a_method():
+    assert all((board.profile is None) == bool(board.obstacle) for board in BOARDS.values())
+
+
+@pytest.mark.parametrize(("megabytes", "calls"), [(0, 50), (5, 50), (20, 12), (600, 1)])
+def test_a_sized_batch_holds_a_fixed_amount_of_input(megabytes, calls):
+    assert TimingProfile.BATCH_SIZED.method.calls_for(megabytes << 20) == calls
+
+
+def timed(run, board, profile, reading):
+    timing = CaseTiming("m: 1", 20e-6, (20e-6,), judge_seconds=reading, judge_samples=(reading,))
+    facts = {"problem_version": "checkout-0", "seconds": 20e-6, "timings": (timing,)}
+    return replace(run, board=board, profile=profile, **facts)
+
+
+@pytest.mark.parametrize("board", ["nvfp4_gemv", "nvfp4_gemm", "eigh", "fp8_quant", "amd-mxfp4-mm"])
+def test_a_run_from_before_a_board_had_its_method_confirms_nothing(h100_run, board):
+    claim = Claim("NVIDIA H100", 20e-6, profile=timing_profile(board))
+    old = timed(h100_run, board, TimingProfile.EVENTS_FLUSHED, 20e-6)
+    assert "timed another way" in assess(old, [claim]).reason
+    assert assess(replace(old, profile=claim.profile), [claim]).outcome == "reproduced"
+
+
+def test_a_batchs_figure_alone_reproduces_nothing(h100_run):
+    run = timed(h100_run, "nvfp4_gemm", TimingProfile.BATCH_50, 28e-6)
+    assessment = assess(run, [Claim("NVIDIA H100", 20e-6, profile=run.profile)])
+    assert assessment.outcome == "checked"
+    assert "one call alone" in assessment.reason
+
+
+def test_a_receipt_may_give_a_median_only_for_a_board_that_takes_one(h100_run):
+    run = timed(h100_run, "princeton_cross_entropy", TimingProfile.EVENTS_MEDIAN, 20e-6)
+    run = replace(run, timings=(replace(run.timings[0], samples=(19e-6, 20e-6, 90e-6)),))
+    check_plausible(run, run.started)
+    with pytest.raises(BadRow, match="but its samples give"):
+        check_plausible(replace(run, profile=TimingProfile.EVENTS), run.started)
