@@ -230,8 +230,8 @@ def test_two_functions_are_called_and_a_case_of_ours_accuses_no_one(run_kernel):
 
 
 def test_an_error_of_our_harness_is_not_a_crash(run_kernel):
-    hidden_class = AWKWARD + "Config.__name__ = 'Elsewhere'"
-    run = run_kernel(HONEST, job={"problem": board(hidden_class)})
+    hides_a_class = f"{HONEST}\nimport reference\ndel reference.Config"
+    run = run_kernel(hides_a_class, job={"problem": board(AWKWARD)})
     assert (run.result, "own harness failed" in run.reason) == (Result.NOT_RUN, True)
 
 
