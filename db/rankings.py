@@ -66,22 +66,26 @@ class Rankings(Tables):
         return [{(name, value) for name, value in json.loads(row["found"])} for row in rows]
 
     def cohorts(self) -> Iterator[tuple[int, str, Claim, float | None]]:
-        """Every cohort with its board, one of its claims, and its floor (None if it is stale)."""
+        """Each cohort that has a claim: its board, one claim, and its floor (None if stale)."""
         cohorts = self._connection.query(
             "SELECT cohort, NULL AS floor FROM stale_cohorts UNION ALL"
             " SELECT cohort, floor FROM rankings WHERE cohort NOT IN stale_cohorts"
         )
         for row in list(cohorts):
-            [claim] = self._connection.query(
+            claim = self._connection.first(
                 "SELECT board, claims.* FROM claims JOIN submissions"
                 " ON submissions.id = submission_id WHERE cohort = ? LIMIT 1",
                 row["cohort"],
             )
-            yield row["cohort"], claim.pop("board"), claim_from_row(claim), row["floor"]
+            if claim:
+                yield row["cohort"], claim.pop("board"), claim_from_row(claim), row["floor"]
 
     def rebuild(self, rankings: Sequence[Ranking]) -> None:
         """Recompute these rankings' standings and counts. They must include every stale one."""
         with self._connection.transaction():
+            # A cohort may have lost its last time.
+            for table in ("standings", "rankings"):
+                self._connection.execute(f"DELETE FROM {table} WHERE cohort IN stale_cohorts")
             self._connection.execute("DELETE FROM stale_cohorts")
             for ranking in rankings:
                 self._rebuild(ranking)

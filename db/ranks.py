@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_left
 
-from mirror.db.connection import Connection
+from mirror.db.connection import Connection, Row
 
 # Exports round a time differently, and it is still a tie.
 _TIE = 1 - 1e-11
@@ -14,7 +14,7 @@ class Ranks:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._counted: dict[tuple[int, float], tuple[int, list[float]]] = {}
+        self._counted: dict[tuple[int, float], tuple[Row | None, list[float]]] = {}
 
     def reported(
         self, submission_id: str, cohort: int, seconds: float, floor: float
@@ -42,8 +42,10 @@ class Ranks:
         return faster + (not beats_itself), size
 
     def _best_times(self, cohort: int, floor: float) -> list[float]:
-        """Sorted. They are cached until a claim is added, or a list would read them per row."""
-        last = self._connection.value("SELECT max(id) FROM claims")
+        """Sorted. They are cached until the store changes, or a list would read them per row."""
+        last = self._connection.first(
+            "SELECT data_version, total_changes() FROM pragma_data_version"
+        )
         until, times = self._counted.get((cohort, floor), (None, []))
         if until != last:
             # As one value, since SQLite gives up the GIL at each row. Plain JSON keeps 15 digits.

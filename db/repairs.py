@@ -49,6 +49,7 @@ class Repairs:
                 self._connection.execute(f"DELETE FROM {table}")
             for table, rows in (
                 ("stale_cohorts", "cohort FROM claims WHERE cohort NOT NULL"),
+                ("stale_claims", "submission_id FROM claims"),
                 ("stale_boards", "board FROM submissions"),
                 ("stale_authors", "author_digest FROM submissions WHERE source_id NOT NULL"),
             ):

@@ -402,3 +402,23 @@ def m013_repairs(db: Database) -> None:
     db.table("unclaimed").create(
         {"digest": str, "git_object": str, "text_hash": int, "submission_id": str}, pk="digest"
     )
+
+
+@migrations()
+def m016_board_verdicts(db: Database) -> None:
+    db.table("claims").add_column("status", str)
+    marked = "status IN ('hacked', 'disqualified')"
+    db.execute(f"CREATE INDEX idx_claims_disqualified ON claims (submission_id) WHERE {marked}")
+    db.execute(
+        f"CREATE VIEW disqualified AS SELECT DISTINCT submission_id FROM claims WHERE {marked}"
+    )
+    # Submissions whose claims have yet to be ranked by today's rules and GPU names. A lone claim
+    # needs nothing if both its names were known.
+    db.table("stale_claims").create({"submission_id": str}, pk="submission_id")
+    db.execute(
+        "INSERT INTO stale_claims SELECT submission_id FROM claims GROUP BY 1 HAVING count(*) > 1"
+        " OR runner NOT IN ('T4', 'L4', 'A100', 'H100', 'B200', 'B200_Nebius', 'NVIDIA', 'MI300',"
+        "  'MI300x8', 'MI355X')"
+        " OR gpu NOT IN ('NVIDIA T4', 'NVIDIA L4', 'NVIDIA A100', 'NVIDIA H100', 'NVIDIA B200',"
+        "  'AMD Instinct MI300X', 'AMD Instinct MI355X')"
+    )

@@ -4,7 +4,7 @@ import fcntl
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -73,17 +73,25 @@ class Store:
         return self._connection.is_read_only
 
     @classmethod
-    def open(cls, home: Path) -> Self:
-        """Open an existing store, and bring an older format up to date."""
+    def open(cls, home: Path, after_migration: Callable[["Store"], None] | None = None) -> Self:
+        """Open an existing store, and bring an older format up to date.
+
+        `after_migration` ranks the claims that a migration marked, since `db` lacks the rules.
+        """
+        finish = after_migration and _Finish(home, after_migration)
         with _explained(home):
             if _has_database(home):
-                connection = _connect(home)
+                connection = _connect(home, finish)
                 if connection.is_outdated:
                     with _locked(home, on_wait=lambda: None):
                         connection.migrate()
                         TombstoneFiles(connection, home).save()
                 if connection.format_version:
-                    return cls(home, connection)
+                    store = cls(home, connection)
+                    if finish and not store.is_read_only and store.submissions.with_stale_claims(1):
+                        with _locked(home, on_wait=lambda: None):
+                            finish(connection)
+                    return store
                 connection.close()
             _require_no_content(home)
         raise no_store(home)
@@ -186,6 +194,17 @@ class Store:
         return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
 
 
+@dataclass(frozen=True)
+class _Finish:
+    """Unlike a `partial`, it equals another with the same arguments."""
+
+    home: Path
+    step: Callable[[Store], None]
+
+    def __call__(self, connection: Connection) -> None:
+        self.step(Store(self.home, connection))
+
+
 def no_store(home: Path) -> MirrorError:
     return MirrorError(
         f"There is no store at {home}. Make one with `mirror import FILE`, "
@@ -206,10 +225,10 @@ def _require_no_content(home: Path) -> None:
         )
 
 
-def _connect(home: Path) -> Connection:
+def _connect(home: Path, finish: _Finish | None = None) -> Connection:
     path = home / DATABASE
     is_fixed = path.exists() and is_read_only(path)
-    connection = connect_read_only(path) if is_fixed else Connection(path)
+    connection = connect_read_only(path, finish) if is_fixed else Connection(path)
     if (version := connection.format_version) > FORMAT_VERSION:
         connection.close()
         raise MirrorError(

@@ -179,6 +179,20 @@ class Submissions:
                 self._write_details(updates)
                 self._mark_stale(updates)
 
+    def with_stale_claims(self, most: int) -> list[str]:
+        return self._connection.column("SELECT submission_id FROM stale_claims LIMIT ?", most)
+
+    def revise(self, stale_ids: Sequence[str], updates: Sequence[Update]) -> None:
+        """Save what today's rules make of these submissions' claims. No source is written."""
+        changed = [update for update in updates if update.submission != update.stored]
+        with self._connection.transaction():
+            sql = "DELETE FROM stale_claims WHERE submission_id = ?"
+            self._connection.execute_many(sql, zip(stale_ids))
+            if changed:
+                self._write_submissions([_row(update.submission) for update in changed])
+            self._write_details(updates)
+            self._mark_stale(updates)
+
     def _write_submissions(self, rows: Sequence[Row]) -> None:
         columns = [name for name in rows[0] if name != "digest"]
         changes = ", ".join(f"{name} = excluded.{name}" for name in (*columns[1:], "source_id"))
@@ -217,10 +231,27 @@ class Submissions:
             claims += (owner | vars(claim) | {"cohort": key} for claim, key in update.new_claims)
             listings += (owner | _listing_row(listing) for listing in update.new_listings)
             copies += (owner | _columns(copy) for copy in update.new_copies)
+            if update.stored_claims:
+                self._revise_claims(update)
         self._connection.insert("revisions", revisions)
         self._connection.insert("claims", claims)
         self._connection.insert("copies", copies)
         self._connection.insert("listings", listings, _NEWER_LISTING)
+
+    def _revise_claims(self, update: Update) -> None:
+        sql = "SELECT id, gpu, status, cohort FROM claims WHERE submission_id = ? ORDER BY id"
+        stored = list(self._connection.query(sql, update.submission.id))
+        changes, cohorts = [], set()
+        for old, (claim, cohort) in zip(stored, update.stored_claims, strict=True):
+            if (new := old | {"gpu": claim.gpu, "status": claim.status, "cohort": cohort}) != old:
+                changes.append(new)
+                cohorts |= {old["cohort"], cohort}
+        self._connection.execute_many(
+            "UPDATE claims SET gpu = :gpu, status = :status, cohort = :cohort WHERE id = :id",
+            changes,
+        )
+        sql = "INSERT OR IGNORE INTO stale_cohorts VALUES (?)"
+        self._connection.execute_many(sql, zip(cohorts - {None}))
 
     def _mark_stale(self, updates: Sequence[Update]) -> None:
         changed = [update for update in updates if update.submission != update.stored]

@@ -26,7 +26,7 @@ from mirror.query.compare import compare
 from mirror.query.describe import claim_problems, count_figures, damage, describe
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
-from mirror.ranking.update import update_rankings
+from mirror.ranking.update import open_store, update_rankings
 from mirror.reports.remeasure import read_report_kernel, remeasure
 from mirror.results import (
     AnalysisReport,
@@ -532,7 +532,7 @@ class Mirror:
     @property
     def _store(self) -> Store:
         if self._opened is None:
-            self._opened = Store.open(self.home)
+            self._opened = open_store(self.home)
         return self._opened
 
     def _pool(

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from mirror.values.benchmarks import Benchmark, BenchmarkChange
+from mirror.values.board_verdicts import BoardVerdict
 from mirror.values.claims import Claim
 from mirror.values.curation import Curation, Tombstone
 from mirror.values.evidence import Evidence, Level, Outcome
@@ -115,6 +116,12 @@ class Summary:
     failures: tuple[str, ...] = ()
     #: Its path in its project, if it is a file and has no submission number.
     path: str | None = None
+    #: What its leaderboard made of it, the board's own word, and why. None if no row tells.
+    board_verdict: BoardVerdict | None = None
+    board_status: str | None = None
+    board_reason: str | None = None
+    #: Set where `seconds` may not be the time that the board ranks.
+    rank_caveat: str | None = None
 
 
 @dataclass(frozen=True)
@@ -319,6 +326,12 @@ class Measurement:
     #: Measured times are tied where their errors overlap.
     error: float | None = None
     is_tied: bool = False
+    #: For a reported time, as in `Summary`, but for its own runner.
+    board_verdict: BoardVerdict | None = None
+    board_status: str | None = None
+    board_reason: str | None = None
+    #: Why it may not be the time that the board ranks, or why another is ranked in its place.
+    rank_caveat: str | None = None
 
 
 @dataclass(frozen=True)
@@ -487,6 +500,10 @@ class SubmissionReport:
     remeasurements: tuple[Verification, ...] = ()
     #: Such as `wrong on cpu`, for each device on which its newest run was wrong or suspect.
     failures: tuple[str, ...] = ()
+    #: What its leaderboard made of it, the board's own word, and why. None if no row tells.
+    board_verdict: BoardVerdict | None = None
+    board_status: str | None = None
+    board_reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -556,3 +573,5 @@ class ExportReport:
     licenses: Mapping[str, int]
     #: The submissions that were left out because their stored bytes are damaged.
     damaged: tuple[str, ...] = ()
+    #: How many rows have each verdict of their board. Those with none are not counted.
+    board_verdicts: Mapping[str, int] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from mirror.cli.progress import progress_bar
 from mirror.output.text import count, listed, safe
 from mirror.query.selection import Selection
 from mirror.results import ExportReport
+from mirror.values.board_verdicts import BoardVerdict
 
 _MOST_NAMED = 10
 
@@ -84,6 +85,12 @@ def _summary(report: ExportReport, drop_duplicates: bool) -> str:
         lines.append(f"{count(report.without_source, 'row')} had no source.")
     if report.taken_down:
         lines.append(f"{count(report.taken_down, 'row')} had a source that was taken down.")
+    if left_out := [
+        f"{number:,} {verdict}"
+        for verdict, number in report.board_verdicts.items()
+        if verdict != BoardVerdict.ACCEPTED
+    ]:
+        lines.append(f"Not ranked by their board: {', '.join(left_out)}. See `board_verdict`.")
     if report.damaged:
         named = safe(listed(list(report.damaged), _MOST_NAMED))
         lines.append(f"Left out, because the source is damaged: {named}. Run `mirror repair`.")

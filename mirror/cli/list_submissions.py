@@ -1,6 +1,6 @@
 """`mirror list`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import chain, islice
 
@@ -13,7 +13,7 @@ from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import badge, evidence_badge, print_heading, print_table, text
 from mirror.output.text import count
 from mirror.query.selection import Selection
-from mirror.ranking.labels import by_device, by_ranking, describe_rank, unusual_setting
+from mirror.ranking.labels import board_label, by_device, by_ranking, describe_rank, unusual_setting
 from mirror.results import Summary
 from mirror.values.timing import format_seconds, format_with_error
 
@@ -44,7 +44,8 @@ def list_submissions(
       mirror list make_block_ptr 'swizzle*' --policy permissive --format csv
     """
     selection = replace(selection, words=(*selection.words, *words))
-    summaries = open_mirror().submissions(selection, details=details)
+    caveats: set[str] = set()
+    summaries = _noting_caveats(open_mirror().submissions(selection, details=details), caveats)
     warn_of_gaps(selection)
     if output_format != "table":
         write_list(summaries, output_format, [field.name for field in fields(Summary)])
@@ -57,6 +58,14 @@ def list_submissions(
     else:
         order = ("Id", "Board", "Author", "Evidence", "GPU", "Time", "Rank", "Measured")
         click.echo(f"{count(_print(summaries, order, details), 'submission')}.", err=True)
+    for caveat in sorted(caveats) if output_format == "table" else ():
+        click.echo(f"Note: {caveat}", err=True)
+
+
+def _noting_caveats(summaries: Iterable[Summary], caveats: set[str]) -> Iterator[Summary]:
+    for summary in summaries:
+        caveats.update(filter(None, [summary.rank_caveat]))
+        yield summary
 
 
 def _print_groups(
@@ -85,7 +94,9 @@ def _cells(summary: Summary) -> dict[str, object]:
         "Path": summary.path,
         "Board": summary.board,
         "Author": summary.author,
-        "Evidence": evidence_badge(summary.evidence, summary.disputed, summary.failures),
+        "Evidence": evidence_badge(
+            summary.evidence, summary.disputed, (*summary.failures, board_label(summary))
+        ),
         "GPU": f"{summary.gpu} ({setting})" if setting else summary.gpu,
         "Time": summary.seconds and format_seconds(summary.seconds),
         "Rank": describe_rank(summary.rank, summary.of),

@@ -40,13 +40,13 @@ def serve(port: int, host: str) -> None:
     """
     import uvicorn
 
-    from mirror.db.store import Store
+    from mirror.ranking.update import open_store
     from mirror.web.app import create_app
     from mirror.web.guards import LOOPBACK_NAMES
 
     home = open_mirror().home
     # Report a missing store now, and migrate an old one before the first request.
-    Store.open(home).close()
+    open_store(home).close()
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         name = f"[{address}]" if listener.family == socket.AF_INET6 else address

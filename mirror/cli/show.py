@@ -23,7 +23,13 @@ from mirror.cli.terminal import (
     text,
 )
 from mirror.cli.verifications import print_remeasurements
-from mirror.ranking.labels import describe_rank, is_upper_bound
+from mirror.ranking.labels import (
+    board_label,
+    describe_rank,
+    is_upper_bound,
+    other_reasons,
+    rank_caveats,
+)
 from mirror.results import Measurement, RunReport, SubmissionReport
 from mirror.values.claims import Claim
 from mirror.values.licenses import LicenseVerdict
@@ -83,6 +89,9 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, object]]:
     yield "Submitted", report.submitted and report.submitted.strftime(_TIME)
     yield "Previous", report.previous
     yield "Evidence", evidence_badge(report.evidence, report.disputed, report.failures)
+    if report.board_reason:
+        verdict = badge(report.board_verdict or "unknown")
+        yield "Board's verdict", Text.assemble(verdict, "  ", text(report.board_reason, "dim"))
     if tombstone := report.tombstone:
         reason = f": {tombstone.reason}" if tombstone.reason else ""
         yield "Source", text(f"taken down on {tombstone.date:%Y-%m-%d}{reason}", "red")
@@ -135,6 +144,8 @@ def _print_measurements(report: SubmissionReport) -> None:
     rows = (*map(_timed_row, report.measurements), *map(_untimed_row, report.untimed_claims))
     if not print_table(("GPU", "Time", "Origin", "Evidence", "Rank", "For"), rows, indent=2):
         print_paragraph("None reported.", indent=2)
+    for note in (*other_reasons(report), *rank_caveats(report.measurements)):
+        print_paragraph(text(note, "yellow"), indent=2)
 
 
 def _timed_row(measurement: Measurement) -> tuple[object, ...]:
@@ -147,6 +158,8 @@ def _timed_row(measurement: Measurement) -> tuple[object, ...]:
     rank = describe_rank(measurement.rank, measurement.of, measurement.is_tied)
     level = measurement.evidence and evidence_badge(measurement.evidence, measurement.disputed)
     subject = _subject(measurement.case or "score", measurement.mode, measurement.passed)
+    if measurement.passed is not False and (label := board_label(measurement)):
+        subject += text(f", {label}", "red")
     return measurement.gpu, time, measurement.origin, level, rank, subject
 
 

@@ -14,6 +14,7 @@ from mirror.output.text import safe
 _STYLES = {
     **dict.fromkeys(("reproduced", "replicated", "concluded", "curated", "allowed"), "green"),
     "checked": "cyan",
+    **{"accepted": "green", "unfinished": "yellow", "failed": "red", "disqualified": "red"},
     **dict.fromkeys(("slower", "review", "partial", "restricted", "not-run"), "yellow"),
     **dict.fromkeys(("wrong", "suspect", "crashed", "timeout", "conflict", "disputed"), "red"),
     **dict.fromkeys(("traced", "trusted"), "green"),
@@ -51,8 +52,8 @@ def badge(word: str) -> Text:
     return text(word, _STYLES.get(word, ""))
 
 
-def evidence_badge(level: str, disputed: bool, failures: Sequence[str] = ()) -> Text:
-    doubts = [badge("disputed")] * disputed + [text(failure, "red") for failure in failures]
+def evidence_badge(level: str, disputed: bool, failures: Sequence[str | None] = ()) -> Text:
+    doubts = [badge("disputed")] * disputed + [text(label, "red") for label in failures if label]
     return Text(", ").join([badge(level), *doubts])
 
 

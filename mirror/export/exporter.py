@@ -35,6 +35,7 @@ def export(
     is_kept = _duplicate_filter(store) if drop_duplicates else lambda _: True
     counts: Counter[str] = Counter()
     licenses: Counter[str] = Counter()
+    verdicts: Counter[str] = Counter()
     damaged: list[str] = []
 
     def rows() -> Iterator[Row]:
@@ -55,6 +56,7 @@ def export(
                 damaged.append(chosen.id)
                 continue
             counts["rows"] += 1
+            verdicts.update(filter(None, [row["board_verdict"]]))
             if known.submission.source:
                 licenses[row["license"]["status"]] += 1
                 counts["not_analyzed"] += bool(row["analysis_problem"])
@@ -75,6 +77,7 @@ def export(
         duplicates=counts["duplicates"],
         licenses=dict(licenses.most_common()),
         damaged=tuple(damaged),
+        board_verdicts=dict(verdicts.most_common()),
     )
 
 

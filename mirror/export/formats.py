@@ -87,6 +87,7 @@ def schema() -> Any:
             "techniques": entries(name=text, value=text, line=whole, text=text, number=whole),
             **texts("analysis_problem", "evidence"),
             "disputed": truth,
+            **texts("board_verdict", "board_status", "board_reason"),
             "claims": entries(
                 gpu=text,
                 seconds=real,
@@ -95,8 +96,9 @@ def schema() -> Any:
                 **texts("profile", "torch", "run"),
                 samples=whole,
                 **dict.fromkeys(("std", "best", "worst"), real),
-                invalid_time=text,
-                impossible=truth,
+                **texts("invalid_time", "status"),
+                **dict.fromkeys(("impossible", "ranked"), truth),
+                **texts("board_verdict", "rank_caveat"),
             ),
             **texts("declared_license", "dataset_terms"),
             "license": arrow.struct(

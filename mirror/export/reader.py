@@ -14,7 +14,6 @@ from msgspec import Meta
 from mirror.analyzers.licenses.expressions import normalise
 from mirror.identity.ids import KERNELBOT, ORIGIN, Attribution, section_id, submission_id
 from mirror.kernels.problems.boards import timing_profile
-from mirror.readers.cells.claims import product
 from mirror.readers.cells.code import MAX_SOURCE_BYTES, checked_size
 from mirror.readers.cells.typed import MAX_INTEGER, Cells, is_blank
 from mirror.readers.formats.json_values import MAX_ROW_BYTES
@@ -27,6 +26,7 @@ from mirror.values.benchmarks import AttachedFile
 from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import MirrorError
+from mirror.values.gpus import product
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION, LicenseStatus
 from mirror.values.submissions import MAX_COPYRIGHT_LENGTH, Content, Copy, Listing, Submission
 
@@ -280,7 +280,8 @@ def _claim(claim: Claim, board: str) -> Claim:
         raise BadRow("a claim must have either seconds above zero or an invalid_time, and not both")
     if claim.profile not in (None, timing_profile(board), timing_profile(board, _LONG_AGO)):
         raise BadRow(f"the board {quote(board)} has never used the timing profile {claim.profile}")
-    return replace(claim, gpu=product(claim.gpu), mode=claim.mode and claim.mode.lower())
+    mode, status = (word and word.lower() for word in (claim.mode, claim.status))
+    return replace(claim, gpu=product(claim.gpu), mode=mode, status=status)
 
 
 def _copy(copy: Copy) -> Copy:

@@ -17,6 +17,7 @@ from mirror.export.reader import MARKER, VERSION, undecoded_forms
 from mirror.kernels.problems.floor import is_impossible
 from mirror.output.text import lines, safe
 from mirror.query.describe import stored_techniques
+from mirror.ranking.rulings import RuledClaim, overall, rule
 from mirror.readers.cells.typed import MAX_INTEGER
 from mirror.readers.formats.json_values import MAX_ROW_BYTES
 from mirror.values.licenses import NOASSERTION
@@ -38,6 +39,7 @@ def export_row(store: Store, tracer: Tracer, known: Known, code: bytes | None) -
     dossier = Dossier.of(tracer, submission)
     untraced = dossier.provenance.problem if submission.has_kernel else None
     evidence = submission_evidence(known.claims, store.runs(submission.id))
+    ruled = rule(submission, known.claims)
     text = None if code is None else _as_text(code)
     attached = store.attachments.of(source.digest) if source and submission.section else ()
     return {
@@ -61,10 +63,8 @@ def export_row(store: Store, tracer: Tracer, known: Known, code: bytes | None) -
         "analysis_problem": found.problem or untraced,
         "evidence": str(evidence.level),
         "disputed": evidence.disputed,
-        "claims": [
-            vars(claim) | {"impossible": is_impossible(submission.board, claim)}
-            for claim in known.claims
-        ],
+        **overall(ruled).fields,
+        "claims": [_claim(submission.board, entry) for entry in ruled],
         "declared_license": submission.declared_license,
         "dataset_terms": submission.terms,
         "license": _license(dossier),
@@ -88,6 +88,16 @@ def export_row(store: Store, tracer: Tracer, known: Known, code: bytes | None) -
             vars(file.attachment) | {"content_base64": pybase64.b64encode(file.content).decode()}
             for file in attached
         ],
+    }
+
+
+def _claim(board: str, entry: RuledClaim) -> Row:
+    impossible = is_impossible(board, entry.claim)
+    return vars(entry.claim) | {
+        "impossible": impossible,
+        "ranked": entry.cohort is not None and not impossible,
+        "board_verdict": entry.ruling.verdict,
+        "rank_caveat": entry.caveat,
     }
 
 

@@ -17,7 +17,7 @@ from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
 from mirror.progress import OnProgress, Progress, Stage, on_wait
-from mirror.ranking.update import update_rankings
+from mirror.ranking.update import rule_stale_claims, update_rankings
 from mirror.readers.records import BadRow, Input, Item, Note, Record, Row, Settings
 from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
@@ -53,6 +53,7 @@ def import_files(
         tally = _Tally()
         receipts = _Receipts(store, waiting, tally)
         settings.board_names.update(store.boards.names())
+        rule_stale_claims(store)
         try:
             for index, source in enumerate(inputs):
                 for _ in _Import(store, source, settings, tally, receipts).run():

@@ -8,8 +8,10 @@ from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.identity.ids import revisions
 from mirror.ingest.declarations import are_by_one_author, is_disputed, shared_declaration
 from mirror.ingest.exported import unconfirmed, with_stricter_verdict
-from mirror.ranking.cohorts import cohort
+from mirror.ranking.cohorts import with_known_gpu
+from mirror.ranking.rulings import rule
 from mirror.readers.records import BadRow, Record, quote
+from mirror.values.board_verdicts import precedence
 from mirror.values.claims import Claim
 from mirror.values.submissions import Content, Copy, Known, Listing, Submission, Update
 
@@ -28,10 +30,12 @@ class Draft:
 
     def __init__(self, known: Known | None) -> None:
         self._stored = self._submission = known.submission if known else None
-        self._claims = {_claim_key(claim): claim for claim in known.claims} if known else {}
+        self._claims = list(known.claims) if known else []
+        self._claim_indexes = {_claim_key(claim): at for at, claim in enumerate(self._claims)}
+        self._stored_claims = len(self._claims)
         self._listings = {listing.digest: listing for listing in known.listings} if known else {}
         self._copies = {_copy_key(copy): copy for copy in known.copies} if known else {}
-        self._new_claims: list[Claim] = []
+        self._claim_changes = 0
         self._new_listings: list[Listing] = []
         self._new_copies: dict[Hashable, Copy] = {}
         self._code: bytes | None = None
@@ -62,9 +66,7 @@ class Draft:
         if self._submission.section and self._submission != known and record.code:
             self._recompute_claims(self._submission, record.code)
         for claim in () if self._submission.section else record.claims:
-            if (key := _claim_key(claim)) not in self._claims:
-                self._claims[key] = claim
-                self._new_claims.append(claim)
+            self._add_claim(with_known_gpu(self._submission, claim))
         for listing in record.listings:
             old = self._listings.get(listing.digest)
             if old is None or (listing.content and not old.content):
@@ -80,16 +82,29 @@ class Draft:
         submission = self._submission
         if submission is None or (not self._additions() and submission == self._stored):
             return None
+        ranked = tuple((entry.claim, entry.cohort) for entry in rule(submission, self._claims))
         return Update(
             submission=submission,
             stored=self._stored,
-            new_claims=tuple((new, cohort(submission.board, new)) for new in self._new_claims),
+            new_claims=ranked[self._stored_claims :],
+            stored_claims=ranked[: self._stored_claims],
             new_listings=tuple(self._new_listings),
             new_copies=tuple(self._new_copies.values()),
-            revisions=revisions(submission, self._claims.values(), self._listings.values()),
+            revisions=revisions(submission, self._claims, self._listings.values()),
             code=self._code,
             replaces_claims=self._replaces_claims,
         )
+
+    def _add_claim(self, claim: Claim) -> None:
+        """A known claim can only gain a status, or one that takes precedence."""
+        index = self._claim_indexes.setdefault(_claim_key(claim), len(self._claims))
+        if index == len(self._claims):
+            self._claims.append(claim)
+        elif precedence(claim.status) > precedence(self._claims[index].status):
+            self._claims[index] = replace(self._claims[index], status=claim.status)
+        else:
+            return
+        self._claim_changes += 1
 
     def _changed_copies(self, record: Record) -> Iterator[tuple[Hashable, Copy]]:
         """Those that are new, or bring licence facts. Only reading the files again revises any."""
@@ -111,10 +126,11 @@ class Draft:
         """A section's claims depend on its flags, which may arrive in separate imports."""
         from mirror.reports.stored import section_claims
 
-        self._new_claims, self._replaces_claims = section_claims(section, report), True
+        self._claims, self._stored_claims = section_claims(section, report), 0
+        self._replaces_claims = True
 
     def _additions(self) -> int:
-        return len(self._new_claims) + len(self._new_listings) + len(self._new_copies)
+        return self._claim_changes + len(self._new_listings) + len(self._new_copies)
 
 
 def find_export(

@@ -6,7 +6,7 @@ from mirror.db.store import Store
 from mirror.kernels.problems.floor import is_impossible
 from mirror.query.describe import stored_techniques
 from mirror.query.hunks import find_hunks
-from mirror.ranking.cohorts import best_times
+from mirror.ranking.rulings import best_times, overall, rule
 from mirror.reports.compare import compare_sections
 from mirror.results import Comparison, Hunk, TechniqueChange, TimeChange
 from mirror.values.errors import MirrorError
@@ -98,7 +98,10 @@ class _Times:
     def __init__(self, store: Store, submission: Submission) -> None:
         self.id, self.board, self.origin = submission.id, submission.board, submission.origin
         self.claims, self.runs = store.submissions.claims(self.id), store.runs(self.id)
-        self.reported = best_times(self.board, self.claims)
+        ruled = rule(submission, self.claims)
+        self.ruling, best = overall(ruled), best_times(self.board, ruled)
+        self.reported = {key: (seconds, entry.claim) for key, (seconds, entry) in best.items()}
+        self.caveats = sorted({entry.caveat for _, entry in best.values() if entry.caveat})
         #: The newest fair time on each device, unless a later run there found a fault.
         self.measured: dict[tuple[str | None, ...], tuple[float, Run]] = {}
         for run in self.runs:
@@ -167,11 +170,13 @@ def _why_apart(old: _Times, new: _Times) -> str:
 
 
 def _reported_notes(ours: _Times, theirs: Mapping[int, object]) -> Iterator[str]:
-    if any(is_impossible(ours.board, claim) for claim in ours.claims):
+    yield from ours.caveats if ours.reported.keys() & theirs.keys() else ()
+    if ours.ruling.leaves_out:
+        yield f"{ours.id} has no ranked time. {ours.ruling.reason}"
+    elif any(is_impossible(ours.board, claim) for claim in ours.claims):
         yield f"{ours.id} reports a time under the physical floor, which is left out."
     elif not ours.reported:
-        failed = any(claim.passed is False for claim in ours.claims)
-        yield f"{ours.id} has no ranked time{': its reported run failed' if failed else ''}."
+        yield f"{ours.id} has no ranked time."
     alone = len(ours.reported.keys() - theirs.keys())
     if 0 < alone < len(ours.reported):
         yield (

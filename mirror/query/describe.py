@@ -10,6 +10,7 @@ from mirror.audit.provenance import NOT_ANALYZED, Tracer
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.query.measurements import measured, reported
+from mirror.ranking.rulings import overall, rule
 from mirror.receipts.vouchers import Vouched, vouched_runs
 from mirror.reports.remeasure import remeasurements
 from mirror.results import (
@@ -117,7 +118,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
     if source and submission.has_kernel:
         found = stored_techniques(store, source.digest)
         problem = _analysis_problem(store, source.digest, found, provenance)
-    benchmark = _benchmark(store, submission)
+    benchmark, ruled = _benchmark(store, submission), rule(submission, claims)
     return SubmissionReport(
         id=submission.id,
         origin=submission.origin,
@@ -144,7 +145,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         configs=found.configs,
         analysis_problem=problem,
         measurements=(
-            *reported(store, submission, claims, counted),
+            *reported(store, submission, ruled, counted),
             *measured(store, submission, runs),
         ),
         untimed_claims=tuple(claim for claim in claims if claim.seconds is None),
@@ -158,6 +159,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         tombstone=store.takedowns.tombstone(taken_down) if taken_down else None,
         benchmark=benchmark,
         remeasurements=remeasurements(store, submission.id, benchmark) if benchmark else (),
+        **overall(ruled).fields,
     )
 
 

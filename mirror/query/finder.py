@@ -19,7 +19,8 @@ from mirror.db.words import WORDS_VERSION
 from mirror.kernels.problems.floor import claim_floor
 from mirror.output.text import storable
 from mirror.query.selection import Selection
-from mirror.ranking.cohorts import best_times, cohort, runner_name
+from mirror.ranking.cohorts import cohort, runner_name
+from mirror.ranking.rulings import RuledClaim, best_times, overall, rule
 from mirror.results import Summary
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
@@ -48,6 +49,7 @@ class _Shown(NamedTuple):
     cohort: int
     seconds: float
     claim: Claim
+    caveat: str | None
 
 
 class Finder:
@@ -79,15 +81,17 @@ class Finder:
         return (hit if self._passes(hit := Hit(submission)) else None for submission in found)
 
     def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
-        submission, claims = hit.submission, self._claims(hit)
-        runs, shown = self._store.runs(submission.id), _shown_claim(hit, claims)
-        evidence = _standing(shown, claims, runs)
+        submission, ruled = hit.submission, self._claims(hit)
+        runs, shown = self._store.runs(submission.id), _shown_claim(hit, ruled)
+        evidence = _standing(shown, ruled, runs)
         summary = Summary(
             *(submission.id, submission.board, submission.author),
             *(evidence.level, evidence.disputed, submission.submitted),
             has_source=submission.source is not None,
             failures=failures(runs),
             path=self._store.submissions.path(submission),
+            rank_caveat=shown.caveat if shown else None,
+            **overall(ruled or self._all_claims(hit)).fields,
         )
         if shown:
             best = shown.claim
@@ -197,14 +201,19 @@ class Finder:
         claims = self._claims(hit)
         return _standing(_shown_claim(hit, claims), claims, runs)
 
-    def _claims(self, hit: Hit) -> list[Claim]:
+    def _all_claims(self, hit: Hit) -> list[RuledClaim]:
+        return rule(hit.submission, self._store.submissions.claims(hit.submission.id))
+
+    def _claims(self, hit: Hit) -> list[RuledClaim]:
         """Only those in the selected ranking or GPU: a run on one GPU says nothing of another."""
-        claims = self._store.submissions.claims(hit.submission.id)
+        ruled = self._all_claims(hit)
         if measured := hit.measured:
-            claims = [claim for claim in claims if is_on_device(claim, measured.device)]
+            ruled = [entry for entry in ruled if is_on_device(entry.claim, measured.device)]
         if ranking := hit.ranking:
-            return [claim for claim in claims if cohort(ranking.board, claim) == ranking.cohort]
-        return [claim for claim in claims if self._is_wanted(claim.gpu, claim.runner)]
+            return [
+                entry for entry in ruled if cohort(ranking.board, entry.claim) == ranking.cohort
+            ]
+        return [entry for entry in ruled if self._is_wanted(entry.claim.gpu, entry.claim.runner)]
 
     def _is_wanted(self, gpu: str | None, runner: str | None) -> bool:
         if self._gpu is None or gpu != self._gpu:
@@ -279,18 +288,18 @@ def _stored_forms(value: str | None) -> Sequence[int | str] | None:
     return [int(value), value] if is_number else [storable(value)]
 
 
-def _shown_claim(hit: Hit, claims: Sequence[Claim]) -> _Shown | None:
+def _shown_claim(hit: Hit, claims: Sequence[RuledClaim]) -> _Shown | None:
     """None unless the claims lie in just one ranking."""
     timed = best_times(hit.submission.board, claims if hit.ranking else _without_cases(claims))
     if len(timed) != 1:
         return None
-    [(group, (seconds, claim))] = timed.items()
-    return _Shown(group, seconds, claim)
+    [(group, (seconds, entry))] = timed.items()
+    return _Shown(group, seconds, entry.claim, entry.caveat)
 
 
-def _standing(shown: _Shown | None, claims: Sequence[Claim], runs: Sequence[Run]) -> Evidence:
+def _standing(shown: _Shown | None, ruled: Sequence[RuledClaim], runs: Sequence[Run]) -> Evidence:
     """A time that is shown gets the level of its own claim."""
-    evidence = submission_evidence(claims, runs)
+    evidence = submission_evidence([entry.claim for entry in ruled], runs)
     if shown and runs:
         return replace(evidence, level=claim_evidence(shown.claim, runs).level)
     return evidence
@@ -319,5 +328,5 @@ def _with_measured(summary: Summary, time: MeasuredTime) -> Summary:
     )
 
 
-def _without_cases(claims: Sequence[Claim]) -> list[Claim]:
-    return [claim for claim in claims if claim.case is None]
+def _without_cases(ruled: Sequence[RuledClaim]) -> list[RuledClaim]:
+    return [entry for entry in ruled if entry.claim.case is None]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.ranking.cohorts import cohort
+from mirror.ranking.rulings import RuledClaim
 from mirror.results import Measurement
 from mirror.values.claims import Claim
 from mirror.values.gpus import find_gpu
@@ -15,16 +16,17 @@ from mirror.verify.measured import MeasuredRanking, Setting, measured_time
 
 
 def reported(
-    store: Store, submission: Submission, claims: Sequence[Claim], runs: Sequence[Run]
+    store: Store, submission: Submission, ruled: Sequence[RuledClaim], runs: Sequence[Run]
 ) -> Iterator[Measurement]:
     """Scores come before cases."""
     board = submission.board
-    for claim in sorted(_distinct(board, claims), key=lambda claim: claim.case is not None):
+    in_order = sorted(_distinct(board, ruled), key=lambda entry: entry.claim.case is not None)
+    for claim, group, ruling, caveat in in_order:
         if claim.seconds is None:
             continue
         floor, impossible = claim_floor(board, claim), is_impossible(board, claim)
         rank, of = None, None
-        if (group := cohort(board, claim)) is not None and not impossible:
+        if group is not None and not impossible:
             rank, of = store.ranks.reported(submission.id, group, claim.seconds, floor)
         evidence = claim_evidence(claim, runs)
         yield Measurement(
@@ -46,6 +48,8 @@ def reported(
             of=of,
             evidence=evidence.level,
             disputed=evidence.disputed,
+            rank_caveat=caveat,
+            **ruling.fields,
         )
 
 
@@ -74,11 +78,12 @@ def measured(store: Store, submission: Submission, runs: Sequence[Run]) -> Itera
         )
 
 
-def _distinct(board: str, claims: Sequence[Claim]) -> list[Claim]:
+def _distinct(board: str, ruled: Sequence[RuledClaim]) -> list[RuledClaim]:
     """Drop the catalog's copies of a legacy run's times, which lack the run's name."""
 
     def key(claim: Claim) -> tuple[int | None, str]:
         return cohort(board, claim), f"{claim.seconds or 0:.9e}"
 
+    claims = (entry.claim for entry in ruled)
     named = {key(claim) for claim in claims if claim.run and cohort(board, claim) is not None}
-    return [claim for claim in claims if claim.run or key(claim) not in named]
+    return [entry for entry in ruled if entry.claim.run or key(entry.claim) not in named]

@@ -1,33 +1,39 @@
 """Cohorts: the groups of reported times that may be ranked against each other."""
 
 import hashlib
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
+from mirror.identity.ids import KERNELBOT
 from mirror.kernels.problems.cases import describe_case, parse_case
-from mirror.kernels.problems.floor import is_impossible
 from mirror.values.claims import UNKNOWN_RUNNER, Claim
-from mirror.values.gpus import find_gpu
+from mirror.values.gpus import find_gpu, product
+from mirror.values.submissions import Submission
+
+# What ROCm calls a card that is missing from its table of names.
+_ANY_AMD_CARD = "AMD Radeon Graphics"
+_MI300_BOARDS = ("amd-identity", "amd-fp8-mm", "amd-mixture-of-experts", "amd-mla-decode")
 
 
 def cohort(board: str, claim: Claim) -> int | None:
-    """One number for a board, case, runner and timing profile. None for a time that has no rank."""
+    """One number for a board, case, runner and timing profile. None for a time that cannot rank.
+
+    Whether it does rank also depends on the submission's other claims, which `rulings.rule` weighs.
+    """
     is_ranked = claim.seconds and claim.passed is not False and claim.mode in (None, "leaderboard")
     if not (is_ranked and claim.gpu) or claim.runner == UNKNOWN_RUNNER:
         return None
     return _cohort(board, claim.case, claim.gpu, claim.runner, claim.profile)
 
 
-def best_times(board: str, claims: Iterable[Claim]) -> dict[int, tuple[float, Claim]]:
-    """For each cohort, the fastest of these times that is possible, which is the one that ranks."""
-    best: dict[int, tuple[float, Claim]] = {}
-    for claim in claims:
-        key = cohort(board, claim)
-        if key is None or claim.seconds is None or is_impossible(board, claim):
-            continue
-        if key not in best or claim.seconds < best[key][0]:
-            best[key] = claim.seconds, claim
-    return best
+def with_known_gpu(submission: Submission, claim: Claim) -> Claim:
+    """`claim` with the product name of its GPU, where the card, the runner or the board tells."""
+    name = claim.gpu
+    if name == _ANY_AMD_CARD:
+        has_one_runner = submission.origin == KERNELBOT and submission.board in _MI300_BOARDS
+        runner = claim.runner or ("MI300" if has_one_runner else "")
+        name = runner if find_gpu(runner) else name
+    return claim if (known := product(name)) == claim.gpu else replace(claim, gpu=known)
 
 
 def runner_name(gpu: str, runner: str | None) -> str | None:
@@ -36,7 +42,8 @@ def runner_name(gpu: str, runner: str | None) -> str | None:
     known = model.runners if model else ()
     if not runner:
         return known[0] if known else None
-    return next((label for label in known if label.casefold() == runner.casefold()), runner)
+    other = known[0] if model and find_gpu(runner) is model else runner
+    return next((label for label in known if label.casefold() == runner.casefold()), other)
 
 
 @lru_cache(maxsize=4096)

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from mirror.kernels.problems.boards import timing_profile
+from mirror.output.text import short
 from mirror.ranking.cohorts import runner_name
-from mirror.results import Measurement, Summary
+from mirror.results import Measurement, SubmissionReport, Summary
+from mirror.values.board_verdicts import BoardVerdict
+
+_LONGEST_STATUS = 24
 
 
 def by_ranking(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Summary]]]:
@@ -20,6 +24,27 @@ def by_device(summaries: Iterable[Summary]) -> Iterator[tuple[str, Iterator[Summ
 
 def describe_rank(rank: int | None, of: int | None, is_tied: bool = False) -> str | None:
     return None if rank is None else f"{rank:,} of {of:,}{' (tie)' if is_tied else ''}"
+
+
+def board_label(item: Summary | SubmissionReport | Measurement) -> str | None:
+    """Such as `board: hacked`, if its board leaves it out. The board's own word is preferred."""
+    if item.board_verdict in (None, BoardVerdict.ACCEPTED):
+        return None
+    return f"board: {short(item.board_status or str(item.board_verdict), _LONGEST_STATUS)}"
+
+
+def other_reasons(report: SubmissionReport) -> list[str]:
+    """Why the board leaves out some of its scores, where the reason is not the submission's own."""
+    reasons = (
+        f"On {time.runner or time.gpu}: {time.board_reason}"
+        for time in report.measurements
+        if time.case is None and board_label(time) and time.board_reason != report.board_reason
+    )
+    return [*dict.fromkeys(reasons)]
+
+
+def rank_caveats(items: Iterable[Summary | Measurement]) -> list[str]:
+    return [*dict.fromkeys(item.rank_caveat for item in items if item.rank_caveat)]
 
 
 def is_upper_bound(time: Measurement) -> bool:

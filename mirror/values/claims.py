@@ -35,6 +35,8 @@ class Claim:
     worst: float | None = None
     #: A reported figure that is not a valid time, such as zero or a negative number.
     invalid_time: str | None = None
+    #: The board's own word for the submission, in lower case, such as `succeeded` or `hacked`.
+    status: str | None = None
 
     @property
     def is_score(self) -> bool:

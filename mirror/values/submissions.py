@@ -138,13 +138,15 @@ class Update:
     submission: Submission
     #: The version that `submission` replaces, if one was stored.
     stored: Submission | None
-    #: Each claim with the id of the cohort that it is ranked in.
-    new_claims: tuple[tuple[Claim, int | None], ...]
-    new_listings: tuple[Listing, ...]
-    #: Each replaces any stored copy with its location, path and commit.
-    new_copies: tuple[Copy, ...]
     revisions: tuple[Revision, ...]
+    #: Each claim with the id of the cohort that it is ranked in.
+    new_claims: tuple[tuple[Claim, int | None], ...] = ()
+    #: Likewise all the stored claims, in order. Only a GPU's name, a status or a cohort changes.
+    stored_claims: tuple[tuple[Claim, int | None], ...] = ()
+    new_listings: tuple[Listing, ...] = ()
+    #: Each replaces any stored copy with its location, path and commit.
+    new_copies: tuple[Copy, ...] = ()
     #: The source's bytes, unless the submission had them already.
-    code: bytes | None
+    code: bytes | None = None
     #: Whether the stored claims are deleted before `new_claims` are added.
     replaces_claims: bool = False

@@ -4,9 +4,11 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage
+from mirror.ranking.rulings import overall, rule
 from mirror.results import BatchReport, CaseResult, Verification
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence
@@ -74,14 +76,25 @@ def record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:
     if run.problem_version is not None:
         store.add_shared_run(ids, run)
     after = {name: submission_evidence(claims[name], store.runs(name)) for name in ids}
-    return [verification(name, run, claims[name], before[name], after[name]) for name in ids]
+    return [
+        _with_ruling(store, verification(name, run, claims[name], before[name], after[name]))
+        for name in ids
+    ]
 
 
 def verification_of(store: Store, name: str, run: Run) -> Verification:
     """A stored run, with where its submission stands today."""
     claims = store.submissions.claims(name)
     today = submission_evidence(claims, store.runs(name))
-    return verification(name, run, claims, today, today)
+    return _with_ruling(store, verification(name, run, claims, today, today))
+
+
+def _with_ruling(store: Store, result: Verification) -> Verification:
+    """A run that goes well here does not undo what its board made of it."""
+    known = store.submissions.known([result.id])[result.id]
+    ruling = overall(rule(known.submission, known.claims))
+    caveats = [ruling.reason] if ruling.leaves_out and ruling.reason else []
+    return replace(result, caveats=(*result.caveats, *caveats))
 
 
 def verification(

@@ -20,7 +20,7 @@ _NO_CLAIM = Claim(gpu=None, seconds=None)
 
 
 def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
-    """What `run` did for the fastest claim on its device, which is the one that ranks."""
+    """What `run` did for the fastest claim on its device."""
     scores = fastest_scores(claims)
     here = [claim for claim in scores if is_on_device(claim, run.device)]
     return _assess_claim(run, (here or scores or [_NO_CLAIM])[0])
@@ -92,7 +92,7 @@ def is_on_device(claim: Claim, device: str) -> bool:
 
 def is_model(gpu_name: str, device: str) -> bool:
     gpu = find_gpu(gpu_name)
-    return device != CPU and device in (gpu.devices if gpu else (gpu_name,))
+    return device != CPU and (gpu.is_device(device) if gpu else device == gpu_name)
 
 
 def _judged(claims: Sequence[Claim]) -> Sequence[Claim]:

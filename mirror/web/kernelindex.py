@@ -6,6 +6,7 @@ from mirror.api import Mirror
 from mirror.compliance.duties import KERNELBOT_URL, dataset_credit
 from mirror.identity.boards import operation
 from mirror.identity.ids import KERNELBOT
+from mirror.ranking.labels import board_label
 from mirror.results import Measurement, SubmissionReport
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
@@ -31,7 +32,7 @@ def reply(
     reported = (time for time in report.measurements if time.origin == "reported")
     times = [time for time in reported if time.passed is not False]
     times = [time for time in times if time.case is None] or times
-    times.sort(key=lambda time: (time.impossible, time.seconds))
+    times.sort(key=lambda time: (time.impossible, time.rank is None, time.seconds))
     products = sorted({time.gpu for time in times if time.gpu})
     file_name = report.source and report.source.file_name
     return {
@@ -70,6 +71,8 @@ def reply(
             **_evidence(report.evidence),
             "summary": " ".join(grounds(report)),
             "mirrorDisputed": report.disputed,
+            "mirrorBoardVerdict": report.board_verdict,
+            "mirrorBoardStatus": report.board_status,
         },
         "standing": {"records": sum(time.rank == 1 for time in times)},
         "bestResults": [_result(report, time) for time in times],
@@ -125,9 +128,14 @@ def _result(report: SubmissionReport, time: Measurement) -> _Json:
         "indexedAt": None,
         "stale": False,
         "disputed": time.disputed,
-        "caveats": ["This time is shorter than the GPU's memory allows."] * time.impossible,
+        "caveats": _caveats(time),
         "attestations": 0,
     }
+
+
+def _caveats(time: Measurement) -> list[str]:
+    impossible = ["This time is shorter than the GPU's memory allows."] * time.impossible
+    return [*impossible, *filter(None, [board_label(time) and time.board_reason, time.rank_caveat])]
 
 
 def _source_code(mirror: Mirror, report: SubmissionReport, with_source: bool) -> _Json:

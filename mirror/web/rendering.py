@@ -18,10 +18,13 @@ from mirror.compliance.duties import (
 from mirror.output.next_steps import STATUSES
 from mirror.output.text import count, safe
 from mirror.ranking.labels import (
+    board_label,
     by_device,
     by_ranking,
     describe_rank,
     is_upper_bound,
+    other_reasons,
+    rank_caveats,
     unusual_setting,
 )
 from mirror.values.claims import UNKNOWN_RUNNER
@@ -72,6 +75,9 @@ _ENVIRONMENT.filters.update(
     by_ranking=by_ranking,
     by_device=by_device,
     rank=describe_rank,
+    board_label=board_label,
+    other_reasons=other_reasons,
+    rank_caveats=rank_caveats,
     measured=measured_seconds,
     unusual_setting=unusual_setting,
     shell=shlex.quote,

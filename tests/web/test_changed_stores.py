@@ -92,3 +92,20 @@ def test_an_empty_store_has_every_page(serving, home, load):
         assert "The store is empty" in get(site)[1]
         for path in ("/audit", "/search?sort=time&gpu=x&q=y", "/api/v1/implementations"):
             assert get(site + path)[0] == 200
+
+
+def test_the_boards_verdict_is_on_its_pages(home, load, serving, flat, legacy):
+    runs = (legacy(3), legacy(3, run_id=31, run_score=0.0003))
+    load(flat(1, status="hacked"), flat(2, status="<b>held"), *runs)
+    hacked = "kernelbot-matmul-v2-1"
+    with serving(home) as (address, _):
+        for path in (f"/implementations/{hacked}", "/search?board=matmul_v2"):
+            assert "board: hacked" in get(address + path)[1]
+        for path in ("/implementations/kernelbot-matmul-v2-2", "/search?board=matmul_v2"):
+            assert "board: &lt;b&gt;held" in (page := get(address + path)[1])
+            assert "<b>held" not in page
+        assert "no ranking" in get(f"{address}/boards/matmul_v2")[1]
+        assert "the slower of the two is ranked" in get(f"{address}/boards/amd-fp8-mm")[1]
+        reply = json.loads(get(f"{address}/api/v1/implementations/{hacked}")[1])
+    assert reply["trust"]["mirrorBoardVerdict"] == "disqualified"
+    assert "'hacked'" in reply["bestResults"][0]["caveats"][0]

@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 
 from mirror.readers.cells.typed import Cells
+from mirror.values.board_verdicts import BoardVerdict, verdict_of
 from mirror.values.claims import Claim
-from mirror.values.gpus import find_gpu
+from mirror.values.gpus import product
 from mirror.values.timing import TimingProfile
 
 _CASE_KEY = re.compile(r"benchmark\.([0-9]{1,6})\.(?:mean|status)")
@@ -14,9 +15,9 @@ NANOSECONDS = 1e9
 
 
 def flat_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
-    """The score of a flat row. An unranked submission reports nothing."""
-    runner = row.word("runner")
-    passed = False if _lower(row.word("status")) == "failed" else row.truth("passed")
+    """The score of a flat row. An unranked submission reports at most its status."""
+    runner, status = row.word("runner"), _lower(row.word("status"))
+    passed = False if status == "failed" else row.truth("passed")
     claim = Claim(
         gpu=product(row.word("gpu") or runner),
         seconds=None,
@@ -24,6 +25,7 @@ def flat_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...]:
         mode=_lower(row.word("mode")),
         passed=passed,
         profile=profile,
+        status=status,
     )
     return _unless_empty(timed(claim, row.number("score")))
 
@@ -49,7 +51,8 @@ def legacy_claims(row: Cells, profile: TimingProfile | None) -> tuple[Claim, ...
         if (match := _CASE_KEY.fullmatch(name)) and result.raw(name) is not None
     }
     cases = (_case(run, result, index) for index in sorted(indexes, key=int))
-    return (*_unless_empty(timed(run, row.number("run_score"))), *cases)
+    score = replace(timed(run, row.number("run_score")), status=_lower(row.word("status")))
+    return (*_unless_empty(score), *cases)
 
 
 def _case(run: Claim, result: Cells, index: str) -> Claim:
@@ -85,12 +88,8 @@ def timed(claim: Claim, figure: float | None, per_second: float = 1) -> Claim:
 
 def _unless_empty(claim: Claim) -> tuple[Claim, ...]:
     facts = (claim.gpu, claim.seconds, claim.invalid_time, claim.mode, claim.passed)
-    return (claim,) if any(fact is not None for fact in facts) else ()
-
-
-def product(label: str | None) -> str | None:
-    gpu = find_gpu(label) if label else None
-    return gpu.product if gpu else label
+    is_adverse = claim.status and verdict_of(claim.status) is not BoardVerdict.ACCEPTED
+    return (claim,) if is_adverse or any(fact is not None for fact in facts) else ()
 
 
 def _lower(text: str | None) -> str | None:

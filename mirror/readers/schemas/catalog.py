@@ -11,13 +11,14 @@ import rfc8785
 from mirror.identity.ids import KERNELBOT
 from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.cases import describe_case
-from mirror.readers.cells.claims import NANOSECONDS, duration, product, timed
+from mirror.readers.cells.claims import NANOSECONDS, duration, timed
 from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Row, Settings, quote
 from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import Claim
+from mirror.values.gpus import product
 from mirror.values.submissions import Content, Listing
 
 

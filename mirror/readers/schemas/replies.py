@@ -5,14 +5,14 @@ from dataclasses import replace
 from mirror.identity.boards import operations
 from mirror.identity.ids import KERNELBOT, revision_digest, submission_id
 from mirror.kernels.problems.boards import timing_profile
-from mirror.readers.cells.claims import product, timed
+from mirror.readers.cells.claims import timed
 from mirror.readers.cells.code import decode_code
 from mirror.readers.cells.typed import Cells
 from mirror.readers.records import BadRow, Record, Row, quote
 from mirror.readers.schemas.interface import Schema
 from mirror.readers.schemas.kernelindex import checked_digest, listed_record, origin_of
 from mirror.values.claims import UNKNOWN_RUNNER, Claim
-from mirror.values.gpus import find_gpu
+from mirror.values.gpus import find_gpu, product
 from mirror.values.submissions import Content, Listing, Submission
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

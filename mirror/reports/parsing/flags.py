@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
 
-from mirror.readers.cells.claims import product
 from mirror.readers.cells.times import parse_time
 from mirror.readers.records import quote
 from mirror.reports.parsing.units import RATES, Kind, find_unit
 from mirror.values.benchmarks import Given
 from mirror.values.errors import MirrorError
+from mirror.values.gpus import product
 
 _LONGEST_GPU = 200
 
