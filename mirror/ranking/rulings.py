@@ -23,7 +23,11 @@ SLOWER_RANKS = f"{_UNTOLD}, so the slower of the two is ranked."
 ONLY_ONE_RUN = f"{_UNTOLD}, so a time with only one of the two may be the secret run's."
 NOT_PUBLIC = "Another row gives the public run's time, and only that is ranked."
 
-_BOTH_PASSED = Ruling(BoardVerdict.ACCEPTED, reason="Its public and its secret run both passed.")
+_BOTH_PASSED = Ruling(
+    BoardVerdict.ACCEPTED,
+    reason="Its public and its secret run both passed. Legacy rows have no status, so they would "
+    "not show if it was marked later.",
+)
 _ONE_OF_TWO = Ruling(
     reason="Only one of its two ranked runs is stored, and KernelBot hides it if the other failed. "
     "Import the dataset's submissions.parquet, which has every run."

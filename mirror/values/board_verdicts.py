@@ -54,7 +54,7 @@ class Ruling:
 
 def verdict_of(status: str) -> BoardVerdict:
     """A word that is not known is no sign of success, and no accusation either."""
-    return _BY_STATUS.get(status, BoardVerdict.UNFINISHED)
+    return _BY_STATUS.get(status.replace(" ", "_").replace("-", "_"), BoardVerdict.UNFINISHED)
 
 
 def precedence(status: str | None) -> tuple[int, str]:

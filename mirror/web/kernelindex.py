@@ -130,6 +130,7 @@ def _result(report: SubmissionReport, time: Measurement) -> _Json:
         "disputed": time.disputed,
         "caveats": _caveats(time),
         "attestations": 0,
+        "mirrorLeftOut": board_label(time) and (time.board_status or time.board_verdict),
     }
 
 

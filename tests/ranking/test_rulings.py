@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from mirror import Mirror, Selection
+from mirror.db.store import Store
 from mirror.ranking.rulings import NOT_PUBLIC, ONLY_ONE_RUN, SLOWER_RANKS
+from mirror.verify.batch import record
 
 RELEASED = Path(__file__).parents[1] / "releases" / "59fcf7e" / "store.tar.gz"
 NO_RUN = dict.fromkeys(("score", "passed", "mode", "runner"))
@@ -42,7 +44,7 @@ def run(legacy):
     ("status", "verdict"),
     [
         *(("hacked", "disqualified"), (" HACKED", "disqualified")),
-        *(("error", "failed"), ("failed", "failed"), ("timed_out", "failed")),
+        *(("error", "failed"), ("failed", "failed"), ("Timed out", "failed")),
         *(("running", "unfinished"), ("on hold", "unfinished")),
         *(("succeeded", "accepted"), ("OK", "accepted"), (None, None)),
     ],
@@ -164,6 +166,13 @@ def test_every_command_shows_the_verdict(load, flat, cli):
     assert (row["board_verdict"], row["claims"][0]["ranked"]) == ("disqualified", False)
     assert "Not ranked by their board: 1 disqualified" in exported.stderr
     assert "\x1b" not in cli("list").stdout + cli("show", 3).stdout
+
+
+def test_a_good_run_of_ours_carries_the_boards_verdict(load, flat, home, h100_run):
+    load(flat(1, status="hacked"), analyze=False)
+    with closing(Store.open(home)) as store:
+        [result] = record(store, ["kernelbot-matmul-v2-1"], h100_run)
+    assert "'hacked'" in result.caveats[-1]
 
 
 @pytest.fixture

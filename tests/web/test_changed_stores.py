@@ -109,3 +109,7 @@ def test_the_boards_verdict_is_on_its_pages(home, load, serving, flat, legacy):
         reply = json.loads(get(f"{address}/api/v1/implementations/{hacked}")[1])
     assert reply["trust"]["mirrorBoardVerdict"] == "disqualified"
     assert "'hacked'" in reply["bestResults"][0]["caveats"][0]
+    (saved := home.with_name("reply.json")).write_text(json.dumps(reply))
+    with Mirror(home.with_name("other")) as other:
+        other.import_files(saved, analyze=False)
+        assert other.show(hacked).board_verdict == "disqualified"

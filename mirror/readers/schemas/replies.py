@@ -103,5 +103,7 @@ def _claim(submission: Submission, result: Cells) -> Claim:
         passed=True,
         profile=timing_profile(submission.board, submission.submitted),
         samples=primary.integer("sampleCount"),
+        # Only the replies of `mirror serve` have it.
+        status=(result.word("mirrorLeftOut") or "").lower() or None,
     )
     return timed(claim, primary.number("value"), per_second)
