@@ -422,3 +422,33 @@ def m016_board_verdicts(db: Database) -> None:
         " OR gpu NOT IN ('NVIDIA T4', 'NVIDIA L4', 'NVIDIA A100', 'NVIDIA H100', 'NVIDIA B200',"
         "  'AMD Instinct MI300X', 'AMD Instinct MI355X')"
     )
+
+
+@migrations()
+def m018_timing_profiles(db: Database) -> None:
+    # Earlier versions knew no method for these boards. The newest method of each comes first.
+    helion = (
+        "causal_conv1d fp8_quant gated_deltanet_chunk_fwd_h gated_deltanet_chunk_fwd_o"
+        " gated_deltanet_recompute_w_u"
+    )
+    for boards, profile, since in (
+        ("amd-mixed-mla amd-moe-mxfp4 amd-mxfp4-mm", "events-62g", ""),
+        ("cholesky eigh qr qr_v2", "batch-sized", ""),
+        ("nvfp4_dual_gemm modal_nvfp4_dual_gemm", "batch-50", ""),
+        ("nvfp4_gemm", "batch-50", "2025-12-02T18:56"),
+        ("nvfp4_gemm", "batch-50-4g", "2025-11-30T15:17"),
+        ("nvfp4_group_gemm", "batch-15", "2026-01-25T00:05"),
+        ("nvfp4_gemm nvfp4_group_gemm", "events-4g", ""),
+        ("nvfp4_gemv", "events-4g", "2025-11-10T20:01"),
+        (helion, "graph", "2026-03-13T15:14"),
+        (f"nvfp4_gemv {helion}", "events-flushed", ""),
+        ("princeton_cross_entropy", "events-median", "2026-04-08T21:05"),
+    ):
+        without = (
+            "profile IS NULL AND submission_id IN (SELECT id FROM submissions WHERE board = ?1"
+            " AND section IS NULL AND (submitted IS NULL OR submitted >= ?2))"
+        )
+        for board in boards.split():
+            ids = f"SELECT submission_id FROM claims WHERE {without}"
+            db.execute(f"INSERT OR IGNORE INTO stale_claims {ids}", (board, since))
+            db.execute(f"UPDATE claims SET profile = ?3 WHERE {without}", (board, since, profile))

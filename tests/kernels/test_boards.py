@@ -1,10 +1,15 @@
 """The boards' records, and what their timing methods mean for a claim."""
 
+import json
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import product
 
 import pytest
 
+from mirror import Mirror
 from mirror.kernels.problems.boards import BOARDS, timing_profile
 from mirror.readers.records import BadRow
 from mirror.receipts.plausibility import check_plausible
@@ -69,3 +74,40 @@ def test_a_receipt_may_give_a_median_only_for_a_board_that_takes_one(h100_run):
     check_plausible(run, run.started)
     with pytest.raises(BadRow, match="but its samples give"):
         check_plausible(replace(run, profile=TimingProfile.EVENTS), run.started)
+
+
+def test_an_older_stores_claims_get_the_profiles_that_an_import_gives(home, flat, tmp_path):
+    days = (
+        "2025-11-10T19:50",
+        "2025-11-30",
+        "2025-12-01",
+        "2026-02-01",
+        "2026-04-05",
+        "2026-05-01",
+    )
+    # The first release knew the methods of the others.
+    names = [
+        name for name, board in BOARDS.items() if not board.module and board.profile != "host-clock"
+    ]
+    rows = [
+        flat(number, problem_name=name, leaderboard_id=None, submission_time=day)
+        for number, (name, day) in enumerate(product(names, days), start=1)
+    ]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    def stored(script=""):
+        with closing(sqlite3.connect(home / "mirror.db")) as database:
+            database.executescript(script)
+            return sorted(database.execute("SELECT submission_id, profile, cohort FROM claims"))
+
+    with Mirror(home) as mirror:
+        mirror.import_files(tmp_path / "rows.jsonl")
+    imported = stored()
+    assert len(imported) == len(rows)
+    stored(
+        "UPDATE claims SET profile = NULL, cohort = 1;"
+        "DELETE FROM _sqlite_migrations WHERE name = 'm018_timing_profiles'"
+    )
+    with Mirror(home) as mirror:
+        mirror.show(1)
+    assert [row for row in stored() if row[1]] == [row for row in imported if row[1]]
