@@ -50,7 +50,7 @@ class Contestant:
                 self._arena = Arena(self._device, layout, count, request["fds"])
                 self._batches = BatchCaller(self._caller)
                 self._attached.callback(self._caller.release)
-                self._attached.callback(delattr, self, "_batches")
+                self._attached.callback(self._batches.release)
                 self._attached.callback(self._retire, [self._arena])
             case "attach-gate":
                 gate = self._attached.enter_context(closing(Gate(self._device, *request["fds"])))

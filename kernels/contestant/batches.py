@@ -42,6 +42,9 @@ class BatchCaller:
             return self._graph.replay(slots)
         return self._in_a_row(slots, method.flush_bytes)
 
+    def release(self) -> None:
+        self._previous, self._graph = [], None
+
     def _in_a_row(self, slots: Sequence[Slot], flush_bytes: int) -> Message:
         """As on the board, every output is kept until the last call has ended."""
         caller, kernel = self._caller, self._caller.kernel

@@ -63,7 +63,9 @@ class ForeignProblem(Problem):
                 f"the board's check refuses its own reference's answer in case "
                 f"({describe_case(case)}), saying {str(own)[:200]!r}"
             )
-        return f"the board's check said {str(complaint)[:200]!r}"
+        is_emulated = self._reference is not None and self._reference.has_emulated
+        how = ", with its NVFP4 product in float32," if is_emulated else ""
+        return f"the board's check{how} said {str(complaint)[:200]!r}"
 
     def board_answer(self, case: Case, data: Data) -> None:
         """Its tolerance is hidden in its check."""
