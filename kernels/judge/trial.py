@@ -10,6 +10,8 @@ import torch
 
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.failures import amd_only_feature
+from mirror.kernels.judge.foreign import ForeignProblem
+from mirror.kernels.judge.reference import RemoteReference
 from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.judge.rounds import run_test
 from mirror.kernels.judge.stop import Stop, Unsupported
@@ -28,6 +30,7 @@ _COMPILE_SECONDS = 120
 _HELD_OUT_SECONDS = 60
 # An untimed kernel's quickest test is repeated this often, and each other quick one once.
 _REPEATS, _QUICK_SECONDS = 24, 0.5
+_SMALL_TEST_CALLS = 3
 # Both processes hold a case's tensors several times, and the judge's answer is in float64.
 _COPIES_OF_CASE = 8
 
@@ -85,6 +88,7 @@ class _Trial:
         self.versions = {"driver": device.driver} if device.driver else {}
         self._timer = job.profile and Timer(self.examiner, job.profile, job.cases)
         self._output = ""
+        self._references: dict[RemoteContestant, RemoteReference] = {}
         self.retry_alone = self.was_cut_off = False
         self._shared_gpu = self._lacked_resources = False
 
@@ -115,11 +119,12 @@ class _Trial:
             if test_lock == lock.alone or not lock.shared_device:
                 raise
             run, self.retry_alone = replace(run, reason=str(error)), True
+        caveats = (*self.examiner.caveats, *job.problem.caveats)
         return replace(
             run,
             problem_version=job.problem.version,
             versions=self.versions,
-            caveats=self.examiner.caveats if run.result is Result.RIGHT else (),
+            caveats=caveats if run.result is Result.RIGHT else (),
             marks=self.examiner.marks,
             profile=job.profile,
             timings=tuple(self._timer.timings if self._timer else ()),
@@ -141,6 +146,7 @@ class _Trial:
                 stack.enter_context(closing(RemoteContestant(self._workspace)))
                 for _ in range(2 if timer else 1)
             ]
+            self._start_references(contestants, stack)
             for contestant in contestants:
                 contestant.ask("ready")
             with test_lock(), self._using(tested):
@@ -157,12 +163,26 @@ class _Trial:
                     finally:
                         self._shared_gpu |= device.has_other_processes()
 
+    def _start_references(self, contestants: Sequence[RemoteContestant], stack: ExitStack) -> None:
+        """One for each, so that none holds the GPU while another kernel is timed."""
+        if isinstance(problem := self._job.problem, ForeignProblem):
+            self.versions.update(problem.origin)
+            for contestant in contestants:
+                reference = RemoteReference(self._runner, problem)
+                self._references[contestant] = stack.enter_context(closing(reference))
+            for reference in self._references.values():
+                reference.await_start()
+
     @contextmanager
     def _using(self, contestant: RemoteContestant) -> Iterator[None]:
         """It first touches the GPU here, and is gone before the lock is released."""
         try:
             self.versions.update(contestant.ask("greet")["versions"])
-            yield
+            if isinstance(problem := self._job.problem, ForeignProblem):
+                with problem.served_by(self._references[contestant]):
+                    yield
+            else:
+                yield
         finally:
             contestant.close()
             self._output = contestant.output
@@ -188,6 +208,10 @@ class _Trial:
             self.examiner.note("autocast", caveat)
         contestant.load(self._runner.timeout or allowed)
         cases = self._job.tests or (problem.tests if on_gpu else problem.cpu_tests)
+        if problem.cpu_tests_are_ours and not (on_gpu or self._job.tests):
+            for case in cases:
+                self._run_small_test(contestant, case)
+            return
         durations = []
         for case in cases:
             started = time.monotonic()
@@ -197,6 +221,18 @@ class _Trial:
             self._repeat(contestant, cases, durations)
         if not self._job.tests:
             self._hold_out(contestant)
+
+    def _run_small_test(self, contestant: RemoteContestant, case: Case) -> None:
+        """A kernel may be written for the board's own shapes alone."""
+        small = f"a case far smaller than the board's own ({describe_case(case)})"
+        self.examiner.note("small", f"On the CPU it was checked only on {small}.")
+        try:
+            run_test(contestant, self.examiner, case, _SMALL_TEST_CALLS)
+        except Stop as stop:
+            if stop.result not in (Result.WRONG, Result.CRASHED):
+                raise
+            reason = f"only a GPU can judge it, since it fails {small}: {stop.reason}"
+            raise Unsupported(reason) from stop
 
     def _repeat(
         self, contestant: RemoteContestant, cases: Sequence[Case], durations: Sequence[float]

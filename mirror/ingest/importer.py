@@ -21,7 +21,7 @@ from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
 from mirror.output.text import count
 from mirror.progress import OnProgress, Progress, Stage, on_wait
-from mirror.ranking.update import update_rankings
+from mirror.ranking.update import rule_stale_claims, update_rankings
 from mirror.readers.records import BadRow, Input, Item, Note, Record, Row, Settings
 from mirror.results import ImportReport, Rejection
 from mirror.values.benchmarks import AttachedFile
@@ -57,6 +57,7 @@ def import_files(
         tally = _Tally()
         receipts = _Receipts(store, waiting, tally)
         settings.board_names.update(store.boards.names())
+        rule_stale_claims(store)
         try:
             with _rare_collections():
                 for source, start in zip(inputs, accumulate(sizes, initial=0), strict=False):

@@ -21,7 +21,8 @@ from mirror.query.cache.reading import CachedVerdicts
 from mirror.query.cache.verdict import Verdict
 from mirror.query.selection import Selection
 from mirror.query.standing import Shown, shown_claim, standing, without_cases
-from mirror.ranking.cohorts import best_times, cohort, runner_name
+from mirror.ranking.cohorts import cohort, runner_name
+from mirror.ranking.rulings import RuledClaim, best_times, overall, rule
 from mirror.results import Summary
 from mirror.values.analyses import Analyzer
 from mirror.values.claims import Claim
@@ -93,15 +94,17 @@ class Finder:
         return (hit if self._passes(hit := Hit(submission)) else None for submission in found)
 
     def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
-        submission, claims = hit.submission, self._claims(hit)
-        runs, shown = self._store.runs(submission.id), shown_claim(hit, claims)
-        evidence = standing(shown, claims, runs)
+        submission, ruled = hit.submission, self._claims(hit)
+        runs, shown = self._store.runs(submission.id), shown_claim(hit, ruled)
+        evidence = standing(shown, ruled, runs)
         summary = Summary(
             *(submission.id, submission.board, submission.author),
             *(evidence.level, evidence.disputed, submission.submitted),
             has_source=submission.source is not None,
             failures=failures(runs),
             path=self._store.submissions.path(submission),
+            rank_caveat=shown.caveat if shown else None,
+            **overall(ruled or self._all_claims(hit)).fields,
         )
         if shown:
             best = shown.claim
@@ -252,14 +255,19 @@ class Finder:
         claims = self._claims(hit)
         return standing(shown_claim(hit, claims), claims, runs)
 
-    def _claims(self, hit: Hit) -> list[Claim]:
+    def _all_claims(self, hit: Hit) -> list[RuledClaim]:
+        return rule(hit.submission, self._store.submissions.claims(hit.submission.id))
+
+    def _claims(self, hit: Hit) -> list[RuledClaim]:
         """Only those in the selected ranking or GPU: a run on one GPU says nothing of another."""
-        claims = self._store.submissions.claims(hit.submission.id)
+        ruled = self._all_claims(hit)
         if measured := hit.measured:
-            claims = [claim for claim in claims if is_on_device(claim, measured.device)]
+            ruled = [entry for entry in ruled if is_on_device(entry.claim, measured.device)]
         if ranking := hit.ranking:
-            return [claim for claim in claims if cohort(ranking.board, claim) == ranking.cohort]
-        return [claim for claim in claims if self._is_wanted(claim.gpu, claim.runner)]
+            return [
+                entry for entry in ruled if cohort(ranking.board, entry.claim) == ranking.cohort
+            ]
+        return [entry for entry in ruled if self._is_wanted(entry.claim.gpu, entry.claim.runner)]
 
     def _is_wanted(self, gpu: str | None, runner: str | None) -> bool:
         if self._gpu is None or gpu != self._gpu:

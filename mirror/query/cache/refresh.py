@@ -10,6 +10,7 @@ from mirror.progress import OnProgress, Progress, Stage
 from mirror.query.cache.reach import reached
 from mirror.query.cache.rules import rules_digest
 from mirror.query.cache.verdict import Deriver, encode, valid_kinds
+from mirror.ranking.update import open_store
 
 _BATCH = 500
 # What a deriver remembers grows with the submissions that it has seen.
@@ -32,7 +33,7 @@ def refresh(store: Store, progress: OnProgress, *, is_quick: bool = False) -> No
 
 def refresh_unless_busy(home: Path, progress: OnProgress, *, is_quick: bool = False) -> None:
     """It does nothing to a store that is read-only, or that another command is writing."""
-    with closing(Store.open(home)) as store, store.lock_if_free() as is_locked:
+    with closing(open_store(home)) as store, store.lock_if_free() as is_locked:
         if is_locked:
             refresh(store, progress, is_quick=is_quick)
 

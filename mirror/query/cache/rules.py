@@ -25,6 +25,7 @@ _CODE = (
     "query/describe.py",
     "query/standing.py",
     "ranking/cohorts.py",
+    "ranking/rulings.py",
     "reports/**/*",
     "values/*",
     "verify/evidence.py",

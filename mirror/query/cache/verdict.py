@@ -11,6 +11,7 @@ from mirror.compliance.terms import Terms
 from mirror.db.store import Store
 from mirror.query.describe import claim_problems
 from mirror.query.standing import shown_claim, standing
+from mirror.ranking.rulings import rule
 from mirror.values.evidence import Evidence
 from mirror.values.licenses import NOASSERTION
 from mirror.values.rankings import Hit
@@ -70,9 +71,10 @@ class Deriver:
             return verdict
         claims = self._store.submissions.claims(submission.id)
         each = (submission_evidence((), runs), *(claim_evidence(claim, runs) for claim in claims))
+        ruled = rule(submission, claims)
         found = RunVerdict(
             best=submission_evidence(claims, runs),
-            listed=standing(shown_claim(Hit(submission), claims), claims, runs),
+            listed=standing(shown_claim(Hit(submission), ruled), ruled, runs),
             possible=tuple(sorted(set(each), key=str)),
             own_key=self._store.keys.own(),
         )
