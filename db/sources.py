@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from mirror.db.connection import Connection
@@ -40,8 +41,13 @@ def _short_digest(*key: str | None) -> str:
 
 
 class Sources:
-    def __init__(self, connection: Connection, path: Path) -> None:
+    """`withheld` gives the digests that were taken down, though the database still has them."""
+
+    def __init__(
+        self, connection: Connection, path: Path, withheld: Callable[[], Collection[str]]
+    ) -> None:
         self._connection = connection
+        self._withheld = cache(withheld)
         self.path = path
         #: The digests that could not be read since the store was opened.
         self.unreadable: set[str] = set()
@@ -63,6 +69,10 @@ class Sources:
             raise
 
     def _read_checked(self, git_object: str, digest: str) -> bytes:
+        if digest in self._withheld():
+            raise DamagedError(
+                f"The store is damaged: it holds {digest}, which was taken down. {REPAIR_ADVICE}"
+            )
         content = self.repository.read(git_object)
         if Content.of(content).digest != digest:
             self.repository.close()  # Git may have died halfway through the object.
@@ -74,30 +84,32 @@ class Sources:
     def ref(self, submission: Submission) -> str:
         return ref_name(history_of(submission))
 
-    def begin_add(self, contents: Mapping[str, bytes]) -> Callable[[], None]:
+    def begin_add(self, contents: Mapping[str, bytes]) -> AbstractContextManager[None]:
         """Start to write those of `contents`, by digest, that are new to git.
 
-        Call the result to wait for git and record them in SQLite. Until then they are not stored.
+        The result is a transaction that records them in SQLite. It commits only once git is done.
         """
         sql = "SELECT digest FROM sources WHERE digest IN (SELECT value FROM json_each(?))"
         old = set(self._connection.column(sql, json.dumps(list(contents))))
         new = {digest: content for digest, content in contents.items() if digest not in old}
         if not new:
-            return lambda: None
+            return self._connection.transaction()
         pool = ThreadPoolExecutor(1)
         written = pool.submit(self.repository.add_blobs, list(new.values()))
         pool.shutdown(wait=False)
-        rows = [
-            {"digest": digest, "size": len(content), "git_object": object_name(content)}
-            for digest, content in new.items()
-        ]
+        rows = [(digest, len(content), object_name(content)) for digest, content in new.items()]
+        return self._recording(rows, written)
 
-        def finish() -> None:
-            written.result()
+    @contextmanager
+    def _recording(self, rows: list[tuple[str, int, str]], written: Future[None]) -> Iterator[None]:
+        try:
             with self._connection.transaction():
-                self._connection.insert("sources", rows)
-
-        return finish
+                sql = "INSERT INTO sources (digest, size, git_object) VALUES (?, ?, ?)"
+                self._connection.execute_many(sql, rows)
+                yield
+                written.result()
+        finally:
+            wait([written])  # Git must not go on writing once the store's lock is released.
 
     def update_histories(self) -> None:
         """Rewrite each ref whose submissions changed, in this import or in one that was killed."""

@@ -3,11 +3,12 @@
 import fcntl
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from mirror.db.alignments import Alignments
 from mirror.db.attachments import Attachments
 from mirror.db.connection import Connection
 from mirror.db.curations import Curations
@@ -40,6 +41,7 @@ from mirror.db.submissions import Submissions
 from mirror.db.takedowns import Takedowns
 from mirror.db.tombstone_files import TombstoneFiles
 from mirror.db.upstreams import Upstreams
+from mirror.db.verdicts import Verdicts
 from mirror.db.words import Words
 from mirror.values.errors import MirrorError
 from mirror.values.runs import Run
@@ -51,22 +53,23 @@ class Store:
     def __init__(self, home: Path, connection: Connection) -> None:
         self.home = home
         self._connection = connection
-        self.sources = Sources(connection, home / REPOSITORY)
+        self.tombstone_files = TombstoneFiles(connection, home)
+        self.sources = Sources(connection, home / REPOSITORY, self.tombstone_files.forgotten)
         self.submissions = Submissions(connection, self.sources)
         self.attachments = Attachments(connection, self.sources)
         self.listings, self.boards = Listings(connection), Boards(connection)
         self.ranks, self.rankings = Ranks(connection), Rankings(connection)
         self.search, self.words = Search(connection), Words(connection, self.sources)
         self.findings = Findings(connection)
-        self.lineage = Lineage(connection)
+        self.lineage, self.alignments = Lineage(connection), Alignments(connection)
         self.upstreams = Upstreams(connection)
         self.curations = Curations(connection)
         self.keys = Keys(connection, home)
         self.receipts = Receipts(connection, self.keys)
         self.takedowns = Takedowns(connection, self.sources, self.lineage, self.words)
         self.integrity = Integrity(connection, self.sources)
-        self.tombstone_files = TombstoneFiles(connection, home)
         self.repairs = Repairs(connection, self.sources)
+        self.verdicts = Verdicts(connection)
 
     @property
     def is_read_only(self) -> bool:
@@ -147,6 +150,18 @@ class Store:
             finally:
                 with suppress(OSError):  # It stays if anything is in it.
                     (home / SET_ASIDE).rmdir()
+
+    @contextmanager
+    def lock_if_free(self) -> Iterator[bool]:
+        """Whether it got the writer's lock, for work that can as well be left undone."""
+        with ExitStack() as stack:
+            is_locked = False
+            with suppress(OSError):
+                if not self.is_read_only:
+                    lock = stack.enter_context((self.home / LOCK).open("a"))
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    is_locked = True
+            yield is_locked
 
     def add_run(self, submission_id: str, run: Run) -> None:
         self.add_shared_run([submission_id], run)

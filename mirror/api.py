@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,6 +23,7 @@ from mirror.db.store import Store
 from mirror.export.exporter import export
 from mirror.kernels.runner.pool import LocalPool
 from mirror.progress import OnProgress, on_wait
+from mirror.query.cache.refresh import refresh, refresh_unless_busy
 from mirror.query.compare import compare
 from mirror.query.describe import claim_problems, count_figures, damage, describe
 from mirror.query.finder import Finder, gaps
@@ -111,7 +112,9 @@ class Mirror:
         given = read_given(gpu, unit, date, [os.fspath(path) for path in attached])
         settings = replace(settings, given=given, is_library=library)
         names = [os.fspath(path) for path in paths]
-        return import_files(self.home, names, settings, progress or _silent, analyze=analyze)
+        report = import_files(self.home, names, settings, progress or _silent, analyze=analyze)
+        self._refresh(progress, is_quick=not analyze)
+        return report
 
     def analyze(
         self, *, fleet: Fleet | None = None, progress: OnProgress | None = None
@@ -124,6 +127,7 @@ class Mirror:
             corrected = refresh_claims(store)
             update_rankings(store)
             report = analyze_pending(store, progress, fleet, retry=True)
+            refresh(store, progress)
             return replace(report, corrected_sections=corrected)
 
     def analyze_files(self, *paths: str | os.PathLike[str]) -> list[FileAnalysis]:
@@ -201,7 +205,7 @@ class Mirror:
 
     def audit_provenance(self, *references: Chosen) -> Iterator[ProvenanceAudit]:
         """Where these submissions, or all of them, came from, streamed."""
-        return map(Tracer(self._store).trace, self._select(references))
+        return Tracer(self._store).trace_all(self._select(references))
 
     def audit_claims(
         self, *references: Chosen, on_figures: Callable[[Mapping[str, int]], None] | None = None
@@ -296,9 +300,11 @@ class Mirror:
         progress: OnProgress | None = None,
     ) -> UpstreamReport:
         """Index a folder, repository or git URL, in place of any upstream of the same name."""
-        return upstreams.add_upstream(
+        report = upstreams.add_upstream(
             self.home, os.fspath(location), commit, name, progress or _silent
         )
+        self._refresh(progress, is_quick=False)
+        return report
 
     def upstreams(self) -> list[UpstreamReport]:
         """The indexed projects, whose code is searched for in the submissions."""
@@ -307,6 +313,7 @@ class Mirror:
     def remove_upstream(self, name: str, *, progress: OnProgress | None = None) -> None:
         """Remove an indexed project, and all matches with its code."""
         upstreams.remove_upstream(self._store.home, name, progress or _silent)
+        self._refresh(progress, is_quick=False)
 
     @overload
     def curate(
@@ -347,6 +354,7 @@ class Mirror:
         chosen = self._several((reference,) if isinstance(reference, str | int) else reference)
         are_named = not isinstance(reference, Selection)
         report = curate_several(self._store, chosen, conclusion, are_named=are_named)
+        self._refresh()
         return report.curations[0] if isinstance(reference, str | int) else report
 
     def take_down(
@@ -363,7 +371,9 @@ class Mirror:
             return takedown.plan(self._store, submission)
         # Our own reader would keep the old packs and database pages alive.
         self.close()
-        return takedown.take_down(self.home, submission.id, reason, progress or _silent)
+        report = takedown.take_down(self.home, submission.id, reason, progress or _silent)
+        self._refresh(progress)
+        return report
 
     def repair(
         self,
@@ -388,7 +398,9 @@ class Mirror:
         settings = replace(settings, is_library=library)
         self.close()  # Its files may be replaced.
         names = [os.fspath(path) for path in paths]
-        return repair(self.home, names, settings, progress or _silent, analyze=analyze)
+        report = repair(self.home, names, settings, progress or _silent, analyze=analyze)
+        self._refresh(progress, is_quick=not analyze)
+        return report
 
     def verify(
         self,
@@ -416,6 +428,7 @@ class Mirror:
                 progress=progress or _silent,
                 on_result=keep,
             )
+        self._refresh()
         return list(chain(*results.values()))
 
     def verify_all(
@@ -431,12 +444,14 @@ class Mirror:
         """Re-run the submissions that match. Unless `again`, skip those that were already run."""
         chosen = self._select((selection or Selection(),))
         with self._pool(options, fleet, every_gpu=True) as pool:
-            return verify_batch(
+            report = verify_batch(
                 *(self._store, pool, chosen),
                 resume=not again,
                 progress=progress or _silent,
                 on_result=on_result or _silent,
             )
+        self._refresh(progress)
+        return report
 
     def verify_file(
         self,
@@ -515,13 +530,17 @@ class Mirror:
         """Trust the public key in this PEM file, so that its receipts count."""
         from mirror.receipts import trust
 
-        return trust.trust(self.home, Path(path), name)
+        trusted = trust.trust(self.home, Path(path), name)
+        self._refresh()
+        return trusted
 
     def revoke_key(self, key: str | os.PathLike[str]) -> Key:
         """Stop counting a key's receipts. Give its name, 12 digits of its id, or its file."""
         from mirror.receipts import trust
 
-        return trust.revoke(self._store, os.fspath(key))
+        revoked = trust.revoke(self._store, os.fspath(key))
+        self._refresh()
+        return revoked
 
     def keys(self) -> list[Key]:
         """This store's own key, the trusted and revoked keys, and others that signed a receipt."""
@@ -543,6 +562,11 @@ class Mirror:
         if self._opened is None:
             self._opened = open_store(self.home)
         return self._opened
+
+    def _refresh(self, progress: OnProgress | None = None, *, is_quick: bool = True) -> None:
+        """Only speed depends on the cache of verdicts, so work that is done must not fail on it."""
+        with suppress(MirrorError):
+            refresh_unless_busy(self.home, progress or _silent, is_quick=is_quick)
 
     def _pool(
         self, options: RunOptions | None, fleet: Fleet | None, *, every_gpu: bool

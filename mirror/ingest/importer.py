@@ -1,9 +1,12 @@
 """The import workflow: rows into the store in batches, then git history, then analysis."""
 
+import gc
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -16,6 +19,7 @@ from mirror.ingest.exported import without_known_verdict
 from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
+from mirror.output.text import count
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import rule_stale_claims, update_rankings
 from mirror.readers.records import BadRow, Input, Item, Note, Record, Row, Settings
@@ -55,9 +59,10 @@ def import_files(
         settings.board_names.update(store.boards.names())
         rule_stale_claims(store)
         try:
-            for index, source in enumerate(inputs):
-                for _ in _Import(store, source, settings, tally, receipts).run():
-                    progress(Progress(Stage.READING, sum(sizes[:index]) + source.position, total))
+            with _rare_collections():
+                for source, start in zip(inputs, accumulate(sizes, initial=0), strict=False):
+                    for _ in _Import(store, source, settings, tally, receipts).run():
+                        progress(Progress(Stage.READING, start + source.position, total))
         except MirrorError:
             # The rows saved so far are kept, so they still need their history and ranking.
             _finish(store, receipts, progress, analyze=analyze)
@@ -65,6 +70,9 @@ def import_files(
         joined, not_analyzed = _finish(store, receipts, progress, analyze=analyze)
     if tally.refused and not (tally.added or tally.unchanged):
         raise MirrorError("\n".join(tally.refused))
+    if tally.lost:
+        said = f"The store is damaged: git lacks {count(len(tally.lost), 'source')} of these rows."
+        tally.notes.insert(0, f"{said} To restore them, give the same input to `mirror repair`.")
     return ImportReport(
         rows=tally.added + tally.unchanged + len(tally.rejected),
         added=tally.added,
@@ -82,6 +90,17 @@ def import_files(
         replaced=tuple(dict.fromkeys(tally.replaced)),
         notes=tuple(tally.notes),
     )
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A batch is many objects with no cycles, which the collector would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _finish(
@@ -110,6 +129,8 @@ class _Tally:
     sections: dict[str, None] = field(default_factory=dict)
     replaced: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The digests of the sources that were read again, and that git has lost.
+    lost: set[str] = field(default_factory=set)
     #: The message of each input that could not be read at all. It is among the rejected too.
     refused: list[str] = field(default_factory=list)
 
@@ -212,6 +233,8 @@ class _Import:
         submissions, tally = self._store.submissions, self._tally
         submissions.flush()
         known = submissions.known({record.submission.id for _, _, record in batch})
+        sources = filter(None, (record.submission.source for _, _, record in batch))
+        tally.lost |= self._store.repairs.missing({source.digest for source in sources})
         drafts: dict[str, Draft] = {}
         attached: dict[str, list[AttachedFile]] = {}
         tombstones, tracer = self._store.takedowns.text_hashes(), Tracer(self._store)
