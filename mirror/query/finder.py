@@ -25,7 +25,6 @@ from mirror.ranking.cohorts import cohort, runner_name
 from mirror.ranking.rulings import RuledClaim, best_times, overall, rule
 from mirror.results import Summary
 from mirror.values.analyses import Analyzer
-from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level
 from mirror.values.gpus import find_gpu, short_name
 from mirror.values.licenses import Decision

@@ -70,6 +70,7 @@ class Deriver:
         if not (runs := self._store.runs(submission.id)):
             return verdict
         claims = self._store.submissions.claims(submission.id)
+        ruled = rule(submission, claims)
         each = (submission_evidence((), runs), *(claim_evidence(claim, runs) for claim in claims))
         ruled = rule(submission, claims)
         found = RunVerdict(
