@@ -41,6 +41,9 @@ class Boards(Tables):
     def names(self) -> dict[int, str]:
         return self._connection.mapping("SELECT number, name FROM boards")
 
+    def descriptions(self) -> dict[str, str | None]:
+        return self._connection.mapping("SELECT name, description FROM boards")
+
     def add(self, board: Board) -> bool:
         """Whether it is new. A known board keeps its name, since ids are made of it."""
         if board.number in self.names():

@@ -85,8 +85,9 @@ class Rankings(Tables):
             self._connection.execute("DELETE FROM stale_cohorts")
             for ranking in rankings:
                 self._rebuild(ranking)
+            self._connection.execute("DELETE FROM board_totals WHERE board IN stale_boards")
             self._connection.execute(
-                "INSERT OR REPLACE INTO board_totals SELECT board, count(*), count(source_id)"
+                "INSERT INTO board_totals SELECT board, count(*), count(source_id)"
                 f" FROM submissions WHERE origin IN ({ORIGINS}) AND board IN stale_boards"
                 " GROUP BY board"
             )

@@ -402,3 +402,9 @@ def m013_repairs(db: Database) -> None:
     db.table("unclaimed").create(
         {"digest": str, "git_object": str, "text_hash": int, "submission_id": str}, pk="digest"
     )
+
+
+@migrations()
+def m017_inferred_boards(db: Database) -> None:
+    db.table("submissions").add_column("first_board", str).add_column("board_inferred_from", str)
+    db.table("copies").add_column("board", str).add_column("board_grounds", str)

@@ -182,7 +182,12 @@ class Store:
         self._connection.close()
 
     def _runs(self, table: str, submission_id: str) -> list[Run]:
-        sql = f"SELECT * FROM {table} WHERE submission_id = ? ORDER BY started, id"
+        """A file that has moved leaves behind its runs on other boards."""
+        sql = (
+            f"SELECT * FROM {table} AS run WHERE submission_id = ?1 AND NOT EXISTS"
+            " (SELECT 1 FROM submissions WHERE id = ?1 AND number IS NULL AND board != run.board)"
+            " ORDER BY started, id"
+        )
         return [run_from_row(row) for row in self._connection.query(sql, submission_id)]
 
 

@@ -10,6 +10,7 @@ import msgspec
 
 from mirror.db.connection import SOURCE_ID, Connection, Row, timestamp
 from mirror.db.sources import HISTORY_ORDER, Sources, author_of, history_of
+from mirror.values.boards import UNKNOWN_BOARD
 from mirror.values.claims import Claim
 from mirror.values.errors import UnknownReferenceError
 from mirror.values.submissions import Content, Copy, Known, Listing, Revision, Submission, Update
@@ -151,6 +152,38 @@ class Submissions:
                 found[row["submission_id"]].copies.append(msgspec.convert(row, Copy))
         return found
 
+    def files(self, digests: Collection[str]) -> list[Known]:
+        """The submissions that have one of these sources, and no number or section."""
+        ids = self._connection.column(
+            "SELECT submissions.id FROM json_each(?) CROSS JOIN sources ON digest = value"
+            " CROSS JOIN submissions INDEXED BY idx_submissions_unnumbered"
+            " ON source_id = sources.id WHERE number IS NULL AND section IS NULL",
+            json.dumps(list(digests)),
+        )
+        return list(self.known(ids).values())
+
+    def claimed_files(self) -> Iterator[tuple[Submission, dict[str, str]]]:
+        """Each file whose board nobody named, and whose source another submission has a claim for.
+
+        It comes with the boards of those claims, each with the id of one such submission.
+        """
+        rows = self._connection.query(
+            "SELECT file.id, other.board, min(other.id) AS claimant"
+            " FROM submissions AS file INDEXED BY idx_submissions_unnumbered"
+            " CROSS JOIN submissions AS other ON other.source_id = file.source_id"
+            " WHERE file.number IS NULL AND (file.board = ?1 OR file.board_inferred_from NOT NULL)"
+            " AND other.board != ?1 AND other.board_inferred_from IS NULL AND other.section IS NULL"
+            " AND NOT EXISTS (SELECT 1 FROM claims WHERE submission_id = file.id)"
+            " AND NOT EXISTS (SELECT 1 FROM listings WHERE submission_id = file.id)"
+            " AND EXISTS (SELECT 1 FROM claims WHERE submission_id = other.id AND passed IS NOT 0)"
+            " GROUP BY 1, 2",
+            UNKNOWN_BOARD,
+        )
+        boards: dict[str, dict[str, str]] = {}
+        for row in rows:
+            boards.setdefault(row["id"], {})[row["board"]] = row["claimant"]
+        return ((known.submission, boards[key]) for key, known in self.known(boards).items())
+
     def begin_save(self, updates: Sequence[Update]) -> None:
         """Start to save a batch. Git writes its sources in the background until `flush` is called.
 
@@ -235,7 +268,14 @@ class Submissions:
             self._connection.execute_many(sql, zip({key(version) for version in versions}))
         self._connection.execute_many(
             "INSERT OR IGNORE INTO stale_boards VALUES (?)",
-            zip({update.submission.board for update in updates}),
+            zip(
+                {
+                    one.board
+                    for update in updates
+                    for one in (update.submission, update.stored)
+                    if one
+                }
+            ),
         )
         self._connection.execute_many(
             "INSERT OR IGNORE INTO stale_cohorts VALUES (?)",

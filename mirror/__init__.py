@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mirror.results import (
         AnalysisReport,
         BatchReport,
+        BoardSummary,
         BundleReport,
         ClaimAudit,
         Comparison,
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AnalysisReport",
     "BatchReport",
+    "BoardSummary",
     "BundleReport",
     "CannotRunError",
     "ClaimAudit",

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Self, overload
@@ -18,10 +19,12 @@ from mirror.compliance.dossier import Dossier
 from mirror.compliance.policy import Policy, read_policy
 from mirror.compliance.vendor import require_kernel, vendor_one, vendor_several
 from mirror.db.keys import PRIVATE_KEY
+from mirror.db.layout import is_store
 from mirror.db.store import Store
 from mirror.export.exporter import export
 from mirror.kernels.runner.pool import LocalPool
 from mirror.progress import OnProgress, on_wait
+from mirror.query.boards import list_boards
 from mirror.query.compare import compare
 from mirror.query.describe import claim_problems, count_figures, damage, describe
 from mirror.query.finder import Finder, gaps
@@ -31,6 +34,7 @@ from mirror.reports.remeasure import read_report_kernel, remeasure
 from mirror.results import (
     AnalysisReport,
     BatchReport,
+    BoardSummary,
     BundleReport,
     ClaimAudit,
     Comparison,
@@ -56,7 +60,8 @@ from mirror.values.orders import Fleet, Pool, RunOptions
 from mirror.values.receipts import Key
 from mirror.values.submissions import Submission
 from mirror.verify.batch import verify_batch, without_source
-from mirror.verify.files import file_id, read_kernel, verify_files
+from mirror.verify.files import read_kernel, stored_file, verify_files
+from mirror.verify.plan import on_board
 
 DEFAULT_HOME = ".mirror"
 
@@ -133,6 +138,14 @@ class Mirror:
         """Stream the submissions that match. `details` adds licence status and techniques."""
         finder = Finder(self._store, selection or Selection())
         return (finder.summarize(hit, details=details) for hit in finder)
+
+    def boards(self, word: str | None = None, *, all: bool = False) -> list[BoardSummary]:
+        """The store's boards that have `word` in their name or title.
+
+        `all` adds those that mirror knows, and needs no store.
+        """
+        store = None if all and not is_store(self.home) else self._store
+        return list_boards(store, word, everything=all)
 
     def gaps(self, selection: Selection) -> list[str]:
         """Why this selection may miss submissions or misplace them, such as analysis not done."""
@@ -384,13 +397,19 @@ class Mirror:
     def verify(
         self,
         *references: str | int,
+        board: str | None = None,
         options: RunOptions | None = None,
         fleet: Fleet | None = None,
         progress: OnProgress | None = None,
         on_result: Callable[[Verification], None] | None = None,
     ) -> list[Verification]:
-        """Re-run these submissions in a sandbox. The results are in the order given."""
-        chosen = {submission.id: submission for submission in map(self._resolve, references)}
+        """Re-run these submissions in a sandbox. The results are in the order given.
+
+        `board` is for those whose board is unknown or inferred. A file that passes moves to it.
+        """
+        from mirror.ingest.moves import give_board
+
+        chosen = {one.id: on_board(one, board) for one in map(self._resolve, references)}
         results: dict[str, list[Verification]] = {name: [] for name in chosen}
 
         def keep(result: Verification) -> None:
@@ -406,6 +425,7 @@ class Mirror:
                 resume=False,
                 progress=progress or _silent,
                 on_result=keep,
+                give_board=partial(give_board, self.home, progress=progress or _silent),
             )
         return list(chain(*results.values()))
 
@@ -474,7 +494,7 @@ class Mirror:
         board, source = read_report_kernel(report, Path(path), board)
         with self._pool(options, fleet, every_gpu=False) as pool:
             self.import_files(path, board=board)
-            kernel = self._resolve(file_id(board, source))
+            kernel = stored_file(self._store, board, source)
             return remeasure(self._store, pool, report, kernel, self.source(kernel.id))
 
     def write_receipts(

@@ -115,6 +115,23 @@ class Summary:
     failures: tuple[str, ...] = ()
     #: Its path in its project, if it is a file and has no submission number.
     path: str | None = None
+    #: What `board` was inferred from. None if its row, its file or the user named it.
+    board_inferred_from: str | None = None
+
+
+@dataclass(frozen=True)
+class BoardSummary:
+    board: str
+    title: str | None
+    #: How many the store has on it, and how many of those have their source.
+    submissions: int
+    with_source: int
+    #: How the board takes a time today. None if that is not known.
+    profile: TimingProfile | None
+    #: Whether mirror has a definition that it can run. A kernel may still need a GPU or a library.
+    runnable: bool
+    #: Why it is not runnable.
+    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -487,6 +504,8 @@ class SubmissionReport:
     remeasurements: tuple[Verification, ...] = ()
     #: Such as `wrong on cpu`, for each device on which its newest run was wrong or suspect.
     failures: tuple[str, ...] = ()
+    #: As in `Summary`.
+    board_inferred_from: str | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import click
 
 from mirror.cli.analyze import analyze
 from mirror.cli.audit import audit
+from mirror.cli.boards import boards
 from mirror.cli.completion import completion
 from mirror.cli.curate import curate
 from mirror.cli.diff import diff
@@ -90,6 +91,7 @@ for _command in (
     import_files,
     analyze,
     list_submissions,
+    boards,
     show,
     diff,
     source,

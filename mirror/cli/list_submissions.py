@@ -1,5 +1,6 @@
 """`mirror list`."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from itertools import chain, islice
@@ -11,7 +12,7 @@ from mirror.cli.filters import selection_options, warn_of_gaps
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import badge, evidence_badge, print_heading, print_table, text
-from mirror.output.text import count
+from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.ranking.labels import by_device, by_ranking, describe_rank, unusual_setting
 from mirror.results import Summary
@@ -19,6 +20,7 @@ from mirror.values.timing import format_seconds, format_with_error
 
 # The table is streamed, so its columns have to be chosen before its last rows are known.
 _ROWS_SEARCHED_FOR_A_PATH = 500
+_MOST_BOARDS_NAMED = 3
 
 
 @click.command("list")
@@ -46,6 +48,8 @@ def list_submissions(
     selection = replace(selection, words=(*selection.words, *words))
     summaries = open_mirror().submissions(selection, details=details)
     warn_of_gaps(selection)
+    if len(selection.words) == 1 and selection.board is None:
+        _mention_boards(selection.words[0])
     if output_format != "table":
         write_list(summaries, output_format, [field.name for field in fields(Summary)])
     elif selection.is_by_time:
@@ -57,6 +61,18 @@ def list_submissions(
     else:
         order = ("Id", "Board", "Author", "Evidence", "GPU", "Time", "Rank", "Measured")
         click.echo(f"{count(_print(summaries, order, details), 'submission')}.", err=True)
+
+
+def _mention_boards(word: str) -> None:
+    """Words are sought in sources, and many submissions from a catalog have none."""
+    names = [board.board for board in open_mirror().boards(word)]
+    if names:
+        shown = ", ".join(names[:_MOST_BOARDS_NAMED]) + ", …" * (len(names) > _MOST_BOARDS_NAMED)
+        said = (
+            f"Only sources are searched. {word!r} also matches {count(len(names), 'board')} "
+            f"({shown}): see `mirror boards {shlex.quote(word)}`, and select one with --board."
+        )
+        click.echo(safe(said), err=True)
 
 
 def _print_groups(
@@ -83,7 +99,7 @@ def _cells(summary: Summary) -> dict[str, object]:
     return {
         "Id": summary.id,
         "Path": summary.path,
-        "Board": summary.board,
+        "Board": summary.board + " (inferred)" * bool(summary.board_inferred_from),
         "Author": summary.author,
         "Evidence": evidence_badge(summary.evidence, summary.disputed, summary.failures),
         "GPU": f"{summary.gpu} ({setting})" if setting else summary.gpu,

@@ -79,6 +79,8 @@ def show(reference: str, output_format: str) -> None:
 
 def _identity(report: SubmissionReport) -> Iterator[tuple[str, object]]:
     yield "Board", report.board
+    if report.board_inferred_from:
+        yield "", text(f"inferred from {report.board_inferred_from}", "yellow")
     yield "Author", report.author
     yield "Submitted", report.submitted and report.submitted.strftime(_TIME)
     yield "Previous", report.previous

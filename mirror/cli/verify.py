@@ -79,6 +79,9 @@ def verify(
 
     --all skips what has already been run, so it resumes an interrupted batch.
 
+    With ids, --board runs submissions whose board is unknown or was inferred. A file that passes
+    moves to that board, and keeps its id. A run that fails there is not stored.
+
     --file takes the kernel's board from --board, or else from its #!POPCORN line. If you also give
     a benchmark report's id, the kernel is timed on the shapes in that report.
 
@@ -89,6 +92,7 @@ def verify(
     \b
     Examples:
       mirror verify 776985
+      mirror verify kernels/fast.py --board trimul
       mirror verify --all --board matmul_v2 --gpu H100 --best-per-author
       mirror verify --all --receipt receipts.jsonl
       mirror verify --all --scheduler tls://head:8786 --certificate fleet.pem
@@ -99,7 +103,7 @@ def verify(
     """
     if everything == bool(references or files) or (files and len(references) > 1):
         raise click.UsageError("Say what to run: ids, --all, --file, or a report's id with --file.")
-    filters = replace(selection, board=None) if files else selection
+    filters = selection if everything else replace(selection, board=None)
     if not everything and (again or filters != Selection()):
         raise click.UsageError("Filters and --again can only be used with --all.")
     if cases and (references or not files):
@@ -132,7 +136,12 @@ def verify(
                 # They are kept as they end, and then put in the order that was given.
                 before = len(results)
                 results[before:] = mirror.verify(
-                    *references, options=options, fleet=fleet, progress=progress, on_result=keep
+                    *references,
+                    board=board,
+                    options=options,
+                    fleet=fleet,
+                    progress=progress,
+                    on_result=keep,
                 )
             else:
                 warn_of_gaps(selection)

@@ -112,10 +112,11 @@ def schema() -> Any:
             "copies": entries(
                 **texts("location", "path", "commit", "author", "date", "terms"),
                 **texts("license", "license_file", "copyright", "license_doubt"),
+                **texts("board", "board_grounds"),
             ),
             "is_second_hand": truth,
             "section": whole,
-            **texts("given_gpu", "given_unit"),
+            **texts("given_gpu", "given_unit", "first_board", "board_inferred_from"),
             "attachments": entries(name=text, digest=text, batch=whole, content_base64=text),
         }
     )

@@ -226,11 +226,14 @@ def _file(row: _Attachment) -> AttachedFile:
 
 def _check_id(submission: Submission, *, is_listed: bool) -> None:
     """An id ends in the submission's number, or a file's digest, or else is a catalog's slug."""
-    origin, board, number = submission.origin, submission.board, submission.number
+    origin, board, number = submission.origin, submission.id_board, submission.number
     if submission.section is not None:
         name = submission.id.removesuffix(f"-{submission.section}")
         digest = submission.source.digest if submission.source else name[-12:]
-        fits = name == section_id(origin, digest, 1, is_alone=True) and board == REPORT_BOARD
+        fits = (
+            name == section_id(origin, digest, 1, is_alone=True)
+            and submission.board == REPORT_BOARD
+        )
         fits = fits and number is None and bool(_FILE_NUMBER.fullmatch(name[-12:]))
     elif number is not None:
         fits = submission.id == submission_id(origin, board, number)

@@ -84,6 +84,9 @@ def export_row(store: Store, tracer: Tracer, known: Known, code: bytes | None) -
         "section": submission.section,
         "given_gpu": submission.given_gpu,
         "given_unit": submission.given_unit,
+        "first_board": submission.first_board,
+        "board_inferred_from": submission.board_inferred_from
+        and ("where it was found" if submission.taken_down else submission.board_inferred_from),
         "attachments": [
             vars(file.attachment) | {"content_base64": pybase64.b64encode(file.content).decode()}
             for file in attached

@@ -93,7 +93,7 @@ def revisions(
 
 def revision_digest(submission: Submission, content: Content, gpu: Gpu | None) -> str:
     """KernelIndex's digest of an `ImplementationRevision` manifest."""
-    board = operation(submission.board)
+    board = operation(submission.id_board)
     # A file has no number, and its id ends in digits of its digest.
     number = submission.id.rpartition("-")[2] if submission.number is None else submission.number
     manifest = _canonical(

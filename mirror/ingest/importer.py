@@ -16,6 +16,8 @@ from mirror.ingest.exported import without_known_verdict
 from mirror.ingest.listed_sources import join_sources
 from mirror.ingest.locations.inputs import find_inputs
 from mirror.ingest.merge import Draft, find_export
+from mirror.ingest.moves import follow_claims
+from mirror.ingest.placement import without_twins
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
 from mirror.readers.records import BadRow, Input, Item, Note, Record, Row, Settings
@@ -88,6 +90,7 @@ def _finish(
 ) -> tuple[int, int]:
     progress(Progress(Stage.HISTORY))
     joined = join_sources(store)
+    follow_claims(store)
     receipts.save()
     store.sources.update_histories()
     progress(Progress(Stage.RANKING))
@@ -210,6 +213,8 @@ class _Import:
     def _save(self, batch: Sequence[_Located]) -> None:
         submissions, tally = self._store.submissions, self._tally
         submissions.flush()
+        records = without_twins(self._store, [record for *_, record in batch], self._settings.board)
+        batch = [(*located[:2], record) for located, record in zip(batch, records, strict=True)]
         known = submissions.known({record.submission.id for _, _, record in batch})
         drafts: dict[str, Draft] = {}
         attached: dict[str, list[AttachedFile]] = {}

@@ -8,6 +8,7 @@ from mirror.analyzers.licenses.compatibility import PERMISSIVE
 from mirror.identity.ids import revisions
 from mirror.ingest.declarations import are_by_one_author, is_disputed, shared_declaration
 from mirror.ingest.exported import unconfirmed, with_stricter_verdict
+from mirror.ingest.placement import placed
 from mirror.ranking.cohorts import cohort
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.claims import Claim
@@ -21,6 +22,7 @@ _AUTHOR_FIELDS = ("author", "author_key", "export")
 # These describe one copy of a file, and must not be mixed with those of another copy.
 _COPY_FIELDS = (*_AUTHOR_FIELDS, "terms", "submitted", "file_name")
 _LICENSE_FIELDS = ("license", "license_file", "copyright", "license_doubt")
+_BOARD_FIELDS: tuple[str, ...] = ("board", "board_grounds")
 
 
 class Draft:
@@ -51,7 +53,12 @@ class Draft:
         kept = _with_flags(known, new) if known and record.replaces_flags else known
         merged = _merge(kept, self._copies.values(), record) if kept else new
         copies = dict(self._changed_copies(record))
-        self._submission = with_stricter_verdict(merged, kept, new) if kept else new
+        merged = with_stricter_verdict(merged, kept, new) if kept else new
+        if merged.number is None:
+            every = (self._copies | copies).values() if copies else None
+            has_claims = bool(self._claims or self._listings or record.claims)
+            merged = placed(merged, known, record, every, has_claims=has_claims)
+        self._submission = merged
         self.replaced += (
             f"{fact} {quote(old)} with {quote(other)}"
             for fact, old, other in (_flags(known, self._submission) if known else ())
@@ -92,20 +99,21 @@ class Draft:
         )
 
     def _changed_copies(self, record: Record) -> Iterator[tuple[Hashable, Copy]]:
-        """Those that are new, or bring licence facts. Only reading the files again revises any."""
+        """Those that are new, or bring other facts. Only reading the files again revises any."""
         for copy in record.copies:
             copy = unconfirmed(copy, self._copies.values()) if record.is_exported else copy
             if (old := self._copies.get(key := _copy_key(copy))) is None:
                 yield key, copy
-            elif copy.license and (
-                not old.license or (copy.license_file and not record.is_exported)
-            ):
-                revised = replace(old, **{name: getattr(copy, name) for name in _LICENSE_FIELDS})
-                yield from [(key, revised)] * (revised != old)
+                continue
+            names = _BOARD_FIELDS if copy.board and not record.is_exported else ()
+            if copy.license and (not old.license or (copy.license_file and not record.is_exported)):
+                names += _LICENSE_FIELDS
             elif not record.is_exported:
                 _refuse_changes(
                     record.submission, ("the repository's licence", old.license, copy.license)
                 )
+            revised = replace(old, **{name: getattr(copy, name) for name in names})
+            yield from [(key, revised)] * (revised != old)
 
     def _recompute_claims(self, section: Submission, report: bytes) -> None:
         """A section's claims depend on its flags, which may arrive in separate imports."""
@@ -181,7 +189,7 @@ def _filled(first: Submission, second: Submission, skip: Collection[str]) -> Sub
 
 
 def _refuse_conflicts(known: Submission, new: Submission) -> None:
-    if (known.origin, known.board) != (new.origin, new.board):
+    if (known.origin, known.id_board) != (new.origin, new.id_board):
         raise BadRow(
             f"the id {known.id} is taken by a submission to the board {quote(known.board)}, "
             f"from the origin {known.origin}"

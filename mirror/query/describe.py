@@ -122,6 +122,7 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         id=submission.id,
         origin=submission.origin,
         board=submission.board,
+        board_inferred_from=submission.board_inferred_from,
         author=submission.author,
         submitted=submission.submitted,
         revision_digest=revisions[0].digest if revisions else None,

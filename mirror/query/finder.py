@@ -88,6 +88,7 @@ class Finder:
             has_source=submission.source is not None,
             failures=failures(runs),
             path=self._store.submissions.path(submission),
+            board_inferred_from=submission.board_inferred_from,
         )
         if shown:
             best = shown.claim

@@ -4,6 +4,8 @@ import codecs
 import re
 from itertools import takewhile
 
+from mirror.values.boards import is_board_name
+
 _BOARD = re.compile(rb"(?:#|//)!POPCORN\s+leaderboard\s+(\S+)", re.IGNORECASE)
 
 
@@ -12,4 +14,5 @@ def named_board(source: bytes) -> str | None:
     lines = source.removeprefix(codecs.BOM_UTF8).splitlines()
     comments = takewhile(lambda line: line.startswith((b"#", b"//")), lines)
     found = next(filter(None, map(_BOARD.match, comments)), None)
-    return found[1].decode(errors="replace") if found else None
+    name = found[1].decode(errors="replace") if found else ""
+    return name if is_board_name(name) else None

@@ -59,6 +59,8 @@ class Record:
     #: Whether it is a row of `mirror export`, and how that row explains its licence status.
     is_exported: bool = False
     exported_explanation: str | None = None
+    #: The board that `--board` gives a file that is stored under an id of another board.
+    given_board: str | None = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,11 @@ UNKNOWN_BOARD = "unknown"
 REPORT_BOARD = "report"
 
 
+def is_board_name(name: str) -> bool:
+    """A template has a placeholder in its place, such as `<EDIT HERE>` or `{board}`."""
+    return bool(name) and not name.startswith(("<", "{", "[", "$", "%"))
+
+
 @dataclass(frozen=True)
 class Board:
     number: int

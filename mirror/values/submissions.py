@@ -1,7 +1,7 @@
 """A submission's facts, and the digests that name it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
@@ -64,6 +64,19 @@ class Submission:
     #: If its source came from `mirror export`: the licence status and conclusion in that export.
     exported_status: str | None = None
     exported_license: str | None = None
+    #: The board that a file was first stored on, if it has moved since.
+    first_board: str | None = None
+    #: What `board` was inferred from, such as "the folder 'trimul'". None if someone named it.
+    board_inferred_from: str | None = None
+
+    @property
+    def id_board(self) -> str:
+        """The board in its id and its revision digests, which never change."""
+        return self.first_board if self.first_board and self.number is None else self.board
+
+    def moved(self, board: str, inferred_from: str | None = None) -> Self:
+        first = None if board == self.id_board else self.id_board
+        return replace(self, board=board, first_board=first, board_inferred_from=inferred_from)
 
     @property
     def has_kernel(self) -> bool:
@@ -119,6 +132,9 @@ class Copy:
     copyright: str | None = None
     #: A clause that says why `license` may not be this file's, as for a fork or a vendored folder.
     license_doubt: str | None = None
+    #: The board that this place suggests for a file that names none, and what suggests it.
+    board: str | None = None
+    board_grounds: str | None = None
 
 
 @dataclass

@@ -4,10 +4,12 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 
 from mirror.db.store import Store
 from mirror.progress import Progress, Stage
 from mirror.results import BatchReport, CaseResult, Verification
+from mirror.values.boards import UNKNOWN_BOARD
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence
 from mirror.values.orders import Order, Pool
@@ -15,6 +17,7 @@ from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Submission
 from mirror.verify.evidence import assess, submission_evidence
 from mirror.verify.plan import RunKey, plan
+from mirror.verify.wrong_board import with_doubts
 
 
 def verify_batch(
@@ -25,12 +28,22 @@ def verify_batch(
     resume: bool,
     progress: Callable[[Progress], None],
     on_result: Callable[[Verification], None],
+    give_board: Callable[[str, str], bool] = lambda _name, _board: False,
 ) -> BatchReport:
+    """A submission may come with another board than its stored one, to be tried there.
+
+    If it passes, `give_board` is asked to move it. Otherwise its run is not stored.
+    """
     planned = plan(store, submissions, list(pool.devices), resume=resume)
     outcomes: Counter[str] = Counter()
     progress(Progress(Stage.RUNNING, 0, len(planned.needs)))
     for done, (need, run) in enumerate(_runs(store, pool, planned.needs), start=1):
-        for result in record(store, planned.needs[need], run):
+        ids = planned.needs[need]
+        guests = [name for name in ids if _board_of(store, name) != need.board]
+        if run.result is Result.RIGHT:
+            guests = [name for name in guests if not give_board(name, run.board)]
+        results = record(store, [name for name in ids if name not in guests], run)
+        for result in (*results, *(_unrecorded(store, name, run) for name in guests)):
             outcomes[result.outcome] += 1
             on_result(result)
         progress(Progress(Stage.RUNNING, done, len(planned.needs)))
@@ -44,27 +57,47 @@ def without_source(store: Store, submission: Submission, device: str) -> Verific
     return record(store, [submission.id], run)[0]
 
 
+def _board_of(store: Store, name: str) -> str:
+    return store.submissions.resolve(name).board
+
+
+def _unrecorded(store: Store, name: str, run: Run) -> Verification:
+    today = submission_evidence(store.submissions.claims(name), store.runs(name))
+    kept = f"This run on {run.board} is not stored, and the board stays {_board_of(store, name)}."
+    caveats = (*run.caveats, kept) if run.result is not Result.NOT_RUN else run.caveats
+    return verification(name, replace(run, caveats=caveats), (), today, today)
+
+
 def _runs(store: Store, pool: Pool, needs: Iterable[RunKey]) -> Iterator[tuple[RunKey, Run]]:
     """As they end. Only a few sources are read ahead, and no device waits for another's queue."""
     queues: dict[str, deque[RunKey]] = defaultdict(deque)
     for need in needs:
         queues[need.device].append(need)
-    under_way: dict[Future[Run], RunKey] = {}
+    under_way: dict[Future[Run], tuple[RunKey, bytes]] = {}
     while under_way or any(queues.values()):
-        busy = Counter(need.device for need in under_way.values())
+        busy = Counter(need.device for need, _ in under_way.values())
         for device, queue in queues.items():
             for _ in range(min(len(queue), pool.devices.get(device, 1) - busy[device])):
                 need = queue.popleft()
-                if store.takedowns.tombstone(need.digest):
-                    yield need, Run.not_made(need.board, None, "its source was taken down", device)
+                if obstacle := _obstacle(store, need):
+                    yield need, Run.not_made(need.board, None, obstacle, device)
                     continue
                 source = store.sources.read(need.digest)
                 order = Order(device, need.board, source, need.profile, need.reported_on_amd)
-                under_way[pool.submit(order)] = need
+                under_way[pool.submit(order)] = need, source
         ended = wait(under_way, return_when=FIRST_COMPLETED).done
         # What has ended well is stored before a lost device stops the batch.
         for future in sorted(ended, key=lambda done: done.exception() is not None):
-            yield under_way.pop(future), future.result()
+            need, source = under_way.pop(future)
+            yield need, with_doubts(future.result(), source, need.inferred_from)
+
+
+def _obstacle(store: Store, need: RunKey) -> str | None:
+    if store.takedowns.tombstone(need.digest):
+        return "its source was taken down"
+    if need.board == UNKNOWN_BOARD:
+        return "its board is unknown. Name one with `mirror verify ID --board NAME`"
+    return None
 
 
 def record(store: Store, ids: Sequence[str], run: Run) -> list[Verification]:

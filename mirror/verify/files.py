@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mirror.db.store import Store
 from mirror.identity.ids import LOCAL, digest_id
 from mirror.kernels.problems.boards import RANKED
 from mirror.kernels.problems.cases import Case, case_value
@@ -15,10 +16,11 @@ from mirror.results import Verification
 from mirror.values.errors import MirrorError
 from mirror.values.evidence import Evidence
 from mirror.values.orders import Order, Pool
-from mirror.values.submissions import Content
+from mirror.values.submissions import Content, Submission
 from mirror.verify.batch import verification
 from mirror.verify.evidence import submission_evidence
 from mirror.verify.plan import profile_for
+from mirror.verify.wrong_board import with_doubts
 
 LONGEST_SIDE = 2**30
 _PARAMETER = re.compile(r"\s*(\w+)\s*[=:]\s*(\S+)\s*")
@@ -52,13 +54,21 @@ def verify_files(pool: Pool, kernels: Sequence[KernelFile]) -> Iterator[Verifica
         for _, board, source, cases in kernels
     ]
     for kernel, future in zip(kernels, runs, strict=True):
-        run, name = future.result(), file_id(kernel.board, kernel.source)
+        run = with_doubts(future.result(), kernel.source)
+        name = file_id(kernel.board, kernel.source)
         result = verification(name, run, (), Evidence(), submission_evidence((), [run]))
         yield replace(result, file=str(kernel.path))
 
 
 def file_id(board: str, source: bytes) -> str:
     return digest_id(LOCAL, board, Content.of(source).digest)
+
+
+def stored_file(store: Store, board: str, source: bytes) -> Submission:
+    """A file that was just imported. If the store had it before, its id may name another board."""
+    stored = (known.submission for known in store.submissions.files([Content.of(source).digest]))
+    moved = (one for one in stored if (one.origin, one.board) == (LOCAL, board) and one.first_board)
+    return next(moved, None) or store.submissions.resolve(file_id(board, source))
 
 
 def _read_case(text: str, board: str) -> Case:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirror.db.store import Store
-from mirror.kernels.problems.boards import VERSIONS, timing_profile
+from mirror.identity.tasks import TASKS
+from mirror.kernels.problems.boards import BOARDS, VERSIONS, timing_profile
 from mirror.values.claims import Claim
+from mirror.values.errors import MirrorError
 from mirror.values.runs import CPU, LOCAL_RUNNER, NO_SANDBOX, Result, Run
 from mirror.values.submissions import Submission
 from mirror.values.timing import TimingProfile
@@ -21,6 +23,8 @@ class RunKey(NamedTuple):
     board: str
     profile: TimingProfile | None
     reported_on_amd: str | None
+    #: What the board was inferred from, which a failed run has to say.
+    inferred_from: str | None = None
 
 
 @dataclass
@@ -48,6 +52,7 @@ def plan(
             RunKey(
                 *(submission.source.digest, device, submission.board),
                 *(profile_for(submission.board, scores, device), _amd_gpu(claims)),
+                submission.board_inferred_from,
             )
             for device in claimed or devices[:1]
         ]
@@ -56,6 +61,19 @@ def plan(
         for need in needs:
             found.needs.setdefault(need, []).append(submission.id)
     return found
+
+
+def on_board(submission: Submission, board: str | None) -> Submission:
+    """As it would be on the board that the user names. Refused if it has a known one already."""
+    if board is None or board == submission.board or not submission.has_kernel:
+        return submission
+    is_stated = not (submission.first_board or submission.board_inferred_from)
+    if is_stated and (submission.board in BOARDS or submission.board in TASKS):
+        raise MirrorError(
+            f"{submission.id} is on the board {submission.board}. To try it on {board}, save it "
+            "with `mirror source`, and run that file with --file and --board."
+        )
+    return submission.moved(board)
 
 
 def profile_for(board: str, scores: Sequence[Claim], device: str) -> TimingProfile | None:

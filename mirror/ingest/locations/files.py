@@ -1,18 +1,19 @@
 """Submissions that are files: one alone, those of a folder, or every revision in a repository."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from mirror.db.history import Change, History
 from mirror.db.projects import open_repository, path_text
 from mirror.identity.ids import digest_id
+from mirror.identity.inference import MAX_TASK_BYTES, infer_board, location_names
 from mirror.ingest.licenses.folder import FolderLicenses
 from mirror.ingest.licenses.repository import RepositoryLicenses
 from mirror.ingest.locations.kernel_files import is_wanted, may_be_source
-from mirror.readers.cells.code import MAX_SOURCE_BYTES, read_source_file
+from mirror.readers.cells.code import MAX_SOURCE_BYTES, read_source_file, read_start
 from mirror.readers.directives import named_board
 from mirror.readers.records import BadRow, Item, Record, Settings
 from mirror.readers.schemas.kernelbot import MAX_BOARD_LENGTH
@@ -43,7 +44,15 @@ class Files:
                 copy = Copy(path_text(self._root), inside)
                 if licenses:
                     copy = licenses.licensed(replace(copy, terms=licenses.terms))
-                yield path_text(path), 0, _record(source, copy, None, settings)
+                yield path_text(path), 0, _record(source, copy, None, settings, self._read_task)
+
+    def _read_task(self, inside: str) -> bytes | None:
+        path = self._root / inside
+        try:
+            is_plain = path.is_file() and not path.is_symlink()
+            return read_start(path, MAX_TASK_BYTES) if is_plain else None
+        except (MirrorError, OSError):
+            return None
 
 
 class RepositoryInput:
@@ -69,7 +78,9 @@ class RepositoryInput:
                     copy = Copy(location, path, commit.id, author.name or None, commit.date, terms)
                     # The e-mail address identifies the author, but is private, so it is hashed.
                     key = f"git:{_hashed((author.email or author.name).lower())}"
-                    yield name, 0, _record(source, licenses.licensed(copy, arrivals), key, settings)
+                    copy = licenses.licensed(copy, arrivals)
+                    read_task = partial(_committed_task, history, commit.id)
+                    yield name, 0, _record(source, copy, key, settings, read_task)
 
     def _versions(self, history: History, *, is_library: bool) -> Iterable[list[Change]]:
         """For each version of each file, oldest first, the commits that put it at its path."""
@@ -85,8 +96,17 @@ class RepositoryInput:
         )
 
 
+def _committed_task(history: History, commit: str, path: str) -> bytes | None:
+    git_object = history.object_at(commit, path)
+    return history.read(git_object, MAX_TASK_BYTES) if git_object else None
+
+
 def _record(
-    source: bytes, copy: Copy, author_key: str | None, settings: Settings
+    source: bytes,
+    copy: Copy,
+    author_key: str | None,
+    settings: Settings,
+    read_task: Callable[[str], bytes | None],
 ) -> Record | BadRow:
     author, project = copy.author, None
     if settings.is_library:
@@ -96,6 +116,10 @@ def _record(
     board = named_board(source) or settings.board or project or UNKNOWN_BOARD
     if not source or len(board) > MAX_BOARD_LENGTH:
         return BadRow("the name of the file's board is too long" if source else "the file is empty")
+    if board == UNKNOWN_BOARD and (
+        found := infer_board(source, copy.path, copy.location, read_task)
+    ):
+        copy = replace(copy, board=found.board, board_grounds=found.grounds)
     content = Content.of(source)
     origin, terms = settings.attribution.of_row(looks_like_kernelbot=False)
     submission = Submission(
@@ -114,8 +138,7 @@ def _record(
 
 
 def _project_name(location: str) -> str | None:
-    names = (name.removesuffix(".git") for name in reversed(re.split("[/:]", location)))
-    return next((name[:MAX_BOARD_LENGTH] for name in names if name.strip(".")), None)
+    return next((name[:MAX_BOARD_LENGTH] for name in location_names(location)), None)
 
 
 def _hashed(text: str) -> str:

@@ -3,8 +3,9 @@
 import re
 
 from mirror.analyzers.provenance.terms import is_code
+from mirror.identity.outline import outline
 from mirror.readers.directives import named_board
-from mirror.values.conventions import CONVENTIONS
+from mirror.values.conventions import CONVENTIONS, Convention
 
 #: What `is_wanted` looks for, in words: without and with `is_library`.
 SUBMISSION_FILES = (
@@ -29,6 +30,7 @@ _DECORATED = re.compile(
 _NATIVE = re.compile(
     rb"\b(?:__global__|__device__|CUTLASS_(?:GLOBAL|DEVICE))\s+[\w\[]|\.entry\s+[\w$]+\s*\("
 )
+_RUNS_TEXT = re.compile(rb"(?m)^exec\(")
 _COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(?:#(?! *define)|//|\*).*")
 
 
@@ -54,9 +56,20 @@ def is_wanted(source: bytes, *, is_library: bool) -> bool:
 
 
 def _is_submission(source: bytes) -> bool:
-    return any(convention.recognises(source) for convention in CONVENTIONS.values()) or (
-        b"!POPCORN" in source and named_board(source) is not None
-    )
+    if b"!POPCORN" in source and named_board(source) is not None:
+        return True
+    return any(_is_solution(source, convention) for convention in CONVENTIONS.values())
+
+
+def _is_solution(source: bytes, convention: Convention) -> bool:
+    """A prompt only quotes the entry point, and an evaluator has it only as a local name."""
+    if not convention.recognises(source):
+        return False
+    found = outline(source)
+    if convention.recognises(top_level := found.top_level) or _RUNS_TEXT.search(top_level):
+        return True
+    made_global = rb"(?m)^global [\w, ]*\b%b\b" % convention.entry_point.encode()
+    return re.search(made_global, found.code) is not None
 
 
 def _defines_kernel(source: bytes) -> bool:
