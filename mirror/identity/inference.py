@@ -61,7 +61,7 @@ def infer_board(
     """`path` is inside the repository or folder at `location`. So is what `read_task` is given."""
     inputs = None
     for clue in _clues(PurePosixPath(path), location, read_task):
-        if not clue.tasks:
+        if not clue.tasks or outline(source).needs_several_arguments(KERNELBOT.entry_point):
             return None
         inputs = inputs or outline(source).inputs(KERNELBOT.entry_point)
         if (task := _chosen(clue, inputs)) and _has_its_words(source, task, clue):
@@ -99,10 +99,12 @@ def _clues(
         if (task_file := read_task(task_path)) is not None:
             fitting, described = _read_task(task_file)
             # Two folders can have the same task, so a folder's name is the better guide.
-            found = [task for task in _named(name, alone=True) if task in fitting]
+            found = tuple(task for task in _named(name, alone=True) if task in fitting)
             if found and (not described or set(found) & set(described) or _is_board(name)):
                 yield _Clue(found, grounds, name, parent)
             else:
+                # A new problem often starts as a copy of another's task.
+                described = [task for task in described if not _has_other_format(name, task)]
                 yield _Clue(described, f"the file {_quoted(task_path)}", name, parent)
         elif found := _named(name):
             # A project that is named for one board may have a folder for another operation.
@@ -112,7 +114,9 @@ def _clues(
 
 def _chosen(clue: _Clue, inputs: Inputs) -> Task | None:
     fitting = [task for task in clue.tasks if task.inputs is None or inputs.allow(task.inputs)]
-    if clue.is_weak and (
+    # KernelBot's examples have another problem that is called `identity`.
+    is_example = TASKS["amd-identity"] in fitting and "amd" not in clue.parent + clue.name
+    if (clue.is_weak or is_example) and (
         inputs == Inputs() or all(task.inputs != inputs.least for task in fitting)
     ):
         return None
@@ -159,8 +163,12 @@ def _named(name: str, *, alone: bool = False) -> tuple[Task, ...]:
         for other, _, others, span in matches
     )
     must_be_alone = alone or phrase in COMMON_NAMES
-    has_other_format = any(word not in tasks[0].board for word in _NUMBER_FORMAT.findall(rest))
-    return () if names_another or has_other_format or (rest and must_be_alone) else tasks
+    is_other = names_another or _has_other_format(rest, tasks[0]) or (rest and must_be_alone)
+    return () if is_other else tasks
+
+
+def _has_other_format(name: str, task: Task) -> bool:
+    return any(word not in task.board for word in _NUMBER_FORMAT.findall(_words(name)))
 
 
 @cache

@@ -65,30 +65,36 @@ class Outline:
                 kept.append(text)
         return b"\n".join(kept)
 
+    def needs_several_arguments(self, function: str) -> bool:
+        header, _ = self._definition(function.encode())
+        parameters = _split(header)
+        return any(re.match(rb"\s*\w", other) and b"=" not in other for other in parameters[1:])
+
     def inputs(self, function: str) -> Inputs:
         """What the function does with its argument, or else the one that it hands the work to."""
         name = function.encode()
         for _ in range(_MOST_CALLS):
-            parameter, body = self._definition(name)
-            if parameter is None:
-                return Inputs()
-            if (found := _inputs(parameter, body)) != Inputs():
+            header, body = self._definition(name)
+            if not (parameter := re.match(rb" *(\w{1,99})\b", header)):
+                break
+            if (found := _inputs(parameter[1], body)) != Inputs():
                 return found
-            call = re.compile(rb"return (\w+)\( ?%b ?[,)]" % parameter)
+            call = re.compile(rb"return (\w+)\( ?%b ?[,)]" % parameter[1])
             if not (handed := next(filter(None, map(call.match, body)), None)):
                 break
             name = handed[1]
         return Inputs()
 
-    def _definition(self, name: bytes) -> tuple[bytes | None, list[bytes]]:
-        """The first parameter and the body of the last definition, which is the one that counts."""
-        header = re.compile(rb"def +%b *\( *(\w{1,99})\b" % name)
+    def _definition(self, name: bytes) -> tuple[bytes, list[bytes]]:
+        """The last one, which counts: its header after the opening bracket, and its body."""
+        start = re.compile(rb"def +%b *\(" % name)
         for index, (indent, text) in reversed(list(enumerate(self._statements))):
-            if found := header.match(text):
+            if found := start.match(text):
                 rest = self._statements[index + 1 :]
                 body = takewhile(lambda line: line.indent > indent, rest)  # noqa: B023
-                return found[1], [line.text[:_LONGEST_STATEMENT] for line in body]
-        return None, []
+                header = text[found.end() :][:_LONGEST_STATEMENT]
+                return header, [line.text[:_LONGEST_STATEMENT] for line in body]
+        return b"", []
 
 
 # An import asks twice about each file: whether it is a submission, and for which board.
@@ -140,10 +146,21 @@ def _inputs(name: bytes, body: Sequence[bytes]) -> Inputs:
 
 def _unpacked(targets: bytes) -> Inputs:
     """`a, (b, c), *rest`, with or without brackets around it."""
-    depth = 0
-    commas: list[int] = []
-    for character in targets.strip().rstrip(b", )"):
-        depth += (character == ord("(")) - (character == ord(")"))
-        commas += [depth] * (character == ord(","))
-    count = commas.count(min(commas, default=0)) + 1
-    return Inputs(max(count - 1, 2)) if b"*" in targets else Inputs(count, count)
+    parts = _split(targets)
+    if len(parts) == 1:
+        parts = _split(targets.strip()[1:-1])
+    return Inputs(max(len(parts) - 1, 2)) if b"*" in targets else Inputs(len(parts), len(parts))
+
+
+def _split(text: bytes) -> list[bytes]:
+    """At the commas outside brackets, up to a closing bracket that `text` did not open."""
+    parts, depth = [b""], 0
+    for piece in re.split(rb"([][(),])", text):
+        depth += (piece in (b"(", b"[")) - (piece in (b")", b"]"))
+        if depth < 0:
+            break
+        if piece == b"," and not depth:
+            parts.append(b"")
+        else:
+            parts[-1] += piece
+    return [part for part in parts if part.strip()]

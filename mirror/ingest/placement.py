@@ -62,7 +62,7 @@ def is_open(submission: Submission) -> bool:
 
 
 def _inferred(copies: Iterable[Copy]) -> tuple[str, str | None]:
-    """People start on a new board from a copy of their last kernel, so the earliest place counts."""
+    """People start on a new board from a copy of their last kernel, so the first place counts."""
     hinted = [
         (copy.date or _NEVER, copy.board, copy.board_grounds) for copy in copies if copy.board
     ]

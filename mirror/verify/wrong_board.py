@@ -33,7 +33,8 @@ def _other_generation(board: str, source: bytes) -> str | None:
     other, taken = TASKS[task.other_generation], Outline(source).inputs(KERNELBOT.entry_point)
     if taken.allow(task.inputs) or not (other.inputs and taken.allow(other.inputs)):
         return None
+    theirs, ours = describe_inputs(other.inputs), describe_inputs(task.inputs)
     return (
         f"It seems to be written for {other.board}, the other generation of this board, which "
-        f"passes {describe_inputs(other.inputs)} where {board} passes {describe_inputs(task.inputs)}"
+        f"passes {theirs} where {board} passes {ours}"
     )
