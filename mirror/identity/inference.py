@@ -12,6 +12,7 @@ from typing import NamedTuple
 from mirror.identity.outline import Inputs, outline
 from mirror.identity.tasks import COMMON_NAMES, TASKS, Task
 from mirror.output.text import short
+from mirror.values.boards import REPORT_BOARD, UNKNOWN_BOARD
 from mirror.values.conventions import KERNELBOT
 
 TASK_FILE = "task.yml"
@@ -25,6 +26,7 @@ _NUMBER_FORMAT = re.compile(r"\b(?:(?:b?f|fp|nvfp|mxfp|u?int)\d+)\b")
 _TASK_NAME = re.compile(r"(?m)^(?:#[ \t]*+)?name:([^\n]*)")
 _DESCRIPTION = re.compile(r"(?m)^description:[\s|>-]*+([^\n]*)")
 _TESTS = re.compile(r"(?ms)^tests:(.*?)(?:^[a-z]|\Z)")
+_FOREIGN_NAME = re.compile(r"\w[\w.-]{0,63}")
 _LONGEST_NAME = 200
 # These take the same inputs, and people keep one's kernels in the other's folder or repository.
 # Each has a word that its own kernels use more often, and one that the other's do.
@@ -45,7 +47,7 @@ class Inference(NamedTuple):
 
 
 class _Clue(NamedTuple):
-    #: The boards that it may mean. Empty for a task that is none of ours.
+    #: The boards that it may mean. Empty for a task that rules them all out.
     tasks: Sequence[Task]
     grounds: str
     #: The name that proposed them, and that of the folder above, which may be a competition's.
@@ -105,6 +107,8 @@ def _clues(
             else:
                 # A new problem often starts as a copy of another's task.
                 described = [task for task in described if not _has_other_format(name, task)]
+                if not described and folder.parts and b"@SUBMISSION@" in task_file:
+                    described = _foreign(name)
                 yield _Clue(described, f"the file {_quoted(task_path)}", name, parent)
         elif found := _named(name):
             # A project that is named for one board may have a folder for another operation.
@@ -133,6 +137,13 @@ def _is_common(name: str, parent: str) -> bool:
     """Whether a folder of this name may well have nothing to do with upstream's."""
     is_upstreams = parent in ("pmpp", "pmpp_v2", "amd") or name.endswith("_py") or "amd" in name
     return not is_upstreams and _without_filler(_words(name)) in COMMON_NAMES
+
+
+def _foreign(folder: str) -> list[Task]:
+    """A KernelBot task that mirror does not know. Upstream names most boards for their folder."""
+    board = folder.removesuffix("_py")
+    is_usable = _FOREIGN_NAME.fullmatch(board) and board not in (UNKNOWN_BOARD, REPORT_BOARD)
+    return [Task(board, None, "")] if is_usable and board not in TASKS else []
 
 
 def _is_board(name: str) -> bool:

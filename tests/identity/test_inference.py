@@ -21,7 +21,7 @@ def taking(count, comment=""):
 
 
 def infer(path, source, location="/home/someone/work", task=None):
-    tasks = {"mine/task.yml": task and task.encode(), "eigh_v2/task.yml": task and task.encode()}
+    tasks = {f"{path.partition('/')[0]}/task.yml": task and task.encode()}
     found = infer_board(source.encode(), path, location, tasks.get)
     return found and found.board
 
@@ -93,7 +93,8 @@ def test_the_repositorys_name_comes_last(path, source, board):
         ("mine/a.py", "# name: mla-py\ntests:\n- {kvseqlen: 8}\n", OPAQUE, "amd-mixed-mla"),
         ("mine/a.py", "# name: trimul\ntests:\n- {rows: 8}\n", taking(4), None),
         ("mine/a.py", "# name: softmax\n", taking(1), None),
-        ("eigh_v2/a.py", "# name: eigh_v2\n", taking(1), None),
+        ("eigh_v2/a.py", "# name: eigh_v2\nfiles: ['@SUBMISSION@']", taking(1), "eigh_v2"),
+        ("sort_py/a.py", "files: ['@SUBMISSION@']\ntests:\n- {keys: 8}", taking(1), None),
     ],
 )
 def test_a_task_file_names_the_board_or_rules_ours_out(path, task, source, board):
