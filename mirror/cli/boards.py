@@ -7,7 +7,9 @@ import click
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import print_table, text
+from mirror.kernels.problems.location import HOW_TO_GET_CHECKOUT
 from mirror.output.text import count
+from mirror.query.boards import NEEDS_CHECKOUT
 from mirror.results import BoardSummary
 
 _HEADERS = ("Board", "Title", "Submissions", "With source", "Timing profile", "Runnable")
@@ -40,6 +42,8 @@ def boards(word: str | None, everything: bool, output_format: str) -> None:
     more = 0 if everything else len(open_mirror().boards(word, all=True)) - len(found)
     advice = f" --all adds {more:,} with no submission." if more else ""
     click.echo(f"{count(len(found), 'board')}.{advice}", err=True)
+    if any(board.reason == NEEDS_CHECKOUT for board in found):
+        click.echo(f"To get the checkout, {HOW_TO_GET_CHECKOUT} to `mirror verify`.", err=True)
 
 
 def _row(board: BoardSummary) -> tuple[object, ...]:

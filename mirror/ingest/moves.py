@@ -35,10 +35,6 @@ def give_board(home: Path, submission_id: str, board: str, progress: OnProgress)
 
 
 def _save(store: Store, moves: Iterable[tuple[Submission, Submission]]) -> None:
-    updates = [
-        Update(new, old, (), (), (), revisions(new, ()), code=None)
-        for old, new in moves
-        if new != old
-    ]
+    updates = [Update(new, old, revisions(new, ())) for old, new in moves if new != old]
     store.submissions.begin_save(updates)
     store.submissions.flush()

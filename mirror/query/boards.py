@@ -1,14 +1,19 @@
 """The boards of a store, and those that mirror knows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from mirror.db.store import Store
 from mirror.kernels.problems.boards import BOARDS
+from mirror.kernels.problems.location import remembered_checkout
+from mirror.kernels.problems.tasks import Checkout
 from mirror.output.text import short
 from mirror.results import BoardSummary
 from mirror.values.boards import REPORT_BOARD, UNKNOWN_BOARD
+from mirror.values.errors import MirrorError
 
+NEEDS_CHECKOUT = "it needs a checkout of gpu-mode/reference-kernels"
 _NOT_BOARDS = {
     UNKNOWN_BOARD: "these name no board; give one to `mirror verify` as --board",
     REPORT_BOARD: "these are benchmark reports, which hold no kernel",
@@ -22,33 +27,43 @@ def list_boards(store: Store | None, word: str | None, *, everything: bool) -> l
         for total in (store.rankings.boards() if store else ())
     }
     described = store.boards.descriptions() if store else {}
-    names: Iterable[str] = {*totals, *BOARDS, *described} if everything else totals
+    defined = _in_checkout()
+    names: Iterable[str] = {*totals, *BOARDS, *described, *defined} if everything else totals
     found = (
-        _summary(name, described.get(name), *totals.get(name, (0, 0))) for name in sorted(names)
+        _summary(name, described.get(name), _why_not_runnable(name, defined), totals.get(name))
+        for name in sorted(names)
     )
     return [board for board in found if not word or _matches(word, board)]
 
 
-def _summary(name: str, description: str | None, submissions: int, sources: int) -> BoardSummary:
-    spec, reason = BOARDS.get(name), _why_not_runnable(name)
-    first_line = (description or "").strip().partition("\n")[0]
+def _in_checkout() -> list[str]:
+    with suppress(MirrorError):
+        if folder := remembered_checkout():
+            return Checkout(folder).boards
+    return []
+
+
+def _summary(
+    name: str, description: str | None, reason: str | None, totals: tuple[int, int] | None
+) -> BoardSummary:
+    spec, first_line = BOARDS.get(name), (description or "").strip().partition("\n")[0]
     return BoardSummary(
-        board=name,
-        title=spec.title if spec else short(first_line) or None,
-        submissions=submissions,
-        with_source=sources,
+        name,
+        spec.title if spec else short(first_line) or None,
+        *(totals or (0, 0)),
         profile=spec.profile if spec else None,
         runnable=reason is None,
         reason=reason,
     )
 
 
-def _why_not_runnable(name: str) -> str | None:
-    if (spec := BOARDS.get(name)) is None:
-        return _NOT_BOARDS.get(name, "mirror has no definition of it")
-    if spec.obstacle or spec.module:
+def _why_not_runnable(name: str, defined: Collection[str]) -> str | None:
+    spec = BOARDS.get(name)
+    if spec and (spec.obstacle or spec.module):
         return spec.obstacle
-    return "it needs a checkout of gpu-mode/reference-kernels, as --problems"
+    if name in defined:
+        return None
+    return NEEDS_CHECKOUT if spec else _NOT_BOARDS.get(name, "mirror has no definition of it")
 
 
 def _matches(word: str, board: BoardSummary) -> bool:

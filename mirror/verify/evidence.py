@@ -20,7 +20,7 @@ _NO_CLAIM = Claim(gpu=None, seconds=None)
 
 
 def assess(run: Run, claims: Sequence[Claim]) -> Assessment:
-    """What `run` did for the fastest claim on its device, which is the one that ranks."""
+    """What `run` did for the fastest claim on its device."""
     scores = fastest_scores(claims)
     here = [claim for claim in scores if is_on_device(claim, run.device)]
     return _assess_claim(run, (here or scores or [_NO_CLAIM])[0])
@@ -92,7 +92,7 @@ def is_on_device(claim: Claim, device: str) -> bool:
 
 def is_model(gpu_name: str, device: str) -> bool:
     gpu = find_gpu(gpu_name)
-    return device != CPU and device in (gpu.devices if gpu else (gpu_name,))
+    return device != CPU and (gpu.is_device(device) if gpu else device == gpu_name)
 
 
 def _judged(claims: Sequence[Claim]) -> Sequence[Claim]:
@@ -192,6 +192,8 @@ def _why_loose(run: Run, bound: float, limit: float) -> str:
         f"by the judge's own clock it is confirmed only to {format_seconds(bound)}, "
         f"and the limit is {format_seconds(limit)}"
     )
+    if run.profile and run.profile.method.calls > 1:
+        return f"{loose}. That clock times one call alone, and the board times many in a row"
     if any(timing.judge_samples for timing in run.timings):
         return loose
     return f"{loose}. That run had an older, looser clock, so verifying again may raise it"

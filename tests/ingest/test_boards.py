@@ -8,6 +8,7 @@ from projects import Project
 
 from mirror import Mirror, MirrorError, RunOptions, Selection
 from mirror.db.store import Store
+from mirror.kernels.problems.location import remember_checkout
 from mirror.values.runs import Result
 from mirror.values.submissions import Content
 
@@ -155,6 +156,17 @@ def test_verify_refuses_another_board_for_a_submission_that_has_one(mirror, load
     load(flat(1), analyze=False)
     with pytest.raises(MirrorError, match="is on the board matmul_v2"):
         mirror.verify(1, board="sort_v2")
+
+
+def test_a_remembered_checkout_makes_its_boards_runnable(mirror, tmp_path):
+    def runnable():
+        return {board.board for board in mirror.boards(all=True) if board.runnable}
+
+    before = runnable()
+    entries = [{"name": name, "directory": name} for name in ("eigh", "novel", "amd-all2all")]
+    (tmp_path / "contest.yaml").write_text(json.dumps({"problems": entries}))
+    remember_checkout(tmp_path)
+    assert runnable() - before == {"eigh", "novel"}
 
 
 def test_boards_lists_the_stores_or_all_that_are_known(cli, load, flat):
