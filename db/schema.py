@@ -542,6 +542,12 @@ def m016_board_verdicts(db: Database) -> None:
 
 
 @migrations()
+def m017_inferred_boards(db: Database) -> None:
+    db.table("submissions").add_column("first_board", str).add_column("board_inferred_from", str)
+    db.table("copies").add_column("board", str).add_column("board_grounds", str)
+
+
+@migrations()
 def m018_timing_profiles(db: Database) -> None:
     # Earlier versions knew no method for these boards. The newest method of each comes first.
     helion = (

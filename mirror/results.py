@@ -124,6 +124,23 @@ class Summary:
     board_reason: str | None = None
     #: Set where `seconds` may not be the time that the board ranks.
     rank_caveat: str | None = None
+    #: What `board` was inferred from. None if its row, its file or the user named it.
+    board_inferred_from: str | None = None
+
+
+@dataclass(frozen=True)
+class BoardSummary:
+    board: str
+    title: str | None
+    #: How many the store has on it, and how many of those have their source.
+    submissions: int
+    with_source: int
+    #: How the board takes a time today. None if that is not known.
+    profile: TimingProfile | None
+    #: Whether mirror has a definition that it can run. A kernel may still need a GPU or a library.
+    runnable: bool
+    #: Why it is not runnable.
+    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -506,6 +523,8 @@ class SubmissionReport:
     board_verdict: BoardVerdict | None = None
     board_status: str | None = None
     board_reason: str | None = None
+    #: As in `Summary`.
+    board_inferred_from: str | None = None
 
 
 @dataclass(frozen=True)

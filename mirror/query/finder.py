@@ -102,6 +102,7 @@ class Finder:
             has_source=submission.source is not None,
             failures=failures(runs),
             path=self._store.submissions.path(submission),
+            board_inferred_from=submission.board_inferred_from,
             rank_caveat=shown.caveat if shown else None,
             **overall(ruled or self._all_claims(hit)).fields,
         )
