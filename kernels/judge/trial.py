@@ -5,11 +5,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.failures import amd_only_feature
+from mirror.kernels.judge.neighbours import (
+    TimedContestant,
+    builders_may_explain,
+    sharing_may_explain,
+)
 from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.judge.rounds import run_test
 from mirror.kernels.judge.stop import Stop, Unsupported
@@ -17,6 +23,8 @@ from mirror.kernels.judge.timing import ClockDisagrees, Timer
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.floor import traffic
 from mirror.kernels.problems.problem import Problem
+from mirror.kernels.runner.build_queue import Turn
+from mirror.kernels.runner.builds import build_ahead
 from mirror.kernels.runner.machine import Runner
 from mirror.kernels.runner.workspace import Workspace, open_workspace
 from mirror.values.runs import Result, Run
@@ -52,19 +60,24 @@ def judge(runner: Runner, job: Job) -> Run:
     """Threads may call it at once for one runner, and then share its device by its lock.
 
     Another kernel can take the memory or the time that a test needs. So a kernel that fails
-    while sharing the GPU is tried again alone, and only that second try counts.
+    while sharing the GPU is tried again alone, and only that second try counts. So is one whose
+    timing the builders on the host may have spoilt.
     """
-    with ExitStack() as workspaces:
-        workspace = workspaces.enter_context(open_workspace(runner, job.problem, job.source))
+    builds = build_ahead(runner, job.problem, job.source)
+    new_workspace = partial(open_workspace, runner, job.problem, job.source, builds)
+    with runner.places, ExitStack() as workspaces:
+        workspace = workspaces.enter_context(new_workspace())
         trial = _Trial(workspace, job)
         run = trial.run(runner.lock.shared)
-        if not trial.retry_alone:
+        spoilt = trial.turn.beside_builders and builders_may_explain(run)
+        if not (spoilt or (trial.retry_alone and sharing_may_explain(run))):
             return run
         # Compiling again would hold up the whole batch, but a killed build leaves its lock behind.
         if trial.was_cut_off:
-            workspace = workspaces.enter_context(open_workspace(runner, job.problem, job.source))
+            workspace = workspaces.enter_context(new_workspace())
         alone = judge_in(workspace, job)
-    if alone.result is Result.RIGHT and run.result in (Result.WRONG, Result.SUSPECT):
+    was_wrong = run.result in (Result.WRONG, Result.SUSPECT) and not spoilt
+    if was_wrong and alone.result is Result.RIGHT:
         caveat = f"It was right alone, but {run.result} while sharing the device: {run.reason}."
         return replace(alone, caveats=(*alone.caveats, caveat))
     return alone
@@ -86,6 +99,7 @@ class _Trial:
         self._timer = job.profile and Timer(self.examiner, job.profile, job.cases)
         self._output = ""
         self.retry_alone = self.was_cut_off = False
+        self.turn = Turn()
         self._shared_gpu = self._lacked_resources = False
 
     def run(self, test_lock: Callable[[], AbstractContextManager[None]]) -> Run:
@@ -134,12 +148,13 @@ class _Trial:
 
     def _test_and_time(self, test_lock: Callable[[], AbstractContextManager[None]]) -> None:
         timer, device, lock = self._timer, self._runner.device, self._runner.lock
+        builders = self._runner.builders
         self._refuse_huge_cases()
         with ExitStack() as stack:
             # As on the board, the ranked cases get a process that no test case has tuned.
             tested, *timed = contestants = [
-                stack.enter_context(closing(RemoteContestant(self._workspace)))
-                for _ in range(2 if timer else 1)
+                stack.enter_context(closing(kind(self._workspace)))
+                for kind in (RemoteContestant, TimedContestant)[: 2 if timer else 1]
             ]
             for contestant in contestants:
                 contestant.ask("ready")
@@ -148,7 +163,7 @@ class _Trial:
             if self._lacked_resources and lock.shared_device:
                 raise Stop(Result.NOT_RUN, "a held-out case lacked time or memory")
             if timer:
-                with lock.alone():
+                with lock.alone(), builders.turn(paused=test_lock == lock.alone) as self.turn:
                     self._shared_gpu = device.has_other_processes()
                     try:
                         with self._using(timed[0]):

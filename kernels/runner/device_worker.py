@@ -14,8 +14,6 @@ from difflib import get_close_matches
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import torch
-
 from mirror.kernels.judge.failures import amd_only_feature
 from mirror.kernels.judge.trial import Job, judge, run_not_made
 from mirror.kernels.problems import load_problem
@@ -24,15 +22,11 @@ from mirror.kernels.problems.checkout import CheckoutProblem
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.problems.tasks import Checkout
 from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.runner.pool import orders_under_way
 from mirror.kernels.sandbox import Unconfined, choose_sandbox, sweeper
 from mirror.values.errors import CannotRunError, MirrorError
-from mirror.values.machine import usable_cores
 from mirror.values.orders import Order, RunOptions
 from mirror.values.runs import Run
-
-_MOST_JOBS = 16
-# Two Pythons with torch, and a compiler.
-_MEMORY_FOR_JOB = 6 << 30
 
 
 class DeviceWorker:
@@ -45,6 +39,7 @@ class DeviceWorker:
             python=os.fspath(options.python) if options.python else None,
             timeout=options.timeout,
             memory=round(options.memory_gib * 2**30) if options.memory_gib else None,
+            jobs=options.jobs,
             private=private,
         )
 
@@ -88,12 +83,6 @@ class DeviceWorker:
         )
 
 
-def _default_jobs(devices: int) -> int:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    room = min(usable_cores(), memory // _MEMORY_FOR_JOB)
-    return max(1, min(room // devices, _MOST_JOBS))
-
-
 def main() -> None:
     connection, tempfile.tempdir = Connection(int(sys.argv[1])), sys.argv[2]
     with suppress(EOFError, OSError):  # The pool can hang up at any point, even within a message.
@@ -105,16 +94,14 @@ def main() -> None:
         except OSError as error:
             connection.send(CannotRunError(f"The judge did not start: {error}"))
         else:
-            _serve(connection, worker, options.jobs)
+            _serve(connection, worker)
     # This ends every thread at once and closes the supervisors' pipes, so they end their sandboxes.
     os.execv(sys.executable, [sys.executable, "-I", "-S", sweeper.__file__, tempfile.gettempdir()])
 
 
-def _serve(connection: Connection, worker: DeviceWorker, jobs: int | None) -> None:
-    device, sending = worker.runner.device, threading.Lock()
-    devices = torch.cuda.device_count() if device.is_gpu else 1
-    jobs = jobs or _default_jobs(devices)
-    connection.send((device.name, devices, jobs))
+def _serve(connection: Connection, worker: DeviceWorker) -> None:
+    device, jobs, sending = worker.runner.device, worker.runner.jobs, threading.Lock()
+    connection.send((device.name, device.others, jobs))
 
     def answer(number: int, order: Order) -> None:
         result: Run | MirrorError
@@ -125,6 +112,6 @@ def _serve(connection: Connection, worker: DeviceWorker, jobs: int | None) -> No
         with sending:
             connection.send((number, result))
 
-    threads = ThreadPoolExecutor(jobs)
+    threads = ThreadPoolExecutor(orders_under_way(jobs))
     while True:
         threads.submit(answer, *connection.recv())

@@ -7,11 +7,21 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from uuid import UUID
 
 import torch
 
+from mirror.kernels.contestant.memory import call_driver
+from mirror.kernels.runner.nvml import ask_nvml
+from mirror.kernels.sandbox.system import gpu_devices
 from mirror.values.errors import CannotRunError
 from mirror.values.runs import CPU
+
+_PROPERTIES = """
+    name major minor gcnArchName total_memory L2_cache_size multi_processor_count warp_size
+    max_threads_per_multi_processor regs_per_multiprocessor shared_memory_per_block
+    shared_memory_per_block_optin shared_memory_per_multiprocessor
+"""
 
 
 @dataclass(frozen=True)
@@ -25,8 +35,12 @@ class Device:
     driver: str | None = None
     #: NVIDIA's name for this very card.
     uuid: str | None = None
-    #: The number in its `/dev/nvidia` node.
-    minor: int | None = None
+    #: What a process must be able to open under /dev to use it.
+    nodes: tuple[Path, ...] = ()
+    #: The `environment` of each other GPU that this process sees.
+    others: tuple[Mapping[str, str], ...] = ()
+    #: What torch says of it, for a builder, which cannot ask.
+    properties: Mapping[str, int | str] = field(default_factory=dict)
 
     @property
     def is_gpu(self) -> bool:
@@ -65,29 +79,42 @@ def find_device(choice: str | None = None) -> Device:
     if not torch.cuda.is_available():
         raise CannotRunError(f"torch {torch.__version__} sees no GPU. `mirror doctor` says more.")
     index = torch.cuda.current_device()
-    gpu = torch.cuda.get_device_properties(index)
+    gpu, count = torch.cuda.get_device_properties(index), torch.cuda.device_count()
     if torch.version.hip:
-        names = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
-        environment = {name: os.environ[name] for name in names if name in os.environ}
-        return Device(gpu.name, torch.device("cuda", index), gpu.total_memory, environment)
-    uuid = f"{'MIG' if ' MIG ' in gpu.name else 'GPU'}-{gpu.uuid}"
-    device, environment = torch.device("cuda", index), {"CUDA_VISIBLE_DEVICES": uuid}
-    driver, minor = _ask_nvml(uuid)
-    return Device(gpu.name, device, gpu.total_memory, environment, driver, uuid, minor)
+        choices, uuid = amd_choices(os.environ, count), None
+        driver, nodes = None, gpu_devices(None)
+    else:
+        uuids = [_uuid(number) for number in range(count)]
+        choices, uuid = [{"CUDA_VISIBLE_DEVICES": name} for name in uuids], uuids[index]
+        driver, nodes = ask_nvml(uuid)
+    own = choices[index]
+    others = tuple(choice for choice in choices if choice != own)
+    properties = {name: getattr(gpu, name) for name in _PROPERTIES.split() if hasattr(gpu, name)}
+    device = torch.device("cuda", index)
+    return Device(gpu.name, device, gpu.total_memory, own, driver, uuid, nodes, others, properties)
 
 
-def _ask_nvml(uuid: str) -> tuple[str | None, int | None]:
-    """The driver's version, and the card's minor number."""
-    try:
-        nvml = ctypes.CDLL("libnvidia-ml.so.1")
-    except OSError:
-        return None, None
-    if nvml.nvmlInit_v2():
-        return None, None
-    version, card, minor = ctypes.create_string_buffer(80), ctypes.c_void_p(), ctypes.c_uint()
-    nvml.nvmlSystemGetDriverVersion(version, len(version))
-    failed = nvml.nvmlDeviceGetHandleByUUID(uuid.encode(), ctypes.byref(card))
-    failed = failed or nvml.nvmlDeviceGetMinorNumber(card, ctypes.byref(minor))
-    nvml.nvmlShutdown()
-    has_node = not failed and Path(f"/dev/nvidia{minor.value}").exists()
-    return version.value.decode() or None, minor.value if has_node else None
+def amd_choices(environment: Mapping[str, str], count: int) -> list[dict[str, str]]:
+    """For each of the `count` GPUs that HIP sees, the variables that leave it only that one.
+
+    ROCR_VISIBLE_DEVICES is applied first. HIP then chooses among what is left, by
+    HIP_VISIBLE_DEVICES, and reads CUDA_VISIBLE_DEVICES only if that is empty.
+    """
+    listed = environment.get("HIP_VISIBLE_DEVICES") or environment.get("CUDA_VISIBLE_DEVICES")
+    names = list(dict.fromkeys(listed.split(","))) if listed else list(map(str, range(count)))
+    kept = {name: environment[name] for name in ("ROCR_VISIBLE_DEVICES",) if name in environment}
+    return [
+        {**kept, "HIP_VISIBLE_DEVICES": name, "CUDA_VISIBLE_DEVICES": name}
+        for name in names[:count]
+    ]
+
+
+def _uuid(index: int) -> str:
+    gpu = torch.cuda.get_device_properties(index)
+    if " MIG " not in gpu.name:
+        return f"GPU-{gpu.uuid}"
+    # Only this call is documented to give the instance's UUID, and not its card's.
+    device, raw = ctypes.c_int(), ctypes.create_string_buffer(16)
+    call_driver("cuDeviceGet", ctypes.byref(device), index)
+    call_driver("cuDeviceGetUuid_v2", raw, device)
+    return f"MIG-{UUID(bytes=raw.raw)}"

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -28,7 +28,11 @@ _START = (
     "import sys; sys.path[:] = sys.argv[3:]; "
     "from mirror.kernels.runner.device_worker import main; main()"
 )
-_VISIBLE = "CUDA_VISIBLE_DEVICES"
+
+
+def orders_under_way(jobs: int) -> int:
+    """The others compile while `jobs` of them have the device, or wait for it."""
+    return 2 * jobs - 1
 
 
 class LocalPool:
@@ -41,12 +45,11 @@ class LocalPool:
             raise CannotRunError(f"Running kernels needs torch and Triton. Please {INSTALL_EXTRA}.")
         self._workers = [_WorkerProcess(options, private, {})]
         try:
-            visible = self._workers[0].await_start()
-            names = os.environ[_VISIBLE].split(",") if _VISIBLE in os.environ else range(visible)
+            others = self._workers[0].await_start()
             # Each of the others sees one GPU, and would take all the cores and memory for it.
             options = replace(options, jobs=self._workers[0].jobs)
-            for name in names[1:visible] if every_gpu else ():
-                self._workers.append(_WorkerProcess(options, private, {_VISIBLE: str(name)}))
+            for environment in others if every_gpu else ():
+                self._workers.append(_WorkerProcess(options, private, environment))
             for worker in self._workers[1:]:
                 worker.await_start()
         except BaseException:
@@ -57,7 +60,7 @@ class LocalPool:
     def devices(self) -> dict[str, int]:
         slots: Counter[str] = Counter()
         for worker in self._workers:
-            slots[worker.device] += worker.jobs
+            slots[worker.device] += orders_under_way(worker.jobs)
         return dict(slots)
 
     def submit(self, order: Order) -> Future[Run]:
@@ -73,7 +76,7 @@ class LocalPool:
 
 class _WorkerProcess:
     def __init__(
-        self, options: RunOptions, private: Sequence[Path], environment: dict[str, str]
+        self, options: RunOptions, private: Sequence[Path], environment: Mapping[str, str]
     ) -> None:
         self.device, self.jobs = "", 0
         self.unanswered: dict[int, Future[Run]] = {}
@@ -86,7 +89,7 @@ class _WorkerProcess:
             arguments = map(str, (theirs.fileno(), self._folder, *search_path))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START, *arguments],
-                env=os.environ | environment,
+                env={**os.environ, **environment},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -96,17 +99,17 @@ class _WorkerProcess:
             unless_started.pop_all()
         self._send((options, list(private)))
 
-    def await_start(self) -> int:
-        """Returns how many devices it sees."""
+    def await_start(self) -> list[Mapping[str, str]]:
+        """Returns the variables that choose each other GPU that it sees."""
         try:
             answer = self._connection.recv()
         except (EOFError, OSError):
             raise CannotRunError("The judge did not start. `mirror doctor` may say why.") from None
         if isinstance(answer, MirrorError):
             raise answer
-        self.device, visible, self.jobs = answer
+        self.device, others, self.jobs = answer
         threading.Thread(target=self._listen, daemon=True).start()
-        return int(visible)
+        return list(others)
 
     def submit(self, order: Order) -> Future[Run]:
         number = next(self._numbers)

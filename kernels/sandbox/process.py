@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mirror.kernels.sandbox.backends import Sandbox, View
+from mirror.kernels.sandbox.supervisor import PAUSE, RESUME
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _MIB = 1 << 20
@@ -61,7 +63,10 @@ class Process:
         limits: Limits,
         environment: Mapping[str, str],
         pass_fds: Sequence[int] = (),
+        *,
+        gives_way: bool = False,
     ) -> None:
+        """With `gives_way`, it gets only the processor time that nothing else wants."""
         self._limits = limits
         self._ending: Ending | None = None
         self._log = tempfile.NamedTemporaryFile(prefix="mirror-log-")  # noqa: SIM115 (see `stop`)
@@ -74,6 +79,7 @@ class Process:
                 "scratch": str(view.scratch),
                 "log": self._log.name,
                 "fds": fds,
+                "gives_way": gives_way,
             }
             confined = sandbox.confine(command, view, rules.fileno())
             self._supervisor = subprocess.Popen(
@@ -86,6 +92,16 @@ class Process:
                 # Ctrl-C must not reach the supervisor before it has cleared up.
                 start_new_session=True,
             )
+
+    @property
+    def has_ended(self) -> bool:
+        return self._supervisor.poll() is not None
+
+    def set_paused(self, paused: bool) -> None:
+        """It does not stop what is queued on a GPU. Not to be called during or after `stop`."""
+        assert self._supervisor.stdin
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._supervisor.stdin.fileno(), PAUSE if paused else RESUME)
 
     def stop(self, grace: float = 0) -> Ending:
         """Give the command `grace` seconds to end by itself, then end all that is left of it."""

@@ -2,7 +2,8 @@
 
 It runs outside the sandbox as `supervisor.py SETTINGS COMMAND...`, and so uses the standard
 library alone. It ends the group when its own standard input closes, which also happens if the
-judge is killed. Its one line of output says how the command ended.
+judge is killed. A byte sent there pauses or resumes the group. Its one line of output says how
+the command ended.
 
 The limits are polled because rlimits cannot express them: CUDA reserves terabytes of address
 space, root is exempt from the process count, and containers seldom delegate a cgroup.
@@ -18,6 +19,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -27,6 +29,9 @@ _POLL_SECONDS = 0.05
 _POLLS_PER_DISK_SCAN = 10
 _MOST_FILES = 50_000
 _PR_SET_CHILD_SUBREAPER = 36
+_AUTOGROUP_TRIES = 50
+
+PAUSE, RESUME = b"p", b"r"
 
 
 class Member(NamedTuple):
@@ -110,13 +115,42 @@ def set_backstops(limits: dict[str, int]) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
+def give_way() -> None:
+    """Run only on cores that nothing else wants, with no way back."""
+    resource.setrlimit(resource.RLIMIT_NICE, (0, 0))
+    with contextlib.suppress(OSError):
+        os.nice(19)
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    # Linux may share the cores between sessions first, and takes ten such changes a second.
+    for _ in range(_AUTOGROUP_TRIES):
+        try:
+            Path("/proc/self/autogroup").write_text("19")
+        except BlockingIOError:
+            time.sleep(0.1)
+        except OSError:
+            return
+        else:
+            return
+
+
+def prepare(settings: dict[str, Any]) -> None:
+    set_backstops(settings["limits"])
+    if settings["gives_way"]:
+        give_way()
+
+
 def watch(leader: int, settings: dict[str, Any]) -> str | None:
     """Wait for the command to end, to be dismissed, or to break the limit that is returned."""
+    order = RESUME
     for poll in count():
-        dismissed = select.select([sys.stdin], [], [], _POLL_SECONDS)[0]
+        has_news = select.select([sys.stdin], [], [], _POLL_SECONDS)[0]
+        order = os.read(sys.stdin.fileno(), 1) if has_news else order
         # Left unreaped, the leader keeps the group's number from being reused.
-        if dismissed or os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        if not order or os.waitid(os.P_PID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             break
+        # A pause is repeated, since a timer can wake a stopped process.
+        if has_news or order == PAUSE:
+            os.killpg(leader, signal.SIGSTOP if order == PAUSE else signal.SIGCONT)
         if limit := broken_limit(leader, settings, scan_disk=poll % _POLLS_PER_DISK_SCAN == 0):
             return limit
     return None
@@ -135,7 +169,7 @@ def main() -> None:
             cwd=settings["scratch"],
             pass_fds=settings["fds"],
             start_new_session=True,
-            preexec_fn=lambda: set_backstops(settings["limits"]),
+            preexec_fn=lambda: prepare(settings),
         )
     try:
         for descriptor in settings["fds"]:

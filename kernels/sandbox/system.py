@@ -16,8 +16,9 @@ _GPU_PATTERNS = (
     "usr/local/cuda*",
     "usr/local/nvidia",
     "opt/rocm*",
-    # Libraries that KernelBot's own images offer.
+    # Kernels name these by their paths in KernelBot's images.
     "opt/cutlass",
+    "usr/local/cutlass",
     "opt/mathdx",
     # The drivers look up the GPU's place on the bus.
     "sys/bus/pci",
@@ -32,6 +33,7 @@ _GPU_DEVICE_PATTERNS = (
     "dev/kfd",
     "dev/dri",
 )
+_MIG_MINORS = Path("/proc/driver/nvidia-caps/mig-minors")
 
 
 def gpu_paths() -> tuple[Path, ...]:
@@ -41,6 +43,23 @@ def gpu_paths() -> tuple[Path, ...]:
 def gpu_devices(minor: int | None) -> tuple[Path, ...]:
     """With `minor`, only that one of NVIDIA's cards: another may be timing a kernel."""
     return _matching((f"dev/nvidia{'[0-9]*' if minor is None else minor}", *_GPU_DEVICE_PATTERNS))
+
+
+def mig_devices(
+    minor: int, gpu_instance: int, compute_instance: int, table: Path = _MIG_MINORS
+) -> tuple[Path, ...]:
+    """The two nodes that admit to one MIG instance. Others there could reconfigure the card."""
+    instance = f"gpu{minor}/gi{gpu_instance}"
+    wanted = (f"{instance}/access", f"{instance}/ci{compute_instance}/access")
+    try:
+        rows = [line.partition(" ") for line in table.read_text().splitlines()]
+    except OSError:
+        return ()
+    return tuple(
+        Path(f"/dev/nvidia-caps/nvidia-cap{number.strip()}")
+        for name, _, number in rows
+        if name in wanted
+    )
 
 
 def _matching(patterns: tuple[str, ...]) -> tuple[Path, ...]:

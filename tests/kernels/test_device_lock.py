@@ -71,7 +71,7 @@ class Unlucky(VectorAdd):
         return data
 
 
-def judged_on_shared_device(problem, source):
+def judged_on_shared_device(problem, source, is_retried=True):
     runner = set_up_runner(choose_sandbox(), device="cpu")
     job = Job(problem, source, None)
     lock = runner.lock
@@ -80,17 +80,18 @@ def judged_on_shared_device(problem, source):
             run = threads.submit(judge, runner, job)
             while not (lock._queued or run.done()):
                 time.sleep(0.05)
-            assert not run.done()
+            assert run.done() != is_retried
         return run.result()
 
 
-def test_a_failure_on_a_shared_device_is_tried_again_alone():
-    run = judged_on_shared_device(load_problem("vectoradd_v2"), b"raise ValueError('always')")
+def test_a_plain_error_on_a_shared_device_is_not_tried_again():
+    source = b"raise ValueError('always')"
+    run = judged_on_shared_device(load_problem("vectoradd_v2"), source, is_retried=False)
     assert (run.result, run.reason[:28]) == ("crashed", "the kernel raised ValueError")
 
 
 @pytest.mark.parametrize(
-    ("failure", "is_kept"), [("raise ValueError", True), ("os._exit(1)", False)]
+    ("failure", "is_kept"), [("raise RuntimeError", True), ("os._exit(1)", False)]
 )
 def test_the_second_try_keeps_its_build_unless_the_first_was_cut_off(failure, is_kept):
     source = f"""

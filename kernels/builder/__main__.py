@@ -1,0 +1,118 @@
+"""The builder: import a submission, and call what would compile on its first call.
+
+It gets no inputs and no GPU, and its errors count for nothing. Only what `ninja` records is kept.
+"""
+
+import inspect
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from importlib import util
+from pathlib import Path
+from types import CodeType, SimpleNamespace
+from typing import Any
+
+import torch
+
+from mirror.values.conventions import SOLUTION_MODULE
+
+# Not imported here: it reads variables that the submission may set first.
+_EXTENSIONS = "torch.utils.cpp_extension"
+
+
+def answer_for_gpu(properties: Mapping[str, Any]) -> None:
+    """torch and many submissions choose the compiler's flags by these answers."""
+    gpu = SimpleNamespace(**properties)
+    vars(torch.cuda).update(
+        is_available=lambda: True,
+        device_count=lambda: 1,
+        current_device=lambda: 0,
+        get_device_properties=lambda *_, **__: gpu,
+        **dict.fromkeys(("init", "set_device", "synchronize"), lambda *_, **__: None),
+    )
+
+
+def import_solution() -> dict[str, Any]:
+    """Its names, as far as it got. It lies where the contestant puts it."""
+    path = Path.cwd() / f"{SOLUTION_MODULE}.py"
+    shutil.copyfile(Path(__file__).parents[3] / path.name, path)
+    sys.path.insert(0, str(path.parent))
+    spec = util.spec_from_file_location(SOLUTION_MODULE, path)
+    assert spec and spec.loader
+    module = sys.modules[SOLUTION_MODULE] = util.module_from_spec(spec)
+    with suppress(Exception, SystemExit):
+        spec.loader.exec_module(module)
+    return vars(module)
+
+
+def lazy_builds(names: Mapping[str, Any], entry_point: str) -> list[Callable[[], object]]:
+    """The functions that take no argument, and lie between the entry point and a build.
+
+    About half of real submissions with an extension compile it in such a function.
+    """
+    uses = {name: set(_names_in(value)) for name, value in names.items()}
+    aliases = (name for name, value in names.items() if _is_of_extensions(value))
+    builders = {"load_inline", "cpp_extension", _EXTENSIONS, *aliases}
+    live = _reached(uses, entry_point) if uses.get(entry_point) else set(names)
+    return [
+        value
+        for name, value in names.items()
+        if name in live and uses[name] and _reached(uses, name) & builders and _needs_nothing(value)
+    ]
+
+
+def _is_of_extensions(value: object) -> bool:
+    if inspect.isfunction(value):
+        return value.__module__ == _EXTENSIONS
+    return inspect.ismodule(value) and value.__name__ == _EXTENSIONS
+
+
+def _names_in(value: object) -> Iterator[str]:
+    """The global names and attributes that a function or class of the submission's mentions."""
+    members: Iterable[object] = ()
+    if isinstance(value, CodeType):
+        yield from value.co_names
+        members = [inner for inner in value.co_consts if isinstance(inner, CodeType)]
+    elif inspect.isclass(value):
+        members = vars(value).values() if value.__module__ == SOLUTION_MODULE else ()
+    elif inspect.isfunction(function := _undecorated(value)):
+        members = [function.__code__] if function.__module__ == SOLUTION_MODULE else ()
+    for member in members:
+        yield from _names_in(member)
+
+
+def _undecorated(value: Any) -> Any:
+    with suppress(Exception):
+        return inspect.unwrap(value)
+
+
+def _reached(uses: Mapping[str, set[str]], start: str) -> set[str]:
+    found, new = set(), {start}
+    while new:
+        found |= new
+        new = {used for name in new for used in uses.get(name, ())} - found
+    return found
+
+
+def _needs_nothing(function: Callable[..., object]) -> bool:
+    with suppress(TypeError, ValueError):
+        inspect.signature(function).bind()
+        return True
+    return False
+
+
+def main() -> None:
+    entry_point, properties = sys.argv[1], json.loads(sys.argv[2])
+    if properties:
+        answer_for_gpu(properties)
+    for function in lazy_builds(import_solution(), entry_point):
+        with suppress(Exception, SystemExit):
+            function()
+    os._exit(0)  # The submission may have left threads behind.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,266 @@
+"""Extensions are compiled once, with a real ninja and compiler, and before the kernel's run."""
+
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from mirror.kernels.builder import ninja
+from mirror.kernels.builder.__main__ import lazy_builds
+from mirror.kernels.judge.neighbours import builders_may_explain, sharing_may_explain
+from mirror.kernels.judge.trial import Job, judge
+from mirror.kernels.problems import load_problem
+from mirror.kernels.problems.boards import timing_profile
+from mirror.kernels.runner.build_cache import BuildCache
+from mirror.kernels.runner.build_queue import BuildQueue
+from mirror.kernels.runner.builds import _collect, build_ahead
+from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.sandbox import Limits, Process, Unconfined, View, choose_sandbox
+from mirror.kernels.sandbox.system import SYSTEM_PATHS
+from mirror.values.runs import CaseTiming, Result, Run
+from mirror.values.submissions import Content
+
+COMMANDS = """
+rule cc
+  command = {compiler} -I{scratch}/headers {flags} $in -o $out
+build answer: cc {scratch}/build/main.c
+"""
+PROGRAM = '#include "answer.h"\nint main(void) { return ANSWER; }'
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Builds in a new scratch folder. Gives ninja's result, and whether the real ninja ran."""
+    (records := tmp_path / "records").mkdir()
+
+    def run(mode, compiler="cc", flags="", program=PROGRAM, header="#define ANSWER 7", **variables):
+        scratch = tmp_path / f"scratch{len(os.listdir(tmp_path))}"  # noqa: PTH208
+        for name, text in {
+            "build/build.ninja": COMMANDS.format(compiler=compiler, flags=flags, scratch=scratch),
+            "build/main.c": program,
+            "headers/answer.h" if header else "headers/other.h": header,
+            ".cache/differs": str(scratch),
+        }.items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_text(text)
+        done = subprocess.run(
+            [sys.executable, "-I", "-S", ninja.__file__, mode, records, "-v", "-j", "2"],
+            cwd=scratch / "build",
+            env={"PATH": os.environ["PATH"], "MIRROR_SCRATCH": str(scratch), **variables},
+            capture_output=True,
+            text=True,
+        )
+        answer = done.returncode == 0 and subprocess.run(scratch / "build/answer").returncode
+        return answer or done.stdout, (scratch / "build/.ninja_log").exists()
+
+    return run
+
+
+def test_a_build_is_replayed_only_for_the_same_commands_and_files(build):
+    assert build("record") == (7, True)
+    assert build("replay") == (7, False)
+    assert build("replay", header="#define ANSWER 8") == (8, True)
+    assert build("replay", program="int main(void) { return 9; }") == (9, True)
+    assert build("replay", flags="-O2") == (7, True)
+    assert build("replay", NVCC_APPEND_FLAGS="-G") == (7, True)
+
+
+def test_a_compilers_error_is_replayed_unless_a_file_has_appeared(build):
+    build("record", header="")
+    output, compiled = build("replay", header="")
+    assert ("answer.h: No such file" in output, compiled) == (True, False)
+    assert "<scratch>" not in output
+    assert build("replay") == (7, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        {"compiler": "true -arch=native; cc"},
+        {"compiler": "echo 'fatal error: Killed signal terminated program'; false"},
+    ],
+)
+def test_what_would_go_otherwise_in_the_run_is_not_recorded(build, command):
+    build("record", **command)
+    assert build("replay", **command)[1]
+
+
+def test_the_functions_that_compile_on_the_first_call_are_found():
+    names = {"__name__": "submission"}
+    source = """
+import functools
+from torch.utils.cpp_extension import load_inline as make
+def _compile(name): return make(name, "")
+@functools.cache
+def cached(verbose=False): return _compile("a")
+def imports_late():
+    from torch.utils.cpp_extension import load
+    return load("b", [])
+def unused(): return _compile("c")
+def no_build(): return 1
+class Launcher:
+    def launch(self): return [imports_late() for _ in "a"]
+def custom_kernel(data): return cached(), Launcher().launch(), no_build()
+"""
+    exec(source, names)
+    found = lazy_builds(names, "custom_kernel")
+    assert [function.__name__ for function in found] == ["cached", "imports_late"]
+
+
+LAZY = """
+import ctypes, functools, os, pathlib
+from torch.utils.cpp_extension import load_inline
+
+home = pathlib.Path.home()
+print("left by the builder:", (home / ".note").exists())
+(home / ".note").write_text("")
+
+@functools.cache
+def library():
+    try:
+        has_gpu = bool(open({node!r}))
+    except OSError:
+        has_gpu = False
+    assert has_gpu == ("CUDA_VISIBLE_DEVICES" not in os.environ)
+    code = 'extern "C" int one() {{ return 1; }}'
+    path = load_inline("one", code, is_python_module=False, no_implicit_headers=True)
+    print("compiled in its run:", any(home.rglob(".ninja_log")))
+    return ctypes.CDLL(path)
+
+def custom_kernel(data):
+    return data[0] + data[1] * library().one()
+"""
+
+
+@pytest.mark.slow
+def test_a_kernel_gets_its_build_and_nothing_else_of_the_builders(tmp_path):
+    (node := tmp_path / "gpu").touch()
+    runner = set_up_runner(choose_sandbox(), device="cpu")
+    runner = replace(runner, device=replace(runner.device, nodes=(node,)))
+    problem, source = load_problem("vectoradd_v2"), LAZY.format(node=str(node)).encode()
+    run = judge(runner, Job(problem, source, None, tests=({"size": 4},)))
+    assert run.result == "right", run
+    assert "left by the builder: False" in run.output
+    assert "compiled in its run: False" in run.output
+
+    # With no time for a builder, only the cache can answer.
+    hurried = replace(runner, timeout=0.01)
+    assert len(build_ahead(hurried, problem, source)) == 1
+    assert not build_ahead(hurried, problem, source + b"\n")
+    newer = replace(runner.toolchain, site_packages=(tmp_path,))
+    assert not build_ahead(replace(hurried, toolchain=newer), problem, source)
+    other = replace(runner.device, properties={"major": 10})
+    assert not build_ahead(replace(hurried, device=other), problem, source)
+
+
+def test_the_cache_is_closed_to_kernels_or_not_used(monkeypatch):
+    assert set_up_runner(Unconfined(), device="cpu").build_cache is None
+    monkeypatch.setenv("XDG_CACHE_HOME", "/usr/lib/cache")
+    assert set_up_runner(choose_sandbox(), device="cpu").build_cache is None
+
+
+def test_the_cache_drops_what_is_old_or_taken_down(tmp_path):
+    cache = BuildCache(tmp_path / "builds")
+    cache.write(b"old", "", {"a": b"1"})
+    os.utime(next(cache.folder.iterdir()), (0, 0))
+    for source in (b"kept", b"gone"):
+        cache.write(source, "", {"a": source})
+    cache.forget([Content.of(b"gone").digest])
+    assert [cache.read(name, "") for name in (b"old", b"kept", b"gone")] == [{}, {"a": b"kept"}, {}]
+
+
+def test_only_plain_files_are_taken_from_a_builder(tmp_path):
+    (records := tmp_path / "records").mkdir()
+    (tmp_path / "secret").write_text("hunter2")
+    (records / "1.built").symlink_to(tmp_path / "secret")
+    os.mkfifo(records / "2.built")
+    (records / "3.built").write_text("ours")
+    with (records / "4.built").open("wb") as huge:
+        huge.truncate(1 << 30)
+    (tmp_path / "link").symlink_to(records)
+    assert (_collect(records), _collect(tmp_path / "link")) == ({"3.built": b"ours"}, {})
+
+
+def shell(sandbox, scratch, script, **options):
+    view, path = View(scratch, SYSTEM_PATHS), {"PATH": "/usr/bin:/bin"}
+    return Process(sandbox, ["sh", "-c", script], view, Limits(1 << 28), path, **options)
+
+
+def test_a_pause_stops_every_process_of_a_builder_until_the_turn_ends(sandbox, tmp_path):
+    queue, ticks = BuildQueue(1), tmp_path / "ticks"
+    script = "(until [ -e end ]; do echo >> ticks; sleep 0.01; done) & wait"
+    with ThreadPoolExecutor(1) as threads:
+        ended_well = threads.submit(queue.run, partial(shell, sandbox, tmp_path, script), 60)
+        while not ticks.exists():
+            time.sleep(0.01)
+        with queue.turn(paused=False) as turn:
+            assert turn.beside_builders
+            queue.pause()
+            size = 0
+            while size != (size := ticks.stat().st_size):
+                time.sleep(0.5)
+            (tmp_path / "end").touch()
+            time.sleep(0.3)
+            assert not (turn.beside_builders or ended_well.done())
+        assert ended_well.result()
+
+
+def test_a_builder_cannot_take_back_its_priority(sandbox, tmp_path):
+    script = "chrt --other --pid 0 0; chrt --pid $$"
+    ending = shell(sandbox, tmp_path, script, gives_way=True).stop(grace=120)
+    assert "policy: SCHED_IDLE" in ending.output
+    assert "not permitted" in ending.output
+
+
+def failed(result, reason="", **details):
+    return replace(Run.not_made("b", b"", reason, "gpu"), result=Result(result), **details)
+
+
+@pytest.mark.parametrize(
+    ("error", "output", "may_explain"),
+    [
+        ("ValueError: size must be even at line 3", "", False),
+        ("NameError: name 'x' is not defined", "", False),
+        ("RuntimeError: Error building extension 'a' … cuda.cu(3): error: expected a ;", "", False),
+        ("RuntimeError: Error building extension 'a' … c++: fatal error: Killed", "", True),
+        ("ValueError: launch failed with cudaError 2", "", True),
+        ("ValueError: no workspace", "torch.OutOfMemoryError: CUDA out of memory", True),
+        ("TypeError: 'NoneType' object is not callable", "another exception occurred", True),
+        ("RuntimeError: CUBLAS_STATUS_NOT_INITIALIZED", "", True),
+        ("AssertionError: at line 9", "", True),
+    ],
+)
+def test_which_errors_are_tried_again(error, output, may_explain):
+    run = failed("crashed", f"the kernel raised {error}", output=output)
+    assert sharing_may_explain(run) == may_explain
+
+
+@pytest.mark.parametrize(
+    ("result", "reading", "may_explain"),
+    [
+        ("right", 510, False),
+        ("right", 600, True),
+        ("suspect", 2000, True),
+        ("suspect", None, False),
+        ("wrong", None, False),
+        ("timeout", None, True),
+    ],
+)
+def test_which_timings_are_taken_again_on_a_quiet_host(result, reading, may_explain):
+    judged = reading and reading * 1e-6
+    timing = CaseTiming("", 500e-6, (), judge_seconds=judged, judge_is_tight=True)
+    assert builders_may_explain(failed(result, timings=(timing,))) == may_explain
+
+
+@pytest.mark.gpu
+def test_inline_cuda_is_compiled_before_it_has_the_gpu(sandbox, example, tmp_path):
+    runner = replace(set_up_runner(sandbox, device="gpu"), build_cache=BuildCache(tmp_path))
+    report = "import pathlib; print('compiled:', any(pathlib.Path.home().rglob('.ninja_log')))"
+    source, board = f"{example('vectoradd_cuda')}\n{report}".encode(), "vectoradd_v2"
+    run = judge(runner, Job(load_problem(board), source, timing_profile(board)))
+    assert (run.result, run.confirmed, run.output.strip()) == ("right", True, "compiled: False")
