@@ -27,7 +27,7 @@ from mirror.values.submissions import Content
 
 COMMANDS = """
 rule cc
-  command = {compiler} -I{scratch}/headers {flags} $in -o $out
+  command = touch .ran; {compiler} -I{scratch}/headers {flags} $in -o $out
 build answer: cc {scratch}/build/main.c
 """
 PROGRAM = '#include "answer.h"\nint main(void) { return ANSWER; }'
@@ -56,7 +56,7 @@ def build(tmp_path):
             text=True,
         )
         answer = done.returncode == 0 and subprocess.run(scratch / "build/answer").returncode
-        return answer or done.stdout, (scratch / "build/.ninja_log").exists()
+        return answer or done.stdout, (scratch / "build/.ran").exists()
 
     return run
 
