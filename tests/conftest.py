@@ -19,6 +19,7 @@ from mirror.values.timing import TimingProfile
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+_SETTINGS_FOLDERS = count()
 
 
 def pytest_collection_modifyitems(items):
@@ -38,6 +39,13 @@ def own_build_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path_factory, monkeypatch):
+    """No test reads or replaces the checkout that this user has given to `--problems`."""
+    folder = tmp_path_factory.getbasetemp() / f"settings-{next(_SETTINGS_FOLDERS)}"
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
 
 
 @pytest.fixture(scope="session")
