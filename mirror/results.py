@@ -435,12 +435,21 @@ class Check:
 
 
 @dataclass(frozen=True)
+class BoardCheck:
+    board: str
+    #: Whether its kernels can be run here at all. Those that use what is `missing` are `not-run`.
+    runnable: bool
+    missing: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     #: The best level that a run here can give. `reported` means that nothing can be run.
     best_evidence: Level
     summary: str
     boards: tuple[str, ...]
     checks: tuple[Check, ...]
+    by_board: tuple[BoardCheck, ...] = ()
 
 
 @dataclass(frozen=True)

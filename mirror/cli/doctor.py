@@ -1,13 +1,15 @@
 """`mirror doctor`."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import click
 
 from mirror.cli.formats import write_json
 from mirror.cli.options import format_option, home_option
 from mirror.cli.terminal import print_paragraph, print_table, text
-from mirror.results import Check
+from mirror.results import BoardCheck, Check
 
 
 @click.command()
@@ -20,6 +22,7 @@ def doctor(output_format: str) -> None:
     Examples:
       mirror doctor
       mirror doctor --format json | jq -r .best_evidence
+      mirror doctor --format json | jq '.by_board[] | select(.board == "eigh")'
     """
     from mirror.verify.doctor import diagnose
 
@@ -29,13 +32,37 @@ def doctor(output_format: str) -> None:
         return
     print_table(("", "", ""), _rows(diagnosis.checks))
     click.echo()
+    _print_boards(diagnosis.by_board)
+    click.echo()
     print_paragraph(text(diagnosis.summary, "bold"))
-    print_paragraph(f"Boards that mirror can run: {', '.join(diagnosis.boards)}.")
 
 
-def _rows(checks: Iterable[Check]) -> Iterator[tuple[object, ...]]:
-    for check in checks:
-        mark = text("yes", "green") if check.ok else text("no", "yellow")
-        yield mark, check.name, check.detail
-        if check.remedy:
-            yield "", "", text(f"To get it, {check.remedy}.", "dim")
+def _rows(checks: Sequence[Check]) -> Iterator[tuple[object, ...]]:
+    for remedy, alike in groupby(checks, key=lambda check: check.remedy):
+        for check in (listed := list(alike)):
+            yield (
+                text("yes", "green") if check.ok else text("no", "yellow"),
+                check.name,
+                check.detail,
+            )
+        if remedy:
+            yield "", "", text(f"To get {'these' if listed[1:] else 'it'}, {remedy}.", "dim")
+
+
+def _print_boards(boards: Iterable[BoardCheck]) -> None:
+    """Those that lack the same things go together."""
+    alike: dict[tuple[bool, tuple[Check, ...]], list[str]] = defaultdict(list)
+    for board in sorted(boards, key=lambda board: (not board.runnable, len(board.missing))):
+        alike[board.runnable, board.missing].append(board.board)
+    for (runnable, missing), names in alike.items():
+        lacks = ", ".join(check.name for check in missing if check.remedy)
+        if not missing:
+            heading = "Ready:"
+        elif runnable:
+            heading = f"Can run, but some kernels need {lacks}:"
+        else:
+            heading = (
+                f"Cannot run. Missing {lacks}:" if lacks else f"Cannot run, as {missing[0].detail}:"
+            )
+        print_paragraph(text(heading, "yellow" if missing else "green"))
+        print_paragraph(", ".join(names), indent=2)

@@ -2,40 +2,116 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import metadata
 from importlib.util import find_spec
+from pathlib import Path
 
-from mirror.kernels.problems.boards import VERSIONS
+from mirror.kernels.problems.boards import BOARDS, VERSIONS, BoardSpec
+from mirror.kernels.problems.location import HOW_TO_GET_CHECKOUT, remembered_checkout
+from mirror.kernels.problems.tasks import Checkout
 from mirror.kernels.runner.pool import INSTALL_EXTRA
-from mirror.kernels.runner.toolchain import find_cuda_home
+from mirror.kernels.runner.toolchain import inspect_toolchain
 from mirror.kernels.sandbox import SANDBOXES
-from mirror.results import Check, Diagnosis
+from mirror.results import BoardCheck, Check, Diagnosis
+from mirror.values.errors import MirrorError
 from mirror.values.evidence import Level
 from mirror.values.gpus import find_gpu
+from mirror.verify.needs import AMD_GPU, BLACKWELL_GPU, compilers, libraries, used_by
 
 _TRITON_WITHOUT_BLOCK_POINTERS = (3, 9)
+# The major compute capability of the B200. GeForce's Blackwell is 12, and has other instructions.
+_BLACKWELL = 10
+
+
+@dataclass(frozen=True)
+class Gpu:
+    check: Check
+    is_amd: bool = False
+    is_blackwell: bool = False
 
 
 def diagnose() -> Diagnosis:
-    """Try each sandbox and look for the GPU and compilers. No submission is run."""
+    """Try each sandbox and look for the GPU, compilers and libraries. No submission is run."""
     sandboxes = [_sandbox(name) for name in SANDBOXES]
-    torch, gpu = _package("torch"), _gpu()
-    if not torch.ok or not any(check.ok for check in sandboxes):
-        lacking = "a sandbox" if torch.ok else "torch"
-        level, summary = Level.REPORTED, f"No kernel can be run here without {lacking}."
-    elif gpu.ok:
-        known = find_gpu(gpu.detail)
-        level = Level.REPRODUCED
-        summary = (
-            f"Times reported on {known.product if known else gpu.detail} can be reproduced here. "
-            "Kernels reported on any other GPU can be checked."
-        )
-    else:
-        level, summary = Level.CHECKED, "Outputs can be checked on the CPU, but no time confirmed."
+    torch, gpu, (checkout, in_checkout) = _package("torch"), _gpu(), _checkout()
+    lacking = [] if torch.ok else [torch]
+    if not any(check.ok for check in sandboxes):
+        lacking.append(Check("a sandbox", False, "none works", sandboxes[0].remedy))
+    tools, optional = [_triton()], []
+    if torch.ok:
+        toolchain = inspect_toolchain(sys.executable)
+        tools += compilers(toolchain, is_amd=gpu.is_amd)
+        optional += libraries(toolchain)
+
+    by_name = {check.name: check for check in (*optional, *_kinds_of_gpu(gpu))}
+    boards = tuple(
+        _board(spec, [*lacking, *_definition(spec, checkout, in_checkout)], tools, by_name)
+        for spec in BOARDS.values()
+    )
     git = _program("git", "git", "install git, which holds the sources")
-    checks = (git, *sandboxes, torch, _triton(), gpu, *(_compilers() if gpu.ok else ()))
-    return Diagnosis(level, summary, tuple(VERSIONS), checks)
+    checks = (git, *sandboxes, torch, tools[0], gpu.check, *tools[1:], *optional, checkout)
+    runnable = tuple(board.board for board in boards if board.runnable)
+    return Diagnosis(*conclude(gpu, lacking), runnable, checks, boards)
+
+
+def conclude(gpu: Gpu, lacking: Sequence[Check]) -> tuple[Level, str]:
+    if lacking:
+        return Level.REPORTED, f"No kernel can be run here without {lacking[0].name}."
+    if not gpu.check.ok:
+        return Level.CHECKED, "Outputs can be checked on the CPU, but no time confirmed."
+    name = known.product if (known := find_gpu(gpu.check.detail)) else gpu.check.detail
+    if gpu.is_amd:
+        return Level.CHECKED, (
+            f"Kernels can be checked and timed on {name}, but no time confirmed: the judge has no "
+            "clock of its own on AMD's GPUs."
+        )
+    if " MIG " in gpu.check.detail:
+        return Level.CHECKED, (
+            f"Kernels can be checked and timed on {gpu.check.detail}, but a leaderboard's times "
+            "are for a whole GPU."
+        )
+    return Level.REPRODUCED, (
+        f"Times reported on {name} can be reproduced here. "
+        "Kernels reported on any other GPU can be checked."
+    )
+
+
+def _board(
+    spec: BoardSpec, blocking: list[Check], tools: list[Check], by_name: Mapping[str, Check]
+) -> BoardCheck:
+    if spec.obstacle:
+        return BoardCheck(spec.name, False, (Check("support", False, spec.obstacle),))
+    used = [*tools, *(by_name[name] for name in used_by(spec.name) if name in by_name)]
+    runnable = not blocking and (by_name[AMD_GPU].ok or not spec.needs_amd)
+    return BoardCheck(spec.name, runnable, (*blocking, *(check for check in used if not check.ok)))
+
+
+def _definition(spec: BoardSpec, checkout: Check, in_checkout: Collection[str]) -> list[Check]:
+    """What is lacking for it."""
+    if spec.name in VERSIONS or spec.name in in_checkout:
+        return []
+    newer = Check(f"a newer {checkout.name}", False, "it lacks this board", "run `git pull` there")
+    return [newer if checkout.ok else checkout]
+
+
+def _checkout() -> tuple[Check, Collection[str]]:
+    name = "reference-kernels"
+    try:
+        if folder := remembered_checkout():
+            return Check(name, True, str(folder)), Checkout(folder).boards
+    except MirrorError as error:
+        return Check(name, False, str(error), HOW_TO_GET_CHECKOUT), ()
+    return Check(name, False, "no checkout is known", HOW_TO_GET_CHECKOUT), ()
+
+
+def _kinds_of_gpu(gpu: Gpu) -> list[Check]:
+    return [
+        Check(name, ok, gpu.check.detail, None if ok else f"use a machine with {name}")
+        for name, ok in ((AMD_GPU, gpu.is_amd), (BLACKWELL_GPU, gpu.is_blackwell))
+    ]
 
 
 def _sandbox(name: str) -> Check:
@@ -59,32 +135,32 @@ def _triton() -> Check:
     return check
 
 
-def _gpu() -> Check:
+def _gpu() -> Gpu:
     if find_spec("torch") is None:
-        return Check("gpu", False, "unknown without torch")
+        return Gpu(Check("gpu", False, "unknown without torch"))
     import torch
 
     if torch.cuda.is_available():
-        return Check("gpu", True, torch.cuda.get_device_name())
-    if not _driver_sees_gpu():
-        return Check("gpu", False, "none found", "use a machine with the GPU that a claim names")
-    if torch.version.cuda:
-        remedy = f"install a driver for CUDA {torch.version.cuda}, or a torch built for this one"
-        return Check("gpu", False, "the driver sees one, but torch does not", remedy)
-    return Check("gpu", False, "this torch is built for the CPU", "install a CUDA build of torch")
+        is_amd = torch.version.hip is not None
+        is_blackwell = not is_amd and torch.cuda.get_device_capability()[0] == _BLACKWELL
+        return Gpu(Check("gpu", True, torch.cuda.get_device_name()), is_amd, is_blackwell)
+    detail, remedy = "none found", "use a machine with the GPU that a claim names"
+    if _driver_sees_gpu():
+        detail, remedy = "this torch is not built for CUDA", "install a CUDA build of torch"
+        if torch.version.cuda:
+            detail = "the driver sees one, but torch does not"
+            remedy = (
+                f"install a driver for CUDA {torch.version.cuda}, or a torch built for this one"
+            )
+    elif Path("/dev/kfd").exists():
+        detail = "AMD's driver is there, but torch sees no GPU"
+        remedy = "install a ROCm build of torch, and join the groups `render` and `video`"
+    return Gpu(Check("gpu", False, detail, remedy))
 
 
 def _driver_sees_gpu() -> bool:
     tool = shutil.which("nvidia-smi")
     return tool is not None and subprocess.run([tool, "-L"], capture_output=True).returncode == 0
-
-
-def _compilers() -> Iterator[Check]:
-    yield _program("c compiler", "gcc", "install gcc and Python's headers, for Triton's launcher")
-    if cuda_home := find_cuda_home():
-        yield Check("nvcc", True, str(cuda_home / "bin" / "nvcc"))
-    else:
-        yield Check("nvcc", False, "not found", "install the CUDA toolkit, for inline CUDA")
 
 
 def _program(name: str, command: str, remedy: str) -> Check:

@@ -109,7 +109,7 @@ def custom_kernel(data): return cached(), Launcher().launch(), no_build()
 """
     exec(source, names)
     found = lazy_builds(names, "custom_kernel")
-    assert [function.__name__ for function in found] == ["cached", "imports_late"]
+    assert [function.__name__ for function in found] == ["cached", "imports_late", "Launcher"]
 
 
 LAZY = """
