@@ -14,11 +14,6 @@ _MOST_BYTES = 2 << 30
 _MOST_SECONDS = 30 * 24 * 3600
 
 
-def default_folder() -> Path:
-    root = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (root if root.is_absolute() else Path("~/.cache").expanduser()) / "mirror" / "builds"
-
-
 @dataclass(frozen=True)
 class BuildCache:
     """A folder for each source and setting. A disk that fails only costs a compile."""
@@ -63,3 +58,11 @@ class BuildCache:
             size += sum(path.stat().st_size for path in entry.iterdir())
             if size > _MOST_BYTES or time.time() - used > _MOST_SECONDS:
                 shutil.rmtree(entry, ignore_errors=True)
+
+
+def users_cache() -> BuildCache | None:
+    """None for a user with no home."""
+    for root in (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache")):  # noqa: PTH111
+        if Path(root).is_absolute():
+            return BuildCache(Path(root, "mirror", "builds"))
+    return None

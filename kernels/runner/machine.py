@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mirror.kernels.runner.build_cache import BuildCache, default_folder
+from mirror.kernels.runner.build_cache import BuildCache, users_cache
 from mirror.kernels.runner.build_queue import BuildQueue
 from mirror.kernels.runner.device_lock import DeviceLock
 from mirror.kernels.runner.devices import Device, find_device
@@ -75,7 +75,7 @@ def set_up_runner(
             raise CannotRunError(
                 f"{folder} lies inside {shown}, which kernels can read. Move it elsewhere."
             )
-    cache = default_folder()
-    if isinstance(sandbox, Unconfined) or runner.showing(cache):
-        return runner
-    return replace(runner, build_cache=BuildCache(cache))
+    cache = None if isinstance(sandbox, Unconfined) else users_cache()
+    return (
+        replace(runner, build_cache=cache) if cache and not runner.showing(cache.folder) else runner
+    )

@@ -15,6 +15,7 @@ from mirror.audit.licenses import license_statements
 from mirror.audit.provenance import Tracer
 from mirror.audit.rights import rights_of
 from mirror.db.store import Store
+from mirror.kernels.runner.build_cache import users_cache
 from mirror.output.text import storable
 from mirror.progress import OnProgress, Progress, Stage, on_wait
 from mirror.ranking.update import update_rankings
@@ -60,6 +61,8 @@ def take_down(
             reason = storable(reason) if reason else earlier.reason if earlier else None
             _remove(store, twins, reason)
         progress(Progress(Stage.PURGING))
+        if builds := users_cache():
+            builds.forget((report.digest, *report.twins))
         store.takedowns.purge()
         update_rankings(store)
         return replace(report, tombstone=store.takedowns.tombstone(report.digest))

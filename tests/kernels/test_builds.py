@@ -13,17 +13,18 @@ import pytest
 from mirror.kernels.builder import ninja
 from mirror.kernels.builder.__main__ import lazy_builds
 from mirror.kernels.judge.neighbours import builders_may_explain, sharing_may_explain
-from mirror.kernels.judge.trial import Job, judge
+from mirror.kernels.judge.trial import Job, _Trial, judge
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.boards import timing_profile
-from mirror.kernels.runner.build_cache import BuildCache
+from mirror.kernels.runner.build_cache import BuildCache, users_cache
 from mirror.kernels.runner.build_queue import BuildQueue
 from mirror.kernels.runner.builds import _collect, build_ahead
 from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.runner.workspace import open_workspace
 from mirror.kernels.sandbox import Limits, Process, Unconfined, View, choose_sandbox
 from mirror.kernels.sandbox.system import SYSTEM_PATHS
 from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.submissions import Content
+from mirror.values.timing import TimingProfile
 
 COMMANDS = """
 rule cc
@@ -164,13 +165,15 @@ def test_the_cache_is_closed_to_kernels_or_not_used(monkeypatch):
     assert set_up_runner(choose_sandbox(), device="cpu").build_cache is None
 
 
-def test_the_cache_drops_what_is_old_or_taken_down(tmp_path):
-    cache = BuildCache(tmp_path / "builds")
+def test_the_cache_drops_what_is_old_or_taken_down(tmp_path, monkeypatch, load, flat, cli):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    cache = users_cache()
     cache.write(b"old", "", {"a": b"1"})
     os.utime(next(cache.folder.iterdir()), (0, 0))
     for source in (b"kept", b"gone"):
         cache.write(source, "", {"a": source})
-    cache.forget([Content.of(b"gone").digest])
+    load(flat(1, code="gone"))
+    assert cli("takedown", "1", "--yes").exit_code == 0
     assert [cache.read(name, "") for name in (b"old", b"kept", b"gone")] == [{}, {"a": b"kept"}, {}]
 
 
@@ -208,6 +211,26 @@ def test_a_pause_stops_every_process_of_a_builder_until_the_turn_ends(sandbox, t
             time.sleep(0.3)
             assert not (turn.beside_builders or ended_well.done())
         assert ended_well.result()
+
+
+@pytest.mark.slow
+def test_builders_are_paused_for_a_kernel_whose_time_is_the_hosts(tmp_path, patient_clock):
+    runner, problem = set_up_runner(choose_sandbox(), device="cpu"), load_problem("vectoradd_v2")
+    problem.ranked = ({"size": 16},)
+    source = b"import time; custom_kernel = lambda data: time.sleep(0.01) or data[0] + data[1]"
+    job = Job(problem, source, TimingProfile.HOST_CLOCK, tests=({"size": 4},))
+    script = "until [ -e end ]; do sleep 0.1; done; "
+    start = partial(shell, runner.sandbox, tmp_path, f"trap 'echo >> resumed' CONT; {script}")
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(runner.builders.run, start, 600)
+        try:
+            with open_workspace(runner, problem, source) as workspace:
+                run = (trial := _Trial(workspace, job)).run(runner.lock.shared)
+            time.sleep(0.3)
+        finally:
+            (tmp_path / "end").touch()
+    assert (run.result, trial.turn.beside_builders) == ("right", False)
+    assert (tmp_path / "resumed").read_text() == "\n"
 
 
 def test_a_builder_cannot_take_back_its_priority(sandbox, tmp_path):

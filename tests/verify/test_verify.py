@@ -3,10 +3,16 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from mirror import CannotRunError, Mirror, MirrorError, RunOptions, diagnose
+from mirror.kernels.problems.location import remember_checkout
+from mirror.kernels.runner.toolchain import inspect_toolchain
+from mirror.results import Check
+from mirror.verify.doctor import Gpu, conclude
+from mirror.verify.needs import compilers, libraries, used_by
 
 pytestmark = pytest.mark.slow
 
@@ -116,3 +122,35 @@ def test_doctor_gives_a_remedy_for_what_is_missing(cli, monkeypatch):
     assert checks["torch"].ok
     assert not checks["bubblewrap"].ok
     assert "apt install bubblewrap" in cli("doctor").stdout
+
+
+def test_doctor_says_what_each_board_lacks(tmp_path):
+    (tmp_path / "linalg.yaml").write_text("problems: [{name: eigh, directory: eigh}]")
+    assert "eigh" not in diagnose().boards
+    remember_checkout(tmp_path)
+    boards = {board.board: board for board in diagnose().by_board}
+    runnable = [boards[name].runnable for name in ("eigh", "qr", "trimul", "amd-all2all")]
+    assert runnable == [True, False, True, False]
+    assert boards["qr"].missing[0].remedy == "run `git pull` there"
+    assert "an AMD GPU" in [check.name for check in boards["amd-mxfp4-mm"].missing]
+    assert {"CUTLASS", "CuTe DSL"} <= set(used_by("modal_nvfp4_dual_gemm"))
+
+
+def test_doctor_looks_for_ninja_and_libraries_where_a_kernel_would(tmp_path):
+    (tmp_path / "helion-1.0.dist-info").mkdir()
+    (tmp_path / "helion-1.0.dist-info" / "METADATA").write_text("Name: helion\nVersion: 1.0")
+    toolchain = replace(inspect_toolchain(sys.executable), programs=(), site_packages=(tmp_path,))
+    checks = {one.name: one for one in (*compilers(toolchain, is_amd=False), *libraries(toolchain))}
+    assert [checks[name].ok for name in ("ninja", "Helion", "CuTe DSL")] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "level"),
+    [
+        ("NVIDIA H100 80GB HBM3", "reproduced"),
+        ("AMD Instinct MI300X", "checked"),
+        ("NVIDIA H100 80GB HBM3 MIG 3g.40gb", "checked"),
+    ],
+)
+def test_doctor_promises_only_what_the_gpu_can_give(name, level):
+    assert conclude(Gpu(Check("gpu", True, name), is_amd="AMD" in name), [])[0] == level
