@@ -40,7 +40,8 @@ def diagnose() -> Diagnosis:
     lacking = [] if torch.ok else [torch]
     if not any(check.ok for check in sandboxes):
         lacking.append(Check("a sandbox", False, "none works", sandboxes[0].remedy))
-    tools, optional = [_triton()], []
+    tools = [_triton()]
+    optional: list[Check] = []
     if torch.ok:
         toolchain = inspect_toolchain(sys.executable)
         tools += compilers(toolchain, is_amd=gpu.is_amd)

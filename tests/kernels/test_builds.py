@@ -170,11 +170,15 @@ def test_the_cache_drops_what_is_old_or_taken_down(tmp_path, monkeypatch, load, 
     cache = users_cache()
     cache.write(b"old", "", {"a": b"1"})
     os.utime(next(cache.folder.iterdir()), (0, 0))
-    for source in (b"kept", b"gone"):
+    for source in (b"kept", b"gone = 1"):
         cache.write(source, "", {"a": source})
-    load(flat(1, code="gone"))
+    load(flat(1, code="gone = 1"))
     assert cli("takedown", "1", "--yes").exit_code == 0
-    assert [cache.read(name, "") for name in (b"old", b"kept", b"gone")] == [{}, {"a": b"kept"}, {}]
+    assert [cache.read(name, "") for name in (b"old", b"kept", b"gone = 1")] == [
+        {},
+        {"a": b"kept"},
+        {},
+    ]
 
 
 def test_only_plain_files_are_taken_from_a_builder(tmp_path):
