@@ -1,6 +1,8 @@
 """The cache of verdicts always agrees with deriving them afresh."""
 
+import shutil
 import sqlite3
+import sys
 from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -21,6 +23,7 @@ from mirror.compliance.dossier import Dossier
 from mirror.compliance.terms import Terms, decide_terms
 from mirror.db.salvage_database import DERIVED
 from mirror.db.store import Store
+from mirror.ingest.moves import give_board
 from mirror.progress import Stage
 from mirror.query.cache import rules
 from mirror.query.cache.reading import MOST_DERIVED, CachedVerdicts
@@ -41,6 +44,7 @@ POLICIES = (
     replace(PERMISSIVE, accept_dataset_terms=(KERNELBOT_TERMS,), rely_on_dataset_terms=True),
     Policy(allow=("*",), deny=("MIT",)),
 )
+RELEASED = Path(__file__).parents[1] / "releases" / "59fcf7e" / "store.tar.gz"
 WRONG = {"result": Result.WRONG, "seconds": None, "timings": (), "confirmed": False}
 
 
@@ -60,6 +64,9 @@ def check(home):
             statuses[dossier.license.status] += 1
             levels[fresh.evidence.level] += 1
             allowed += decisions[0] == "allowed"
+        if cache.is_usable:
+            for board, total in Counter(one.board for one in store.submissions).items():
+                assert sum(store.verdicts.counts(board).values()) == total, board
         browser = Browser(store)
         overview = browser.overview()
         assert (Counter(overview.licenses), Counter(overview.evidence)) == (statuses, levels)
@@ -91,7 +98,7 @@ class History:
     def __init__(self, mirror, folder, dataset, flat, run, seed):
         self.mirror, self.folder, self.dataset, self.flat = mirror, folder, dataset, flat
         self.random, self.template, self.rows, self.steps = Random(seed), run, {}, 0
-        self.away = Mirror(folder / "away")
+        self.files, self.away = [], Mirror(folder / "away")
         (folder / "away.pub").write_text(self.away.new_key().public_key)
 
     def source(self):
@@ -134,6 +141,43 @@ class History:
         files = {"LICENSE": TAG.format(self.random.choice(["MIT", GPL])), "a.py": row["code"]}
         project.commit(self.random.choice(["2025-01-01", "2026-09-01"]), files)
         self.mirror.import_files(project.folder, board="matmul_v2")
+
+    def add_file(self):
+        """Its folder suggests a board, on which it has a run."""
+        path = self.folder / "files" / self.random.choice(["matmul", "vectoradd", "misc"])
+        path.mkdir(parents=True, exist_ok=True)
+        source = f"{self.source()}def custom_kernel(data):\n    a, b, c{len(self.files)} = data\n"
+        (path / f"k{len(self.files)}.py").write_text(source)
+        self.files.append(source)
+        self.mirror.import_files(self.folder / "files", analyze=self.random.random() < 0.5)
+        add_run(self.mirror, f"k{len(self.files) - 1}.py", self.template)
+
+    def move_file(self):
+        """As `verify --board` does."""
+        name = self.mirror.show(f"k{self.random.randrange(len(self.files))}.py").id
+        board = self.random.choice(["matmul_v2", "vectoradd_v2"])
+        give_board(self.mirror.home, name, board, lambda _: None)
+
+    def name_board(self):
+        self.mirror.import_files(self.folder / "files", board="matmul_v2", analyze=False)
+
+    def claim_file(self):
+        row = self.flat(600 + self.steps, code=self.random.choice(self.files))
+        self.mirror.import_files(self.dataset(row), analyze=False)
+
+    def revise_claim(self):
+        """A run beside it makes the submission's level depend on which of its times rank."""
+        number = self.random.choice(sorted(self.rows))
+        add_run(self.mirror, number, self.template)
+        self.mirror.analyze()
+        for change in ({"runner": "B200"}, {"passed": False}, {"status": "hacked"}):
+            self.mirror.import_files(self.dataset(self.rows[number] | change), analyze=False)
+            check(self.mirror.home)
+
+    def repair(self):
+        before = list(self.mirror.submissions())
+        assert self.mirror.repair(analyze=False).problems == ()
+        assert list(self.mirror.submissions()) == before
 
     def curate(self):
         for _ in range(3):
@@ -189,8 +233,12 @@ class History:
         actions = [self.add_rows, self.add_unanalysed, self.complete_rows, self.add_repository]
         actions += [self.curate, self.curate, self.upstream, self.run, self.receipt, self.trust]
         actions += [self.own_key, self.take_down, self.analyze]
+        actions += [self.add_file, self.move_file, self.name_board, self.claim_file]
+        actions += [self.revise_claim, self.repair]
         with self.away:
             self.add_rows(24)
+            self.add_file()
+            self.add_file()
             for action in self.random.sample(actions * rounds, len(actions) * rounds):
                 self.steps += 1
                 action()
@@ -318,3 +366,23 @@ def test_every_table_is_watched_or_bears_on_no_verdict(home, load, flat):
 
 def test_each_part_of_the_rules_digest_names_some_code():
     assert [one for one in rules._CODE if not any(Path(package.__file__).parent.glob(one))] == []
+
+
+def test_the_rules_digest_covers_all_code_that_a_verdict_runs(tmp_path, dataset, legacy, h100_run):
+    """The release's store has reports, an upstream, a curation, a takedown and signed runs."""
+    shutil.unpack_archive(RELEASED, tmp_path, filter="data")
+    with Mirror(tmp_path / "store") as mirror:
+        mirror.import_files(dataset(legacy(90, code=code(1)), legacy(91, code=code(1), user_id=8)))
+        add_run(mirror, 90, h100_run)
+        mirror.analyze()
+    assert check(mirror.home) == 0
+    root, ran = Path(package.__file__).parent, set()
+    with closing(Store.open(mirror.home)) as store:
+        submissions = list(store.submissions)
+        sys.setprofile(lambda frame, *_: ran.add(Path(frame.f_code.co_filename)))
+        try:
+            list(map(Deriver(store).verdict, submissions))
+        finally:
+            sys.setprofile(None)
+    hashed = {path for pattern in rules._CODE for path in root.glob(pattern)}
+    assert not (missing := [str(path) for path in ran - hashed if root in path.parents]), missing

@@ -72,7 +72,6 @@ class Deriver:
         claims = self._store.submissions.claims(submission.id)
         ruled = rule(submission, claims)
         each = (submission_evidence((), runs), *(claim_evidence(claim, runs) for claim in claims))
-        ruled = rule(submission, claims)
         found = RunVerdict(
             best=submission_evidence(claims, runs),
             listed=standing(shown_claim(Hit(submission), ruled), ruled, runs),
