@@ -143,7 +143,9 @@ def _foreign(folder: str) -> list[Task]:
     """A KernelBot task that mirror does not know. Upstream names most boards for their folder."""
     board = folder.removesuffix("_py")
     is_usable = _FOREIGN_NAME.fullmatch(board) and board not in (UNKNOWN_BOARD, REPORT_BOARD)
-    return [Task(board, None, "")] if is_usable and board not in TASKS else []
+    # With a known board's name, it may be an early form of that one, or any of several others.
+    is_new = board not in TASKS and not _named(board, alone=True)
+    return [Task(board, None, "")] if is_usable and is_new else []
 
 
 def _is_board(name: str) -> bool:
@@ -201,7 +203,7 @@ def _phrases() -> list[tuple[str, re.Pattern[str], tuple[Task, ...]]]:
 @lru_cache(maxsize=256)
 def _read_task(content: bytes) -> tuple[Sequence[Task], Sequence[Task]]:
     """The boards whose cases it may have, and those of them that it names or describes."""
-    text = content.decode("utf-8-sig", errors="replace")
+    text = "\n".join(content.decode("utf-8-sig", errors="replace").splitlines())
     tests, name, description = (found.search(text) for found in (_TESTS, _TASK_NAME, _DESCRIPTION))
     given = set(re.findall(r"\w+", tests[1])) if tests else set()
     fitting = [task for task in TASKS.values() if not given or {*task.parameters.split()} <= given]

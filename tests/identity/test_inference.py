@@ -92,9 +92,11 @@ def test_the_repositorys_name_comes_last(path, source, board):
         ("mine/a.py", "description: |\n  Turn RGB to grayscale.\n", taking(1), "grayscale"),
         ("mine/a.py", "# name: mla-py\ntests:\n- {kvseqlen: 8}\n", OPAQUE, "amd-mixed-mla"),
         ("mine/a.py", "# name: trimul\ntests:\n- {rows: 8}\n", taking(4), None),
+        ("mine/a.py", "files: []\rname: trimul\r", OPAQUE, "trimul"),
         ("mine/a.py", "# name: softmax\n", taking(1), None),
         ("eigh_v2/a.py", "# name: eigh_v2\nfiles: ['@SUBMISSION@']", taking(1), "eigh_v2"),
         ("sort_py/a.py", "files: ['@SUBMISSION@']\ntests:\n- {keys: 8}", taking(1), None),
+        ("gemm-rs/a.py", "files: ['@SUBMISSION@']\ntests:\n- {m: 8}", taking(3), None),
     ],
 )
 def test_a_task_file_names_the_board_or_rules_ours_out(path, task, source, board):
