@@ -29,9 +29,11 @@ ORIGINS = (
 )
 _NUMBER = re.compile(r"[0-9]{1,19}")
 _DIGEST_PREFIX = re.compile(r"(?:sha256:)?([0-9a-f]{12,64})")
+_FILE_ID = re.compile(r"(.+)-([0-9a-f]{12})")
 _MOST_NAMED = 10
 # The path of a copy on the Hub is that of a whole dataset.
 _IS_FILE = "path != '' AND location NOT LIKE 'hf://%'"
+_FORMER_DIGEST = "an earlier release of mirror did not know its GPU"
 _NEWER_LISTING = (
     "ON CONFLICT (submission_id, digest) DO UPDATE SET"
     " content_digest = excluded.content_digest, content_size = excluded.content_size, searched = 0"
@@ -72,6 +74,18 @@ class Submissions:
                 f"{reference!r} is ambiguous. Give one of these ids: {named}{more}."
             )
         return found[0]
+
+    def known_elsewhere_as(self, name: str) -> list[Submission]:
+        """The files that have this id in a store that first had them on their board, or on none."""
+        if not (found := _FILE_ID.fullmatch(name)):
+            return []
+        # An id spells a board's `_` as `-`, and LIKE takes `_` for any character.
+        return self._where(
+            "+number IS NULL AND section IS NULL"
+            " AND source_id IN (SELECT id FROM sources WHERE digest BETWEEN ?1 AND ?2)"
+            " AND (?3 LIKE origin || '-' || board OR ?3 = origin || '-' || ?4)",
+            *(f"sha256:{found[2]}", f"sha256:{found[2]:f<64}", found[1], UNKNOWN_BOARD),
+        )
 
     def path(self, submission: Submission) -> str | None:
         """The path that names a file better than its id does. None if it has a number."""
@@ -155,11 +169,14 @@ class Submissions:
         return found
 
     def files(self, digests: Collection[str]) -> list[Known]:
-        """The submissions that have one of these sources, and no number or section."""
+        """The submissions with no number or section that have one of these sources, or had it."""
         ids = self._connection.column(
-            "SELECT submissions.id FROM json_each(?) CROSS JOIN sources ON digest = value"
+            "SELECT submissions.id FROM json_each(?1) CROSS JOIN sources ON digest = value"
             " CROSS JOIN submissions INDEXED BY idx_submissions_unnumbered"
-            " ON source_id = sources.id WHERE number IS NULL AND section IS NULL",
+            " ON source_id = sources.id WHERE number IS NULL AND section IS NULL UNION ALL"
+            " SELECT id FROM submissions INDEXED BY idx_submissions_unnumbered"
+            " WHERE source_id IS NULL AND number IS NULL AND section IS NULL"
+            " AND taken_down IN (SELECT value FROM json_each(?1))",
             json.dumps(list(digests)),
         )
         return list(self.known(ids).values())
@@ -167,7 +184,8 @@ class Submissions:
     def claimed_files(self) -> Iterator[tuple[Submission, dict[str, str]]]:
         """Each file whose board nobody named, and whose source another submission has a claim for.
 
-        It comes with the boards of those claims, each with the id of one such submission.
+        It comes with the boards of those claims, each with the id of one such submission. A claim
+        must have passed or have a time, since a file that is sent to the wrong board does neither.
         """
         rows = self._connection.query(
             "SELECT file.id, other.board, min(other.id) AS claimant"
@@ -177,7 +195,8 @@ class Submissions:
             " AND other.board != ?1 AND other.board_inferred_from IS NULL AND other.section IS NULL"
             " AND NOT EXISTS (SELECT 1 FROM claims WHERE submission_id = file.id)"
             " AND NOT EXISTS (SELECT 1 FROM listings WHERE submission_id = file.id)"
-            " AND EXISTS (SELECT 1 FROM claims WHERE submission_id = other.id AND passed IS NOT 0)"
+            " AND EXISTS (SELECT 1 FROM claims WHERE submission_id = other.id"
+            "  AND ifnull(passed, seconds NOT NULL))"
             " GROUP BY 1, 2",
             UNKNOWN_BOARD,
         )
@@ -224,8 +243,21 @@ class Submissions:
             self._connection.execute_many(sql, zip(stale_ids))
             if changed:
                 self._write_submissions([_row(update.submission) for update in changed], changed)
+            self._keep_former_digests(updates)
             self._write_details(updates)
             self._mark_stale(updates)
+
+    def _keep_former_digests(self, updates: Sequence[Update]) -> None:
+        """A digest covers the GPU, so naming that changes it. People may have noted the old one."""
+        self._connection.execute_many(
+            "UPDATE revisions SET alias_reason = ? WHERE submission_id = ? AND gpu IS NULL"
+            " AND digest NOT IN (SELECT value FROM json_each(?))",
+            (
+                (_FORMER_DIGEST, one.submission.id, json.dumps([r.digest for r in one.revisions]))
+                for one in updates
+                if any(revision.gpu for revision in one.revisions)
+            ),
+        )
 
     def _write_submissions(self, rows: Sequence[Row], updates: Sequence[Update]) -> None:
         names = [name for name in rows[0] if name not in ("digest", "id")]
@@ -243,8 +275,8 @@ class Submissions:
 
     def _write_details(self, updates: Sequence[Update]) -> None:
         self._connection.execute_many(
-            "DELETE FROM revisions WHERE submission_id = ?",
-            ([update.submission.id] for update in updates if update.stored),
+            "DELETE FROM revisions WHERE submission_id = ? AND alias_reason IS NOT ?",
+            ((update.submission.id, _FORMER_DIGEST) for update in updates if update.stored),
         )
         self._connection.execute_many(
             "DELETE FROM claims WHERE submission_id = ?",
@@ -277,15 +309,17 @@ class Submissions:
         self._connection.insert("listings", listings, _NEWER_LISTING)
 
     def _revise_claims(self, update: Update) -> None:
-        sql = "SELECT id, gpu, status, cohort FROM claims WHERE submission_id = ? ORDER BY id"
-        stored = list(self._connection.query(sql, update.submission.id))
+        sql = "SELECT id, gpu, profile, status, cohort FROM claims WHERE submission_id = ?"
+        stored = list(self._connection.query(f"{sql} ORDER BY id", update.submission.id))
         changes, cohorts = [], set()
         for old, (claim, cohort) in zip(stored, update.stored_claims, strict=True):
-            if (new := old | {"gpu": claim.gpu, "status": claim.status, "cohort": cohort}) != old:
+            facts = {"gpu": claim.gpu, "profile": claim.profile, "status": claim.status}
+            if (new := old | facts | {"cohort": cohort}) != old:
                 changes.append(new)
                 cohorts |= {old["cohort"], cohort}
         self._connection.execute_many(
-            "UPDATE claims SET gpu = :gpu, status = :status, cohort = :cohort WHERE id = :id",
+            "UPDATE claims SET gpu = :gpu, profile = :profile, status = :status, cohort = :cohort"
+            " WHERE id = :id",
             changes,
         )
         sql = "INSERT OR IGNORE INTO stale_cohorts VALUES (?)"
@@ -340,6 +374,7 @@ class Submissions:
                 f"sha256:{prefix[1]}",
                 f"sha256:{prefix[1]:f<64}",
             )
+        found = found or self.known_elsewhere_as(reference)
         return found or self._at_path(reference.removeprefix("./"))
 
     def _at_path(self, path: str) -> list[Submission]:

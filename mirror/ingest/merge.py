@@ -9,7 +9,7 @@ from mirror.identity.ids import revisions
 from mirror.ingest.declarations import are_by_one_author, is_disputed, shared_declaration
 from mirror.ingest.exported import unconfirmed, with_stricter_verdict
 from mirror.ingest.placement import placed
-from mirror.ranking.cohorts import with_known_gpu
+from mirror.ranking.cohorts import completed
 from mirror.ranking.rulings import rule
 from mirror.readers.records import BadRow, Record, quote
 from mirror.values.board_verdicts import precedence
@@ -73,7 +73,7 @@ class Draft:
         if self._submission.section and self._submission != known and record.code:
             self._recompute_claims(self._submission, record.code)
         for claim in () if self._submission.section else record.claims:
-            self._add_claim(with_known_gpu(self._submission, claim))
+            self._add_claim(completed(self._submission, claim))
         for listing in record.listings:
             old = self._listings.get(listing.digest)
             if old is None or (listing.content and not old.content):

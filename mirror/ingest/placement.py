@@ -41,7 +41,9 @@ def placed(
     new = record.submission
     if known and (known.first_board or record.is_exported):
         merged = _on_board_of(merged, known)
-    # A time is ranked on the board that it was imported for.
+    # A time is ranked on the board that it was imported for, and never on a guess.
+    if has_claims and merged.board_inferred_from:
+        return merged.moved(merged.id_board)
     if has_claims or merged.number is not None or (record.is_exported and known is None):
         return merged
     if record.given_board:
@@ -112,4 +114,4 @@ def _file_key(submission: Submission) -> tuple[str, str]:
 
 
 def _digest(submission: Submission) -> str:
-    return submission.source.digest if submission.source else ""
+    return submission.source.digest if submission.source else submission.taken_down or ""

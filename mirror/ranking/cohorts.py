@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mirror.identity.ids import KERNELBOT
+from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.problems.cases import describe_case, parse_case
 from mirror.values.claims import UNKNOWN_RUNNER, Claim
 from mirror.values.gpus import find_gpu, product
@@ -26,8 +27,15 @@ def cohort(board: str, claim: Claim) -> int | None:
     return _cohort(board, claim.case, claim.gpu, claim.runner, claim.profile)
 
 
-def with_known_gpu(submission: Submission, claim: Claim) -> Claim:
-    """`claim` with the product name of its GPU, where the card, the runner or the board tells."""
+def completed(submission: Submission, claim: Claim) -> Claim:
+    """`claim` with the GPU name and the timing profile that its row would be given today.
+
+    An earlier release knew fewer of both, and its times would otherwise be ranked apart.
+    """
+    if claim.profile is None and (
+        profile := timing_profile(submission.board, submission.submitted)
+    ):
+        claim = replace(claim, profile=profile)
     name = claim.gpu
     if name == _ANY_AMD_CARD:
         has_one_runner = submission.origin == KERNELBOT and submission.board in _MI300_BOARDS

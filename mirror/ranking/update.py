@@ -6,7 +6,7 @@ from pathlib import Path
 from mirror.db.store import Store
 from mirror.identity.ids import revisions
 from mirror.kernels.problems.floor import claim_floor
-from mirror.ranking.cohorts import runner_name, with_known_gpu
+from mirror.ranking.cohorts import completed, runner_name
 from mirror.ranking.rulings import rule
 from mirror.values.gpus import product
 from mirror.values.rankings import Ranking
@@ -31,14 +31,14 @@ def update_rankings(store: Store) -> None:
 
 
 def rule_stale_claims(store: Store) -> None:
-    """Apply today's GPU names and rules to the claims that a migration or a repair marked."""
+    """Apply today's names, profiles and rules to the claims that a migration or a repair marked."""
     while ids := store.submissions.with_stale_claims(_AT_ONCE):
         store.submissions.revise(ids, list(map(_revised, store.submissions.known(ids).values())))
 
 
 def _revised(known: Known) -> Update:
     submission = replace(known.submission, given_gpu=product(known.submission.given_gpu))
-    claims = [with_known_gpu(submission, claim) for claim in known.claims]
+    claims = [completed(submission, claim) for claim in known.claims]
     return Update(
         submission,
         stored=known.submission,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from mirror.db.store import Store
@@ -9,6 +10,7 @@ from mirror.readers.records import BadRow, quote
 from mirror.receipts.envelopes import verify_envelope
 from mirror.receipts.plausibility import check_plausible
 from mirror.results import IntegrityAudit
+from mirror.values.boards import UNKNOWN_BOARD
 from mirror.values.errors import MirrorError
 from mirror.values.receipts import SHORT_ID, Receipt
 from mirror.values.runs import Run
@@ -17,6 +19,7 @@ from mirror.values.runs import Run
 def accept(store: Store, receipt: Receipt) -> bool:
     """Store the receipt, trusted or not, and return whether it was new. Raises BadRow."""
     run = receipt.run
+    receipt = replace(receipt, submission_id=_our_id(store, receipt))
     # The subject comes first, since what is plausible depends on the board.
     _check_subject(store, receipt)
     check_plausible(run, datetime.now(UTC))
@@ -42,6 +45,13 @@ def damaged_receipts(store: Store) -> Iterator[IntegrityAudit]:
         yield IntegrityAudit(None, str(error))
 
 
+def _our_id(store: Store, receipt: Receipt) -> str:
+    """A file's id names the board that it was first stored on, which differs between stores."""
+    name = receipt.submission_id
+    same = () if store.submissions.get(name) else store.submissions.known_elsewhere_as(name)
+    return next((file.id for file in same if file.board == receipt.run.board), name)
+
+
 def _check_subject(store: Store, receipt: Receipt) -> None:
     name, run = receipt.submission_id, receipt.run
     submission = store.submissions.get(name)
@@ -59,7 +69,10 @@ def _check_subject(store: Store, receipt: Receipt) -> None:
             f"where {name} has {submission.source.digest}"
         )
     if run.board != submission.board:
-        raise BadRow(f"it is for the board {quote(run.board)}, but {name} is on {submission.board}")
+        problem = f"it is for the board {quote(run.board)}, but {name} is on {submission.board}"
+        may_move = submission.board == UNKNOWN_BOARD or submission.board_inferred_from
+        remedy = ". To move a file, import it again with --board"
+        raise BadRow(problem + remedy * bool(may_move and submission.number is None))
 
 
 def _is_signed(submission_id: str, run: Run, envelope: str) -> bool:
@@ -67,5 +80,8 @@ def _is_signed(submission_id: str, run: Run, envelope: str) -> bool:
         receipt = verify_envelope(json.loads(envelope))
     except (BadRow, ValueError):
         return False
-    is_same = (receipt.submission_id, receipt.run.facts) == (submission_id, run.facts)
+    names = {receipt.submission_id, submission_id}
+    file_ending = f"-{(run.content_digest or '').removeprefix('sha256:')[:12]}"
+    is_same = len(names) == 1 or all(name.endswith(file_ending) for name in names)
+    is_same = is_same and receipt.run.facts == run.facts
     return is_same and any(key.id == run.runner for key in receipt.signers)

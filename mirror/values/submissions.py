@@ -157,7 +157,7 @@ class Update:
     revisions: tuple[Revision, ...]
     #: Each claim with the id of the cohort that it is ranked in.
     new_claims: tuple[tuple[Claim, int | None], ...] = ()
-    #: Likewise all the stored claims, in order. Only a GPU's name, a status or a cohort changes.
+    #: Likewise all the stored claims, in order. Only a GPU, profile, status or cohort changes.
     stored_claims: tuple[tuple[Claim, int | None], ...] = ()
     new_listings: tuple[Listing, ...] = ()
     #: Each replaces any stored copy with its location, path and commit.

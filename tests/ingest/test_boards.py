@@ -99,6 +99,62 @@ def test_a_claim_for_the_same_bytes_outweighs_the_path(mirror, add, load, flat, 
     assert "kernelbot-matmul-v2-1" in shown.board_inferred_from
 
 
+@pytest.mark.parametrize("status", ["error", "timed_out", "pending", "hacked"])
+def test_a_submission_that_got_no_result_gives_no_board(mirror, add, load, flat, status):
+    add({"vectoradd/a.py": NEWER})
+    no_run = dict.fromkeys(("score", "passed", "mode", "runner"))
+    load(flat(1, code=NEWER, status=status, **no_run), analyze=False)
+    assert boards(mirror)[file_id(NEWER)] == "vectoradd_v2"
+
+
+@pytest.mark.parametrize("is_file_first", [True, False])
+def test_a_time_is_never_ranked_on_an_inferred_board(mirror, add, load, is_file_first):
+    steps = [
+        lambda: add({"vectoradd/a.py": NEWER}),
+        lambda: load({"code": NEWER, "score": 0.01, "gpu": "H100"}, analyze=False),
+    ]
+    for step in steps if is_file_first else reversed(steps):
+        step()
+    assert boards(mirror) == {file_id(NEWER): "unknown"}
+    assert [(one.board, one.submissions) for one in mirror.boards()] == [("unknown", 1)]
+
+
+@pytest.mark.parametrize(("first", "second"), [(None, "matmul_v2"), ("matmul_v2", None)])
+def test_a_file_that_was_taken_down_gets_no_twin(mirror, add, first, second):
+    add({"vectoradd/a.py": NEWER}, board=first)
+    [name] = boards(mirror)
+    mirror.take_down(name)
+    assert add({}, board=second).taken_down == 1
+    assert (boards(mirror), mirror.show(name).source) == ({name: "matmul_v2"}, None)
+
+
+def test_a_moved_file_has_the_id_that_the_release_gave_it_too(mirror, add):
+    add({"a.py": NEWER})
+    add({}, board="matmul_v2")
+    assert mirror.show(file_id(NEWER, "matmul-v2")).id == file_id(NEWER)
+    with pytest.raises(MirrorError, match="No submission matches"):
+        mirror.show(file_id(NEWER, "sort-v2"))
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(None, "matmul_v2"), ("matmul_v2", None)])
+def test_a_receipt_finds_a_file_that_its_signer_has_under_another_id(
+    mirror, add, tmp_path, h100_run, ours, theirs
+):
+    add({"matmul/a.py": NEWER}, board=ours)
+    run = replace(h100_run, content_digest=Content.of(NEWER.encode()).digest)
+    with Mirror(tmp_path / "away") as away:
+        away.import_files(tmp_path / "work", board=theirs, analyze=False)
+        (tmp_path / "away.pub").write_text(away.new_key().public_key)
+        with Store.writing(away.home) as store:
+            store.add_run(*boards(away), run)
+        away.write_receipts(tmp_path / "receipts.jsonl")
+    mirror.trust_key(tmp_path / "away.pub")
+    for added in (1, 0):
+        report = mirror.import_files(tmp_path / "receipts.jsonl", analyze=False)
+        assert (report.rejected, report.added) == ((), added)
+    assert (mirror.show("a.py").evidence, list(mirror.audit_integrity())) == ("checked", [])
+
+
 @pytest.mark.parametrize("name", ["out.jsonl", "out.parquet"])
 def test_an_export_carries_the_board_and_cannot_change_a_known_one(mirror, add, tmp_path, name):
     add({"vectoradd/a.py": NEWER})

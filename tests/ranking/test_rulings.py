@@ -15,6 +15,7 @@ from mirror.ranking.rulings import NOT_PUBLIC, ONLY_ONE_RUN, SLOWER_RANKS
 from mirror.verify.batch import record
 
 RELEASED = Path(__file__).parents[1] / "releases" / "59fcf7e" / "store.tar.gz"
+OLD_DIGEST = "sha256:" + "a" * 64
 NO_RUN = dict.fromkeys(("score", "passed", "mode", "runner"))
 
 
@@ -203,6 +204,40 @@ def test_a_released_store_is_ranked_again_when_opened(released_home, is_read_onl
         assert ranks(mirror, gpu="MI300X") == [(2, 1, 3000)]
         assert "AMD Instinct MI300X" in [revision.gpu for revision in mirror.show(2).revisions]
     assert not is_read_only or (released_home / "mirror.db").read_bytes() == before
+
+
+def test_a_digest_from_before_its_gpu_was_known_still_names_it(released_home, dataset):
+    with closing(sqlite3.connect(released_home / "mirror.db")) as database, database:
+        of_second = "WHERE submission_id = (SELECT id FROM submissions WHERE number = 2)"
+        database.execute(f"UPDATE revisions SET gpu = NULL, digest = ? {of_second}", [OLD_DIGEST])
+    with Mirror(released_home) as mirror:
+        second = mirror.show(2)
+        row = {"submission_id": 2, "problem_name": second.board, "status": "hacked"}
+        assert mirror.import_files(dataset(row), origin=second.origin, analyze=False).added == 1
+        assert mirror.show(OLD_DIGEST).id == second.id and second.revision_digest != OLD_DIGEST
+
+
+def test_an_export_from_before_a_profile_was_known_joins_its_ranking(mirror, load, flat, tmp_path):
+    board = {"problem_name": "nvfp4_gemm", "leaderboard_id": 597, "runner": "NVIDIA"}
+    with Mirror(tmp_path / "earlier") as earlier:
+        (rows := tmp_path / "flat.jsonl").write_text(json.dumps(flat(1, **board)))
+        earlier.import_files(rows, analyze=False)
+        earlier.export(tmp_path / "export.jsonl")
+    row = json.loads((tmp_path / "export.jsonl").read_text())
+    row["claims"][0]["profile"] = None
+    load(row, analyze=False)
+    load(flat(2, score=0.0003, **board), analyze=False)
+    assert ranks(mirror) == [(1, 1, 250), (2, 2, 300)]
+
+
+def test_a_repair_gives_claims_the_profile_that_no_migration_could(mirror, home, load, flat):
+    """The rows of a damaged database are copied into one that is migrated already."""
+    load(flat(1), flat(2, score=0.0003), analyze=False)
+    mirror.close()
+    with closing(sqlite3.connect(home / "mirror.db")) as database, database:
+        database.execute("UPDATE claims SET profile = NULL, cohort = 7 WHERE id = 1")
+    mirror.repair(analyze=False)
+    assert ranks(mirror) == [(1, 1, 250), (2, 2, 300)]
 
 
 def test_importing_again_gives_a_claim_the_status_that_it_lacked(mirror, load, flat):
