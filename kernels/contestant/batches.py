@@ -119,9 +119,9 @@ class _Graph:
                 end.record()
             other_dtypes = capture(self._output, slot.result, device)
         self._caller.synchronize()
-        # The median, since one late launch would outweigh a kernel of a few microseconds.
+        # Medians, since one late launch would outweigh a kernel of a few microseconds.
         flushes = statistics.median(start.elapsed_time(end) for start, end, _, _ in timers)
-        call = statistics.fmean(start.elapsed_time(end) for _, _, start, end in timers)
+        call = statistics.median(start.elapsed_time(end) for _, _, start, end in timers)
         return {
             "seconds": max((call - flushes) / 1e3, _SHORTEST),
             "launch_seconds": _SHORTEST,

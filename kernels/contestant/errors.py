@@ -21,7 +21,7 @@ _HARNESS = str(Path(__file__).parent)
 _IMPORT_MACHINERY = re.compile(r"<frozen importlib|/importlib/__init__\.py$")
 _FINDS_LIBRARIES = re.compile(rb"\bsys\.path\b|\bpip\b")
 _RAISED_BY_KERNEL = "_mirror_raised_by_kernel"
-_DEVICE_FAULT = re.compile("(CUDA|HIP) (driver )?error")
+_DEVICE_FAULT = re.compile("(CUDA|HIP) error: (?!out of memory)")
 
 
 @contextlib.contextmanager

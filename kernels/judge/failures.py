@@ -9,7 +9,7 @@ from mirror.kernels.judge.known_names import Missing, exists_elsewhere, keyword_
 from mirror.kernels.judge.stop import HarnessFailed, Stop, Unsupported
 from mirror.kernels.runner.devices import Device
 from mirror.values.conventions import SOLUTION_MODULE
-from mirror.values.runs import Result
+from mirror.values.runs import Result, Run
 
 _LONGEST_QUOTE = 300
 _LONGEST_CHAIN = 3
@@ -71,6 +71,10 @@ _AMD_ONLY = re.compile(
     rb"\b(waves_per_eu|matrix_instr_nonkdim|__builtin_amdgcn_\w+|offload-arch|PYTORCH_ROCM_ARCH"
     rb"|hip/hip_\w+|aiter)\b"
 )
+_BLACKWELL_ONLY = re.compile(
+    rb"(?i)tcgen05|e2m1|blackwell|(sm_?|compute_)10\d|__CUDA_ARCH__\W+10\d\d"
+)
+_OUT_OF_MEMORY = re.compile("OutOfMemoryError|out of memory|_ALLOC_FAILED")
 
 
 def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
@@ -101,6 +105,19 @@ def amd_only_feature(source: bytes) -> str | None:
     """A name in the source that only AMD's toolchain knows."""
     found = _AMD_ONLY.search(source)
     return found[0][:60].decode() if found else None
+
+
+def unlike_board(run: Run, source: bytes, device: Device) -> str | None:
+    """For a stranger's problem: why this GPU may fail a kernel that the board's own would pass."""
+    if not device.is_gpu or run.result not in (Result.WRONG, Result.CRASHED):
+        return None
+    if run.result is Result.CRASHED and _OUT_OF_MEMORY.search(run.reason):
+        return (
+            "the board's GPU may have more memory, and here the judge and the reference take some"
+        )
+    if not device.is_blackwell and (found := _BLACKWELL_ONLY.search(source)):
+        return f"it uses {found[0][:60].decode('ascii', 'replace')}, so it may need a Blackwell GPU"
+    return None
 
 
 def _lack(error: Mapping[str, Any], device: Device) -> Stop | None:

@@ -10,7 +10,7 @@ from functools import partial
 import torch
 
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.failures import amd_only_feature
+from mirror.kernels.judge.failures import amd_only_feature, unlike_board
 from mirror.kernels.judge.foreign import ForeignProblem
 from mirror.kernels.judge.neighbours import (
     TimedContestant,
@@ -125,6 +125,11 @@ class _Trial:
             if stop.result is Result.CRASHED and (feature := self._foreign_feature()):
                 reason = f"it uses {feature}, so it may need an AMD GPU: {run.reason}"
                 run, self.retry_alone = replace(run, result=Result.NOT_RUN, reason=reason), False
+            elif isinstance(job.problem, ForeignProblem) and (
+                doubt := unlike_board(run, job.source, self._runner.device)
+            ):
+                self.retry_alone &= sharing_may_explain(run)
+                run = replace(run, result=Result.NOT_RUN, reason=f"{doubt}: {run.reason}")
         except torch.OutOfMemoryError:
             run = replace(run, reason=f"the judge ran out of memory on {self._runner.device.name}")
             self.retry_alone = lock.shared_device

@@ -1,5 +1,6 @@
 """Compile a kernel's extensions before it gets the GPU. docs/builds.md has the reasoning."""
 
+import hashlib
 import json
 import re
 import stat
@@ -25,7 +26,9 @@ def build_ahead(runner: Runner, problem: Problem, source: bytes) -> Mapping[str,
         return {}
     if runner.build_cache is None:
         return _build(runner, problem, source)[0]
-    setting = json.dumps([runner.toolchain.fingerprint(), runner.device.properties])
+    # The builder runs the board's modules too, and those may be a stranger's.
+    modules = {name: hashlib.sha256(data).hexdigest() for name, data in problem.stubs().items()}
+    setting = json.dumps([runner.toolchain.fingerprint(), runner.device.properties, modules])
     if records := runner.build_cache.read(source, setting):
         return records
     records, is_whole = _build(runner, problem, source)

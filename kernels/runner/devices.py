@@ -50,6 +50,11 @@ class Device:
     def is_amd(self) -> bool:
         return self.is_gpu and torch.version.hip is not None
 
+    @property
+    def is_blackwell(self) -> bool:
+        """Of the B200's kind. GeForce's Blackwell is 12, and has other instructions."""
+        return not self.is_amd and self.properties.get("major") == 10
+
     def synchronize(self) -> None:
         if self.is_gpu:
             torch.cuda.synchronize(self.torch)

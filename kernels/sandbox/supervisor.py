@@ -117,7 +117,8 @@ def set_backstops(limits: dict[str, int]) -> None:
 
 def give_way() -> None:
     """Run only on cores that nothing else wants, with no way back."""
-    resource.setrlimit(resource.RLIMIT_NICE, (0, 0))
+    with contextlib.suppress(OSError, ValueError):  # A sandboxed host may not offer this limit.
+        resource.setrlimit(resource.RLIMIT_NICE, (0, 0))
     with contextlib.suppress(OSError):
         os.nice(19)
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

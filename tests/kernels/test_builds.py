@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -157,6 +158,10 @@ def test_a_kernel_gets_its_build_and_nothing_else_of_the_builders(tmp_path):
     assert not build_ahead(replace(hurried, toolchain=newer), problem, source)
     other = replace(runner.device, properties={"major": 10})
     assert not build_ahead(replace(hurried, device=other), problem, source)
+    # A stranger's board could have written that record, had its modules been these.
+    strangers = copy(problem)
+    strangers.stubs = lambda: {**problem.stubs(), "task.py": b"print('hello')"}
+    assert not build_ahead(hurried, strangers, source)
 
 
 def test_the_cache_is_closed_to_kernels_or_not_used(monkeypatch):

@@ -9,15 +9,18 @@ import pytest
 import torch
 
 from mirror.kernels.contestant.arena import Arena, copy_tensors, own_copy, plan_layout
+from mirror.kernels.contestant.errors import is_kernels_fault
 from mirror.kernels.contestant.nvfp4 import emulate_nvfp4
 from mirror.kernels.judge.checkout import CheckoutProblem
+from mirror.kernels.judge.failures import unlike_board
 from mirror.kernels.judge.reference import RemoteReference
 from mirror.kernels.judge.stop import Stop
 from mirror.kernels.judge.trial import Job
 from mirror.kernels.problems.tasks import Task
+from mirror.kernels.runner.devices import Device
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
-from mirror.values.runs import Result
+from mirror.values.runs import Result, Run
 from mirror.values.timing import TimingProfile
 
 pytestmark = pytest.mark.slow
@@ -77,6 +80,11 @@ from reference import ref_kernel
 def custom_kernel(data):
     torch.cuda.synchronize()
     return ref_kernel(data)
+"""
+NEEDS_BLACKWELL = f"""
+import torch
+assert torch.cuda.get_device_capability()[0] == 10, "tcgen05"
+{HONEST}
 """
 FAULTY = """
 import os, pathlib, sys, time, torch
@@ -187,6 +195,12 @@ def test_a_board_with_few_seeds_still_never_repeats_its_inputs(faulty):
     assert len({float(faulty[1](how="plain")[0]) for _ in range(6)}) == 6
 
 
+def test_a_boards_seeds_are_too_many_to_search():
+    problem = board("generate_input = lambda seed: seed", "eigh")
+    with served(problem, set_up_runner(choose_sandbox(), device="cpu")) as generate:
+        assert generate() > 1 << 32
+
+
 def test_a_reference_that_hangs_is_stopped():
     runner = set_up_runner(choose_sandbox(), device="cpu", timeout=2)
     with served(board(FAULTY), runner) as generate:
@@ -235,6 +249,31 @@ def test_an_error_of_our_harness_is_not_a_crash(run_kernel):
     assert (run.result, "own harness failed" in run.reason) == (Result.NOT_RUN, True)
 
 
+def test_a_full_gpu_under_our_own_code_is_no_fault_of_the_kernels():
+    assert not is_kernels_fault(RuntimeError("CUDA error: out of memory"))
+    assert is_kernels_fault(RuntimeError("CUDA error: invalid configuration argument"))
+
+
+@pytest.mark.parametrize(
+    ("major", "source", "result", "reason", "words"),
+    [
+        (9, b"import cutlass.cute.nvgpu.tcgen05", "crashed", "OpError: got sm_90a", "tcgen05"),
+        (9, b"#if __CUDA_ARCH__ >= 1000", "wrong", "it differs", "Blackwell"),
+        (12, b"-gencode=arch=compute_100a", "crashed", "AssertionError", "Blackwell"),
+        (10, b"tcgen05.mma", "crashed", "OpError", None),
+        (9, b"tcgen05.mma", "suspect", "it starts on another stream", None),
+        (9, b"-arch=sm_90a", "wrong", "it differs", None),
+        (10, b"", "crashed", "OutOfMemoryError: tried to allocate 48 GiB", "more memory"),
+        (9, b"", "wrong", "the board's check said 'out of memory'", None),
+    ],
+)
+def test_a_failure_that_the_boards_gpu_may_not_have(major, source, result, reason, words):
+    gpu = Device("a GPU", torch.device("cuda"), 80 << 30, properties={"major": major})
+    run = replace(Run.not_made("made-up", source, reason, gpu.name), result=Result(result))
+    doubt = unlike_board(run, source, gpu)
+    assert words in doubt if words else doubt is None
+
+
 def test_the_nvfp4_product_reads_each_scale_from_its_tile(monkeypatch):
     monkeypatch.setattr(torch, "_scaled_mm", torch._scaled_mm)
     emulate_nvfp4()
@@ -268,9 +307,11 @@ def test_each_method_on_a_gpu(judge_side_by_side):
     jobs["waits"] = replace(plain, problem=board(AWKWARD), source=WAITS_FOR_GPU.encode())
     jobs["host"] = replace(plain, problem=board(reads_host))
     jobs["skips"] = Job(board(AWKWARD), SKIPS_ONE_CALL.encode(), TimingProfile.BATCH_50)
+    jobs["blackwell"] = replace(plain, problem=board(AWKWARD), source=NEEDS_BLACKWELL.encode())
     runs = judge_side_by_side(jobs)
     for name, run in runs.items():
         print(name, run.result, run.reason, run.seconds, run.judge_seconds, run.caveats, run.output)
+    assert runs.pop("blackwell").result in (Result.NOT_RUN, Result.RIGHT)
     assert runs.pop("skips").result is Result.WRONG
     assert {run.result for run in runs.values()} == {Result.RIGHT}
     assert "withholds the inputs on the host" in " ".join(runs.pop("host").caveats)

@@ -10,7 +10,8 @@ from mirror.values.conventions import CROSS_ENTROPY
 
 # Its evaluator fixes this, and its cases give only the vocabulary.
 _CROSS_ENTROPY_ROWS = 4096
-_LARGE_SEEDS, _SMALL_SEEDS = 1 << 31, 1 << 13
+# Too many to search: a kernel that found the seed of a matrix could know its factors.
+_LARGE_SEEDS, _SMALL_SEEDS = 1 << 62, 1 << 13
 
 
 class Board:
