@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from mirror.kernels.judge.foreign import ForeignProblem
 from mirror.kernels.judge.stop import Unsupported
-from mirror.kernels.problems.boards import BOARDS, BoardSpec
+from mirror.kernels.problems.boards import BOARDS, SCORE_DIGESTS, BoardSpec
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.tasks import Task
@@ -43,6 +43,17 @@ class CheckoutProblem(ForeignProblem):
             "is_seeded": task.is_seeded,
             "small_seeds": spec.seed_is_data,
         }
+
+    @property
+    def score_digest(self) -> str:
+        """Of the ranked cases, and the rule that makes a score of them."""
+        cases = sorted(json.dumps(case, sort_keys=True, default=str) for case in self.ranked)
+        return hashlib.sha256(json.dumps([self._task.ranking, cases]).encode()).hexdigest()[:12]
+
+    @property
+    def scores_as_board(self) -> bool:
+        """A checkout that is edited, or of another date, may rank other cases than claims had."""
+        return SCORE_DIGESTS.get(self.board) in (None, self.score_digest)
 
     @property
     def cpu_tests(self) -> tuple[Case, ...]:

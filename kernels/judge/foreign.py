@@ -39,7 +39,8 @@ class ForeignProblem(Problem):
             yield
         finally:
             self._reference = None
-            self.caveats = (_EMULATED,) if reference.has_emulated else self.caveats
+            if reference.has_emulated and _EMULATED not in self.caveats:
+                self.caveats += (_EMULATED,)
             reference.close()
 
     def generate(self, case: Case, random: torch.Generator) -> Data:

@@ -261,6 +261,38 @@ BOARDS = {board.name: board for board in sorted(_BOARDS, key=lambda board: board
 #: The version and the ranked cases of each board that we define ourselves.
 VERSIONS = {name: board.version for name, board in BOARDS.items() if board.module}
 RANKED = {name: BOARDS[name].ranked for name in VERSIONS}
+#: For the others, `CheckoutProblem.score_digest` at commit f83cb92 of gpu-mode/reference-kernels.
+SCORE_DIGESTS = {
+    "amd-identity": "4586d4a168e5",
+    "amd-mixed-mla": "9be31b5173fd",
+    "amd-mixture-of-experts": "45132b4e07ac",
+    "amd-mla-decode": "7b1e1416092e",
+    "amd-moe-mxfp4": "c18cb742835e",
+    "amd-mxfp4-mm": "cb10cdbd2315",
+    "causal_conv1d": "1d42c0372008",
+    "cholesky": "44bad9c14114",
+    "conv2d": "9f64cc10eafb",
+    "eigh": "6069c668b85a",
+    "fp8_quant": "919c0d7868f1",
+    "gated_deltanet_chunk_fwd_h": "33338ffc865f",
+    "gated_deltanet_chunk_fwd_o": "33338ffc865f",
+    "gated_deltanet_recompute_w_u": "33338ffc865f",
+    "grayscale": "cbf0b0f55289",
+    "histogram": "a754062085ae",
+    "matmul": "bfff8dbe7957",
+    "modal_nvfp4_dual_gemm": "2f6369176312",
+    "nvfp4_dual_gemm": "2f6369176312",
+    "nvfp4_gemm": "f8f43765e9bb",
+    "nvfp4_gemv": "ece454d09548",
+    "nvfp4_group_gemm": "c4864e779bd2",
+    "prefixsum": "dc3a369c4ded",
+    "princeton_cross_entropy": "28abbecc9409",
+    "qr": "0ca27d3a43aa",
+    "qr_v2": "f1911e735f35",
+    "sort": "0a27d5f60ef6",
+    "vectoradd": "cbf0b0f55289",
+    "vectorsum": "472ebdcd4721",
+}
 
 
 def timing_profile(name: str, submitted: datetime | None = None) -> TimingProfile | None:

@@ -29,6 +29,11 @@ from mirror.values.errors import CannotRunError, MirrorError
 from mirror.values.orders import Order, RunOptions
 from mirror.values.runs import Run
 
+_OTHER_CASES = (
+    "It was not timed, since this checkout ranks other cases than mirror knows for the board. "
+    "Update both, or time a file with --case."
+)
+
 
 class DeviceWorker:
     def __init__(self, options: RunOptions, private: list[Path]) -> None:
@@ -48,8 +53,7 @@ class DeviceWorker:
         try:
             problem = self._needs_amd(order) or self._problem(order.board)
             if not isinstance(problem, str):
-                job = Job(problem, order.source, order.profile, order.cases, order.tests)
-                return judge(self.runner, job)
+                return judge(self.runner, _job(problem, order))
         except Exception as error:
             # One odd kernel must not end a night's work, but a GPU that is lost must.
             with self.runner.lock.shared():
@@ -85,6 +89,15 @@ class DeviceWorker:
                 "`git pull` there may bring it"
             )
         return f"there is no definition of the board {board}: {HOW_TO_GET_CHECKOUT}"
+
+
+def _job(problem: Problem, order: Order) -> Job:
+    profile, is_ranked = order.profile, order.profile and not order.cases
+    if is_ranked and isinstance(problem, CheckoutProblem) and not problem.scores_as_board:
+        # A score over other cases could confirm a false claim, or dispute a true one.
+        profile = None
+        problem.caveats += (_OTHER_CASES,)
+    return Job(problem, order.source, profile, order.cases, order.tests)
 
 
 def _remembered() -> Checkout | None:

@@ -7,8 +7,12 @@ import pytest
 
 from mirror import Mirror, MirrorError, RunOptions
 from mirror.kernels.judge.checkout import CheckoutProblem
+from mirror.kernels.problems.boards import BOARDS, SCORE_DIGESTS
 from mirror.kernels.problems.location import remembered_checkout
 from mirror.kernels.problems.tasks import Checkout
+from mirror.kernels.runner.device_worker import DeviceWorker
+from mirror.values.orders import Order
+from mirror.values.timing import TimingProfile
 
 pytestmark = pytest.mark.slow
 
@@ -121,6 +125,20 @@ def commit_all(folder):
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add a board"]):
         subprocess.run([*git, *arguments], check=True)
     return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+
+
+def test_a_known_board_is_not_scored_over_other_cases(checkout):
+    for listing in (checkout / "problems").glob("*.yaml"):
+        listing.write_text(listing.read_text().replace("name: triple", "name: eigh"))
+    worker = DeviceWorker(RunOptions(device="cpu", problems=checkout), [])
+    run = worker.run(Order("cpu", "eigh", RIGHT.encode(), TimingProfile.BATCH_SIZED))
+    assert (run.result, run.seconds, run.profile) == ("right", None, None)
+    assert "ranks other cases" in run.caveats[-1]
+
+
+def test_each_board_of_a_checkout_has_its_ranked_cases_on_record():
+    runnable = {name for name, board in BOARDS.items() if not (board.module or board.obstacle)}
+    assert SCORE_DIGESTS.keys() == runnable
 
 
 def test_a_cpu_takes_the_cases_with_the_shortest_sides(checkout):
