@@ -17,6 +17,8 @@ from typing import Any
 
 import torch
 
+from mirror.kernels.contestant.pretend_gpu import cuda_means
+from mirror.kernels.contestant.pretend_streams import pretend_streams
 from mirror.values.conventions import SOLUTION_MODULE
 
 # Not imported here: it reads variables that the submission may set first.
@@ -31,8 +33,10 @@ def answer_for_gpu(properties: Mapping[str, Any]) -> None:
         device_count=lambda: 1,
         current_device=lambda: 0,
         get_device_properties=lambda *_, **__: gpu,
-        **dict.fromkeys(("init", "set_device", "synchronize"), lambda *_, **__: None),
+        # A function for each, since `torch._dynamo` cannot be imported if two names share one.
+        **{name: lambda *_, **__: None for name in ("init", "set_device", "synchronize")},
     )
+    pretend_streams()
 
 
 def import_solution() -> dict[str, Any]:
@@ -108,9 +112,11 @@ def main() -> None:
     entry_point, properties = sys.argv[1], json.loads(sys.argv[2])
     if properties:
         answer_for_gpu(properties)
-    for function in lazy_builds(import_solution(), entry_point):
-        with suppress(Exception, SystemExit):
-            function()
+    # A buffer may be made before a build. With no values, a warm-up after it takes no time.
+    with cuda_means("meta"):
+        for function in lazy_builds(import_solution(), entry_point):
+            with suppress(Exception, SystemExit):
+                function()
     os._exit(0)  # The submission may have left threads behind.
 
 

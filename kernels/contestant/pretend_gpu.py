@@ -27,18 +27,26 @@ class _Properties:
         raise AttributeError(f"the CPU has no stand-in for the CUDA property {name}")
 
 
-class _CudaMeansCpu(TorchFunctionMode):
+class _CudaMeans(TorchFunctionMode):
+    def __init__(self, device: str) -> None:
+        super().__init__()
+        self._device = device
+
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = dict(kwargs or {})
         if func is torch.Tensor.cuda:
-            return args[0]
+            return args[0].to(self._device)
         if func is torch.Tensor.to:
-            args = tuple(map(_on_cpu, args))
+            args = tuple(map(self._replaced, args))
         if "device" in kwargs:
-            kwargs["device"] = _on_cpu(kwargs["device"])
+            kwargs["device"] = self._replaced(kwargs["device"])
         return func(*args, **kwargs)
+
+    def _replaced(self, value: Any) -> Any:
+        names_gpu = isinstance(value, str | torch.device) and str(value).startswith("cuda")
+        return self._device if names_gpu else value
 
 
 class _CpuGenerator(torch.Generator):
@@ -47,12 +55,12 @@ class _CpuGenerator(torch.Generator):
 
 
 @contextlib.contextmanager
-def cuda_means_cpu() -> Iterator[None]:
-    """Tensors and generators that ask for the GPU are made on the CPU."""
+def cuda_means(device: str) -> Iterator[None]:
+    """Tensors that ask for the GPU are made on `device`, and generators on the CPU."""
     original = torch.Generator
     vars(torch)["Generator"] = _CpuGenerator
     try:
-        with _CudaMeansCpu():
+        with _CudaMeans(device):
             yield
     finally:
         vars(torch)["Generator"] = original
@@ -60,7 +68,7 @@ def cuda_means_cpu() -> Iterator[None]:
 
 def pretend_gpu() -> None:
     """For the rest of this process."""
-    _FOREVER.enter_context(cuda_means_cpu())
+    _FOREVER.enter_context(cuda_means("cpu"))
     stand_ins: dict[str, Callable[..., Any]] = {
         "synchronize": lambda *_, **__: None,
         "set_device": lambda *_, **__: None,
@@ -100,8 +108,3 @@ def _device(tensor: torch.Tensor) -> Any:
     if _submission_asks():
         return torch.device("cuda", 0)
     return vars(torch._C.TensorBase)["device"].__get__(tensor)
-
-
-def _on_cpu(value: Any) -> Any:
-    names_gpu = isinstance(value, str | torch.device) and str(value).startswith("cuda")
-    return "cpu" if names_gpu else value

@@ -28,7 +28,10 @@ class BuildQueue:
         self._is_paused = False
 
     def run(self, start: Callable[[], Process], seconds: float) -> bool:
-        """Whether the builder ended well within `seconds`, which do not count a pause."""
+        """Whether the builder ended by itself within `seconds`, which do not count a pause.
+
+        Any status will do, since an extension may exit when it finds no GPU.
+        """
         with self._places:
             with self._changed:
                 self._changed.wait_for(lambda: not self._is_paused)
@@ -42,7 +45,7 @@ class BuildQueue:
                 with self._changed:
                     self._running.remove(process)
                 ending = process.stop()
-        return ending.status == 0 and not ending.limit
+        return seconds > 0 and not ending.limit
 
     @contextmanager
     def turn(self, *, paused: bool) -> Iterator[Turn]:

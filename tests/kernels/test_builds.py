@@ -164,6 +164,21 @@ def test_a_kernel_gets_its_build_and_nothing_else_of_the_builders(tmp_path):
     assert not build_ahead(hurried, strangers, source)
 
 
+@pytest.mark.slow
+def test_a_builder_gets_past_what_kernels_do_before_they_compile():
+    source = b"""
+import torch
+torch._dynamo.config.recompile_limit = 100
+with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
+    buffer = torch.zeros(1 << 40, device="cuda") + torch.ones(1).cuda()
+print(torch.cuda.get_device_capability())
+"""
+    runner = set_up_runner(choose_sandbox(), device="cpu")
+    runner = replace(runner, device=replace(runner.device, properties={"major": 9, "minor": 0}))
+    with open_workspace(runner, load_problem("vectoradd_v2"), source) as workspace:
+        assert "(9, 0)" in workspace.start_builder().stop(grace=300).output
+
+
 def test_the_cache_is_closed_to_kernels_or_not_used(monkeypatch):
     assert set_up_runner(Unconfined(), device="cpu").build_cache is None
     monkeypatch.setenv("XDG_CACHE_HOME", "/usr/lib/cache")

@@ -24,7 +24,7 @@ from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.contestant.errors import describe_error
 from mirror.kernels.contestant.nvfp4 import emulate_nvfp4, has_nvfp4
 from mirror.kernels.contestant.objects import flatten, rebuild
-from mirror.kernels.contestant.pretend_gpu import cuda_means_cpu
+from mirror.kernels.contestant.pretend_gpu import cuda_means
 
 # Giving memory back costs milliseconds, and keeping more would crowd the kernel out.
 _MOST_CACHED_BYTES = 4 << 30
@@ -78,7 +78,7 @@ def main() -> None:
     os.set_inheritable(int(sys.argv[1]), False)
     device = torch.device(os.environ["MIRROR_DEVICE"])
     reference = Reference(device)
-    with torch.no_grad(), cuda_means_cpu() if device.type == "cpu" else nullcontext():
+    with torch.no_grad(), cuda_means("cpu") if device.type == "cpu" else nullcontext():
         while True:
             request = channel.receive(takes_fds=True)
             try:
