@@ -575,3 +575,26 @@ def m018_timing_profiles(db: Database) -> None:
             ids = f"SELECT submission_id FROM claims WHERE {without}"
             db.execute(f"INSERT OR IGNORE INTO stale_claims {ids}", (board, since))
             db.execute(f"UPDATE claims SET profile = ?3 WHERE {without}", (board, since, profile))
+    # Until then these boards ranked other cases.
+    for board, since in (
+        ("amd-mixed-mla", "2026-03-05T07:06"),
+        ("amd-mixture-of-experts", "2025-04-29T19:39"),
+        ("amd-moe-mxfp4", "2026-03-05T05:56"),
+        ("amd-mxfp4-mm", "2026-03-06T15:55"),
+        ("causal_conv1d", "2026-03-14T17:30"),
+        ("conv2d", "2025-02-23T16:36"),
+        ("eigh", "2026-06-26T21:25"),
+        ("fp8_quant", "2026-03-14T17:30"),
+        ("gated_deltanet_chunk_fwd_h", "2026-03-14T13:32"),
+        ("gated_deltanet_chunk_fwd_o", "2026-03-14T13:32"),
+        ("gated_deltanet_recompute_w_u", "2026-03-14T13:32"),
+        ("histogram", "2025-02-23T16:14"),
+        ("nvfp4_gemm", "2025-11-29T20:01"),
+        ("prefixsum", "2025-02-23T02:00"),
+        ("sort", "2025-02-23T02:00"),
+        ("vectorsum", "2025-02-23T01:10"),
+    ):
+        older = "submission_id IN (SELECT id FROM submissions WHERE board = ?1 AND submitted < ?2)"
+        ids = f"SELECT submission_id FROM claims WHERE {older}"
+        db.execute(f"INSERT OR IGNORE INTO stale_claims {ids}", (board, since))
+        db.execute(f"UPDATE claims SET profile = NULL WHERE {older}", (board, since))

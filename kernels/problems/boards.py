@@ -76,9 +76,8 @@ def _nvfp4(name: str, title: str, profile: TimingProfile, *earlier: _Era) -> Boa
 
 
 def _helion(name: str, title: str) -> BoardSpec:
-    earlier = (_until(_FLUSHED, "2026-03-13 15:14"),)
     environment = {"HELION_DISALLOW_AUTOTUNING": "1"}
-    return BoardSpec(name, title, TimingProfile.GRAPH, earlier=earlier, environment=environment)
+    return BoardSpec(name, title, TimingProfile.GRAPH, environment=environment)
 
 
 def _aiter(name: str, title: str) -> BoardSpec:
@@ -293,13 +292,33 @@ SCORE_DIGESTS = {
     "vectoradd": "cbf0b0f55289",
     "vectorsum": "472ebdcd4721",
 }
+#: Until then, in UTC, the board ranked other cases, so no score of ours compares with a claim.
+_CASES_SINCE = {
+    "amd-mixed-mla": "2026-03-05 07:06",
+    "amd-mixture-of-experts": "2025-04-29 19:39",
+    "amd-moe-mxfp4": "2026-03-05 05:56",
+    "amd-mxfp4-mm": "2026-03-06 15:55",
+    "causal_conv1d": "2026-03-14 17:30",
+    "conv2d": "2025-02-23 16:36",
+    "eigh": "2026-06-26 21:25",
+    "fp8_quant": "2026-03-14 17:30",
+    "gated_deltanet_chunk_fwd_h": "2026-03-14 13:32",
+    "gated_deltanet_chunk_fwd_o": "2026-03-14 13:32",
+    "gated_deltanet_recompute_w_u": "2026-03-14 13:32",
+    "histogram": "2025-02-23 16:14",
+    "nvfp4_gemm": "2025-11-29 20:01",
+    "prefixsum": "2025-02-23 02:00",
+    "sort": "2025-02-23 02:00",
+    "vectorsum": "2025-02-23 01:10",
+}
 
 
 def timing_profile(name: str, submitted: datetime | None = None) -> TimingProfile | None:
     """The profile that the board used on that date (by default today), or None if it is unknown."""
     if (board := BOARDS.get(name)) is None:
         return None
-    eras = (profile for profile, end in board.earlier if submitted and submitted < end)
+    unlike = [_until(None, _CASES_SINCE[name])] if name in _CASES_SINCE else []
+    eras = (profile for profile, end in (*unlike, *board.earlier) if submitted and submitted < end)
     return next(eras, board.profile)
 
 
