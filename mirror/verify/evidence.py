@@ -172,7 +172,12 @@ def _compare_times(run: Run, figure: float, reported: float) -> tuple[Outcome, s
     limit, bound = reported + _margin(reported), run.judge_bound
     if run.sandbox == NO_SANDBOX:
         return Outcome.CHECKED, f"{against}, but a time taken with no sandbox confirms nothing"
+    if run.versions.get("reference-kernels", "").endswith("-modified"):
+        return Outcome.CHECKED, f"{against}, but the board's files differ from their commit"
     if figure > limit:
+        if run.profile and run.profile.method.calls > 1:
+            doubt = "the board's batches reuse their inputs and ours do not, which may explain it"
+            return Outcome.CHECKED, f"{against}, but {doubt}"
         if run.shared_gpu:
             return Outcome.CHECKED, f"{against}, but a slow time on a shared GPU shows nothing"
         if bound is not None and bound <= limit:

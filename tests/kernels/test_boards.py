@@ -68,6 +68,21 @@ def test_a_batchs_figure_alone_reproduces_nothing(h100_run):
     assert "one call alone" in assessment.reason
 
 
+def test_a_slow_batch_accuses_no_one(h100_run):
+    run = timed(h100_run, "nvfp4_gemm", TimingProfile.BATCH_50, 20e-6)
+    assessment = assess(run, [Claim("NVIDIA H100", 10e-6, profile=run.profile)])
+    assert (assessment.outcome, "reuse their inputs" in assessment.reason) == ("checked", True)
+
+
+@pytest.mark.parametrize("claimed", [10e-6, 20e-6])
+def test_an_edited_board_neither_confirms_nor_contradicts_a_time(h100_run, claimed):
+    run = timed(h100_run, "nvfp4_gemv", TimingProfile.EVENTS_4G, 20e-6)
+    edited = replace(run, versions={"reference-kernels": "f83cb92-modified"})
+    claims = [Claim("NVIDIA H100", claimed, profile=run.profile)]
+    assert assess(run, claims).outcome in ("reproduced", "slower")
+    assert assess(edited, claims).outcome == "checked"
+
+
 def test_a_receipt_may_give_a_median_only_for_a_board_that_takes_one(h100_run):
     run = timed(h100_run, "princeton_cross_entropy", TimingProfile.EVENTS_MEDIAN, 20e-6)
     run = replace(run, timings=(replace(run.timings[0], samples=(19e-6, 20e-6, 90e-6)),))
