@@ -28,8 +28,8 @@ from mirror.verify.evidence import assess
         ("nvfp4_gemm", "2025-12-03", "batch-50"),
         ("nvfp4_group_gemm", "2026-01-24", "events-4g"),
         ("nvfp4_group_gemm", "2026-01-26", "batch-15"),
-        ("fp8_quant", "2026-03-10", "events-flushed"),
-        ("fp8_quant", "2026-03-14", "graph"),
+        ("fp8_quant", "2026-03-14 17:00", None),
+        ("fp8_quant", "2026-03-14 18:00", "graph"),
         ("princeton_cross_entropy", "2026-04-05", None),
         ("amd-all2all", "2025-10-01", None),
     ],
@@ -66,6 +66,21 @@ def test_a_batchs_figure_alone_reproduces_nothing(h100_run):
     assessment = assess(run, [Claim("NVIDIA H100", 20e-6, profile=run.profile)])
     assert assessment.outcome == "checked"
     assert "one call alone" in assessment.reason
+
+
+def test_a_slow_batch_accuses_no_one(h100_run):
+    run = timed(h100_run, "nvfp4_gemm", TimingProfile.BATCH_50, 20e-6)
+    assessment = assess(run, [Claim("NVIDIA H100", 10e-6, profile=run.profile)])
+    assert (assessment.outcome, "reuse their inputs" in assessment.reason) == ("checked", True)
+
+
+@pytest.mark.parametrize("claimed", [10e-6, 20e-6])
+def test_an_edited_board_neither_confirms_nor_contradicts_a_time(h100_run, claimed):
+    run = timed(h100_run, "nvfp4_gemv", TimingProfile.EVENTS_4G, 20e-6)
+    edited = replace(run, versions={"reference-kernels": "f83cb92-modified"})
+    claims = [Claim("NVIDIA H100", claimed, profile=run.profile)]
+    assert assess(run, claims).outcome in ("reproduced", "slower")
+    assert assess(edited, claims).outcome == "checked"
 
 
 def test_a_receipt_may_give_a_median_only_for_a_board_that_takes_one(h100_run):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -157,6 +158,25 @@ def test_a_kernel_gets_its_build_and_nothing_else_of_the_builders(tmp_path):
     assert not build_ahead(replace(hurried, toolchain=newer), problem, source)
     other = replace(runner.device, properties={"major": 10})
     assert not build_ahead(replace(hurried, device=other), problem, source)
+    # A stranger's board could have written that record, had its modules been these.
+    strangers = copy(problem)
+    strangers.stubs = lambda: {**problem.stubs(), "task.py": b"print('hello')"}
+    assert not build_ahead(hurried, strangers, source)
+
+
+@pytest.mark.slow
+def test_a_builder_gets_past_what_kernels_do_before_they_compile():
+    source = b"""
+import torch
+torch._dynamo.config.recompile_limit = 100
+with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
+    buffer = torch.zeros(1 << 40, device="cuda") + torch.ones(1).cuda()
+print(torch.cuda.get_device_capability())
+"""
+    runner = set_up_runner(choose_sandbox(), device="cpu")
+    runner = replace(runner, device=replace(runner.device, properties={"major": 9, "minor": 0}))
+    with open_workspace(runner, load_problem("vectoradd_v2"), source) as workspace:
+        assert "(9, 0)" in workspace.start_builder().stop(grace=300).output
 
 
 def test_the_cache_is_closed_to_kernels_or_not_used(monkeypatch):
