@@ -472,6 +472,8 @@ class BoardCheck:
     #: Whether its kernels can be run here at all. Those that use what is `missing` are `not-run`.
     runnable: bool
     missing: tuple[Check, ...]
+    #: Those of `missing` without which none of its kernels can be run.
+    blocking: tuple[Check, ...]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mirror.values.errors import MirrorError
 
+NEEDS_CHECKOUT = "it needs a checkout of gpu-mode/reference-kernels"
 HOW_TO_GET_CHECKOUT = (
     "run `git clone https://github.com/gpu-mode/reference-kernels`, and give that folder once "
     "as --problems"

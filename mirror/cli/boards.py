@@ -7,9 +7,8 @@ import click
 from mirror.cli.formats import write_list
 from mirror.cli.options import home_option, list_format_option, open_mirror
 from mirror.cli.terminal import print_table, text
-from mirror.kernels.problems.location import HOW_TO_GET_CHECKOUT
+from mirror.kernels.problems.location import HOW_TO_GET_CHECKOUT, NEEDS_CHECKOUT
 from mirror.output.text import count
-from mirror.query.boards import NEEDS_CHECKOUT
 from mirror.results import BoardSummary
 
 _HEADERS = ("Board", "Title", "Submissions", "With source", "Timing profile", "Runnable")

@@ -51,18 +51,20 @@ def _rows(checks: Sequence[Check]) -> Iterator[tuple[object, ...]]:
 
 def _print_boards(boards: Iterable[BoardCheck]) -> None:
     """Those that lack the same things go together."""
-    alike: dict[tuple[bool, tuple[Check, ...]], list[str]] = defaultdict(list)
+    alike: dict[str, list[BoardCheck]] = defaultdict(list)
     for board in sorted(boards, key=lambda board: (not board.runnable, len(board.missing))):
-        alike[board.runnable, board.missing].append(board.board)
-    for (runnable, missing), names in alike.items():
-        lacks = ", ".join(check.name for check in missing if check.remedy)
-        if not missing:
-            heading = "Ready:"
-        elif runnable:
-            heading = f"Can run, but some kernels need {lacks}:"
-        else:
-            heading = (
-                f"Cannot run. Missing {lacks}:" if lacks else f"Cannot run, as {missing[0].detail}:"
-            )
-        print_paragraph(text(heading, "yellow" if missing else "green"))
-        print_paragraph(", ".join(names), indent=2)
+        alike[_heading(board)].append(board)
+    for heading, group in alike.items():
+        print_paragraph(text(heading, "yellow" if group[0].missing else "green"))
+        print_paragraph(", ".join(board.board for board in group), indent=2)
+
+
+def _heading(board: BoardCheck) -> str:
+    optional = ", ".join(check.name for check in board.missing if check not in board.blocking)
+    if board.runnable:
+        return f"Can run, but some kernels need {optional}:" if optional else "Ready:"
+    if not board.blocking[0].remedy:
+        return f"Cannot run, as {board.blocking[0].detail}:"
+    needed = " and ".join(check.name for check in board.blocking)
+    also = f". Some kernels also need {optional}" if optional else ""
+    return f"Cannot run without {needed}{also}:"

@@ -6,14 +6,13 @@ from contextlib import suppress
 
 from mirror.db.store import Store
 from mirror.kernels.problems.boards import BOARDS
-from mirror.kernels.problems.location import remembered_checkout
+from mirror.kernels.problems.location import NEEDS_CHECKOUT, remembered_checkout
 from mirror.kernels.problems.tasks import Checkout
 from mirror.output.text import short
 from mirror.results import BoardSummary
 from mirror.values.boards import REPORT_BOARD, UNKNOWN_BOARD
 from mirror.values.errors import MirrorError
 
-NEEDS_CHECKOUT = "it needs a checkout of gpu-mode/reference-kernels"
 _NOT_BOARDS = {
     UNKNOWN_BOARD: "these name no board; give one to `mirror verify` as --board",
     REPORT_BOARD: "these are benchmark reports, which hold no kernel",

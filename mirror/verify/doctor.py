@@ -84,10 +84,13 @@ def _board(
     spec: BoardSpec, blocking: list[Check], tools: list[Check], by_name: Mapping[str, Check]
 ) -> BoardCheck:
     if spec.obstacle:
-        return BoardCheck(spec.name, False, (Check("support", False, spec.obstacle),))
+        support = (Check("support", False, spec.obstacle),)
+        return BoardCheck(spec.name, False, support, support)
+    if spec.needs_amd and not by_name[AMD_GPU].ok:
+        blocking = [*blocking, by_name[AMD_GPU]]
     used = [*tools, *(by_name[name] for name in used_by(spec.name) if name in by_name)]
-    runnable = not blocking and (by_name[AMD_GPU].ok or not spec.needs_amd)
-    return BoardCheck(spec.name, runnable, (*blocking, *(check for check in used if not check.ok)))
+    optional = (check for check in used if not check.ok and check not in blocking)
+    return BoardCheck(spec.name, not blocking, (*blocking, *optional), tuple(blocking))
 
 
 def _definition(spec: BoardSpec, checkout: Check, in_checkout: Collection[str]) -> list[Check]:

@@ -90,12 +90,9 @@ def test_a_folder_of_parquet_names_legacy_boards_by_its_leaderboards(mirror, leg
     report = mirror.import_files(folder, analyze=False)
     assert (report.added, report.rejected) == (7, ())
     [shown] = facts(mirror)
-    scores = [
-        (measurement.passed, measurement.rank)
-        for measurement in shown.measurements
-        if not measurement.case
-    ]
-    assert (shown.id, scores) == ("kernelbot-fft-1", [(False, None)] + [(True, 1)] * 5)
+    passed = [measurement.passed for measurement in shown.measurements if not measurement.case]
+    assert (shown.id, passed) == ("kernelbot-fft-1", [False] + [True] * 5)
+    assert shown.board_verdict == "failed"
 
 
 def test_columns_are_mapped_and_a_missing_one_is_named(mirror, put):

@@ -132,7 +132,9 @@ def test_doctor_says_what_each_board_lacks(tmp_path):
     runnable = [boards[name].runnable for name in ("eigh", "qr", "trimul", "amd-all2all")]
     assert runnable == [True, False, True, False]
     assert boards["qr"].missing[0].remedy == "run `git pull` there"
-    assert "an AMD GPU" in [check.name for check in boards["amd-mxfp4-mm"].missing]
+    assert "an AMD GPU" in [check.name for check in boards["amd-mxfp4-mm"].blocking]
+    assert boards["amd-fp8-mm"].blocking == ()
+    assert "an AMD GPU" in [check.name for check in boards["amd-fp8-mm"].missing]
     assert {"CUTLASS", "CuTe DSL"} <= set(used_by("modal_nvfp4_dual_gemm"))
 
 
