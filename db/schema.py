@@ -549,47 +549,24 @@ def m017_inferred_boards(db: Database) -> None:
 
 @migrations()
 def m018_timing_profiles(db: Database) -> None:
-    # Earlier versions knew no method for these boards. The newest method of each comes first.
-    helion = (
-        "causal_conv1d fp8_quant gated_deltanet_chunk_fwd_h gated_deltanet_chunk_fwd_o"
-        " gated_deltanet_recompute_w_u"
-    )
-    for boards, profile, since in (
-        ("amd-mixed-mla amd-moe-mxfp4 amd-mxfp4-mm", "events-62g", ""),
-        ("cholesky eigh qr qr_v2", "batch-sized", ""),
-        ("nvfp4_dual_gemm modal_nvfp4_dual_gemm", "batch-50", ""),
-        ("nvfp4_gemm", "batch-50", "2025-12-02T18:56"),
-        ("nvfp4_gemm", "batch-50-4g", "2025-11-30T15:17"),
-        ("nvfp4_group_gemm", "batch-15", "2026-01-25T00:05"),
-        ("nvfp4_gemm nvfp4_group_gemm", "events-4g", ""),
-        ("nvfp4_gemv", "events-4g", "2025-11-10T20:01"),
-        (helion, "graph", "2026-03-13T15:14"),
-        (f"nvfp4_gemv {helion}", "events-flushed", ""),
-        ("princeton_cross_entropy", "events-median", "2026-04-08T21:05"),
-    ):
-        without = (
-            "profile IS NULL AND submission_id IN (SELECT id FROM submissions WHERE board = ?1"
-            " AND section IS NULL AND (submitted IS NULL OR submitted >= ?2))"
+    # Earlier versions knew no method for these boards. A stale claim gets the one of its date.
+    boards = """
+        amd-mixed-mla amd-moe-mxfp4 amd-mxfp4-mm cholesky eigh qr qr_v2 princeton_cross_entropy
+        nvfp4_gemv nvfp4_gemm nvfp4_group_gemm nvfp4_dual_gemm modal_nvfp4_dual_gemm causal_conv1d
+        fp8_quant gated_deltanet_chunk_fwd_h gated_deltanet_chunk_fwd_o gated_deltanet_recompute_w_u
+    """
+    for board in boards.split():
+        db.execute(
+            "INSERT OR IGNORE INTO stale_claims SELECT submission_id FROM claims"
+            " WHERE profile IS NULL"
+            " AND submission_id IN (SELECT id FROM submissions WHERE board = ?)",
+            (board,),
         )
-        for board in boards.split():
-            ids = f"SELECT submission_id FROM claims WHERE {without}"
-            db.execute(f"INSERT OR IGNORE INTO stale_claims {ids}", (board, since))
-            db.execute(f"UPDATE claims SET profile = ?3 WHERE {without}", (board, since, profile))
-    # Until then these boards ranked other cases.
+    # These had a profile, but until then they ranked other cases.
     for board, since in (
-        ("amd-mixed-mla", "2026-03-05T07:06"),
         ("amd-mixture-of-experts", "2025-04-29T19:39"),
-        ("amd-moe-mxfp4", "2026-03-05T05:56"),
-        ("amd-mxfp4-mm", "2026-03-06T15:55"),
-        ("causal_conv1d", "2026-03-14T17:30"),
         ("conv2d", "2025-02-23T16:36"),
-        ("eigh", "2026-06-26T21:25"),
-        ("fp8_quant", "2026-03-14T17:30"),
-        ("gated_deltanet_chunk_fwd_h", "2026-03-14T13:32"),
-        ("gated_deltanet_chunk_fwd_o", "2026-03-14T13:32"),
-        ("gated_deltanet_recompute_w_u", "2026-03-14T13:32"),
         ("histogram", "2025-02-23T16:14"),
-        ("nvfp4_gemm", "2025-11-29T20:01"),
         ("prefixsum", "2025-02-23T02:00"),
         ("sort", "2025-02-23T02:00"),
         ("vectorsum", "2025-02-23T01:10"),
