@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from mirror.analyzers.licenses.compatibility import is_permissive
 from mirror.analyzers.licenses.people import names_in
-from mirror.audit.licenses import IN_DOUBT, uncurated_verdict
-from mirror.db.store import Store
+from mirror.audit.licenses import IN_DOUBT
 from mirror.values.curation import Curation
 from mirror.values.licenses import (
     KERNELBOT_TERMS,
@@ -18,12 +17,6 @@ from mirror.values.licenses import (
 )
 from mirror.values.provenance import Rights
 from mirror.values.submissions import Submission
-
-
-def rights_of(store: Store, submission: Submission) -> Rights:
-    source = submission.source
-    curations = store.curations.of(submission.id, source.digest) if source else []
-    return rights_from(submission, uncurated_verdict(store, submission, ()), curations)
 
 
 def rights_from(

@@ -11,9 +11,9 @@ from mirror.analysis.pipeline import analyze_rights, sketch_source
 from mirror.analysis.tombstones import own_hashes, sharing
 from mirror.analyzers.provenance import RULES_VERSION
 from mirror.analyzers.provenance.text import plain, text_hash
+from mirror.audit.facts import Facts
 from mirror.audit.licenses import license_statements
 from mirror.audit.provenance import Tracer
-from mirror.audit.rights import rights_of
 from mirror.db.store import Store
 from mirror.kernels.runner.build_cache import users_cache
 from mirror.output.text import storable
@@ -216,7 +216,7 @@ def _remains(store: Store, digest: str, *, is_provisional: bool) -> Remains:
 
 
 def _kept_rights(store: Store, submission: Submission) -> Rights:
-    rights = rights_of(store, submission)
+    rights = Facts(store, submission, None).rights
     is_unread = license_statements(store, submission) is None
     if rights.license == NOASSERTION and (rights.copyrights or is_unread):
         # With no licence, no notice will be written, and a name may be what had to go.

@@ -37,14 +37,14 @@ def placed(
     *,
     has_claims: bool,
 ) -> Submission:
-    """`merged`, on the board that follows from this record. `copies` is None if none changed."""
+    """The file `merged`, on the board that this record implies. `copies` is None if unchanged."""
     new = record.submission
     if known and (known.first_board or record.is_exported):
         merged = _on_board_of(merged, known)
     # A time is ranked on the board that it was imported for, and never on a guess.
     if has_claims and merged.board_inferred_from:
         return merged.moved(merged.id_board)
-    if has_claims or merged.number is not None or (record.is_exported and known is None):
+    if has_claims or (record.is_exported and known is None):
         return merged
     if record.given_board:
         return merged.moved(record.given_board)
