@@ -12,6 +12,7 @@ from mirror.kernels.problems.boards import BOARDS, SCORE_DIGESTS, BoardSpec
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.tasks import Task
+from mirror.values.runs import CHECKOUT
 
 _CPU_TESTS = 2
 
@@ -26,7 +27,7 @@ class CheckoutProblem(ForeignProblem):
         # Of a board that is newer than our records, assume what is safe for any.
         spec = BOARDS.get(task.board) or BoardSpec(task.board, "", None, seed_is_data=True)
         self._task, self._spec, self._on_gpu = task, spec, on_gpu
-        self.origin = {"reference-kernels": task.commit} if task.commit else {}
+        self.origin = {CHECKOUT: task.commit} if task.commit else {}
         self.tests, self.convention = task.tests, spec.convention
         self.cpu_tests_are_ours = bool(spec.small_cases)
         ranks_last = task.ranking == "last" or spec.ranks_last

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mirror.values.errors import MirrorError
+from mirror.values.runs import MODIFIED
 
 NEEDS_CHECKOUT = "it needs a checkout of gpu-mode/reference-kernels"
 HOW_TO_GET_CHECKOUT = (
@@ -37,7 +38,7 @@ def commit_of(root: Path, files: Mapping[Path, bytes]) -> str | None:
     found = [_git(root, "cat-file", "blob", f"HEAD:./{path.relative_to(root)}") for path in files]
     if not any(found) or not (head := _git(root, "rev-parse", "HEAD")):
         return None
-    return head.decode().strip() + ("" if found == list(files.values()) else "-modified")
+    return head.decode().strip() + ("" if found == list(files.values()) else MODIFIED)
 
 
 def _note() -> Path:

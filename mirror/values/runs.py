@@ -13,6 +13,8 @@ from mirror.values.timing import TimingProfile, error_of_mean
 CPU = "cpu"
 NO_SANDBOX = "none"
 LOCAL_RUNNER = "local"
+#: The key of a checkout's commit in `versions`, and its ending if the board's files were edited.
+CHECKOUT, MODIFIED = "reference-kernels", "-modified"
 #: The fields of a run that are neither stored nor signed.
 TRANSIENT_FIELDS = ("mismatch", "output")
 

@@ -8,7 +8,7 @@ from mirror.kernels.problems.floor import claim_floor, is_impossible
 from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome
 from mirror.values.gpus import find_gpu
-from mirror.values.runs import CPU, NO_SANDBOX, Result, Run
+from mirror.values.runs import CHECKOUT, CPU, MODIFIED, NO_SANDBOX, Result, Run
 from mirror.values.timing import format_seconds
 
 RELATIVE_MARGIN = 0.15
@@ -172,7 +172,7 @@ def _compare_times(run: Run, figure: float, reported: float) -> tuple[Outcome, s
     limit, bound = reported + _margin(reported), run.judge_bound
     if run.sandbox == NO_SANDBOX:
         return Outcome.CHECKED, f"{against}, but a time taken with no sandbox confirms nothing"
-    if run.versions.get("reference-kernels", "").endswith("-modified"):
+    if run.versions.get(CHECKOUT, "").endswith(MODIFIED):
         return Outcome.CHECKED, f"{against}, but the board's files differ from their commit"
     if figure > limit:
         if run.profile and run.profile.method.calls > 1:
