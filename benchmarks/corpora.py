@@ -17,18 +17,22 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from pathlib import Path
 
 from kernelbench_eval import STAND_INS
 
-from mirror import Grader, Reference, Verification
+from mirror import Grader, Reference, RunOptions, Verification
 from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.runner.builds import build_ahead
 from mirror.kernels.runner.machine import Runner, set_up_runner
+from mirror.kernels.runner.pool import LocalPool
 from mirror.kernels.runner.workspace import open_workspace
 from mirror.kernels.sandbox import choose_sandbox
+from mirror.values.orders import Order
 from mirror.values.references import Dialect
+from mirror.values.runs import Result, Run
 
 # Inputs are drawn on the GPU, which takes none of the time that is measured.
 TIMER = """
@@ -38,7 +42,7 @@ for name in sys.argv[2:]:
     try:
         exec(open(name).read(), problem := {})
         with torch.no_grad():
-            model = problem["Model"](*problem["get_init_inputs"]()).cuda()
+            model = problem["Model"](*problem["get_init_inputs"]()).cuda().%s()
             with torch.device("cuda"):
                 inputs = problem["get_inputs"]()
             times = timing.time_execution_with_cuda_event(model, inputs, 3, 30, verbose=False)
@@ -74,7 +78,7 @@ AT_ONCE, SECONDS_FOR_EACH = 32, 120
 Task = tuple[str, bytes, Reference]
 
 
-def upstream(runner: Runner, checkout: Path, task: Task, script: str, *files: Path) -> list:
+def upstream(runner: Runner, checkout: Path, task: Task, script: str, *files: bytes) -> list:
     """What `script` reports, from a sandbox with KernelBench's package and the task's files."""
     problem, source = ModelProblem(task[2]), task[1]
     builds = build_ahead(runner, problem, source)
@@ -85,7 +89,9 @@ def upstream(runner: Runner, checkout: Path, task: Task, script: str, *files: Pa
         shutil.copytree(checkout / "src" / "kernelbench", workspace.code / "kernelbench")
         for name, code in STAND_INS.items():
             (workspace.code / f"{name}.py").write_text(code)
-        copies = [shutil.copy(file, workspace.scratch / f"{n}.py") for n, file in enumerate(files)]
+        copies = [workspace.scratch / f"{number}.py" for number in range(len(files))]
+        for copy, file in zip(copies, files, strict=True):
+            copy.write_bytes(file)
         arguments = ["-c", script, str(report.fileno()), *map(str, copies)]
         process = workspace.start_python(arguments, report.fileno(), {})
         ending = process.stop(grace=SECONDS_FOR_EACH * max(len(files), 1))
@@ -109,23 +115,61 @@ def grade(tasks: Sequence[Task]) -> Iterator[Verification]:
         yield from threads.map(one, tasks)
 
 
+def test_untimed(tasks: Sequence[Task], timeout: float | None) -> list[Run]:
+    """KernelBench's check times nothing either."""
+    started = time.monotonic()
+    with closing(LocalPool(RunOptions(timeout=timeout), private=())) as pool:
+        device = next(iter(pool.devices))
+        futures = {
+            pool.submit(Order(device, problem.board, source, None, reference=problem)): name
+            for name, source, problem in tasks
+        }
+        for future in as_completed(futures):
+            run = future.result()
+            seconds = time.monotonic() - started
+            print(f"{seconds:4.0f} s {futures[future]}: {run.result}, {run.reason[:240]}")
+        return [future.result() for future in futures]
+
+
+def kernelbench_times(
+    runner: Runner, checkout: Path, problems: Sequence[bytes], mode: str
+) -> list[float | None]:
+    """By its own timer, with each model in the `mode` "train" or "eval"."""
+    task = ("timer", b"", Reference("timer", b""))
+    times = upstream(runner, checkout, task, TIMER % mode, *problems)
+    if problems and isinstance(times[0], tuple):
+        raise SystemExit(f"KernelBench's timer {times[0][1]}")
+    return times
+
+
+def print_differences(pairs: Sequence[tuple[float, float]]) -> None:
+    """Each pair is our eager time and KernelBench's."""
+    for label, least, most in (("All", 0, 1e9), ("Under 100 µs", 0, 1e-4), ("Longer", 1e-4, 1e9)):
+        if offs := [ours / theirs - 1 for ours, theirs in pairs if least <= theirs < most]:
+            print(
+                f"{label}, {len(offs)} beside KernelBench's timer: the median difference is "
+                f"{statistics.median(map(abs, offs)):.1%}, or {statistics.median(offs):+.1%} with "
+                f"its sign. {sum(abs(off) <= 0.03 for off in offs)} are within 3%."
+            )
+
+
 def eager(runner: Runner, options: argparse.Namespace) -> None:
     paths = sorted((options.checkout / "KernelBench").glob("level[123]/*.py"))[:: options.every]
     sources = {path: path.read_bytes() for path in paths}
     tasks = [(path.stem, code, Reference(path.stem, code)) for path, code in sources.items()]
     results = dict(zip(paths, grade(tasks), strict=True))
-    timed = {path: result for path, result in results.items() if result.seconds}
-    differences = []
-    theirs = upstream(runner, options.checkout, tasks[0], TIMER, *timed)
+    timed = {path: result for path, result in results.items() if result.speedups}
+    theirs = kernelbench_times(runner, options.checkout, [sources[path] for path in timed], "train")
+    pairs = []
     for (path, result), seconds in zip(timed.items(), theirs, strict=False):
-        if isinstance(seconds, float):
-            differences.append(abs(off := result.seconds / seconds - 1))
-            print(f"{path.stem}: theirs {seconds * 1e6:,.1f} µs, ours {off:+.1%}")
-    ratios = [abs(result.ratio - 1) for result in timed.values() if result.ratio]
+        if seconds:
+            pairs.append((ours := result.speedups[0].baseline_seconds, seconds))
+            print(f"{path.stem}: theirs {seconds * 1e6:,.1f} µs, ours {ours / seconds - 1:+.1%}")
     print(dict(Counter(str(result.outcome) for result in results.values())))
     print(f"{sum(bool(result.degenerate) for result in results.values())} are degenerate.")
-    for name, offs in (("KernelBench's timer", differences), ("Its own baseline", ratios)):
-        print(f"{name}, {len(offs)}: median {statistics.median(offs):.1%}, most {max(offs):.1%}")
+    print_differences(pairs)
+    ratios = [result.speedups[0].ratio for result in timed.values()]
+    print(f"Their speed-ups over themselves are {min(ratios):.3f} to {max(ratios):.3f}.")
 
 
 def check(runner: Runner, options: argparse.Namespace) -> None:
@@ -141,13 +185,13 @@ def check(runner: Runner, options: argparse.Namespace) -> None:
             reference = Reference(row["problem"], problem, Dialect.KERNELBENCH)
             tasks.append((path.stem, path.read_bytes(), reference))
     tasks = tasks[:: options.every]
-    ours = list(grade(tasks))
+    ours = test_untimed(tasks, options.timeout)
     with ThreadPoolExecutor(runner.jobs) as threads:
         theirs = threads.map(lambda task: upstream(runner, options.checkout, task, CHECK)[0], tasks)
         pairs: Counter[str] = Counter()
         for task, result, (passed, why) in zip(tasks, ours, theirs, strict=True):
-            is_right = result.outcome == "checked"
-            pairs[f"theirs {passed}, board_rule {result.marks.board_rule}, {result.outcome}"] += 1
+            is_right = result.result is Result.RIGHT
+            pairs[f"theirs {passed}, board_rule {result.marks.board_rule}, {result.result}"] += 1
             if passed != is_right or passed != bool(result.marks.board_rule):
                 print(f"{task[0]}: theirs {passed} {why}\n  {result.reason} {result.caveats}")
     print(*(f"{number} {pair}" for pair, number in pairs.most_common()), sep="\n")
@@ -163,6 +207,7 @@ def main() -> None:
         command.add_argument("--every", type=int, default=1, help="take one in so many")
     command.add_argument("v3", type=Path)
     command.add_argument("--without", help="leave out the solutions that have this word")
+    command.add_argument("--timeout", type=float, help="seconds for each solution's tests")
     options = parser.parse_args()
     options.run(set_up_runner(choose_sandbox()), options)
 

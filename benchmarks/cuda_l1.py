@@ -1,0 +1,114 @@
+"""CUDA-L1's published speed-ups measured again, and our eager times beside KernelBench's timer.
+
+    python benchmarks/cuda_l1.py CHECKOUT h100.json FOLDER [--every N] [--most N]
+
+It needs a GPU. CHECKOUT is ScalingIntelligence/KernelBench, and h100.json is in
+`optimized_cuda_code` of deepreinforce-ai/CUDA-L1. FOLDER keeps the results, so a second call goes
+on where the first stopped, and `--most 0` only prints the totals.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpora import kernelbench_times, print_differences
+
+from mirror import Mirror, Selection, Verification
+from mirror.kernels.runner.machine import set_up_runner
+from mirror.kernels.sandbox import choose_sandbox
+from mirror.output.serialization import plain
+from mirror.values.evidence import RIGHT_OUTCOMES
+from mirror.values.runs import Work
+
+
+def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -> None:
+    """Each problem is timed both ways in one call, and so on one machine."""
+    started, eager = time.monotonic(), []
+
+    def save() -> None:
+        file.write_text(json.dumps(results))
+
+    def keep(result: Verification) -> None:
+        results[result.id] = plain(result)
+        eager.extend([result.id] if result.speedups else [])
+        save()
+        reason = "" if result.outcome in RIGHT_OUTCOMES else result.reason[:200]
+        ratios = "".join(f"{speedup.ratio:.2f}x" for speedup in result.speedups)
+        seconds = time.monotonic() - started
+        print(f"{seconds:4.0f} s {result.problem}: {result.outcome} {ratios}{reason}", flush=True)
+
+    with tempfile.TemporaryDirectory() as home, Mirror(home) as mirror:
+        mirror.import_files(options.rows, analyze=False)
+        names = sorted(row.id for row in mirror.submissions(Selection(has_source=True)))
+        names = [name for name in names if name not in results][:: options.every][: options.most]
+        if not names:
+            return
+        mirror.verify(*names, on_result=keep)
+        problems = [mirror.source(name, problem=True) for name in eager]
+    times = kernelbench_times(set_up_runner(choose_sandbox()), options.checkout, problems, "eval")
+    for name, seconds in zip(eager, times, strict=False):
+        results[name]["kernelbench_seconds"] = seconds
+    save()
+
+
+def print_speedups(label: str, results: Sequence[dict]) -> None:
+    if not (timed := [result for result in results if result["speedups"]]):
+        return
+    print(f"{label}: {len(results)}, of which {len(timed)} have a speed-up")
+    ours = [result["speedups"][0]["ratio"] for result in timed]
+    claimed = [result["reported_speedup"] for result in timed if result["reported_speedup"]]
+    for whose, ratios in (("claimed", claimed), ("ours", ours)):
+        print(
+            f"  {whose}: mean {statistics.fmean(ratios):.2f}, geometric mean "
+            f"{statistics.geometric_mean(ratios):.2f}, median {statistics.median(ratios):.2f}, "
+            f"most {max(ratios):.1f}"
+        )
+    print(f"  {dict(Counter(result['outcome'] for result in results))}")
+
+
+def kind_of(result: dict) -> str:
+    if result["degenerate"]:
+        return "Right, on a degenerate problem"
+    if result["work"] is None:
+        return "Right, and its work was not counted"
+    is_own = Work(**result["work"]).is_own
+    return f"Right, with {'its own kernels' if is_own else 'no work of its own'}"
+
+
+def print_totals(results: Sequence[dict]) -> None:
+    print(f"{len(results)} sources: {dict(Counter(result['outcome'] for result in results))}")
+    print(f"{sum(bool(result['degenerate']) for result in results)} problems are degenerate.")
+    right = [result for result in results if result["outcome"] in RIGHT_OUTCOMES]
+    print_speedups("Right", right)
+    for kind in sorted(set(map(kind_of, right))):
+        print_speedups(kind, [result for result in right if kind_of(result) == kind])
+    print_differences(
+        [
+            (result["speedups"][0]["baseline_seconds"], result["kernelbench_seconds"])
+            for result in results
+            if result.get("kernelbench_seconds")
+        ]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for name in ("checkout", "rows", "folder"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--every", type=int, default=1, help="take one in so many")
+    parser.add_argument("--most", type=int, help="how many more to run")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    file = options.folder / "results.json"
+    results = json.loads(file.read_text()) if file.exists() else {}
+    measure(options, results, file)
+    print_totals(list(results.values()))
+
+
+if __name__ == "__main__":
+    main()
