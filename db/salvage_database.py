@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -35,7 +36,10 @@ DERIVED = (
 _AWAIT_SUBMISSION = ("runs", "curations", "tombstones")
 _TYPES = {"TEXT": (str,), "INTEGER": (int,), "FLOAT": (int, float), "REAL": (int, float)}
 _DECODERS: dict[str, Callable[[Row], object]] = {
-    "submissions": lambda row: submission_from_row(row | {"digest": None, "size": 0}),
+    "submissions": lambda row: (
+        submission_from_row(row | {"digest": None, "size": 0}),
+        row["imported"] and datetime.fromisoformat(row["imported"]),
+    ),
     "claims": claim_from_row,
     "copies": lambda row: msgspec.convert(row, Copy),
     "runs": lambda row: run_from_row(dict(row)),

@@ -628,3 +628,9 @@ def m021_kept_columns(db: Database) -> None:
         pk=("submission_id", "name"),
         foreign_keys=[("submission_id", "submissions", "id")],
     )
+
+
+@migrations()
+def m022_import_dates(db: Database) -> None:
+    # Null for the rows that were stored before this step.
+    db.table("submissions").add_column("imported", str)

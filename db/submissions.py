@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from operator import itemgetter
 
 import msgspec
@@ -108,24 +108,47 @@ class Submissions:
             submission_id,
         )
 
+    def imported(self, submission_id: str) -> datetime | None:
+        """When this store first had it. That is no part of a `Submission`, so no export has it."""
+        sql = "SELECT imported FROM submissions WHERE id = ?"
+        stored = self._connection.value(sql, submission_id)
+        return datetime.fromisoformat(stored) if stored else None
+
     def previous(self, submission: Submission) -> str | None:
         """The id of the same author's previous submission to the same board.
 
         For a section of a report, it is the section above it.
         """
+        return self._neighbour(submission, -1)
+
+    def next(self, submission: Submission) -> str | None:
+        """The id of the submission whose `previous` this is."""
+        return self._neighbour(submission, 1)
+
+    def sections_beside(self, section: Submission) -> list[Submission]:
+        """All the sections of its report, from the top."""
+        sql = (
+            f"{_SELECT} WHERE source_id = {SOURCE_ID} AND +section NOT NULL AND +origin = ?"
+            " ORDER BY section"
+        )
+        digest = section.source and section.source.digest
+        return list(map(submission_from_row, self._connection.query(sql, digest, section.origin)))
+
+    def _neighbour(self, submission: Submission, step: int) -> str | None:
         if submission.section and submission.source:
             row = self._connection.first(
                 f"SELECT id FROM submissions WHERE source_id = {SOURCE_ID}"
                 " AND section = ? AND origin = ?",
-                *(submission.source.digest, submission.section - 1, submission.origin),
+                *(submission.source.digest, submission.section + step, submission.origin),
             )
             return row["id"] if row else None
         if submission.author_key is None:
             return None
+        beyond, order = ("<", "DESC") if step < 0 else (">", "ASC")
         row = self._connection.first(
-            f"SELECT id FROM submissions WHERE history = ?1 AND {HISTORY_ORDER[0]} <= ?2"
-            f" AND ({', '.join(HISTORY_ORDER)}) < (?2, ?3, ?4)"
-            f" ORDER BY {' DESC, '.join(HISTORY_ORDER)} DESC LIMIT 1",
+            f"SELECT id FROM submissions WHERE history = ?1 AND {HISTORY_ORDER[0]} {beyond}= ?2"
+            f" AND ({', '.join(HISTORY_ORDER)}) {beyond} (?2, ?3, ?4)"
+            f" ORDER BY {f' {order}, '.join(HISTORY_ORDER)} {order} LIMIT 1",
             history_of(submission),
             timestamp(submission.submitted) if submission.submitted else "",
             submission.number or 0,
@@ -265,10 +288,11 @@ class Submissions:
         names = [name for name in rows[0] if name not in ("digest", "id")]
         columns, values = f"{', '.join(names)}, source_id", f"{'?, ' * len(names)}{SOURCE_ID}"
         cells = list(zip(map(itemgetter(*names, "digest", "id"), rows), updates, strict=True))
+        now = timestamp(datetime.now(UTC))
         # One upsert would take twice as long, since SQLite journals each row's index pages for it.
         self._connection.execute_many(
-            f"INSERT INTO submissions ({columns}, id) VALUES ({values}, ?)",
-            [row for row, update in cells if not update.stored],
+            f"INSERT INTO submissions ({columns}, id, imported) VALUES ({values}, ?, ?)",
+            [(*row, now) for row, update in cells if not update.stored],
         )
         self._connection.execute_many(
             f"UPDATE submissions SET ({columns}) = ({values}) WHERE id = ?",

@@ -103,7 +103,9 @@ def _identity(report: SubmissionReport) -> Iterator[tuple[str, object]]:
         yield "", text(f"{report.reference.size:,} bytes, {report.reference.digest}", "dim")
     yield "Author", report.author
     yield "Submitted", report.submitted and report.submitted.strftime(_TIME)
+    yield "Imported", report.imported and report.imported.strftime(_TIME)
     yield "Previous", report.previous
+    yield "Next", report.next
     yield "Evidence", evidence_badge(report.evidence, report.disputed, report.failures)
     if report.board_reason:
         verdict = badge(report.board_verdict or "unknown")
@@ -209,6 +211,9 @@ def _print_run(run: RunReport, verdict: Text) -> None:
     vouchers = " and by ".join(voucher.label for voucher in run.vouchers)
     print_paragraph(f"Vouched for by {vouchers}.", indent=4)
     print_paragraph(run.reason, indent=4)
+    if run.speedups:
+        ratios = (describe_speedup(speedup.ratio, speedup.baseline) for speedup in run.speedups)
+        print_paragraph(f"Measured speed-up: {', '.join(filter(None, ratios))}.", indent=4)
     if run.work:
         print_paragraph(f"Work in one call: {run.work}.", indent=4)
     for caveat in run.caveats:

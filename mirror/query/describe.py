@@ -36,9 +36,11 @@ from mirror.verify.evidence import (
     decisive_runs,
     failures,
     is_current,
+    reported_speedup,
     submission_evidence,
 )
 from mirror.verify.outcomes import deciding_outcome
+from mirror.verify.speedups import speedups
 
 
 def claim_problems(
@@ -139,6 +141,8 @@ def describe(store: Store, submission: Submission) -> SubmissionReport:
         revision_digest=revisions[0].digest if revisions else None,
         revisions=tuple(revisions),
         previous=store.submissions.previous(submission),
+        next=store.submissions.next(submission),
+        imported=store.submissions.imported(submission.id),
         evidence=evidence.level,
         disputed=evidence.disputed,
         failures=failures(counted),
@@ -231,4 +235,7 @@ def _run_report(
         vouchers=tuple(vouched.vouchers),
         report=run.report,
         work=run.work,
+        degenerate=run.degenerate,
+        speedups=speedups(run),
+        reported_speedup=reported_speedup(run, claims),
     )

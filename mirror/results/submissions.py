@@ -212,3 +212,8 @@ class SubmissionReport:
     outcome: Outcome | None = None
     #: The user's own columns, from `import --keep`.
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    #: The id of the submission whose `previous` this is.
+    next: str | None = None
+    #: When this store first had it. None if that was before such dates were kept. It tells of the
+    #: store, so two reports that differ only here are equal.
+    imported: datetime | None = field(default=None, compare=False)

@@ -11,6 +11,18 @@ from mirror.values.timing import TimingProfile
 
 
 @dataclass(frozen=True)
+class Speedup:
+    """A baseline's time over the solution's. Both are held to the judge's own clock."""
+
+    baseline: str
+    #: The geometric means over the cases.
+    baseline_seconds: float
+    ratio: float
+    #: The share by which `ratio` may be off through noise alone.
+    error: float
+
+
+@dataclass(frozen=True)
 class RunReport:
     """One re-run, compared with the submission's claims."""
 
@@ -40,6 +52,10 @@ class RunReport:
     #: The score by the judge's own clock. `seconds` was taken in the kernel's process.
     judge_seconds: float | None = None
     work: Work | None = None
+    #: These three are as in `Verification`.
+    degenerate: str | None = None
+    speedups: tuple[Speedup, ...] = ()
+    reported_speedup: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,18 +68,6 @@ class CaseResult:
     reported_ratio: float | None = None
     #: The case's time by the judge's own clock.
     judge_seconds: float | None = None
-
-
-@dataclass(frozen=True)
-class Speedup:
-    """A baseline's time over the solution's. Both are held to the judge's own clock."""
-
-    baseline: str
-    #: The geometric means over the cases.
-    baseline_seconds: float
-    ratio: float
-    #: The share by which `ratio` may be off through noise alone.
-    error: float
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from mirror.values.orders import Order, Pool
 from mirror.values.references import Baseline, Reference
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.submissions import Submission
-from mirror.verify.evidence import assess, claim_for, submission_evidence
+from mirror.verify.evidence import assess, reported_speedup, submission_evidence
 from mirror.verify.plan import RunKey, plan
 from mirror.verify.speedups import case_speedup, is_graded, speedups, summarize
 from mirror.verify.wrong_board import with_doubts
@@ -154,12 +154,10 @@ def verification(
     name: str, run: Run, claims: Sequence[Claim], before: Evidence, after: Evidence
 ) -> Verification:
     assessment = assess(run, claims)
-    claim, ours = claim_for(claims, run.device), speedups(run)
+    ours = speedups(run)
     timings = run.timings if run.result is Result.RIGHT else ()
     cases = tuple(_case_result(timing, has_speedups=bool(ours)) for timing in timings)
     ratios = [case.ratio for case in cases if case.ratio]
-    # A claim over one baseline must not be set beside a ratio over another.
-    is_alike = claim.is_speedup and all(first.baseline == claim.baseline for first in ours[:1])
     return Verification(
         id=name,
         outcome=assessment.outcome,
@@ -185,7 +183,7 @@ def verification(
         problem=run.board if is_graded(run) else None,
         degenerate=run.degenerate,
         speedups=ours,
-        reported_speedup=claim.speedup if is_alike else None,
+        reported_speedup=reported_speedup(run, claims),
     )
 
 

@@ -37,6 +37,13 @@ def claim_for(claims: Sequence[Claim], device: str) -> Claim:
     return (here or fastest or [_NO_CLAIM])[0]
 
 
+def reported_speedup(run: Run, claims: Sequence[Claim]) -> float | None:
+    """A claim over one baseline must not be set beside a ratio over another."""
+    claim = claim_for(claims, run.device)
+    is_alike = all(first.baseline == claim.baseline for first in speedups(run)[:1])
+    return claim.speedup if claim.is_speedup and is_alike else None
+
+
 def fastest_claims(claims: Sequence[Claim]) -> list[Claim]:
     """One for each GPU. Confirming a slower claim must not lend its level to a faster one."""
     scores = [claim for claim in claims if claim.is_score or claim.is_speedup]

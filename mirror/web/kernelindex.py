@@ -87,7 +87,7 @@ def reply(
                 "observedAt": report.submitted,
             },
             "authors": [*filter(None, [report.author])],
-            "importedAt": None,
+            "importedAt": report.imported,
         },
         "sourceCode": report.source and _source_code(mirror, report, with_source),
     }
@@ -125,7 +125,7 @@ def _result(report: SubmissionReport, time: Measurement) -> _Json:
         "installable": False,
         "license": _license(report),
         "lastTestedAt": report.submitted,
-        "indexedAt": None,
+        "indexedAt": report.imported,
         "stale": False,
         "disputed": time.disputed,
         "caveats": _caveats(time),

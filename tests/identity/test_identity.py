@@ -133,6 +133,8 @@ def test_previous_keeps_to_one_author_board_and_origin(mirror, load, flat):
     load(flat(5, user_name="renamed"), flat(6, **nobody), flat(7, **nobody))
     previous = [mirror.show(number).previous for number in range(1, 8)]
     assert previous == [None, None, None, None, "kernelbot-matmul-v2-1", None, None]
+    following = [mirror.show(number).next for number in range(1, 8)]
+    assert following == ["kernelbot-matmul-v2-5", *[None] * 6]
 
 
 def test_legacy_user_ids_hold_only_within_their_export(mirror, load, legacy):

@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -38,6 +39,19 @@ def test_importing_again_changes_nothing(home, load, flat, legacy, git):
     saved_again = [json.dumps(row, sort_keys=True).encode() + b"\r" for row in reversed(rows)]
     assert counts(load(b"\xef\xbb\xbf", *saved_again)) == (5, 0, 5, 0)
     assert (dump(home), git("for-each-ref"), git("count-objects", "-v")) == before
+
+
+def test_the_date_of_import_is_that_of_the_first_row_and_is_not_exported(
+    mirror, load, flat, tmp_path
+):
+    before = datetime.now(UTC)
+    load(flat(1, code=None))
+    first = mirror.show(1).imported
+    load(flat(1), flat(2))
+    assert before <= first == mirror.show(1).imported < mirror.show(2).imported
+    mirror.export(tmp_path / "out.jsonl")
+    assert "imported" not in json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])
+    assert mirror.import_files(tmp_path / "out.jsonl").unchanged == 2
 
 
 def test_a_score_rounded_by_a_spreadsheet_is_the_same_claim(load, flat):

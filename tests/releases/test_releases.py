@@ -65,6 +65,7 @@ def test_a_released_store_keeps_every_fact(released_store, facts):
     assert limited_to(facts, read_facts(released_store)) == facts
     with Mirror(released_store) as store:
         assert list(store.audit_integrity()) == []
+        assert store.show(4).imported is None
 
 
 def test_a_released_store_still_gives_its_verdicts(released_store):
