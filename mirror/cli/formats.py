@@ -6,10 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mirror.output.serialization import plain, to_json
-from mirror.output.text import safe
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from mirror.output.serialization import csv_cell, plain, to_json
 
 
 def write_json(report: object) -> None:
@@ -25,7 +22,7 @@ def write_list(reports: Iterable[object], output_format: str, columns: Sequence[
     if output_format == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(name.rpartition(".")[2] for name in columns)
-        writer.writerows([_cell(_field(row, name)) for name in columns] for row in rows)
+        writer.writerows([csv_cell(_field(row, name)) for name in columns] for row in rows)
     elif output_format == "jsonl":
         sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
     else:
@@ -40,12 +37,3 @@ def _field(row: Any, column: str) -> object:
     for name in column.split("."):
         row = row and row[name]
     return row
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, list):
-        value = "; ".join(map(str, value))
-    if not isinstance(value, str):
-        return "" if value is None else json.dumps(value)
-    text = safe(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,9 +1,8 @@
 """The dataset card of an exported folder. Submissions' text appears only escaped, in tables."""
 
 import json
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 import yaml
@@ -15,18 +14,16 @@ from mirror.compliance.policy import USES, read_policy
 from mirror.export.command import POLICY_FILE, command
 from mirror.export.options import Request
 from mirror.export.rows import Row
-from mirror.output.text import count, safe, short
+from mirror.output import markdown
+from mirror.output.text import count
 from mirror.results import ExportReport
 from mirror.values.licenses import NOASSERTION
 
 #: Tells a card that an export wrote, and so may replace.
 TAG = "kernel-mirror-export"
 
-_MOST_LISTED, _LONGEST_CELL = 500, 1000
+_MOST_LISTED = 500
 _MOST_COUNTED = 20
-# Whatever could start markup, a link, a formula or a template. Inside a word, `_` cannot.
-_MARKUP = re.compile(r"[\\`*\[\]{}|~$!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _COUNTED = {
     "board": "Board",
     "languages": "Language",
@@ -104,9 +101,9 @@ class Card:
             "wrong, and its times are someone's claim. A lack of `signs` does not prove it honest."
         )
         yield "## Counts"
-        yield _table(("Split", "Rows"), report.splits.items())
+        yield markdown.table(("Split", "Rows"), report.splits.items())
         if report.times:
-            yield _table(("Times", "Pairs"), report.times.items())
+            yield markdown.table(("Times", "Pairs"), report.times.items())
         yield from (
             self._table(column, title, most=_MOST_COUNTED) for column, title in _COUNTED.items()
         )
@@ -135,13 +132,13 @@ class Card:
         listed = ((*cells, number) for cells, number in counts.most_common(most))
         more = len(counts) - most
         ending = f"\n\nThe rows have {more:,} more." if more > 0 else ""
-        return _table((*headers, "Submissions"), listed) + ending
+        return markdown.table((*headers, "Submissions"), listed) + ending
 
 
 def _filters(report: ExportReport) -> Iterator[str]:
     yield "## Filters"
     yield f"The export began with {count(report.considered, 'submission')}."
-    yield _table(
+    yield markdown.table(
         ("Step", "Left out", "Because", "What would admit them"),
         (
             (one.step, count(one.rows, one.unit), *_unquoted(one.reason, one.remedy))
@@ -157,32 +154,16 @@ def _recipe(request: Request) -> Iterator[str]:
         yield f"{made}, for a program that combined several selections. No command does that."
         return
     yield f"{made}. In a store with the same submissions and runs:"
-    yield _fenced("sh", [line])
+    yield markdown.fenced("sh", [line])
     if request.excluded_paths:
         yield "It needs the files that were kept out, which are not included here."
     selection = request.selection
     if selection and selection.policy is not None and selection.policy != "permissive":
         settings = vars(read_policy(selection.policy, selection.uses))
         yield f"Save this as `{POLICY_FILE}` first:"
-        yield _fenced("toml", (f"{name} = {json.dumps(one)}" for name, one in settings.items()))
-
-
-def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [f"| {' | '.join(map(_cell, row))} |" for row in rows]
-    head = f"| {' | '.join(headers)} |", "|---" * len(headers) + "|"
-    return "\n".join((*head, *lines)) if lines else ""
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, int):
-        return f"{value:,}"
-    text = safe(short(str(value or ""), _LONGEST_CELL))
-    return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
-
-
-def _fenced(language: str, lines: Iterable[str]) -> str:
-    """No line can end the block: each starts with our own word, and `safe` escapes its breaks."""
-    return "\n".join((f"```{language}", *map(safe, lines), "```"))
+        yield markdown.fenced(
+            "toml", (f"{name} = {json.dumps(one)}" for name, one in settings.items())
+        )
 
 
 def _unquoted(*clauses: str | None) -> list[str]:

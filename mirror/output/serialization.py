@@ -7,6 +7,10 @@ from dataclasses import is_dataclass
 from datetime import datetime
 from typing import Any
 
+from mirror.output.text import safe
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
 
 def plain(value: object) -> Any:
     """A report as the dicts, lists and scalars that JSON can hold."""
@@ -27,3 +31,13 @@ def plain(value: object) -> Any:
 
 def to_json(report: object) -> str:
     return json.dumps(plain(report), indent=2) + "\n"
+
+
+def csv_cell(value: object) -> str:
+    """A plain value as text that no spreadsheet takes for a formula."""
+    if isinstance(value, list):
+        value = "; ".join(map(str, value))
+    if not isinstance(value, str):
+        return "" if value is None else json.dumps(value)
+    text = safe(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,26 +1,17 @@
 """Where each mark of a plot goes, in percent, so that text keeps its size at any width."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
-from typing import NamedTuple
 
+from mirror.output.axes import Axis, Mark, time_label
 from mirror.values.runs import CaseTiming
 from mirror.values.timing import format_seconds
 
 _MOST_DOTS = 300
 _MOST_LABELS = 5
-#: Values further apart than this factor get a logarithmic axis.
-_WIDEST_LINEAR = 8
-
-
-class Mark(NamedTuple):
-    x: float = 0
-    y: float = 0
-    label: str = ""
-    style: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,42 +27,6 @@ class Plot:
     is_logarithmic: bool
 
 
-class Axis:
-    def __init__(self, values: Sequence[float], label: Callable[[float], str]) -> None:
-        low, high = min(values), max(values)
-        self.is_logarithmic = low > 0 and high / low > _WIDEST_LINEAR
-        low, high = self._scaled(low), self._scaled(high)
-        # Without a minimum range, noise of a thousandth would fill the plot and look like a trend.
-        margin = max((high - low) * 0.1, 0 if self.is_logarithmic else high * 0.02) or 1e-6
-        self._low, self._high, self._label = low - margin, high + margin, label
-
-    def y(self, value: float) -> float:
-        share = (self._high - self._scaled(value)) / (self._high - self._low)
-        return round(100 * min(max(share, 0), 1), 2)
-
-    def ticks(self) -> list[Mark]:
-        return [Mark(y=self.y(value), label=self._label(value)) for value in self._round_values()]
-
-    def _round_values(self) -> list[float]:
-        if self.is_logarithmic:
-            # The upper bound keeps a forged time of 1e308 from overflowing.
-            decades = range(math.floor(self._low), min(math.ceil(self._high), 300))
-            digits = (1, 2, 5) if self._high - self._low < 2.2 else (1,)
-            values = [digit * 10.0**decade for decade in decades for digit in digits]
-            inside = [value for value in values if value and 0 < self.y(value) < 100]
-            return inside[:: math.ceil(len(inside) / 7) or 1]
-        rough = (self._high - self._low) / 5
-        if not 1e-300 < rough < 1e300:
-            return []
-        decade = 10.0 ** math.floor(math.log10(rough))
-        step = next(decade * digit for digit in (1, 2, 5, 10) if decade * digit >= rough)
-        first, last = math.ceil(max(self._low, 0) / step), math.floor(self._high / step)
-        return [count * step for count in range(first, last + 1)]
-
-    def _scaled(self, value: float) -> float:
-        return math.log10(value) if self.is_logarithmic else value
-
-
 def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
     """Each timed call in order. A stall is drawn at the edge if it would squash the others."""
     samples, stalls = timing.samples, set(timing.stalls)
@@ -79,7 +34,7 @@ def samples_plot(timing: CaseTiming, reported: float | None) -> Plot:
     if reported is not None:
         rules.append((reported, "reported", "claim"))
     kept = [seconds for place, seconds in enumerate(samples) if place not in stalls]
-    axis = Axis([*kept, *(seconds for seconds, _, _ in rules)], _tick_label)
+    axis = Axis([*kept, *(seconds for seconds, _, _ in rules)], time_label)
     dots = [
         Mark(
             spread(place, len(samples)),
@@ -112,7 +67,7 @@ def months_plot(months: Sequence[tuple[str, float]]) -> Plot:
     places = [(day.year - first.year) * 12 + day.month - first.month for day, _ in ordered]
     count = places[-1] + 1
     times = [seconds for _, seconds in ordered]
-    axis, records = Axis(times, _tick_label), list(accumulate(times, min))
+    axis, records = Axis(times, time_label), list(accumulate(times, min))
     dots = [
         Mark(
             spread(place, count),
@@ -143,8 +98,3 @@ def _thinned(samples: Sequence[float]) -> list[int]:
     return sorted(
         {pick(stretch, key=samples.__getitem__) for stretch in stretches for pick in (min, max)}
     )
-
-
-def _tick_label(seconds: float) -> str:
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 0.01 else (1e6, "µs")
-    return f"{seconds * scale:,.6g} {unit}"

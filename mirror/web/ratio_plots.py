@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from mirror.web.plots import Axis, Mark, Plot, spread
+from mirror.output.axes import Axis, Mark
+from mirror.web.plots import Plot, spread
 
 
 def ratios_plot(shapes: Sequence[str], series: Mapping[str, Sequence[float | None]]) -> Plot | None:
