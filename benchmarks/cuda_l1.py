@@ -4,7 +4,8 @@
 
 It needs a GPU. CHECKOUT is ScalingIntelligence/KernelBench, and h100.json is in
 `optimized_cuda_code` of deepreinforce-ai/CUDA-L1. FOLDER keeps the results, so a second call goes
-on where the first stopped, and `--most 0` only prints the totals.
+on where the first stopped, and `--most 0` only prints the totals. After Ctrl-C, KernelBench's timer
+still gets the problems that were done.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from corpora import kernelbench_times, print_differences
@@ -48,7 +50,8 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
         names = [name for name in names if name not in results][:: options.every][: options.most]
         if not names:
             return
-        mirror.verify(*names, on_result=keep)
+        with suppress(KeyboardInterrupt):
+            mirror.verify(*names, on_result=keep)
         problems = [mirror.source(name, problem=True) for name in eager]
     times = kernelbench_times(set_up_runner(choose_sandbox()), options.checkout, problems, "eval")
     for name, seconds in zip(eager, times, strict=False):

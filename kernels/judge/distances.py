@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import torch
 
-from mirror.kernels.problems.comparison import EXACTLY, Tolerance, compare
+from mirror.kernels.problems.comparison import EXACTLY, Tolerance, compare, in_chunks
 from mirror.kernels.problems.rule import Rule
 
-_CHUNK = 1 << 25
 _FLOAT32_SHARE, _HALF_SHARE = 1e-4, 1e-2
 # A reference that is further from float64 has steps in it, or no digits left.
 _MOST_OWN_ERROR = 0.05
@@ -25,8 +24,7 @@ class Distance(NamedTuple):
 
 def distance(got: torch.Tensor, want: torch.Tensor) -> Distance:
     errors = sizes = 0.0
-    parts = (torch.split(tensor.reshape(-1), _CHUNK) for tensor in (got, want))
-    for theirs, ours in zip(*parts, strict=True):
+    for theirs, ours in in_chunks(got, want):
         wanted = ours.to(torch.double, copy=True)
         ignored = ~wanted.isfinite()
         sizes += float(torch.linalg.vector_norm(wanted.masked_fill_(ignored, 0))) ** 2

@@ -161,7 +161,7 @@ class HeldOutExaminer(GradedExaminer):
         rule_out_ties(problem, rule, data, output, answer)
         if how := self._how_far_off(case, data, output, answer):
             rule_out_noise(problem, rule, data, output, answer)
-            reason = f"it computes something else than the reference: {how} {where}"
+            reason = f"it does not compute what the reference does: {how} {where}"
             raise self._refusal(reason, case, data, output, answer)
         if self._misses_of_float64(rule, data, output, answer) != 0:
             # An ill-conditioned reference fails its own rule after the least change to its inputs.

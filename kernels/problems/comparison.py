@@ -46,12 +46,16 @@ def wrong_elements(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) 
     return torch.cat([share > 1 for _, share in _errors(got, want, tolerance)]).view(got.shape)
 
 
+def in_chunks(got: torch.Tensor, want: torch.Tensor) -> Iterator[tuple[torch.Tensor, ...]]:
+    """Flat parts of both, side by side."""
+    return zip(*(torch.split(tensor.reshape(-1), _CHUNK) for tensor in (got, want)), strict=True)
+
+
 def _errors(
     got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance
 ) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
     """For one chunk after another: each element's error, and that as a share of its tolerance."""
-    parts = (torch.split(tensor.reshape(-1), _CHUNK) for tensor in (got, want))
-    for got_part, want_part in zip(*parts, strict=True):
+    for got_part, want_part in in_chunks(got, want):
         ours, theirs = want_part.double(), got_part.double()
         same = (theirs == ours) | (theirs.isnan() & ours.isnan())
         error = (theirs - ours).abs_().nan_to_num_(math.inf, math.inf).masked_fill_(same, 0)
