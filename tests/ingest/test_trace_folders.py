@@ -119,6 +119,19 @@ def test_bad_records_are_named_and_the_rest_is_imported(mirror, folder):
     assert "1 trace with no solution" in report.notes[1]
 
 
+def test_a_copy_of_a_solution_s_file_keeps_its_id_and_its_claims(mirror, home, folder):
+    write(folder, {"solutions/again/a.json": solution({"main.py": CODE}, "Double_v1")})
+    mirror.import_files(folder)
+    assert [one.id for one in mirror.submissions()] == [ID]
+    assert [claim.case for claim in stored(home)[1]] == ["n: 2", "n: 4"]
+
+
+def test_traces_that_fit_two_solutions_go_to_neither(mirror, folder):
+    write(folder, {"solutions/b.json": solution({"main.py": f"{CODE}# b\n"}, "Double_v1")})
+    report = mirror.import_files(folder)
+    assert (report.added, "2 traces for a name that several" in report.notes[0]) == (2, True)
+
+
 def test_tensor_files_can_be_pulled_and_imported_later(mirror, home, tmp_path):
     files = {
         "definitions/g.json": gather(),

@@ -46,6 +46,7 @@ _NOT_SHARED = (
     "whose definition is in SOL-ExecBench's form. Its problems may not be redistributed, so they "
     "are not stored: run those with `mirror verify --file K --reference PROBLEM`"
 )
+_SHARED_NAME = "for a name that several different solutions of one definition have"
 _POINTERS = (
     "whose tensor files are Git LFS pointers. To run them, do `git lfs pull` and import again"
 )
@@ -90,10 +91,16 @@ class TraceFolder:
             else:
                 yield line
         traces = yield from self._traces()
-        ids = Counter(solution.catalog_id for group in solutions.values() for solution in group)
+        # A second file with the same record is a copy, and no namesake.
+        distinct = {one._replace(path=Path()) for group in solutions.values() for one in group}
+        ids = Counter(solution.catalog_id for solution in distinct)
+        names = Counter((solution.definition, solution.name) for solution in distinct)
         lacking: Counter[str] = Counter()
         for name, group in solutions.items():
-            its_traces = {one.name: traces.pop((name, one.name), []) for one in group}
+            its_traces = {
+                own: traces.pop((name, own), []) if names[name, own] == 1 else []
+                for own in dict.fromkeys(one.name for one in group)
+            }
             reference, lack = None, _NO_DEFINITION
             if definition := definitions.get(name):
                 traced = [trace for some in its_traces.values() for trace in some]
@@ -111,8 +118,11 @@ class TraceFolder:
         for lack, number in lacking.items():
             if lack:
                 yield self.name, 0, Note(f"has {count(number, 'solution')} {lack}")
-        if orphans := sum(map(len, traces.values())):
-            yield self.name, 0, Note(f"has {count(orphans, 'trace')} with no solution, left out")
+        left_out: Counter[str] = Counter()
+        for key, some in traces.items():
+            left_out[_SHARED_NAME if names[key] else "with no solution"] += len(some)
+        for why, number in left_out.items():
+            yield self.name, 0, Note(f"has {count(number, 'trace')} {why}, left out")
 
     def _definitions(self) -> Generator[Item, None, dict[str, dict[str, object]]]:
         found: dict[str, dict[str, object]] = {}
