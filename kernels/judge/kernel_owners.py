@@ -27,7 +27,12 @@ _BUILT_WHILE_RUNNING = re.compile(
 )
 # The host sees no launch in these.
 _REPLAYS = re.compile(r"CUDAGraph|make_graphed_callables|\btorch\.compile\b")
-_ASKS_WHICH_GPU = re.compile(r"get_device_(capability|name)|\.major\b|get_current_target")
+# The CPU's stand-ins give no answer to these that a GPU would give.
+_ASKS_WHICH_GPU = re.compile(
+    r"\bget_device(_capability|_name|_properties)?\b|\.major\b|get_current_target|\.is_cpu\b"
+    r"|\bversion\.(cuda|hip)\b|\btorch\.accelerator\b|\bis_(built|\w+_supported)\b|\.type\(\)"
+    r"|\b(cudnn|cusparselt)\.(is_available|version)\b|\bJITFunction\b"
+)
 
 
 class SolutionText:

@@ -131,7 +131,18 @@ def test_without_a_trace_only_what_the_host_can_see_is_counted():
     ("source", "failure"),
     [
         (CUDA, None),
-        (f"{TRITON}if torch.cuda.get_device_capability() < (9, 0): return a + b", None),
+        *(
+            (f"{TRITON}if {question}: return a + b", None)
+            for question in (
+                "torch.cuda.get_device_capability() < (9, 0)",
+                "torch.cuda.get_device_properties(0).multi_processor_count < 100",
+                "not torch.cuda.is_bf16_supported()",
+                "not torch.accelerator.is_available()",
+                "torch.version.cuda is None",
+                "a.get_device() < 0",
+                "a.is_cpu",
+            )
+        ),
         (TRITON, {"type": "OutOfResources", "text": "shared memory"}),
     ],
 )
