@@ -1,6 +1,7 @@
 """Reads a definition of FlashInfer Trace or SOL-ExecBench, with the files that belong to it."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
@@ -24,12 +25,12 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 def is_definition(path: Path) -> bool:
     """Whether it is meant as one, and not as a Python problem."""
-    return path.is_dir() or path.suffix.lower() == ".json"
+    return _is_folder(path) or path.suffix.lower() == ".json"
 
 
 def read_definition(path: Path) -> Reference:
     """From a definition's file, or a folder with `definition.json` and `workload.jsonl`."""
-    if path.is_dir() and not (path := path / DEFINITION_FILE).exists():
+    if _is_folder(path) and not (path := path / DEFINITION_FILE).exists():
         raise MirrorError(
             f"{path.parent} has no {DEFINITION_FILE}. Name a problem's own .py or .json file."
         )
@@ -149,3 +150,7 @@ def _tensor_files(root: Path, paths: Iterable[str]) -> dict[str, bytes]:
         if file and file.suffix == ".safetensors" and (size := file.stat().st_size) <= room:
             files[path], room = read_source_file(file, size), room - size
     return files
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112  `Path.is_dir` raises for too long a name.

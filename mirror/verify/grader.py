@@ -6,7 +6,7 @@ import threading
 import weakref
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -71,6 +71,9 @@ class Grader:
         self._check_usable()
         if reference is None and not board:
             raise MirrorError("Give `grade` the problem, as either `reference` or `board`.")
+        if board is not None and not isinstance(board, str):
+            raise MirrorError(f"A board is named by a str, not {type(board).__name__}.")
+        baselines, cases = _texts(baselines, "baselines", "eager"), _texts(cases, "cases", "n=8")
         problem = None if reference is None else _read_problem(reference)
         path = Path(source) if isinstance(source, os.PathLike) else None
         code = _read_file(path, problem) if path else _code_in(source)
@@ -126,6 +129,15 @@ def _code_in(source: object) -> bytes:
     if isinstance(source, str | bytes | bytearray):
         return _encoded(source)
     raise MirrorError(f"A solution is a str, bytes or a Path, not {type(source).__name__}.")
+
+
+def _texts(given: object, name: str, example: str) -> list[str]:
+    texts = [given] if isinstance(given, str) else given or []
+    if isinstance(texts, Iterable) and not isinstance(texts, Mapping):
+        items = list(texts)
+        if all(isinstance(item, str) for item in items):
+            return items
+    raise MirrorError(f"`{name}` is a list of strings, such as [{example!r}].")
 
 
 def _read_problem(given: object) -> Reference:

@@ -164,6 +164,9 @@ def test_a_judge_that_dies_is_replaced_and_only_what_ends_it_alone_is_not_run(gr
         (RIGHT, {"board": BOARD, "cases": "size"}, "NAME=VALUE"),
         (None, {"board": BOARD}, "not NoneType"),
         (Path("missing.py"), {"board": BOARD}, "Cannot read missing.py"),
+        ("", {"reference": "a line of prose " * 99}, "Cannot read"),
+        ("", {"board": 3}, "named by a str"),
+        ("", {"board": BOARD, "cases": [{"size": 8}]}, "list of strings"),
     ],
 )
 def test_a_mistake_of_the_callers_is_an_error(grader, source, arguments, words):
