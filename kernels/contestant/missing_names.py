@@ -7,6 +7,8 @@ import sys
 from types import ModuleType
 
 from mirror.kernels.contestant.channel import Message
+from mirror.kernels.contestant.own_code import FOLDER, own_file
+from mirror.values.conventions import SOLUTION_MODULE
 
 _CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
 _LEAST_LIKENESS = 0.75
@@ -29,7 +31,10 @@ def missing_name(error: BaseException) -> Message | None:
 
 def _describe(holder: object, name: str) -> Message:
     if isinstance(holder, ModuleType):
-        owner = holder.__name__
+        is_own = holder.__name__.partition(".")[0] == FOLDER or own_file(
+            str(vars(holder).get("__file__"))
+        )
+        owner = SOLUTION_MODULE if is_own else holder.__name__
     else:
         kind = holder if isinstance(holder, type) else type(holder)
         owner = f"{kind.__module__}.{kind.__name__}"

@@ -6,13 +6,13 @@ import os
 import re
 import sys
 from contextlib import suppress
-from importlib import machinery, util
 from pathlib import Path
 from typing import Any
 
 from mirror.kernels.contestant.launches import loaded_libraries
 from mirror.kernels.contestant.own_code import FOLDER, mark_unpacked
 from mirror.kernels.problems.definitions.solution import TORCH, Solution
+from mirror.values.conventions import SOLUTION_MODULE
 from mirror.values.destinations import Declared
 
 _HOST_SUFFIXES = (".cpp", ".cc", ".cxx", ".c")
@@ -46,13 +46,15 @@ def load_solution(fields: dict[str, Any], architecture: str | None) -> Declared:
 
 def _imported(solution: Solution, folder: Path) -> Any:
     """FlashInfer's files import each other relatively, and SOL-ExecBench's by their plain names."""
-    package = machinery.ModuleSpec(FOLDER, None, is_package=True)
-    package.submodule_search_locations = [str(folder)]
     name = solution.entry_file.removesuffix(".py").replace("/", ".")
-    sys.path.insert(0, str(folder))
+    sys.path[:0] = map(str, (folder, (folder / solution.entry_file).parent, folder.parent))
     importlib.invalidate_caches()
-    sys.modules[FOLDER] = util.module_from_spec(package)
-    return importlib.import_module(f"{FOLDER}.{name}")
+    # The module that calls this has a name that one of the files may have too.
+    caller = sys.modules.pop(SOLUTION_MODULE)
+    try:
+        return importlib.import_module(f"{FOLDER}.{name}")
+    finally:
+        sys.modules[SOLUTION_MODULE] = caller
 
 
 def _built_by_torch(solution: Solution, folder: Path, architecture: str | None) -> Any:

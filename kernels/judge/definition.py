@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from mirror.kernels.judge.graded import GradedProblem
+import torch
+
+from mirror.kernels.contestant.arena import tensors_in
+from mirror.kernels.judge.graded import GradedProblem, Undecidable
 from mirror.kernels.judge.solution_module import reference_module, solution_module
 from mirror.kernels.judge.stop import Unsupported
 from mirror.kernels.problems.cases import Case, describe_case
@@ -63,6 +66,18 @@ class DefinitionProblem(GradedProblem):
         is_moe = definition.op_type == "moe" or "moe_fp8_block_scale" in definition.name
         both, matched = _FLASHINFER_TOLERANCE, _MOE_MATCHED if is_moe else 1
         return Rule(both, both, either=True, matched=matched, same_dtype=True)
+
+    def complaint(self, rule: Rule, output: Data, answer: Data) -> str | None:
+        declared = self._suite.definition.outputs.items()
+        pairs = zip(tensors_in(output), tensors_in(answer), strict=False)
+        for (name, argument), (got, want) in zip(declared, pairs, strict=False):
+            # The buffers have the declared dtype, so no solution that fills them could pass.
+            if rule.same_dtype and want.dtype != got.dtype == getattr(torch, argument.dtype):
+                raise Undecidable(
+                    f"the problem's reference returns {name} as {want.dtype}, and not as the "
+                    f"declared {argument.dtype}, which the solution gives"
+                )
+        return super().complaint(rule, output, answer)
 
     def baseline_module(self, baseline: Baseline) -> bytes:
         return reference_module(self._suite.definition, compiled=baseline is Baseline.COMPILE)

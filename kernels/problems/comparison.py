@@ -32,7 +32,7 @@ class Differences(NamedTuple):
 
 
 def compare(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance) -> Differences:
-    if got.dtype == want.dtype and torch.equal(got, want):
+    if not want.numel() or (got.dtype == want.dtype and torch.equal(got, want)):
         return Differences(0, 0.0, 0.0)
     misses, largest, worst = 0, 0.0, 0.0
     for error, share in _errors(got, want, tolerance):

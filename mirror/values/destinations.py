@@ -9,9 +9,6 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-# What a function that takes `*args`, or is written in C++, raises for too few arguments.
-_WRONG_COUNT = (TypeError, ValueError, IndexError, AssertionError, RuntimeError)
-
 
 class Declared(NamedTuple):
     """A function whose record says how to call it."""
@@ -51,15 +48,17 @@ class DefinitionCall:
     def _try_both(self, inputs: list[Any], destinations: dict[str, Any]) -> Any:
         """Without buffers first, since one could otherwise land in an optional parameter."""
         errors = []
+        # Python's `*args` may take the last input for a buffer, and write to it. C++ counts first.
+        tried = map(_copy, inputs) if inspect.isfunction(self._function) else inputs
         try:
-            if (returned := self._function(*inputs)) is not None:
+            if (returned := self._function(*tried)) is not None:
                 self._takes_destinations = False
                 return in_order(returned, destinations)
-        except _WRONG_COUNT as error:
+        except Exception as error:
             errors.append(error)
         try:
             filled = self._filled(inputs, destinations)
-        except _WRONG_COUNT as error:
+        except Exception as error:
             errors.append(error)
         else:
             self._takes_destinations = True
@@ -79,6 +78,10 @@ def in_order(returned: Any, destinations: dict[str, Any]) -> Any:
         for output, like in zip(outputs, destinations.values(), strict=True)
     )
     return tensors if len(tensors) > 1 else tensors[0]
+
+
+def _copy(value: Any) -> Any:
+    return value.clone() if hasattr(value, "clone") else value
 
 
 def _takes(signature: inspect.Signature, count: int) -> bool:

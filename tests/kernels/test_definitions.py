@@ -89,6 +89,42 @@ def test_an_error_names_the_solution_s_own_file_and_line():
 
 
 @pytest.mark.slow
+def test_files_import_their_package_their_neighbours_and_one_called_submission():
+    imports = "from .. import one\nfrom near import two\nfrom submission import three\n"
+    files = {
+        "src/main.py": f"{imports}def run(x):\n    return x * (one - two + three)\n",
+        "__init__.py": "one = 1",
+        "src/near.py": "two = 2",
+        "submission.py": "three = 3",
+    }
+    run = grade(reference(definition(), workload(2)), solution(files))
+    assert run.result is Result.RIGHT, run.reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("module", [".utils", "utils"])
+def test_a_name_that_its_own_file_lacks_is_the_solution_s_fault(module):
+    files = {"main.py": f"from {module} import run", "utils.py": "runs = 1"}
+    run = grade(reference(definition(), workload(2)), solution(files))
+    assert (run.result, run.reason.endswith("did you mean runs?")) == (Result.CRASHED, True), run
+
+
+@pytest.mark.slow
+def test_a_workload_may_be_empty():
+    run = grade(reference(definition(), workload(0), workload(2)), b"run = lambda x: x + x")
+    assert run.result is Result.RIGHT, run.reason
+
+
+def test_a_reference_that_breaks_its_declared_dtype_is_not_the_solution_s_fault():
+    problem = DefinitionProblem(reference(definition(), workload(2)), CPU)
+    rule, declared = problem.rule({"n": 2}, None), torch.ones(2)
+    with pytest.raises(Unsupported, match=r"y as torch\.float64, and not as the declared float32"):
+        problem.complaint(rule, declared, declared.double())
+    assert problem.complaint(rule, declared.double(), declared.double()) is None
+    assert "torch.float16" in problem.complaint(rule, declared.half(), declared)
+
+
+@pytest.mark.slow
 def test_a_thread_for_each_call_is_suspect_under_sol_execbench_s_rule():
     source = (
         b"import threading\ndef run(x):\n    threading.Timer(60, int).start()\n    return x + x"
@@ -118,6 +154,8 @@ def unpacking(*arguments):
     [
         into,
         unpacking,
+        lambda *arguments: into(arguments[0], arguments[-1]),
+        lambda x, y=None: into(x, y),
         lambda x: x + 1,
         lambda x, step=1: [x + step],
         lambda *arguments: {"y": arguments[0] + 1},

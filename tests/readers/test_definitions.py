@@ -136,6 +136,8 @@ def test_a_damaged_record_is_not_taken_for_python(tmp_path):
     "record",
     [
         solution({"a.py": "import b", "b.py": "x = 1\r\n\n"}, destination_passing_style=False),
+        solution({"a.py": "def run(*tensors): ..."}, destination_passing_style=True),
+        solution({"a.py": "def run(x,\n  y=None): ..."}, destination_passing_style=True),
         solution({"k.cu": "TVM_FFI_DLL_EXPORT", "h/k.h": ""}, compile_options={"cflags": ["-O1"]}),
     ],
 )

@@ -20,6 +20,7 @@ _MOST_FILES, _LONGEST_PATH = 256, 200
 _JSON = re.compile(rb"\s*\{\s*\"|\xff\xfe\{\0|\xfe\xff\0\{")
 _INCLUDES = re.compile(rb"(?m)^[ \t]*#[ \t]*include[ \t]*[<\"]")
 _PYTHON = re.compile(rb"(?m)^(?:def \w+\(|import \w|from [\w.]+ import )")
+_OPTIONAL_PARAMETERS = re.compile(rb"(?m)^def run\([^)]{0,4000}?(=|(?<!\*)\*\w)")
 _CUDA = re.compile(r"\b__global__\b|<<<|include\s*[<\"](?:[\w/]*/)?(?:cuda|cublas|cudnn|cutlass)")
 # Anything else could mean something to ninja or to the shell that it starts.
 _PATH_PART = re.compile(r"\w[\w.+-]*", re.ASCII)
@@ -75,6 +76,8 @@ def pack(record: Mapping[str, Any]) -> bytes:
     solution = parse_solution(record)
     entry = solution.files[solution.entry_file].encode()
     is_plain = len(solution.files) == 1 and solution.function == _ENTRY_POINT
+    # Only the record can say that an optional parameter is meant for a buffer.
+    is_plain = is_plain and not (solution.takes_destinations and _OPTIONAL_PARAMETERS.search(entry))
     if is_plain and not solution.binding and _is_plain_python(entry):
         return entry
     spec = {key: record["spec"][key] for key in _SPEC_KEYS if record["spec"].get(key) is not None}
