@@ -6,7 +6,15 @@ from datetime import datetime
 from typing import Any
 
 from mirror.db.connection import Row, timestamp
-from mirror.values.runs import TRANSIENT_FIELDS, CaseTiming, Marks, Result, Run, Work
+from mirror.values.runs import (
+    TRANSIENT_FIELDS,
+    BaselineTiming,
+    CaseTiming,
+    Marks,
+    Result,
+    Run,
+    Work,
+)
 from mirror.values.timing import TimingProfile
 
 _COLUMNS = (
@@ -43,9 +51,15 @@ def run_from_row(row: Row) -> Run:
         "profile": TimingProfile(row["profile"]) if row["profile"] else None,
         "marks": Marks(**_arguments(Marks, values["marks"])),
         "work": Work(**_arguments(Work, work)) if (work := values.get("work")) else None,
-        "timings": [CaseTiming(**_arguments(CaseTiming, timing)) for timing in values["timings"]],
+        "timings": [_timing(timing) for timing in values["timings"]],
     }
     return Run(**_arguments(Run, values))
+
+
+def _timing(values: Row) -> CaseTiming:
+    stored = values.get("baselines", ())
+    baselines = [BaselineTiming(**_arguments(BaselineTiming, baseline)) for baseline in stored]
+    return CaseTiming(**_arguments(CaseTiming, values | {"baselines": baselines}))
 
 
 def _arguments(kind: type[Any], values: Row) -> Row:
