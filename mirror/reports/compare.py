@@ -6,7 +6,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 
-from mirror.values.benchmarks import Benchmark, BenchmarkChange, BenchmarkRow, ShapeChange, Support
+from mirror.values.benchmarks import Benchmark, BenchmarkChange, BenchmarkRow, ShapeChange
 
 _Key = tuple[str, tuple[tuple[str, int], ...]]
 _Pair = tuple[BenchmarkRow, BenchmarkRow]
@@ -24,7 +24,7 @@ def compare_sections(old: Benchmark, new: Benchmark) -> tuple[BenchmarkChange, l
     )
     if alone := len(old.rows) + len(new.rows) - 2 * len(pairs):
         notes.append(f"Rows skipped because no single row matches them on the other side: {alone}.")
-    if doubted := sum(map(_is_contradicted, pairs)):
+    if doubted := sum(a.is_contradicted or b.is_contradicted for a, b in pairs):
         notes.append(f"Shapes with a contradicted number (see `mirror audit --claims`): {doubted}.")
     found = [shape.speedup for shape in shapes if shape.speedup]
     mean = statistics.geometric_mean(found) if found else None
@@ -100,7 +100,3 @@ def _speedup(basis: str | None, old: Benchmark, new: Benchmark, pair: _Pair) -> 
     else:
         return None
     return speedup if 0 < speedup < math.inf else None
-
-
-def _is_contradicted(pair: _Pair) -> bool:
-    return any(figure.status is Support.CONTRADICTED for row in pair for figure in row.figures)

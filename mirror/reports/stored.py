@@ -8,9 +8,9 @@ from mirror.kernels.problems.floor import SHORTEST
 from mirror.output.text import short
 from mirror.reports.crosscheck.judging import judge
 from mirror.reports.parsing.attachments import base_name
-from mirror.reports.parsing.documents import read_document
+from mirror.reports.parsing.documents import Document, read_document
 from mirror.results import ClaimAudit
-from mirror.values.benchmarks import Benchmark, Support
+from mirror.values.benchmarks import AttachedFile, Benchmark, Support
 from mirror.values.claims import Claim
 from mirror.values.submissions import Submission
 
@@ -23,10 +23,35 @@ def benchmark_of(store: Store, submission: Submission) -> Benchmark | None:
     document = read_document(content)
     if submission.section > len(document.sections):
         return None
-    files = store.attachments.of(submission.source.digest)
+    return judge(submission, content, _files(store, submission, document))
+
+
+def files_of(store: Store, section: Submission) -> list[AttachedFile]:
+    """Those that its report's numbers are checked against."""
+    document = _document(store, section)
+    return _files(store, section, document) if document else []
+
+
+def section_names(store: Store, section: Submission) -> dict[str, str]:
+    """A name for each section of its report, by id and from the top."""
+    if (document := _document(store, section)) is None:
+        return {}
+    names = {
+        place: f"{place}. {short(table.toolchain or table.title or f'From line {table.line}')}"
+        for place, table in enumerate(document.sections, 1)
+    }
+    stored = store.submissions.sections_beside(section)
+    return {other.id: names[other.section] for other in stored if other.section in names}
+
+
+def _document(store: Store, section: Submission) -> Document | None:
+    return section.source and read_document(store.sources.read(section.source.digest))
+
+
+def _files(store: Store, section: Submission, document: Document) -> list[AttachedFile]:
+    files = store.attachments.of(section.source.digest) if section.source else []
     lacking = set(map(base_name, document.cites)) - {base_name(file.name) for file in files}
-    files += store.attachments.imported_apart(submission.origin, lacking)
-    return judge(submission, content, files)
+    return files + store.attachments.imported_apart(section.origin, lacking)
 
 
 def section_claims(submission: Submission, content: bytes) -> list[Claim]:

@@ -43,6 +43,12 @@ class BenchmarkRow:
     seconds: float | None = None
     #: What is wrong with the row's citation.
     problem: str | None = None
+    #: The digest of `file`, if that is a profiler file which the report cites.
+    file_digest: str | None = None
+
+    @property
+    def is_contradicted(self) -> bool:
+        return any(figure.status is Support.CONTRADICTED for figure in self.figures)
 
 
 @dataclass(frozen=True)

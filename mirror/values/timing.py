@@ -31,6 +31,26 @@ class TimingProfile(StrEnum):
     def method(self) -> "Method":
         return _METHODS[self]
 
+    @property
+    def meaning(self) -> str:
+        """How a time is taken, in sentences."""
+        method = self.method
+        if self is TimingProfile.HOST_CLOCK:
+            sample = "The host's clock times one call and the wait for the device"
+        elif method.is_graph:
+            sample = "Device events time the replay of one call from a CUDA graph"
+        elif method.calls > 1:
+            calls = f"{'up to ' if method.batch_bytes else ''}{method.calls} calls in a row"
+            sample = f"Device events time {calls}, and the time is divided among them"
+        else:
+            sample = "Device events time one call"
+        cache = "The L2 cache is left warm"
+        if size := method.flush_bytes:
+            fill = f"{size / 2**30:g} GiB" if size >= 2**30 else f"{size >> 20} MiB"
+            cache = f"A {fill} fill before it empties the L2 cache, and hides launch code meanwhile"
+        figure = "median" if method.is_median else "mean"
+        return f"{sample}. {cache}. A case's time is the {figure} of such samples."
+
 
 @dataclass(frozen=True)
 class Method:

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from operator import attrgetter
 
-from mirror.analyzers.provenance.text import text_hash
 from mirror.db.store import Store
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort
+from mirror.reports.stored import section_names
 from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.values.claims import Claim
 from mirror.values.provenance import UpstreamFile
 from mirror.values.rankings import BoardTotals, Hit, Ranking
 from mirror.web.overview import Overview, overview
+from mirror.web.related_files import RelatedFile, profiles, related_file, upstream_source
 from mirror.web.technique_shares import TechniqueShares, technique_shares
 
 PAGE_ROWS = 50
@@ -96,10 +97,18 @@ class Browser:
             return overview(self._store)
 
     def upstream_source(self, file: UpstreamFile) -> bytes | None:
-        """None for the text of a source that was taken down, whatever its line endings."""
-        content = self._store.upstreams.content(file)
-        is_gone = content and text_hash(content) in self._store.takedowns.text_hashes()
-        return None if is_gone else content
+        return upstream_source(self._store, file)
+
+    def related_file(self, report: SubmissionReport, digest: str) -> RelatedFile | None:
+        return related_file(self._store, report, digest)
+
+    def profiles(self, section_id: str) -> list[RelatedFile]:
+        return profiles(self._store, section_id)
+
+    def sections(self, submission_id: str) -> dict[str, str] | None:
+        """The names of its report's sections, by id. None for a kernel."""
+        submission = self._store.submissions.resolve(submission_id)
+        return section_names(self._store, submission) if submission.section else None
 
     def notes(self, board: str | None = None) -> list[str]:
         """A warning that the rankings are out of date, or else that there is no such board."""

@@ -14,6 +14,10 @@ def raw(submission_id: str) -> str:
     return f"{submission(submission_id)}/raw"
 
 
+def related_file(submission_id: str, digest: str) -> str:
+    return f"{submission(submission_id)}/files/{quote(digest.removeprefix('sha256:'), safe='')}"
+
+
 def as_json(submission_id: str) -> str:
     return f"/api/v1{submission(submission_id)}"
 

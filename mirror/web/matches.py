@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mirror.api import Mirror
+from mirror.results import SubmissionReport
 from mirror.values.errors import MirrorError
 from mirror.values.provenance import Origin, OriginKind, Span
+from mirror.web import links
 from mirror.web.browser import Browser
 from mirror.web.highlighting import SourceLine, excerpt, source_lines
 
@@ -28,13 +30,15 @@ class Match:
     pairs: Sequence[tuple[Side, Side]] = ()
     #: Of the dataset that the other submission came in. None for an upstream file.
     dataset_terms: str | None = None
+    #: The address of the page that lists the other text, if that can be shown.
+    page: str | None = None
 
 
 def matches(
-    mirror: Mirror, browser: Browser, source: bytes, origins: Sequence[Origin]
+    mirror: Mirror, browser: Browser, report: SubmissionReport, source: bytes
 ) -> Iterator[Match]:
     """One for each origin that was measured. Only the first few have their lines."""
-    measured = [origin for origin in origins if origin.kind is not OriginKind.CITED]
+    measured = [origin for origin in report.origins if origin.kind is not OriginKind.CITED]
     ours = source_lines(source) if measured else []
     for place, origin in enumerate(measured):
         is_shown = place < _MOST_ORIGINS and origin.lines
@@ -46,7 +50,10 @@ def matches(
         longest = sorted(fragments, key=lambda pair: pair[0][0] - pair[0][1])[:_MOST_FRAGMENTS]
         here, there = zip(*sorted(longest), strict=True)
         pairs = zip(_sides(ours, here), _sides(source_lines(theirs), there), strict=True)
-        yield Match(origin, list(pairs), _dataset_terms(mirror, origin))
+        page = links.submission(origin.target)
+        if origin.upstream:
+            page = links.related_file(report.id, origin.upstream.digest)
+        yield Match(origin, list(pairs), _dataset_terms(mirror, origin), page)
 
 
 def _target_source(mirror: Mirror, browser: Browser, origin: Origin) -> bytes | None:

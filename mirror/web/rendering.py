@@ -36,6 +36,7 @@ from mirror.values.signs import OWN_KERNEL
 from mirror.values.timing import format_seconds, measured_seconds
 from mirror.web import links
 from mirror.web.highlighting import plain
+from mirror.web.line_links import link_lines
 
 
 def render(template: str, status: int = HTTPStatus.OK, /, **context: object) -> HTMLResponse:
@@ -73,6 +74,7 @@ _ENVIRONMENT.filters.update(
     counted=count,
     change=_change,
     code=plain,
+    link_lines=link_lines,
     short_name=short_name,
     by_ranking=by_ranking,
     by_device=by_device,

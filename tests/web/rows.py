@@ -17,11 +17,11 @@ HOSTILE_BOARD = f"../a b/?#%2F {HOSTILE_TEXT}"
 ODD_BOARDS = ["..", "a/../b c.d", "50%2F?x#y", HOSTILE_BOARD]
 
 
-def _kernel(name):
+def kernel(name):
     return (_KERNELS / name).read_text()
 
 
-def _row(number, code, score=0.001, board="matmul_v2", author="author-a", **changes):
+def row(number, code, score=0.001, board="matmul_v2", author="author-a", **changes):
     return {
         "submission_id": number,
         "leaderboard_id": 540,
@@ -40,14 +40,14 @@ def _row(number, code, score=0.001, board="matmul_v2", author="author-a", **chan
 
 def _hostile(number):
     code = f"# {HOSTILE_TEXT}\n# Adapted from javascript:alert(1)\nREVISION = {number}\n"
-    return _row(number, code, board=HOSTILE_BOARD, author=HOSTILE_TEXT, file_name=HOSTILE_TEXT)
+    return row(number, code, board=HOSTILE_BOARD, author=HOSTILE_TEXT, file_name=HOSTILE_TEXT)
 
 
 def _crowded(place):
     """The fastest tenth of this board use `torch.compile`."""
     call = "torch.compile(torch.sort)" if place < 6 else "torch.sort"
     code = f"import torch\n\ndef custom_kernel(data):\n    return {call}(data)  # {place % 6}\n"
-    return _row(100 + place, code, 0.001 + place * 1e-6, "crowded", f"author-{place}")
+    return row(100 + place, code, 0.001 + place * 1e-6, "crowded", f"author-{place}")
 
 
 # Every way to end a line, and the characters that only `str.splitlines` takes for one.
@@ -57,17 +57,17 @@ _ODD_LINES = (
 )
 
 ROWS = [
-    _row(1, _kernel("matmul_small_tiles.py"), 0.00063),
-    _row(2, _kernel("matmul.py"), 0.00025),
-    _row(3, "import torch\n\ncustom_kernel = torch.matmul\n", 0.00024, author="author-b"),
-    _row(4, "ON_AN_A100 = True\n", 0.0008, author="author-c", runner="A100"),
-    _row(5, None, 0.0007, author="author-d"),
+    row(1, kernel("matmul_small_tiles.py"), 0.00063),
+    row(2, kernel("matmul.py"), 0.00025),
+    row(3, "import torch\n\ncustom_kernel = torch.matmul\n", 0.00024, author="author-b"),
+    row(4, "ON_AN_A100 = True\n", 0.0008, author="author-c", runner="A100"),
+    row(5, None, 0.0007, author="author-d"),
     _hostile(10),
     _hostile(11),
-    _row(12, _ODD_LINES, board="sort_v2"),
-    _row(13, "# A copy.\n" * 3 + UPSTREAM_FILE, board="histogram_v2"),
-    *(_row(14 + n, f"BOARD = {n}\n", board=name) for n, name in enumerate(ODD_BOARDS[:-1])),
-    _row(20, _kernel("prefixsum.py") + f"{SECRET} = 1\n", 0.002, board="prefixsum_v2"),
-    _row(21, _kernel("prefixsum.py") + "kept = 1\n", board="prefixsum_v2"),
+    row(12, _ODD_LINES, board="sort_v2"),
+    row(13, "# A copy.\n" * 3 + UPSTREAM_FILE, board="histogram_v2"),
+    *(row(14 + n, f"BOARD = {n}\n", board=name) for n, name in enumerate(ODD_BOARDS[:-1])),
+    row(20, kernel("prefixsum.py") + f"{SECRET} = 1\n", 0.002, board="prefixsum_v2"),
+    row(21, kernel("prefixsum.py") + "kept = 1\n", board="prefixsum_v2"),
     *(_crowded(number) for number in range(60)),
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
 
@@ -45,6 +45,8 @@ class CitedFile:
     problem: str | None = None
     #: Whether that is the report's fault. It is not if mirror cannot read the file's format.
     is_fault: bool = True
+    #: None where no one stored file is meant.
+    digest: str | None = None
 
 
 class CitedFiles:
@@ -103,6 +105,10 @@ def _shared(one: str, other: str) -> int:
 
 
 def _read(name: str, file: AttachedFile) -> CitedFile:
+    return replace(_parse(name, file), digest=file.attachment.digest)
+
+
+def _parse(name: str, file: AttachedFile) -> CitedFile:
     try:
         document = read_document(file.content, only_profiles=True)
     except BadReport as error:

@@ -186,7 +186,7 @@ def _file_rows(cited: CitedFile) -> list[BenchmarkRow]:
     for section in cited.sections:
         verdicts, roles = check_statistics(section), find_roles(section, {})
         rows += (_row(cited.name, section, row, verdicts, roles, None) for row in section.rows)
-    return rows
+    return [replace(row, file_digest=cited.digest) for row in rows]
 
 
 def _row(
