@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import count
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ Row = dict[str, Any]
 SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 
 _BUSY_SECONDS = 60
+_TICK = 50_000
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -69,6 +71,19 @@ class Connection:
     def value(self, sql: str, *parameters: object) -> Any:
         """The result of a query for one value, or None if there is no row."""
         return next(iter(self.column(sql, *parameters)), None)
+
+    def value_within(self, steps: int, sql: str, *parameters: object) -> Any:
+        """As `value`, but None if SQLite needs over this many steps, however busy the machine."""
+        ticks = count(1)
+        self._db.conn.set_progress_handler(lambda: next(ticks) * _TICK > steps, _TICK)
+        try:
+            return self.value(sql, *parameters)
+        except MirrorError as error:
+            if getattr(error.__cause__, "sqlite_errorname", None) != "SQLITE_INTERRUPT":
+                raise
+            return None
+        finally:
+            self._db.conn.set_progress_handler(None, 0)
 
     def mapping(self, sql: str, *parameters: object) -> dict[Any, Any]:
         """The second column of every row, by the first."""

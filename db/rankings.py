@@ -22,6 +22,12 @@ class Rankings(Tables):
         sql = "SELECT * FROM board_totals ORDER BY submissions DESC, board"
         return [BoardTotals(**row) for row in self._connection.query(sql)]
 
+    def authors(self) -> list[str]:
+        # As one value, since SQLite gives up the GIL at each row.
+        return list(
+            json.loads(self._connection.value("SELECT json_group_array(name) FROM authors"))
+        )
+
     def matching(self, board: str | None = None, *, scores_only: bool = False) -> list[Ranking]:
         """By board, with scores before cases and the largest first."""
         conditions = ["size > 0", *['"case" IS NULL'] * scores_only]
@@ -45,6 +51,25 @@ class Rankings(Tables):
             *(cohort, seconds, but),
         )
         return slower
+
+    def leaders_with_runs(self, cohorts: Sequence[int]) -> dict[int, str]:
+        """The id of each ranking's fastest submission, if that has been run."""
+        return self._connection.mapping(
+            "SELECT cohort, submission_id FROM standings WHERE place = 1"
+            " AND cohort IN (SELECT value FROM json_each(?))"
+            " AND EXISTS (SELECT 1 FROM runs WHERE runs.submission_id = standings.submission_id)",
+            json.dumps(cohorts),
+        )
+
+    def places_with_source(self, cohort: int, *, best_per_author: bool) -> list[int]:
+        """In order. An author's best is the fastest of theirs that has a source."""
+        places = self._connection.value(
+            "SELECT json_group_array(first) FROM (SELECT min(place) AS first FROM standings"
+            " CROSS JOIN submissions ON id = submission_id WHERE cohort = ? AND source_id NOT NULL"
+            f" GROUP BY {'author_digest' if best_per_author else 'place'})",
+            cohort,
+        )
+        return sorted(json.loads(places))
 
     def is_stale(self) -> bool:
         return self._connection.first("SELECT 1 FROM stale_boards LIMIT 1") is not None
@@ -96,6 +121,12 @@ class Rankings(Tables):
                 f" FROM submissions WHERE origin IN ({ORIGINS}) AND board IN stale_boards"
                 " GROUP BY board"
             )
+            if self.is_stale():
+                self._connection.execute("DELETE FROM authors")
+                self._connection.execute(
+                    "INSERT INTO authors SELECT DISTINCT author FROM submissions"
+                    " WHERE author NOT NULL"
+                )
             self._connection.execute("DELETE FROM stale_boards")
 
     def _rebuild(self, ranking: Ranking) -> None:

@@ -30,6 +30,7 @@ DERIVED = (
     "standings",
     "rankings",
     "board_totals",
+    "authors",
 )
 
 # These rows cannot be imported again, and they apply once their submission is back.

@@ -634,3 +634,10 @@ def m021_kept_columns(db: Database) -> None:
 def m022_import_dates(db: Database) -> None:
     # Null for the rows that were stored before this step.
     db.table("submissions").add_column("imported", str)
+
+
+@migrations()
+def m023_authors(db: Database) -> None:
+    # Each name once, so that a search for a part of one need not read every submission's.
+    db.execute("CREATE TABLE authors (name TEXT PRIMARY KEY) WITHOUT ROWID")
+    db.execute("INSERT INTO authors SELECT DISTINCT author FROM submissions WHERE author NOT NULL")

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mirror.db.connection import Tables
 from mirror.db.rankings import places_in
 from mirror.db.signs import NO_CHEATS
 from mirror.db.submissions import ORIGINS, submission_from_row
-from mirror.db.words import match_expression
+from mirror.db.words import loose_expression, match_expression
 from mirror.values.analyses import Analyzer
 from mirror.values.submissions import Submission
 
@@ -16,12 +17,15 @@ from mirror.values.submissions import Submission
 _FEW = 2000
 # Trying one source for a word costs far more than trying it for a technique.
 _FEW_WITH_WORDS = 8000
+# A quick count gives up past this many of SQLite's steps, or sources that have its words' tokens.
+_QUICK_STEPS, _QUICK_SOURCES = 600_000, 20_000
 _ORDERS = {"id": "origin, board, number", "date": "submitted DESC, submissions.rowid DESC"}
 _COLUMNS = "SELECT submissions.*, digest, size"
 _SOURCES = "LEFT JOIN sources ON sources.id = submissions.source_id"
 
 # The starts of the conditions that select only a few sources, or a few verdicts.
 _RARE, _RARE_KINDS = "submissions.source_id IN", "submissions.rowid IN"
+_MATCHES = "SELECT rowid FROM words WHERE words MATCH ?"
 _OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
 
 _Condition = tuple[str, Sequence[object]]
@@ -33,6 +37,10 @@ class Criteria:
     author: str | None = None
     #: The product name in a claim.
     gpu: str | None = None
+    #: That claim's runner, in lower case.
+    runner: str | None = None
+    #: Only those with no ranked score, or none on `gpu`.
+    is_unranked: bool = False
     words: tuple[str, ...] = ()
     language: str | None = None
     #: Each name with the stored forms of the wanted value. None matches any value.
@@ -68,8 +76,8 @@ class Search(Tables):
             by = "words.rowid"
         elif criteria.words:
             conditions.append(self._with_words(criteria.words))
-        if criteria.board is not None and criteria.author is None and by == _ORDERS["id"]:
-            conditions.append((f"origin IN ({ORIGINS})", ()))
+        if by == _ORDERS["id"]:
+            conditions += _by_board_index(criteria)
         return self._run(tables, conditions, by, skip)
 
     def by_time(
@@ -91,11 +99,39 @@ class Search(Tables):
         return self._run(tables, conditions, place, skip)
 
     def count(self, criteria: Criteria) -> int:
-        conditions = list(self._conditions(criteria))
+        return self.count_rows(criteria, is_quick=False) or 0
+
+    def count_rows(
+        self,
+        criteria: Criteria,
+        cohorts: Sequence[int] | None = None,
+        *,
+        best_per_author: bool = False,
+        is_quick: bool,
+    ) -> int | None:
+        """What `in_order` gives, or `by_time` for all `cohorts`. A quick count may give up."""
+        tokens = [loose_expression(criteria.words)]
+        if is_quick and criteria.words and not self._has_few(_MATCHES, tokens, _QUICK_SOURCES):
+            return None
+        conditions = [*self._conditions(criteria), *_by_board_index(criteria)]
         if criteria.words:
-            conditions.append(self._with_words(criteria.words))
+            conditions.append((f"{_RARE} ({_MATCHES})", [match_expression(criteria.words)]))
+        rows = "1 FROM submissions"
+        if cohorts is not None:
+            rows = (
+                f"DISTINCT standings.cohort, {'author_digest' if best_per_author else 'place'}"
+                " FROM submissions"
+                " CROSS JOIN claims AS timed ON timed.submission_id = submissions.id"
+                " CROSS JOIN standings INDEXED BY idx_standings_cohort_seconds"
+                " USING (cohort, seconds, submission_id)"
+            )
+            wanted = "+timed.cohort IN (SELECT value FROM json_each(?))"
+            conditions.append((wanted, [json.dumps(cohorts)]))
         where, values = _where(conditions)
-        return int(self._connection.value(f"SELECT count(*) FROM submissions {where}", *values))
+        sql = f"SELECT count(*) FROM (SELECT {rows} {where})"
+        ask = partial(self._connection.value_within, _QUICK_STEPS)
+        number: int | None = (ask if is_quick else self._connection.value)(sql, *values)
+        return number
 
     def once_failed(self) -> dict[tuple[str | None, ...], list[str]]:
         """The ids that have ever had a wrong or suspect run, by their digest, board and dialect."""
@@ -139,7 +175,15 @@ class Search(Tables):
         if criteria.kinds is not None:
             yield self._of_kinds(criteria.kinds)
         if criteria.gpu is not None:
-            yield self._having("claims", "submission_id", "gpu = ?", [criteria.gpu])
+            yield self._having("claims", "submission_id", *_on_gpu(criteria))
+        if criteria.is_unranked:
+            on_gpu, names = _on_gpu(criteria)
+            yield (
+                "NOT EXISTS (SELECT 1 FROM claims WHERE submission_id = submissions.id"
+                f' AND +{on_gpu} AND +cohort NOT NULL AND "case" IS NULL AND seconds >='
+                " ifnull((SELECT floor FROM rankings WHERE cohort = claims.cohort), 0))",
+                names,
+            )
         if criteria.language is not None:
             yield self._having("languages", "source_id", "name = ?", [criteria.language])
         for name, values in criteria.techniques:
@@ -170,7 +214,7 @@ class Search(Tables):
         return f"EXISTS (SELECT 1 FROM verdicts WHERE {own} AND +{_OF_KINDS})", values
 
     def _with_words(self, words: Sequence[str]) -> _Condition:
-        matches, values = "SELECT rowid FROM words WHERE words MATCH ?", [match_expression(words)]
+        matches, values = _MATCHES, [match_expression(words)]
         if self._has_few(matches, values, _FEW_WITH_WORDS):
             return f"{_RARE} ({matches})", values
         return f"EXISTS ({matches} AND words.rowid = submissions.source_id)", values
@@ -192,6 +236,17 @@ def _first_of_kinds(criteria: Criteria, order: str, skip: int) -> _Condition | N
     by = {"id": f"{_ORDERS['id']}, submission", "date": "submitted DESC, submission DESC"}[order]
     sql = f"SELECT submission FROM verdicts WHERE {where} ORDER BY {by} LIMIT ?"
     return f"submissions.rowid IN ({sql})", [*values, skip + criteria.most]
+
+
+def _by_board_index(criteria: Criteria) -> list[_Condition]:
+    is_best_index = criteria.board is not None and criteria.author is None
+    return [(f"origin IN ({ORIGINS})", ())] * is_best_index
+
+
+def _on_gpu(criteria: Criteria) -> _Condition:
+    if criteria.runner is not None:
+        return "gpu = ? AND lower(runner) = ?", [criteria.gpu, criteria.runner]
+    return ("1", []) if criteria.gpu is None else ("gpu = ?", [criteria.gpu])
 
 
 def _where(conditions: Sequence[_Condition]) -> _Condition:

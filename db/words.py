@@ -1,5 +1,6 @@
 """The index of the words in each source."""
 
+import re
 from collections.abc import Sequence
 
 from mirror.db.connection import SOURCE_ID, Connection
@@ -48,3 +49,9 @@ def match_expression(words: Sequence[str]) -> str:
     """Each word is quoted, so it is never FTS5 syntax, and `tl.dot` is two tokens side by side."""
     quoted = ((word.replace('"', " ").replace("\0", " "), word.endswith("*")) for word in words)
     return " AND ".join(f'"{word}"{"*" * is_prefix}' for word, is_prefix in quoted)
+
+
+def loose_expression(words: Sequence[str]) -> str:
+    """For the same tokens in any places. To match a phrase, the index visits all such sources."""
+    tokens = [token for word in words for token in re.findall(r"[^\W_]+(?:\*$)?", word)]
+    return match_expression(tokens)

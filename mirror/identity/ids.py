@@ -21,6 +21,7 @@ ORIGIN = re.compile(r"[A-Za-z0-9][\w.-]{0,63}")
 _BASE64_ALIAS = "KernelIndex hashed the source's base64 text, not the decoded bytes"
 _OTHER_FACTS = "KernelIndex lists it with other bytes, another file name or another operation"
 _DEFAULT_FILE_NAME = "submission.py"
+_SHORT_DIGEST = re.compile(r"[0-9a-f]{12}")
 # Equals RFC 8785 for ASCII keys and whole numbers, and is far quicker than `rfc8785`.
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
@@ -55,6 +56,18 @@ def submission_id(origin: str, board: str, number: int | str) -> str:
     """An id must be one word in a shell or a URL, so other characters in `board` become `-`."""
     slug = re.sub(r"[^\w.]|_", "-", board)
     return f"{origin}-{slug}-{number}"
+
+
+def own_name(name: str, board: str) -> str:
+    """What tells a submission's id from the others on its board, such as its number.
+
+    A catalog's id need not hold the board, and then all after the origin is the kernel's name.
+    """
+    stem, _, last = name.rpartition("-")
+    middle = submission_id("", board, "")
+    if (last.isdecimal() and f"{stem}-".endswith(middle)) or _SHORT_DIGEST.fullmatch(last):
+        return last
+    return name.partition("-")[2].removeprefix(middle[1:])
 
 
 def digest_id(origin: str, board: str, digest: str) -> str:

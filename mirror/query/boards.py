@@ -1,7 +1,7 @@
 """The boards of a store, and those that mirror knows."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from mirror.db.store import Store
 from mirror.kernels.problems.boards import BOARDS
@@ -23,26 +23,34 @@ def list_boards(store: Store | None, word: str | None, *, everything: bool) -> l
         total.board: (total.submissions, total.with_source)
         for total in (store.rankings.boards() if store else ())
     }
-    described = store.boards.descriptions() if store else {}
     checkout, _ = open_remembered_checkout()
     problems = store.problems.names() if store else {}
-    described |= problems
+    titles = board_titles(store, problems)
     defined = {*(checkout.boards if checkout else ()), *problems}
-    names: Iterable[str] = {*totals, *BOARDS, *described, *defined} if everything else totals
+    names: Iterable[str] = {*totals, *titles, *defined} if everything else totals
     found = (
-        _summary(name, described.get(name), _why_not_runnable(name, defined), totals.get(name))
+        _summary(name, titles.get(name), _why_not_runnable(name, defined), totals.get(name))
         for name in sorted(names)
     )
-    return [board for board in found if not word or _matches(word, board)]
+    return [board for board in found if not word or is_called(word, board.board, board.title)]
+
+
+def board_titles(store: Store | None, problems: Mapping[str, str]) -> dict[str, str | None]:
+    """Mirror's own title, or else the name of the board's problem or its first line."""
+    described = {**(store.boards.descriptions() if store else {}), **problems}
+    return {
+        name: short((text or "").strip().partition("\n")[0]) or None
+        for name, text in described.items()
+    } | {name: spec.title for name, spec in BOARDS.items()}
 
 
 def _summary(
-    name: str, description: str | None, reason: str | None, totals: tuple[int, int] | None
+    name: str, title: str | None, reason: str | None, totals: tuple[int, int] | None
 ) -> BoardSummary:
-    spec, first_line = BOARDS.get(name), (description or "").strip().partition("\n")[0]
+    spec = BOARDS.get(name)
     return BoardSummary(
         name,
-        spec.title if spec else short(first_line) or None,
+        title,
         *(totals or (0, 0)),
         profile=spec.profile if spec else None,
         runnable=reason is None,
@@ -59,12 +67,10 @@ def _why_not_runnable(name: str, defined: Collection[str]) -> str | None:
     return NEEDS_CHECKOUT if spec else _NOT_BOARDS.get(name, "mirror has no definition of it")
 
 
-def _matches(word: str, board: BoardSummary) -> bool:
+def is_called(word: str, *names: str | None) -> bool:
     """Case and punctuation are ignored, so that `rmsnorm` finds `fused-rms-norm`."""
     wanted = _letters(word)
-    return bool(wanted) and any(
-        wanted in _letters(text or "") for text in (board.board, board.title)
-    )
+    return bool(wanted) and any(wanted in _letters(name or "") for name in names)
 
 
 def _letters(text: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from mirror.analyzers import licenses, techniques
@@ -18,13 +19,13 @@ from mirror.db.store import Store
 from mirror.db.words import WORDS_VERSION
 from mirror.kernels.problems.floor import claim_floor
 from mirror.output.text import storable
-from mirror.query.cache.reading import CachedVerdicts
+from mirror.query.cache.reading import MOST_DERIVED, CachedVerdicts
 from mirror.query.cache.verdict import Verdict
 from mirror.query.claimed_speedups import shown_speedup
 from mirror.query.selection import Selection
-from mirror.query.standing import Shown, shown_claim, standing, without_cases
+from mirror.query.standing import Shown, shown_claim, standing
 from mirror.ranking.cohorts import cohort, runner_name
-from mirror.ranking.rulings import RuledClaim, best_times, overall, rule
+from mirror.ranking.rulings import RuledClaim, overall, rule
 from mirror.results import Summary
 from mirror.values.analyses import Analyzer
 from mirror.values.evidence import Evidence, Level
@@ -44,6 +45,8 @@ from mirror.verify.measured import MeasuredRanking, ranked_runs
 from mirror.verify.outcomes import KnownFailures, deciding_outcome
 
 _MOST_NAMED = 20
+# Where SQLite cannot decide, a quick count tries up to this many submissions.
+_MOST_TRIED = 10_000
 
 
 class Refusal(NamedTuple):
@@ -75,33 +78,75 @@ class Finder:
         with self._store.verdicts.snapshot():
             yield from islice(self._candidates(start, most), most)
 
-    def total(self) -> int | None:
-        """How many pass, if kept counts can tell. Call it in the snapshot of a `scan`."""
+    def rows(self, start: int, most: int) -> list[Hit]:
+        """Up to `most` of those that pass, from the `start`th of them on."""
+        has_gaps = self._sifts_authors or not (self._ranking or self._is_in_index_order)
+        if self._is_decided_by_sqlite and not has_gaps:
+            return [*filter(None, self.scan(start, most))]
+        return [*islice(filter(None, self.scan()), start, start + most)]
+
+    @property
+    def awaits_verdicts(self) -> bool:
+        """Whether it filters by licence while too many verdicts are stale to derive them all."""
+        selection = self._selection
+        asks_terms = selection.license_status or self._policy
+        return bool(asks_terms) and self._cache.count_stale(self.criteria.board) > MOST_DERIVED
+
+    def total(self, *, is_quick: bool) -> int | None:
+        """How many rows pass. None if it `awaits_verdicts`, or is too much for a quick count.
+
+        Call it in the snapshot in which the rows are read.
+        """
+        if (kept := self._kept_total()) is not None or self.awaits_verdicts:
+            return kept
+        if self._is_decided_by_sqlite and self._selection.sort != "measured":
+            return self._count_candidates(is_quick)
+        if is_quick:
+            candidates = self._count_candidates(is_quick)
+            if candidates is None or candidates > _MOST_TRIED:
+                return None
+        return sum(1 for hit in self.scan() if hit)
+
+    def _kept_total(self) -> int | None:
+        """From the counts that the store keeps, if those can tell."""
         selection, criteria = self._selection, replace(self.criteria, kinds=None, has_runs=False)
         if selection.outcome or selection.drop_disputed:
             return None
+        if self._ranking or selection.best_per_author:
+            if selection.tells_revisions_apart:
+                return None
+            sizes = attrgetter("authors" if selection.best_per_author else "size")
+            return sum(map(sizes, self._rankings))
         if not (self._has_one_row_each and replace(criteria, has_source=False).is_of_verdicts):
-            return self._total_in_ranking(criteria)
-        if not (self._asks_verdicts or self._store.rankings.is_stale()):
-            boards = self._store.rankings.boards()
-            return sum(
-                one.with_source if selection.has_source else one.submissions
-                for one in boards
-                if criteria.board in (None, one.board)
-            )
+            return None
+        if not self._asks_verdicts:
+            boards = [
+                one for one in self._store.rankings.boards() if criteria.board in (None, one.board)
+            ]
+            sizes = attrgetter("with_source" if selection.has_source else "submissions")
+            return None if self._store.rankings.is_stale() else sum(map(sizes, boards))
         verdicts, pending = self._cache.counts(criteria.board)
         passing = (number for verdict, number in verdicts.items() if self._may_pass(verdict))
         return None if pending else sum(passing)
 
-    def _total_in_ranking(self, criteria: Criteria) -> int | None:
-        is_whole = criteria.is_of_verdicts and not (self._asks_verdicts or criteria.board)
-        if not ((ranking := self._ranking) and is_whole):
-            return None
-        return ranking.authors if self._selection.best_per_author else ranking.size
+    def _count_candidates(self, is_quick: bool) -> int | None:
+        count = partial(self._store.search.count_rows, is_quick=is_quick)
+        selection, criteria = self._selection, self.criteria
+        if not (self._ranking or selection.is_by_time):
+            return count(criteria)
+        ranked = count(
+            replace(criteria, board=self._ranking.board) if self._ranking else criteria,
+            [ranking.cohort for ranking in self._rankings],
+            best_per_author=selection.best_per_author and self._is_decided_by_sqlite,
+        )
+        if ranked is None or self._ranking or selection.best_per_author:
+            return ranked
+        rest = count(replace(criteria, is_unranked=True))
+        return None if rest is None else ranked + rest
 
     def _candidates(self, start: int, most: int | None) -> Iterator[Hit | None]:
         if self._ranking:
-            return self._in_ranking(self._ranking, start)
+            return self._in_ranking(self._ranking, start) if self._rankings else iter(())
         if self._selection.is_by_time:
             return islice(self._by_time(), start, None)
         if self._selection.sort == "measured":
@@ -165,10 +210,36 @@ class Finder:
     @property
     def _has_one_row_each(self) -> bool:
         """Whether each submission is listed once, and judged by all its claims."""
+        return self._is_in_index_order and not (self._ranking or self._gpu)
+
+    @property
+    def _is_in_index_order(self) -> bool:
+        return not (self._selection.is_by_time or self._selection.sort == "measured")
+
+    @property
+    def _sifts_authors(self) -> bool:
+        """Without filters, each author's best is already marked. With them, it may be slower."""
+        return self._selection.best_per_author and self._selection.tells_revisions_apart
+
+    @cached_property
+    def _is_decided_by_sqlite(self) -> bool:
+        """Whether each submission that meets `criteria` is sure to pass."""
         selection = self._selection
-        return not (
-            self._ranking or self._gpu or selection.is_by_time or selection.sort == "measured"
-        )
+        if selection.outcome or selection.drop_disputed:
+            return False
+        if (self._levels or selection.disputed is not None) and not self._has_one_row_each:
+            return False
+        return not (self._asks_verdicts and self._cache.count_stale())
+
+    @cached_property
+    def _rankings(self) -> list[Ranking]:
+        """Those that are searched in order of time."""
+        board, matching = self.criteria.board, self._store.rankings.matching
+        return [
+            ranking
+            for ranking in ([self._ranking] if self._ranking else matching(board, scores_only=True))
+            if board in (None, ranking.board) and self.wants_runner(ranking.gpu, ranking.fleet)
+        ]
 
     @cached_property
     def criteria(self) -> Criteria:
@@ -179,6 +250,7 @@ class Finder:
             board=selection.board and storable(selection.board),
             author=selection.author and storable(selection.author),
             gpu=self._gpu,
+            runner=self._runner,
             words=tuple(map(storable, selection.words)),
             language=selection.language,
             techniques=tuple(
@@ -194,13 +266,12 @@ class Finder:
 
     def _by_time(self) -> Iterator[Hit | None]:
         """One ranking after another, since times from two cannot be compared. Then the rest."""
-        board = self.criteria.board
-        for ranking in self._store.rankings.matching(board, scores_only=True):
+        for ranking in self._rankings:
             yield from self._in_ranking(ranking, 0)
         if not self._selection.best_per_author:
-            for hit in map(Hit, self._store.search.in_order(self.criteria, "id", 0)):
-                is_ranked = best_times(hit.submission.board, without_cases(self.claims(hit)))
-                yield hit if not is_ranked and self._passes(hit) else None
+            unranked = replace(self.criteria, is_unranked=True)
+            for hit in map(Hit, self._store.search.in_order(unranked, "id", 0)):
+                yield hit if self._passes(hit) else None
 
     def _by_measured_time(self) -> Iterator[Hit | None]:
         """One board and device after another. Then those that have no time of ours."""
@@ -218,13 +289,9 @@ class Finder:
 
     def _in_ranking(self, ranking: Ranking, start: int) -> Iterator[Hit | None]:
         selection, search = self._selection, self._store.search
-        is_on_board = self.criteria.board in (None, ranking.board)
-        if not (is_on_board and self._is_wanted(ranking.gpu, ranking.fleet)):
-            return
-        criteria = replace(self.criteria, board=None, gpu=None)
-        # Without filters, each author's best is already marked. With them, it may be a slower one.
-        is_marked = selection.best_per_author and not selection.tells_revisions_apart
-        if is_marked or not selection.best_per_author:
+        criteria = replace(self.criteria, board=None, gpu=None, runner=None)
+        if not self._sifts_authors:
+            is_marked = selection.best_per_author
             found = search.by_time(criteria, ranking.cohort, start, best_per_author=is_marked)
             for submission in found:
                 yield hit if self._passes(hit := Hit(submission, ranking)) else None
@@ -315,12 +382,12 @@ class Finder:
             return [
                 entry for entry in ruled if cohort(ranking.board, entry.claim) == ranking.cohort
             ]
-        return [entry for entry in ruled if self._is_wanted(entry.claim.gpu, entry.claim.runner)]
+        return [entry for entry in ruled if self.wants_runner(entry.claim.gpu, entry.claim.runner)]
 
     def wants_device(self, device: str) -> bool:
         return self._gpu is None or is_model(self._gpu, device)
 
-    def _is_wanted(self, gpu: str | None, runner: str | None) -> bool:
+    def wants_runner(self, gpu: str | None, runner: str | None) -> bool:
         if self._gpu is None or gpu != self._gpu:
             return self._gpu is None
         return self._runner in (None, (runner_name(gpu, runner) or "").casefold())

@@ -1,22 +1,17 @@
 """Opens the store for a request, and reads the filters in its query string."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from mirror.api import Mirror
-from mirror.output.text import short
 from mirror.query.selection import Selection
 from mirror.results import SubmissionReport
 from mirror.values.errors import MirrorError, UnknownReferenceError
 from mirror.web.browser import Browser
-
-_LAST_START = 10_000_000
-_SWITCHES = ("has_source", "no_cheats", "disputed", "best")
-_SINGLE = ("board", "gpu", "author", "language", "policy", *_SWITCHES, "sort", "start")
-_PARAMETERS = ("q", "technique", "evidence", "outcome", "license", *_SINGLE)
+from mirror.web.parameters import OFF, ON, PARAMETERS
 
 
 @contextmanager
@@ -41,9 +36,6 @@ def selection_from(request: Request) -> Selection:
     def several(name: str) -> list[str]:
         return [word for given in query.getlist(name) for word in given.split()]
 
-    for name in _SINGLE:
-        if len(set(query.getlist(name))) > 1:
-            raise HTTPException(400, f"`{name}` takes one value.")
     policy = query.get("policy") or None
     # Any other policy is a file, and a visitor must not choose what this machine opens.
     if policy not in (None, "permissive"):
@@ -70,23 +62,21 @@ def selection_from(request: Request) -> Selection:
         raise HTTPException(400, str(error)) from error
 
 
-def refuse_unknown_names(request: Request) -> None:
-    """If a misspelt filter were ignored, a program would take unfiltered rows for its answer."""
-    for name in request.query_params:
-        if name not in _PARAMETERS:
-            known = ", ".join(_PARAMETERS)
-            raise HTTPException(400, f"There is no parameter {short(name)!r}. They are: {known}.")
+def asked_in(request: Request, but: Collection[str] = ()) -> dict[str, list[str]]:
+    """The parameters that another page of the same list keeps."""
+    query = request.query_params
+    kept = (name for name in query if name in PARAMETERS and name not in ("start", *but))
+    given = {name: [*dict.fromkeys(filter(None, query.getlist(name)))] for name in kept}
+    return {name: values for name, values in given.items() if values}
 
 
-def start_from(request: Request) -> int:
-    given = request.query_params.get("start") or "0"
-    if not (given.isdecimal() and len(given) < 10 and int(given) <= _LAST_START):
-        raise HTTPException(400, f"`start` must be a whole number up to {_LAST_START:,}.")
-    return int(given)
+def require_order_of_time(selection: Selection) -> None:
+    if selection.sort not in (None, "time"):
+        raise HTTPException(400, "A ranking is in order of time, so `sort` can only be `time`.")
 
 
 def _switch(request: Request, name: str) -> bool | None:
     given = request.query_params.get(name, "").lower()
-    if given not in ("", "1", "on", "true", "0", "false"):
+    if given not in ("", *ON, *OFF):
         raise HTTPException(400, f"`{name}` must be 1 or 0.")
-    return given not in ("0", "false") if given else None
+    return given in ON if given else None

@@ -21,19 +21,17 @@ from mirror.web import (
     submission_pages,
 )
 from mirror.web.guards import LOOPBACK_NAMES, RequestGuard
+from mirror.web.parameters import strict
 
 _THREADS = 4
 
 
 def create_app(home: Path, *, hosts: Collection[str] | None = LOOPBACK_NAMES) -> Starlette:
     """The site of the store in `home`. It answers under the names in `hosts`, or any for None."""
+    modules = (board_pages, submission_pages, search_page, overview_pages, api)
     app = Starlette(
         routes=[
-            *board_pages.routes,
-            *submission_pages.routes,
-            *search_page.routes,
-            *overview_pages.routes,
-            *api.routes,
+            *(strict(route) for module in modules for route in module.routes),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
         middleware=[Middleware(RequestGuard, hosts=hosts)],

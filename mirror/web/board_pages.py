@@ -2,28 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 from itertools import pairwise
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from mirror.output.text import short
 from mirror.query.selection import Selection
 from mirror.values.evidence import Level
-from mirror.values.rankings import Ranking
-from mirror.web.access import opened, selection_from, start_from
+from mirror.values.gpus import short_name
+from mirror.values.rankings import BoardTotals, Ranking
+from mirror.web import links
+from mirror.web.access import asked_in, opened, require_order_of_time, selection_from
+from mirror.web.browser import Browser
+from mirror.web.paging import Address, page_of_items, page_of_submissions
+from mirror.web.parameters import OF_SUBMISSIONS, takes
 from mirror.web.plots import months_plot
 from mirror.web.rendering import render
 
-_BOARDS_A_PAGE = 50
 
-
+@takes("q", "start")
 def boards_page(request: Request) -> Response:
-    start = start_from(request)
-    end = start + _BOARDS_A_PAGE
+    words = " ".join(request.query_params.getlist("q")).strip()
     with opened(request) as (_, browser):
         rankings = defaultdict(list)
         for ranking in sorted(browser.rankings(), key=lambda ranking: (ranking.gpu, -ranking.size)):
@@ -31,52 +36,98 @@ def boards_page(request: Request) -> Response:
         boards = sorted(
             browser.boards(), key=lambda totals: (totals.board not in rankings, -totals.submissions)
         )
+        if words:
+            called = browser.boards_called(words)
+            boards = [totals for totals in boards if totals.board in called]
+        shown, pager = page_of_items(request, boards, partial(links.with_query, request.url.path))
         return render(
             "boards.html",
+            words=words,
             boards=boards,
-            shown=boards[start:end],
-            start=start,
-            next_start=end if end < len(boards) else None,
+            shown=shown,
+            pager=pager,
             rankings=rankings,
-            problems=browser.problems(),
+            leaders=browser.leaders_with_runs([one for at in shown for one in rankings[at.board]]),
+            titles=browser.titles(),
             notes=browser.notes(),
         )
 
 
+@takes(*OF_SUBMISSIONS, "ranking")
 def board_page(request: Request) -> Response:
-    name = request.path_params["board"] or request.query_params.get("board", "")
-    asked, start = selection_from(request), start_from(request)
-    selection = Selection(evidence=asked.evidence, best_per_author=asked.best_per_author)
+    selection = selection_from(request)
+    name = request.path_params["board"] or selection.board
+    if not name:
+        return RedirectResponse(links.with_query("/boards", **request.query_params))
+    if selection.board not in (None, name):
+        said = f"`board` names another board than this page's, {short(name)!r}."
+        raise HTTPException(HTTPStatus.BAD_REQUEST, said)
     with opened(request) as (_, browser):
         totals = next((board for board in browser.boards() if board.board == name), None)
         if totals is None:
             raise HTTPException(HTTPStatus.NOT_FOUND, " ".join(browser.notes(name)))
         rankings = sorted(browser.rankings(name), key=_tab_order)
-        ranking = _chosen(rankings, request.query_params.get("ranking"))
-        problem = browser.problems().get(name)
-        if ranking is None:
-            return render("board_unranked.html", totals=totals, problem=problem)
-        page_of = partial(browser.page, cohort=ranking.cohort)
-        page = page_of(selection, start)
-        # The last row is compared with one on the next page.
-        following = page_of(selection, page.next_start, rows=1).rows if page.next_start else ()
+        selection, cohort = replace(selection, board=name), request.query_params.get("ranking")
+        if rankings or cohort:
+            ranking = _chosen(browser, rankings, cohort, selection)
+            return _ranking_page(request, browser, totals, rankings, ranking, selection)
+        page, pager = page_of_submissions(request, browser, selection, _address(name))
         return render(
-            "board.html",
-            totals=totals,
-            problem=problem,
-            ranking=ranking,
-            tabs=_tabs(rankings),
-            cases=[other for other in rankings if _tab_of(other) == _tab_of(ranking)],
+            "board_unranked.html",
+            **_heading(browser, totals),
+            asked=asked_in(request, but=("board",)),
             selection=selection,
-            start=start,
             page=page,
-            slower=dict(pairwise(row.id for row in (*page.rows, *following) if row.has_source)),
-            fastest=page_of(Selection(), rows=1),
-            reproduced=page_of(Selection(evidence=Level.REPRODUCED), rows=1),
-            months=months_plot(ranking.months) if ranking.months else None,
-            shares=browser.technique_shares(ranking, selection.best_per_author),
+            pager=pager,
             notes=[*dict.fromkeys((*browser.notes(), *page.notes))],
         )
+
+
+def _ranking_page(
+    request: Request,
+    browser: Browser,
+    totals: BoardTotals,
+    rankings: Sequence[Ranking],
+    ranking: Ranking,
+    selection: Selection,
+) -> Response:
+    require_order_of_time(selection)
+    address = _address(totals.board)
+    page, pager = page_of_submissions(request, browser, selection, address, ranking.cohort)
+    # The last row is compared with one on the next page.
+    rows = (*page.rows, *filter(None, [page.following]))
+    first = partial(browser.first, ranking)
+    return render(
+        "board.html",
+        **_heading(browser, totals),
+        ranking=ranking,
+        tabs=_tabs(rankings),
+        cases=[other for other in rankings if _tab_of(other) == _tab_of(ranking)],
+        asked=asked_in(request, but=("board", "gpu", "ranking", "sort", "count")),
+        selection=selection,
+        page=page,
+        pager=pager,
+        slower=dict(pairwise(row.id for row in rows if row.has_source)),
+        fastest=first(Selection()),
+        with_source=first(Selection(has_source=True)) if totals.with_source else None,
+        reproduced=first(Selection(evidence=Level.REPRODUCED)),
+        months=months_plot(ranking.months) if ranking.months else None,
+        shares=browser.technique_shares(ranking, selection.best_per_author),
+        notes=[*dict.fromkeys((*browser.notes(), *page.notes))],
+    )
+
+
+def _address(board: str) -> Address:
+    def address(**query: object) -> str:
+        query.pop("board", None)
+        return links.board(board, **query)
+
+    return address
+
+
+def _heading(browser: Browser, totals: BoardTotals) -> dict[str, object]:
+    title, problem = browser.titles().get(totals.board), browser.problems.get(totals.board)
+    return {"totals": totals, "title": title, "problem": problem}
 
 
 def _tab_order(ranking: Ranking) -> tuple[bool, int, str]:
@@ -84,13 +135,19 @@ def _tab_order(ranking: Ranking) -> tuple[bool, int, str]:
     return ranking.case is not None, -ranking.size, ranking.gpu
 
 
-def _chosen(rankings: Sequence[Ranking], cohort: str | None) -> Ranking | None:
-    if not cohort:
-        return rankings[0] if rankings else None
-    for ranking in rankings:
-        if str(ranking.cohort) == cohort:
+def _chosen(
+    browser: Browser, rankings: Sequence[Ranking], cohort: str | None, selection: Selection
+) -> Ranking:
+    named = [ranking for ranking in rankings if not cohort or str(ranking.cohort) == cohort]
+    if not named:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "This board has no such ranking.")
+    on_gpu = {ranking.cohort for ranking in browser.rankings(selection.board, selection.gpu)}
+    for ranking in named:
+        if ranking.cohort in on_gpu:
             return ranking
-    raise HTTPException(HTTPStatus.NOT_FOUND, "This board has no such ranking.")
+    others = ", ".join(sorted({short_name(ranking.gpu) for ranking in named}))
+    said = f"`gpu` is {short(selection.gpu or '')!r}, but the times here are ranked on {others}."
+    raise HTTPException(HTTPStatus.BAD_REQUEST, said)
 
 
 def _tab_of(ranking: Ranking) -> tuple[str, str, str | None]:
@@ -105,4 +162,8 @@ def _tabs(rankings: Sequence[Ranking]) -> list[Ranking]:
     return list(first.values())
 
 
-routes = [Route("/", boards_page), Route("/boards/{board:path}", board_page)]
+routes = [
+    Route("/", boards_page),
+    Route("/boards", boards_page),
+    Route("/boards/{board:path}", board_page),
+]

@@ -1,15 +1,21 @@
-"""The site's queries. Only sorting by our own times gets slower as the store grows."""
+"""The site's queries."""
 
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 
 from mirror.db.store import Store
+from mirror.query.boards import board_titles, is_called
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort
 from mirror.reports.stored import section_names
 from mirror.results import Measurement, SubmissionReport, Summary
 from mirror.values.claims import Claim
+from mirror.values.errors import UnknownReferenceError
 from mirror.values.provenance import UpstreamFile
 from mirror.values.rankings import BoardTotals, Hit, Ranking
 from mirror.web.overview import Overview, overview
@@ -17,19 +23,23 @@ from mirror.web.related_files import RelatedFile, profiles, related_file, upstre
 from mirror.web.technique_shares import TechniqueShares, technique_shares
 
 PAGE_ROWS = 50
-#: Where the cache of verdicts cannot decide, a page gives up after trying this many.
+#: While many verdicts are stale, a page that filters by licence derives only this many.
 MOST_CANDIDATES = 500
 
 
 @dataclass(frozen=True)
 class Page:
     rows: tuple[Summary, ...]
-    #: Where the next page starts, or None after the last. A short page may have a next one.
+    #: Where the next page starts, or None after the last.
     next_start: int | None
     #: Why the rows may be incomplete.
     notes: tuple[str, ...]
-    #: The rows of all pages, or None if no kept count can tell.
+    #: The rows of all pages. None if the page is partial, or they were too slow to count.
     total: int | None
+    #: The first row of the next page.
+    following: Summary | None = None
+    #: Whether it may be short, and starts are counted in submissions tried and not in rows.
+    is_partial: bool = False
 
 
 class Browser:
@@ -39,41 +49,84 @@ class Browser:
     def boards(self) -> list[BoardTotals]:
         return self._store.rankings.boards()
 
+    @cached_property
     def problems(self) -> dict[str, str]:
         """By board, the names of the problems that submissions came with."""
         return self._store.problems.names()
 
-    def rankings(self, board: str | None = None) -> list[Ranking]:
+    def titles(self) -> dict[str, str | None]:
+        return board_titles(self._store, self.problems)
+
+    def boards_called(self, words: str) -> dict[str, str | None]:
+        """The boards that have each word in their name or title, and their titles."""
+        titles, wanted = self.titles(), re.findall(r"[^\W_]+", words)
+        return {
+            name: titles.get(name)
+            for name in (totals.board for totals in self.boards())
+            if wanted and all(is_called(word, name, titles.get(name)) for word in wanted)
+        }
+
+    def authors_called(self, words: str) -> list[str]:
+        """Those whose name holds the words, whatever their case. The closest come first."""
+        wanted = words.casefold()
+        found = (name for name in self._store.rankings.authors() if wanted in name.casefold())
+        return sorted(found, key=lambda name: (len(name), name)) if wanted else []
+
+    def resolve(self, reference: str) -> str | None:
+        with suppress(UnknownReferenceError):
+            return self._store.submissions.resolve(reference).id
+        return None
+
+    def gpus(self) -> list[str]:
+        return self._store.search.gpus()
+
+    def rankings(self, board: str | None = None, gpu: str | None = None) -> list[Ranking]:
         """All of one board's, or those of every board's score."""
-        return self._store.rankings.matching(board, scores_only=board is None)
+        finder = Finder(self._store, Selection(gpu=gpu))
+        found = self._store.rankings.matching(board, scores_only=board is None)
+        return [ranking for ranking in found if finder.wants_runner(ranking.gpu, ranking.fleet)]
 
     def ranking(self, cohort: int) -> Ranking | None:
         return self._store.rankings.get(cohort)
 
+    def first(self, ranking: Ranking, selection: Selection) -> Summary | None:
+        """The fastest in a ranking that passes."""
+        with self._store.verdicts.snapshot():
+            finder = Finder(self._store, selection, ranking)
+            return next(map(finder.summarize, finder.rows(0, 1)), None)
+
+    def leaders_with_runs(self, rankings: Sequence[Ranking]) -> dict[int, Summary | None]:
+        """By cohort, the fastest in each of these rankings, if it has been run."""
+        run = self._store.rankings.leaders_with_runs([ranking.cohort for ranking in rankings])
+        return {one.cohort: self.first(one, Selection()) for one in rankings if one.cohort in run}
+
     def page(
-        self, selection: Selection, start: int = 0, cohort: int | None = None, rows: int = PAGE_ROWS
+        self,
+        selection: Selection,
+        start: int = 0,
+        cohort: int | None = None,
+        rows: int = PAGE_ROWS,
+        *,
+        counts_all: bool = False,
     ) -> Page:
         """With `cohort`, only that ranking is searched, fastest first."""
         ranking = None if cohort is None else self.ranking(cohort)
         if cohort is not None and ranking is None:
             return Page((), None, ("There is no such ranking.",), 0)
         with self._store.verdicts.snapshot():
-            return self._page(selection, ranking, start, rows)
-
-    def _page(self, selection: Selection, ranking: Ranking | None, start: int, rows: int) -> Page:
-        finder, notes = Finder(self._store, selection, ranking), gaps(self._store, selection)
-        hits: list[Hit] = []
-        next_start = None
-        for seen, hit in enumerate(finder.scan(start, MOST_CANDIDATES + 1)):
-            if seen == MOST_CANDIDATES or (hit and len(hits) == rows):
-                next_start = start + seen
-                break
-            hits += [hit] if hit else []
-        if next_start and len(hits) < rows:
-            notes.append(f"This page tried {MOST_CANDIDATES} submissions. See the next for more.")
-        summaries = (finder.summarize(hit, details=True) for hit in hits)
-        total = finder.total() if start or next_start else len(hits)
-        return Page(tuple(summaries), next_start, tuple(notes), total)
+            finder, notes = Finder(self._store, selection, ranking), gaps(self._store, selection)
+            if finder.awaits_verdicts:
+                return _partial_page(finder, start, rows, notes)
+            hits = finder.rows(start, rows + 1)
+            following = finder.summarize(hits.pop()) if len(hits) > rows else None
+            is_last = not following and (hits or not start)
+            return Page(
+                tuple(finder.summarize(hit, details=True) for hit in hits),
+                start + rows if following else None,
+                tuple(notes),
+                start + len(hits) if is_last else finder.total(is_quick=not counts_all),
+                following,
+            )
 
     def cohort_of(self, report: SubmissionReport, time: Measurement) -> int | None:
         """The ranking that a reported time is in."""
@@ -110,12 +163,31 @@ class Browser:
         submission = self._store.submissions.resolve(submission_id)
         return section_names(self._store, submission) if submission.section else None
 
-    def notes(self, board: str | None = None) -> list[str]:
-        """A warning that the rankings are out of date, or else that there is no such board."""
+    def notes(self, board: str | None = None, gpu: str | None = None) -> list[str]:
+        """A warning that the rankings are out of date, or else that a name is not known."""
         behind = gaps(self._store, Selection(sort="time"))
-        return behind or gaps(self._store, Selection(board=board))
+        return behind or gaps(self._store, Selection(board=board, gpu=gpu))
 
     def _claim(self, report: SubmissionReport, time: Measurement) -> Claim:
         shown = attrgetter("gpu", "seconds", "runner", "case", "mode", "passed", "profile")
         claims = self._store.submissions.claims(report.id)
         return next(claim for claim in claims if shown(claim) == shown(time))
+
+
+def _partial_page(finder: Finder, start: int, rows: int, notes: list[str]) -> Page:
+    hits: list[Hit] = []
+    next_start = None
+    for seen, hit in enumerate(finder.scan(start, MOST_CANDIDATES + 1)):
+        if seen == MOST_CANDIDATES or (hit and len(hits) == rows):
+            next_start = start + seen
+            break
+        hits += [hit] if hit else []
+    if is_partial := bool(start or next_start):
+        notes.append(
+            "Many verdicts are not worked out yet, so there is no total, and a page ends once it "
+            f"has tried {MOST_CANDIDATES} submissions. Run `mirror analyze`, or wait for a command "
+            "that is writing to the store."
+        )
+    summaries = tuple(finder.summarize(hit, details=True) for hit in hits)
+    total = None if is_partial else len(hits)
+    return Page(summaries, next_start, tuple(notes), total, is_partial=is_partial)

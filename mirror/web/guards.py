@@ -17,8 +17,9 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
-    # A source that is taken down must not live on in a cache.
-    "Cache-Control": "no-cache",
+    # A source that is taken down must not live on in a cache. Nor may Back bring up a form as it
+    # was last filled in, over the rows of the search before.
+    "Cache-Control": "no-store",
 }
 
 

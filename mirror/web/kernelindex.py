@@ -1,11 +1,12 @@
 """A submission in the shape of KernelIndex's reply. What we add is under `mirror…` names."""
 
+import re
 from typing import Any
 
 from mirror.api import Mirror
 from mirror.compliance.duties import KERNELBOT_URL, dataset_credit
 from mirror.identity.boards import operation
-from mirror.identity.ids import KERNELBOT
+from mirror.identity.ids import KERNELBOT, own_name
 from mirror.ranking.labels import board_label
 from mirror.results import Measurement, SubmissionReport
 from mirror.values.evidence import Level
@@ -168,7 +169,9 @@ def _evidence(level: Level) -> _Json:
 
 
 def _name(report: SubmissionReport) -> _Json:
-    return {"name": f"submission {report.id.rpartition('-')[2]}", "slug": report.id}
+    name = own_name(report.id, report.board)
+    is_number = re.fullmatch(r"[0-9]+|[0-9a-f]{12}", name)
+    return {"name": f"submission {name}" if is_number else name, "slug": report.id}
 
 
 def _revision(report: SubmissionReport) -> str | None:

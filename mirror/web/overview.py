@@ -38,7 +38,7 @@ class Overview:
     first_claim_problems: tuple[ClaimAudit, ...]
 
     @property
-    def notes(self) -> list[str]:
+    def caveats(self) -> list[str]:
         said = (
             f"The verdicts of {self.pending:,} of {self.submissions:,} submissions are not worked "
             "out yet, so the counts of licences and impossible times leave them out. "

@@ -14,7 +14,7 @@ from mirror.web.rendering import render
 def audit_page(request: Request) -> Response:
     with opened(request) as (_, browser):
         overview = browser.overview()
-        return render("audit.html", overview=overview, notes=[*browser.notes(), *overview.notes])
+        return render("audit.html", overview=overview, notes=[*browser.notes(), *overview.caveats])
 
 
 def evidence_page(_: Request) -> Response:

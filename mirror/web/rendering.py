@@ -15,6 +15,7 @@ from mirror.compliance.duties import (
     KERNELBOT_TERMS_URL,
     KERNELBOT_URL,
 )
+from mirror.identity.ids import own_name
 from mirror.output.next_steps import STATUSES
 from mirror.output.text import count, safe
 from mirror.ranking.labels import (
@@ -28,6 +29,7 @@ from mirror.ranking.labels import (
     rank_caveats,
     unusual_setting,
 )
+from mirror.values.boards import REPORT_BOARD
 from mirror.values.claims import UNKNOWN_RUNNER
 from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
@@ -37,6 +39,7 @@ from mirror.values.timing import format_seconds, measured_seconds
 from mirror.web import links
 from mirror.web.highlighting import plain
 from mirror.web.line_links import link_lines
+from mirror.web.technique_shares import by_name
 
 
 def render(template: str, status: int = HTTPStatus.OK, /, **context: object) -> HTMLResponse:
@@ -76,6 +79,8 @@ _ENVIRONMENT.filters.update(
     code=plain,
     link_lines=link_lines,
     short_name=short_name,
+    own_name=own_name,
+    by_name=by_name,
     by_ranking=by_ranking,
     by_device=by_device,
     rank=describe_rank,
@@ -94,6 +99,7 @@ _ENVIRONMENT.globals.update(
     TECHNIQUES={rule.name: rule.description for rule in RULES},
     EFFECTS={effect.name: effect.description for effect in EFFECTS},
     OWN_KERNEL=OWN_KERNEL,
+    REPORT_BOARD=REPORT_BOARD,
     STATUSES=STATUSES,
     UNKNOWN_RUNNER=UNKNOWN_RUNNER,
     KERNELBOT_SIGNATURE=KERNELBOT.signature,

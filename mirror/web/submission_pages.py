@@ -24,6 +24,7 @@ from mirror.web.benchmark_pages import change_plots, section_page
 from mirror.web.concerns import concerns, deciding_run
 from mirror.web.highlighting import listing
 from mirror.web.matches import matches
+from mirror.web.parameters import takes
 from mirror.web.plots import Plot, samples_plot
 from mirror.web.ranked_times import headline, ranked_times
 from mirror.web.related_files import RelatedFile, Role
@@ -93,6 +94,7 @@ def raw_file(request: Request) -> Response:
     return PlainTextResponse(_find_file(request)[1].content)
 
 
+@takes("against")
 def diff_page(request: Request) -> Response:
     with opened(request) as (mirror, _):
         new = _still_there(find_report(mirror, request.path_params["reference"]))

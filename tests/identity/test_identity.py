@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from mirror import Mirror, MirrorError
-from mirror.identity.ids import revision_digest
+from mirror.identity.ids import own_name, revision_digest
 from mirror.values.gpus import find_gpu
 from mirror.values.licenses import KERNELBOT_TERMS
 from mirror.values.submissions import Content, Submission
@@ -150,3 +150,16 @@ def test_a_repaired_legacy_file_is_the_same_export(mirror, load, legacy):
     load(legacy(1), legacy(2, run_score="?"))
     load(legacy(2), legacy(1))
     assert mirror.show(2).previous == "kernelbot-amd-fp8-mm-1"
+
+
+@pytest.mark.parametrize(
+    ("name", "board", "own"),
+    [
+        ("kernelbot-matmul-v2-12", "matmul_v2", "12"),
+        ("my-team-unknown-0123456789ab", "sort_v2", "0123456789ab"),
+        ("sol-007-rfft-riac-as-well", "007-rfft", "riac-as-well"),
+        ("flashinfer-torch-matmul-254647", "gemm-n8-k8", "torch-matmul-254647"),
+    ],
+)
+def test_a_submissions_own_name(name, board, own):
+    assert own_name(name, board) == own

@@ -307,7 +307,7 @@ def test_other_rules_are_not_believed_and_a_killed_refresh_resumes(many, mirror,
     assert (len(page.rows), page.total, page.notes) == (50, 60, ())
 
     monkeypatch.setattr(licenses, "RULES_VERSION", licenses.RULES_VERSION + 1)
-    assert "600 of 600 submissions are not worked out" in many.overview().notes[0]
+    assert "600 of 600 submissions are not worked out" in many.overview().caveats[0]
     assert not list(mirror.submissions(Selection(license_status="concluded")))
     assert many.page(Selection(license_status="concluded")).total is None
 

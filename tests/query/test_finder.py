@@ -5,11 +5,13 @@ import random
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from mirror import MirrorError, Selection
 from mirror.db.store import Store
+from mirror.query.selection import SORTS
 from mirror.web.browser import MOST_CANDIDATES, Browser
 
 MIT = "# SPDX-License-Identifier: MIT\n"
@@ -288,6 +290,42 @@ def test_pages_cover_a_selection_once_however_few_pass(load, flat, browser):
         assert len(seen) == len(set(seen)) == size
     assert "tried 500" in site.page(Selection(license_status="conflict")).notes[-1]
     assert (site.overview().submissions, site.overview().pending) == (count, count)
+
+
+def test_each_page_is_full_and_has_the_total(load, flat, browser, mirror, h100_run):
+    def rows(n):
+        code = kernel(tile_k=32 << n % 2, head=MIT * (n % 3 == 0)) + f"# {n}\n" if n % 5 else None
+        row = flat(n, code=code, user_id=n % 7, score=2.5e-4 + n * 1e-7 if n % 4 else None)
+        return [row, *(row | {"runner": name} for name in ("B200", "B200_Nebius")[: n % 3])]
+
+    load(*(row for n in range(1, 31) for row in rows(n)), flat(31, score=1e-9))
+    with Store.writing(mirror.home) as store:
+        store.add_run(mirror.show(1).id, h100_run)
+    site = browser()
+    cohort = site.rankings("matmul_v2", "H100")[0].cohort
+    filters = (
+        *({}, {"gpu": "B200"}, {"gpu": "B200_Nebius"}, {"board": "matmul_v2", "has_source": True}),
+        *({"words": "tl.dot"}, {"techniques": "tile-k=32"}, {"license_status": "concluded"}),
+        *({"evidence": "reported"}, {"outcome": "reproduced"}, {"no_cheats": True}),
+    )
+    best, orders = {"best_per_author": True}, ({"sort": name} for name in SORTS)
+    views = (*((order, None) for order in (*orders, best)), ({}, cohort), (best, cohort))
+    for wanted, (order, within) in product(filters, views):
+        selection = Selection(**wanted, **order)
+        whole = [row.id for row in site.page(selection, cohort=within, rows=1000).rows]
+        for start in (0, 3, 1000):
+            page = site.page(selection, start, within, rows=3)
+            assert [row.id for row in page.rows] == whole[start : start + 3], selection
+            assert page.total == len(whole), selection
+    by_time = [row.id for row in site.page(Selection(sort="time"), rows=1000).rows]
+    assert len(set(by_time)) == 31 and by_time.count(mirror.show(1).id) == 2
+
+
+def test_a_slow_count_is_made_only_when_asked_for(load, flat, browser):
+    load(*(flat(n, code=None) for n in range(1, 10_002)), analyze=False)
+    selection = Selection(sort="measured")
+    assert browser().page(selection, rows=1).total is None
+    assert browser().page(selection, rows=1, counts_all=True).total == 10_001
 
 
 def test_a_ranking_has_its_months_and_what_the_fastest_use(load, flat, browser):

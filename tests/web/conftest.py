@@ -89,11 +89,15 @@ def site(serving, site_home):
         yield address
 
 
+def find_chromium():
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return next(filter(None, found), None)
+
+
 # Playwright keeps an event loop running in this thread, so it must not outlive its module.
 @pytest.fixture(scope="module")
 def chromium():
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    if not (executable := next(filter(None, found), None)):
+    if not (executable := find_chromium()):
         stop = pytest.fail if os.environ.get("MIRROR_TEST_BROWSER") else pytest.skip
         stop("needs Chromium on the PATH")
     from playwright.sync_api import sync_playwright

@@ -1,8 +1,10 @@
 """The JSON routes, over HTTP."""
 
 import json
+import re
 from collections import Counter
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import urlopen
 
 import jsonschema
@@ -10,6 +12,7 @@ import pytest
 from web.rows import AFTER_GONE, GONE, REPRODUCED, ROWS, SECRET, SLOW
 
 from mirror import Mirror
+from mirror.web.app import create_app
 
 
 @pytest.fixture
@@ -135,3 +138,39 @@ def test_the_audit_and_the_totals_agree_with_the_rows(get, walk, site_home):
         path = f"/api/v1/implementations?{query}"
         assert get(f"{path}&start=1")[1]["total"] == len(list(walk(path)))
     assert get("/api/v1/audit?board=matmul_v2")[0] == 400
+
+
+def test_every_route_names_a_parameter_that_it_does_not_take(site, site_home):
+    paths = [route.path for route in create_app(site_home).routes if route.path != "/static"]
+    for path in paths:
+        with pytest.raises(HTTPError) as refusal:
+            urlopen(f"{site}{re.sub('{.*?}', '1', path)}?borad=trimul")
+        with refusal.value as reply:
+            assert reply.status == 400 and b"borad" in reply.read(), path
+    with urlopen(f"{site}/implementations/1?utm_source=chat&_=1") as reply:
+        assert reply.status == 200
+
+
+def test_rankings_are_filtered_by_gpu(get):
+    _, found = get("/api/v1/rankings?board=matmul_v2&gpu=H100")
+    assert ([one["gpu"] for one in found["items"]], found["total"]) == (["NVIDIA H100"], 1)
+    assert "No claim names a GPU" in get("/api/v1/rankings?gpu=H1000")[1]["notes"][0]
+    assert get(f"/api/v1/rankings/{found['items'][0]['cohort']}?sort=date")[0] == 400
+
+
+def test_the_description_has_every_route_and_fits_its_reply(get, walk, site_home):
+    _, index = get("/api/v1")
+    _, described = get(index["openapi"])
+    served = [route.path for route in create_app(site_home).routes if "/api/" in route.path]
+    assert served == list(described["paths"]) == [route["path"] for route in index["routes"]]
+    cohort = next(walk("/api/v1/rankings?board=matmul_v2"))["cohort"]
+    for path, methods in described["paths"].items():
+        address = path.format(reference=REPRODUCED, cohort=cohort)
+        schema = methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]
+        status, reply = get(address)
+        assert status == 200 and methods["get"]["summary"]
+        jsonschema.validate(reply, schema | {"components": described["components"]})
+        for parameter in methods["get"]["parameters"]:
+            choices = parameter["schema"].get("items", parameter["schema"]).get("enum", ())
+            for value in choices if "cohort" not in path else ():
+                assert get(f"{address}?{parameter['name']}={quote(value)}")[0] == 200

@@ -100,7 +100,7 @@ def test_what_the_fastest_tenth_use_leads_to_its_users(page):
     row = page.locator("#shares tbody tr")
     expect(row).to_have_text(re.compile(r"torch-compile\s+100%\s+0%"))
     link(row, "torch-compile").click()
-    expect(page.locator("#results .id")).to_have_count(6)
+    assert len(ranked(page)) == 6
 
 
 def test_search_by_words_filters_and_number(page):
