@@ -1,7 +1,7 @@
 """A time's place among those that it may be compared with."""
 
 import json
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 
 from mirror.db.connection import Connection, Row
 
@@ -40,6 +40,11 @@ class Ranks:
             *(cohort, submission_id, floor, limit),
         )
         return faster + (not beats_itself), size
+
+    def is_tied(self, cohort: int, seconds: float, floor: float) -> bool:
+        """Whether a submission's best time is another's too."""
+        times = self._best_times(cohort, floor)
+        return bisect_right(times, seconds / _TIE) - bisect_left(times, seconds * _TIE) > 1
 
     def _best_times(self, cohort: int, floor: float) -> list[float]:
         """Sorted. They are cached until the store changes, or a list would read them per row."""

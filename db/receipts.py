@@ -26,6 +26,15 @@ class Receipts:
         ):
             yield row["submission_id"], run_from_row(row), row["envelope"]
 
+    def of(self, submission_id: str) -> list[tuple[Run, str]]:
+        """Its runs that trusted keys signed, oldest first, each with its envelope."""
+        rows = self._connection.query(
+            "SELECT runs.*, envelope FROM counted_runs AS runs JOIN receipts ON run_id = runs.id"
+            " WHERE submission_id = ? ORDER BY started, runs.id",
+            submission_id,
+        )
+        return [(run_from_row(row), row["envelope"]) for row in rows]
+
     def signed_run(self, submission_id: str, started: datetime, key_id: str) -> Run | None:
         """The stored run that this key signed. For our own keys, a local run counts too."""
         row = self._connection.first(

@@ -98,6 +98,12 @@ class Submissions:
         )
         return path or submission.file_name
 
+    def local_places(self) -> list[str]:
+        """The folders and repositories of this machine that anything was imported from."""
+        return self._connection.column(
+            "SELECT DISTINCT location FROM copies WHERE location LIKE '/%'"
+        )
+
     def with_licensed_copies(self, submission_id: str, digest: str) -> list[str]:
         """Of a submission and the unnumbered ones with its source, those found under a licence."""
         return self._connection.column(

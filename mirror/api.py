@@ -49,6 +49,7 @@ from mirror.results import (
     LicenseAudit,
     PolicyAudit,
     ProvenanceAudit,
+    PublishReport,
     RepairReport,
     SubmissionReport,
     Summary,
@@ -203,6 +204,23 @@ class Mirror:
             split=split,
         )
         return export(self._store, self._select(references), request, progress or _silent)
+
+    def publish(
+        self,
+        folder: str | os.PathLike[str],
+        *references: Chosen,
+        sources: PolicyLike | None = None,
+        progress: OnProgress | None = None,
+    ) -> PublishReport:
+        """Write an audit of these submissions, or of all, as a static site in place of the last.
+
+        `sources` says whose text is included: a policy, `"all"` or `"none"`. By default it is the
+        selection's policy, or else `"permissive"`.
+        """
+        from mirror.publish.publisher import publish
+
+        chosen = [one if isinstance(one, Selection) else self._resolve(one) for one in references]
+        return publish(self._store, os.fspath(folder), chosen, sources, progress or _silent)
 
     def show(self, reference: str | int) -> SubmissionReport:
         """Everything that is known about one submission."""

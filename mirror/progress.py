@@ -25,6 +25,7 @@ class Stage(StrEnum):
     PAIRING = "Finding pairs"
     SPLITTING = "Dividing the rows"
     EXPORTING = "Writing rows"
+    PUBLISHING = "Writing pages"
     RUNNING = "Running kernels"
     CHECKING = "Checking the store"
     REBUILDING = "Rebuilding the git repository"

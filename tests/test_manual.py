@@ -49,6 +49,17 @@ def test_the_readme_links_to_every_page():
     assert set(ROOT.glob("docs/*.md")) - linked == set()
 
 
+def test_the_three_jobs_of_the_readme_work(cli, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    first_screen = PAGES[0].read_text(encoding="utf-8").partition("\n## ")[0]
+    for command, comment in re.findall(r"(?m)^\$ mirror ([^#\n]*)(.*)", first_screen):
+        result = cli(*shlex.split(command))
+        assert result.exit_code == ("exits with 1" in comment), (command, result.output)
+    assert (tmp_path / "build/site/boards/matmul_v2/receipts.jsonl").read_text().count("\n") == 2
+    assert (tmp_path / "build/matmul/NOTICE").is_file()
+
+
 def test_the_walkthrough_does_what_it_shows(cli, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)

@@ -22,6 +22,7 @@ from mirror.cli.import_files import import_files
 from mirror.cli.key import key
 from mirror.cli.list_submissions import list_submissions
 from mirror.cli.options import EXIT_CANNOT_RUN, EXIT_USAGE, home_option
+from mirror.cli.publish import publish
 from mirror.cli.repair import repair
 from mirror.cli.serve import serve
 from mirror.cli.show import show
@@ -97,6 +98,7 @@ for _command in (
     source,
     export,
     serve,
+    publish,
     *_COMPLIANCE,
     verify,
     fleet,

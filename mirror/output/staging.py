@@ -17,7 +17,7 @@ _STAGED = f".mirror-{'[0-9a-f]' * 8}.partial"
 def staging_folder(parent: Path) -> Iterator[Path]:
     """A new folder, which is deleted afterwards. So are any that killed commands left here."""
     for leftover in parent.glob(_STAGED):
-        with suppress(OSError), _opened(leftover) as descriptor:
+        with suppress(OSError), opened(leftover) as descriptor:
             # The operating system drops the lock when its holder dies.
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             _delete(leftover)
@@ -27,11 +27,15 @@ def staging_folder(parent: Path) -> Iterator[Path]:
         with ExitStack() as stack:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             with suppress(OSError):  # Where folders cannot be locked, none is deleted either.
-                fcntl.flock(stack.enter_context(_opened(folder)), fcntl.LOCK_EX)
+                fcntl.flock(stack.enter_context(opened(folder)), fcntl.LOCK_EX)
             # Until it was locked, another command could take it for a leftover.
             if folder.exists():
                 yield folder
                 return
+
+
+def is_staged(path: Path) -> bool:
+    return path.match(_STAGED)
 
 
 def create_files(contents: Mapping[str, bytes], folder: Path) -> None:
@@ -66,7 +70,7 @@ def _move(paths: list[Path], staged: Path, parent: Path) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[int]:
+def opened(path: Path) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         yield descriptor

@@ -24,7 +24,7 @@ def write_receipts(
     store: Store, destination: str, submissions: Iterable[Submission], *, dry_run: bool
 ) -> int:
     """Returns how many were written. With none, the file is left as it was."""
-    private = _signing_key(store)
+    private = signing_key(store)
     _check_writable(store, destination)
     if dry_run:
         return 0
@@ -32,7 +32,7 @@ def write_receipts(
         sign_run(submission.id, run, private)
         for submission in submissions
         if submission.source
-        for run in _runs_to_sign(store, submission)
+        for run in runs_to_sign(store, submission)
     )
     if (first := next(lines, None)) is None:
         return 0
@@ -44,7 +44,7 @@ def write_receipts(
     return written
 
 
-def _signing_key(store: Store) -> Ed25519PrivateKey:
+def signing_key(store: Store) -> Ed25519PrivateKey:
     private = read_private_key(store.keys.private_path)
     if adopt(store, private).trust is Trust.REVOKED:
         raise MirrorError(
@@ -68,7 +68,7 @@ def _check_writable(store: Store, destination: str) -> None:
         raise MirrorError(f"Cannot write {destination}: {error.strerror}.") from error
 
 
-def _runs_to_sign(store: Store, submission: Submission) -> list[Run]:
+def runs_to_sign(store: Store, submission: Submission) -> list[Run]:
     """For each device, the newest run and the deciding one. They differ after a later crash."""
     # Signing an imported run would make one run look like two independent ones.
     own = [

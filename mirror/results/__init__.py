@@ -23,6 +23,7 @@ from mirror.results.compliance import (
 from mirror.results.doctor import BoardCheck, Check, Diagnosis
 from mirror.results.export import Dropped, ExportReport
 from mirror.results.ingest import ImportReport, Rejection, RepairReport
+from mirror.results.publish import PublishReport
 from mirror.results.submissions import (
     BoardSummary,
     ClaimedSpeedup,
@@ -70,6 +71,7 @@ __all__ = [
     "PolicyAudit",
     "PolicyVerdict",
     "ProvenanceAudit",
+    "PublishReport",
     "Rejection",
     "Relative",
     "RepairReport",

@@ -16,10 +16,16 @@ _PRECEDENCE = (Outcome.WRONG, Outcome.SUSPECT, Outcome.SLOWER, Outcome.REPRODUCE
 
 def deciding_outcome(claims: Sequence[Claim], runs: Sequence[Run]) -> Outcome | None:
     """That of the run that decides its level, or else of its newest. None if it has no run."""
+    run = outcome_run(claims, runs)
+    return assess(run, claims).outcome if run else None
+
+
+def outcome_run(claims: Sequence[Claim], runs: Sequence[Run]) -> Run | None:
+    """The run that gives `deciding_outcome`."""
     if deciding := deciding_runs(claims, runs):
-        return min((assess(run, claims).outcome for run in deciding), key=_PRECEDENCE.index)
+        return min(deciding, key=lambda run: _PRECEDENCE.index(assess(run, claims).outcome))
     undecided = [run for run in runs if is_current(run) and not run.report]
-    return assess(undecided[-1], claims).outcome if undecided else None
+    return undecided[-1] if undecided else None
 
 
 class KnownFailures:

@@ -1,0 +1,1 @@
+"""A selection as a static site, which needs no server."""
