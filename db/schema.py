@@ -5,6 +5,9 @@ from sqlite_utils import Database, Migrations
 #: Kept in `PRAGMA user_version`. Raise it in any migration that an older `mirror` would misread.
 FORMAT_VERSION = 5
 
+#: The report whose shapes a run timed. A query must use this very text for its index to be used.
+RUN_REPORT = "iif(json_valid(details), json_extract(details, '$.report'), NULL)"
+
 migrations = Migrations("mirror")
 
 
@@ -641,3 +644,15 @@ def m023_authors(db: Database) -> None:
     # Each name once, so that a search for a part of one need not read every submission's.
     db.execute("CREATE TABLE authors (name TEXT PRIMARY KEY) WITHOUT ROWID")
     db.execute("INSERT INTO authors SELECT DISTINCT author FROM submissions WHERE author NOT NULL")
+
+
+@migrations()
+def m024_measured_times(db: Database) -> None:
+    # A row holds only while its submission's verdict is not stale.
+    db.execute(
+        "CREATE TABLE verdict_times (submission INTEGER, board TEXT, device TEXT, profile TEXT,"
+        " problem_version TEXT, seconds REAL, error REAL, PRIMARY KEY (submission, device))"
+    )
+    db.table("verdict_times").create_index(["board", "device"])
+    db.execute("DELETE FROM verdict_rules")
+    db.execute(f"CREATE INDEX idx_runs_report ON runs ({RUN_REPORT}) WHERE {RUN_REPORT} NOT NULL")

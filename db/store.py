@@ -36,7 +36,7 @@ from mirror.db.repairs import Repairs
 from mirror.db.repository import Repository, require_git
 from mirror.db.runs import run_from_row, run_to_row
 from mirror.db.salvage_database import salvage_database
-from mirror.db.schema import FORMAT_VERSION
+from mirror.db.schema import FORMAT_VERSION, RUN_REPORT
 from mirror.db.search import Search
 from mirror.db.signs import Signs
 from mirror.db.sources import Sources
@@ -200,8 +200,8 @@ class Store:
     def runs_over(self, report_id: str) -> list[tuple[str, Run]]:
         """The runs over a benchmark report's shapes, oldest first, each with its kernel's id."""
         rows = self._connection.query(
-            "SELECT * FROM counted_runs WHERE seconds IS NULL"
-            " AND json_extract(details, '$.report') = ? ORDER BY started",
+            f"SELECT * FROM counted_runs WHERE {RUN_REPORT} = ? AND seconds IS NULL"
+            " ORDER BY started",
             report_id,
         )
         return [(row["submission_id"], run_from_row(row)) for row in rows]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from mirror.db.connection import Tables
 from mirror.db.lineage import unpack
 from mirror.db.submissions import submission_from_row
+from mirror.values.rankings import MeasuredTime
 from mirror.values.submissions import Submission
 
 #: In an order in which they can be emptied.
@@ -22,6 +23,7 @@ VERDICT_TABLES = (
     "verdict_counts",
     "verdict_kinds",
     "verdict_parents",
+    "verdict_times",
     "verdict_changes",
     "verdict_lost_firsts",
 )
@@ -33,6 +35,9 @@ _EACH = "(SELECT value FROM json_each(?))"
 _ROWS = "SELECT rowid, 0, origin, board, number, submitted FROM submissions"
 _NEW = f"SELECT rowid FROM submissions WHERE rowid > {_LAST}"
 _RECORDED = f"SELECT submission FROM verdict_changes UNION ALL {_NEW}"
+_HOLDS = "kind != 0 AND submission NOT IN (SELECT submission FROM verdict_changes)"
+#: What measured times must share to be compared: board, device, profile and problem version.
+_Setting = tuple[str, str, str | None, str | None]
 
 
 class Change(NamedTuple):
@@ -52,6 +57,8 @@ class Derived(NamedTuple):
     verdict: str
     #: The ids of the submissions whose verdicts this one rests on.
     parents: Sequence[str]
+    #: Its ranked time on each device.
+    times: Sequence[tuple[_Setting, MeasuredTime]]
 
 
 class Verdicts(Tables):
@@ -97,6 +104,33 @@ class Verdicts(Tables):
             " (SELECT submission FROM verdicts WHERE kind = 0 LIMIT ?) ORDER BY +author_digest, 1",
             -1 if most is None else most,
         )
+
+    def stale_with_runs(self, board: str) -> list[str]:
+        """The ids of those on this board whose measured times `count_rivals` leaves out."""
+        if not (self.count_changes(0) or self.stale(1)):
+            return []
+        return self._connection.column(
+            "SELECT id FROM submissions WHERE id IN (SELECT submission_id FROM runs) AND +board = ?"
+            " AND NOT EXISTS (SELECT 1 FROM verdicts WHERE submission = submissions.rowid"
+            f" AND {_HOLDS})",
+            board,
+        )
+
+    def count_rivals(
+        self, submission: Submission, setting: _Setting, time: MeasuredTime
+    ) -> tuple[int, int, int]:
+        """Of its board's other times: how many are surely faster, how many tie, and all."""
+        [row] = self._connection.query(
+            "SELECT count(*) FILTER (WHERE seconds + error < ?1) AS faster, count(*) AS rivals,"
+            " count(*) FILTER (WHERE seconds - error <= ?2) AS not_slower"
+            " FROM verdict_times AS times CROSS JOIN verdicts USING (submission)"
+            " WHERE (times.board, device) = (?3, ?4) AND profile IS ?5 AND problem_version IS ?6"
+            f" AND verdicts.board = ?7 AND {_HOLDS}"
+            " AND submission != (SELECT rowid FROM submissions WHERE id = ?8)",
+            *(time.seconds - time.error, time.seconds + time.error, *setting),
+            *(submission.board, submission.id),
+        )
+        return row["faster"], row["not_slower"] - row["faster"], row["rivals"]
 
     def submissions(self, rowids: Sequence[int]) -> dict[int, Submission]:
         rows = self._connection.query(
@@ -191,6 +225,17 @@ class Verdicts(Tables):
             "UPDATE verdicts SET kind = (SELECT id FROM verdict_kinds WHERE verdict = ?)"
             " WHERE submission = ?",
             ((one.verdict, one.submission) for one in derived),
+        )
+        many(
+            "DELETE FROM verdict_times WHERE submission = ?", ([one.submission] for one in derived)
+        )
+        many(
+            "INSERT INTO verdict_times VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                (one.submission, *setting, time.seconds, time.error)
+                for one in derived
+                for setting, time in one.times
+            ),
         )
         many("DELETE FROM verdict_parents WHERE child = ?", ([one.submission] for one in derived))
         many(

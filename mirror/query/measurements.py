@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mirror.db.store import Store
 from mirror.kernels.problems.floor import claim_floor, is_impossible
+from mirror.query.cache.rivals import Rivals
 from mirror.ranking.cohorts import cohort
 from mirror.ranking.rulings import RuledClaim
 from mirror.results import Measurement
@@ -12,7 +13,7 @@ from mirror.values.gpus import find_gpu
 from mirror.values.runs import Result, Run
 from mirror.values.submissions import Submission
 from mirror.verify.evidence import claim_evidence
-from mirror.verify.measured import MeasuredRanking, Setting, measured_time
+from mirror.verify.measured import Setting, measured_time
 
 
 def reported(
@@ -57,10 +58,12 @@ def measured(store: Store, submission: Submission, runs: Sequence[Run]) -> Itera
     scored = [(run, run.seconds) for run in runs if run.result is Result.RIGHT and run.seconds]
     if not scored:
         return
-    ranking = MeasuredRanking(store, submission.board)
-    for run, seconds in scored:
-        gpu, time = find_gpu(run.device), measured_time(run)
-        time = time and ranking.ranked(submission.id, Setting.of(run), time)
+    with store.verdicts.snapshot():
+        rivals = Rivals(store, submission)
+        unranked = ((Setting.of(run), measured_time(run)) for run, _ in scored)
+        times = [time and rivals.ranked(setting, time) for setting, time in unranked]
+    for (run, seconds), time in zip(scored, times, strict=True):
+        gpu = find_gpu(run.device)
         yield Measurement(
             gpu=gpu.product if gpu else run.device,
             seconds=seconds,

@@ -3,7 +3,7 @@
 import statistics
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -54,13 +54,16 @@ def ranked_runs(runs: Sequence[Run]) -> list[tuple[Run, MeasuredTime]]:
 
 
 class MeasuredRanking:
-    """It reads every run of the board, or of the store if `board` is None."""
+    """It reads every run of the board, of the store if `board` is None, or of `only` these ids."""
 
-    def __init__(self, store: Store, board: str | None) -> None:
+    def __init__(self, store: Store, board: str | None, only: Iterable[str] | None = None) -> None:
         self._times: dict[Setting, dict[str, MeasuredTime]] = defaultdict(dict)
-        for submission in store.search.in_order(Criteria(board=board, has_runs=True), "id", 0):
-            for run, time in ranked_runs(store.runs(submission.id)):
-                self._times[Setting.of(run)][submission.id] = time
+        if only is None:
+            found = store.search.in_order(Criteria(board=board, has_runs=True), "id", 0)
+            only = (submission.id for submission in found)
+        for name in only:
+            for run, time in ranked_runs(store.runs(name)):
+                self._times[Setting.of(run)][name] = time
         self._edges = {
             setting: (sorted(map(_low, times.values())), sorted(map(_high, times.values())))
             for setting, times in self._times.items()

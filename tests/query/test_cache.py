@@ -28,9 +28,11 @@ from mirror.progress import Stage
 from mirror.query.cache import rules
 from mirror.query.cache.reading import MOST_DERIVED, CachedVerdicts
 from mirror.query.cache.refresh import refresh_unless_busy
+from mirror.query.cache.rivals import Rivals
 from mirror.query.cache.verdict import Deriver
 from mirror.values.licenses import KERNELBOT_TERMS
 from mirror.values.runs import Result
+from mirror.verify.measured import MeasuredRanking, Setting, ranked_runs
 from mirror.web.browser import Browser
 
 GPL = "GPL-3.0-only"
@@ -58,6 +60,10 @@ def check(home):
             stale += cached is None
             if cached:
                 assert replace(cached, is_provisional=fresh.is_provisional) == fresh, submission.id
+            for run, time in ranked_runs(store.runs(submission.id)):
+                whole = MeasuredRanking(store, submission.board)
+                expected = whole.ranked(submission.id, Setting.of(run), time)
+                assert Rivals(store, submission).ranked(Setting.of(run), time) == expected
             dossier = Dossier.of(tracer, submission)
             decisions = [decide(policy, dossier).decision for policy in POLICIES]
             assert [decide_terms(policy, Terms.of(dossier)) for policy in POLICIES] == decisions

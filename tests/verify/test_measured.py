@@ -51,6 +51,22 @@ def test_our_ranking_is_by_the_judges_clock_and_has_ties(mirror, board):
     assert (ours.origin, ours.rank, ours.of, ours.is_tied) == ("measured", 2, 4, True)
 
 
+def test_a_rank_is_the_same_from_the_cache_and_with_a_run_that_it_lacks(
+    mirror, board, add_run, timed_run
+):
+    def places():
+        ours = (mirror.show(number).measurements[-1] for number in (1, 2, 3, 4))
+        return [(time.rank, time.of, time.is_tied) for time in ours]
+
+    mirror.analyze()
+    assert places() == [(4, 4, False), (2, 4, True), (2, 4, True), (1, 4, False)]
+    add_run(5, timed_run(200, 200))
+    add_run(2, timed_run(300, 300))
+    for _ in range(2):
+        assert places() == [(4, 5, False), (5, 5, False), (3, 5, False), (1, 5, True)]
+        mirror.analyze()
+
+
 def test_our_time_stands_beside_the_reported_one(cli, board):
     leader = json.loads(cli("list", "--sort", "time", "--format", "json").stdout)[0]
     assert (leader["seconds"], leader["measured_seconds"]) == pytest.approx((198e-6, 219e-6))

@@ -11,6 +11,7 @@ from mirror.query.cache.reach import reached
 from mirror.query.cache.rules import rules_digest
 from mirror.query.cache.verdict import Deriver, encode, valid_kinds
 from mirror.ranking.update import open_store
+from mirror.verify.measured import Setting, ranked_runs
 
 _BATCH = 500
 # What a deriver remembers grows with the submissions that it has seen.
@@ -71,9 +72,10 @@ def _fill(store: Store, stale: Sequence[int], progress: OnProgress) -> None:
                 deriver = Deriver(store)
         # Runs are read inside the transaction, or one that came meanwhile would be missed.
         with store.verdicts.writing():
-            store.verdicts.save(
-                [
-                    Derived(rowid, encode(deriver.with_runs(submission, verdict)), parents)
-                    for rowid, submission, verdict, parents in found
-                ]
-            )
+            derived = []
+            for rowid, submission, partial, parents in found:
+                verdict = deriver.with_runs(submission, partial)
+                runs = store.runs(submission.id) if verdict.runs else ()
+                times = [(Setting.of(run), time) for run, time in ranked_runs(runs)]
+                derived.append(Derived(rowid, encode(verdict), parents, times))
+            store.verdicts.save(derived)
