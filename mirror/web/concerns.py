@@ -11,6 +11,7 @@ from mirror.values.evidence import Outcome
 from mirror.values.runs import CPU
 from mirror.values.signs import Severity
 from mirror.values.timing import format_seconds
+from mirror.verify.grounds import grounds
 
 _MOST_SIGNS = 3
 #: A run's reason may quote a kernel's exception.
@@ -34,6 +35,13 @@ def concerns(report: SubmissionReport) -> list[Concern]:
     found = (*_of_runs(report), *_of_claims(report), *_of_signs(report), *_of_checks(report))
     ordered = sorted(found, key=lambda concern: (not concern.is_grave, not concern.headline))
     return list(dict.fromkeys(ordered))
+
+
+def other_grounds(report: SubmissionReport) -> list[str]:
+    """The reasons for its level that no concern gives already."""
+    said = " ".join(concern.reason for concern in _of_runs(report))
+    clipped = (short(sentence, _LONGEST_REASON) for sentence in grounds(report))
+    return [sentence for sentence in clipped if sentence not in said]
 
 
 def deciding_run(report: SubmissionReport) -> RunReport | None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
-from mirror.results import Measurement, SubmissionReport, Summary
+from mirror.results import ClaimedSpeedup, Measurement, SubmissionReport, Summary
 from mirror.values.evidence import Level
+from mirror.verify.evidence import fastest_claims
 from mirror.web.browser import Browser
 
 
@@ -40,6 +42,14 @@ def headline(browser: Browser, submission_id: str, times: Sequence[RankedTime]) 
     if best.cohort is not None:
         slower = browser.next_slower(submission_id, best.cohort, best.measurement.seconds)
     return Headline(best, len(scores) - 1, slower)
+
+
+def headline_speedup(report: SubmissionReport) -> ClaimedSpeedup | None:
+    """Likewise for a submission that claims only ratios."""
+    key = attrgetter("gpu", "speedup", "baseline", "case")
+    judged = set(map(key, fastest_claims(report.untimed_claims)))
+    claimed = (speedup for speedup in report.claimed_speedups if key(speedup) in judged)
+    return max(claimed, key=lambda speedup: list(Level).index(speedup.evidence), default=None)
 
 
 def _precedence(time: RankedTime) -> tuple[int, bool, float]:

@@ -17,16 +17,15 @@ from mirror.kernels.problems.boards import VERSIONS
 from mirror.results import PolicyVerdict, RunReport, SubmissionReport
 from mirror.values.gpus import find_gpu
 from mirror.values.runs import CaseTiming
-from mirror.verify.evidence import fastest_claims
 from mirror.verify.grounds import grounds
 from mirror.web.access import find_report, opened
 from mirror.web.benchmark_pages import change_plots, section_page
-from mirror.web.concerns import concerns, deciding_run
+from mirror.web.concerns import concerns, deciding_run, other_grounds
 from mirror.web.highlighting import listing
 from mirror.web.matches import matches
 from mirror.web.parameters import takes
 from mirror.web.plots import Plot, samples_plot
-from mirror.web.ranked_times import headline, ranked_times
+from mirror.web.ranked_times import headline, headline_speedup, ranked_times
 from mirror.web.related_files import RelatedFile, Role
 from mirror.web.rendering import render
 from mirror.web.timed import what_was_timed
@@ -55,10 +54,11 @@ def submission_page(request: Request) -> Response:
             host=str(request.base_url).rstrip("/"),
             concerns=concerns(report),
             grounds=grounds(report),
+            other_grounds=other_grounds(report),
             deciding=deciding_run(report),
             timed=what_was_timed(report),
             can_verify=source is not None and bool(report.reference or report.board in VERSIONS),
-            speedup=next(iter(fastest_claims(report.untimed_claims)), None),
+            speedup=headline_speedup(report),
             times=times,
             headline=headline(browser, report.id, times),
             runs=[(run, list(_plots(report, run))) for run in reversed(report.runs[-_MOST_RUNS:])],

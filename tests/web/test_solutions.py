@@ -1,9 +1,12 @@
 """A solution that came with its problem, on the site and in the terminal."""
 
 import json
-from urllib.request import urlopen
 
 import pytest
+from playwright.sync_api import expect
+from web.browsing import link
+
+from mirror.web import links
 
 PROBLEM = "class Model(Module):\n    def forward(self, x): ...\ndef get_inputs(): ...\n"
 ROW = {"code": "class ModelNew(Module): ...\n", "problem_name": "<b>ReLU", "reference": PROBLEM}
@@ -31,12 +34,27 @@ def test_the_terminal_shows_the_problem_and_each_speedup(mirror, solution, cli):
     assert cli("source", solution.id, "--problem").stdout == PROBLEM
 
 
-@pytest.mark.slow
-def test_the_site_shows_them_as_text(solution, home, serving):
-    paths = ("/", f"/boards/{solution.board}", f"/implementations/{solution.id}")
+@pytest.fixture
+def site(solution, home, serving):
     with serving(home) as (address, _):
-        pages = [urlopen(address + path).read().decode() for path in paths]
-    assert all("&lt;b&gt;ReLU" in page and "<b>ReLU" not in page for page in pages)
-    assert "4.00\N{MULTIPLICATION SIGN} &lt;i&gt;graph" in pages[-1]
-    assert "No score" not in pages[-1]
-    assert f"mirror verify {solution.id}" in pages[-1]
+        yield address
+
+
+@pytest.mark.slow
+def test_the_site_shows_them_as_text(page, solution):
+    for path in ("/", links.board(solution.board), links.submission(solution.id)):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text("<b>ReLU")
+    expect(page.locator("#is-it-true .figure")).to_have_text("2.50\N{MULTIPLICATION SIGN} eager")
+    expect(page.locator("#evidence")).to_contain_text("4.00\N{MULTIPLICATION SIGN} <i>graph")
+    expect(page.locator("#evidence")).to_contain_text(f"mirror verify {solution.id}")
+
+
+@pytest.mark.slow
+def test_the_problem_can_be_read_until_a_takedown(page, mirror, solution):
+    page.goto(links.submission(solution.id))
+    link(page.locator("#timed"), "Read its source").click()
+    expect(page.locator("h1")).to_have_text("<b>ReLU")
+    expect(page.locator(".listing code")).to_have_text(PROBLEM.splitlines())
+    mirror.take_down(solution.id)
+    assert page.reload().status == 410
