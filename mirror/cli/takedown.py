@@ -26,8 +26,8 @@ def takedown(
     """Permanently remove a submission's source from the store.
 
     Every submission with the same text, whatever its line endings, loses its source but keeps its
-    reported times. A later import cannot restore the source. Analysed submissions with similar code
-    are listed for you to review.
+    reported times. A benchmark report loses those too. A later import cannot restore the source.
+    Analysed submissions with similar code are listed for you to review.
 
     \b
     Examples:

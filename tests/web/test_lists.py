@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
+from web.browsing import link
 from web.conftest import QUIET_CHROMIUM, RUN, find_chromium
 from web.rows import ROWS
 
@@ -50,10 +51,6 @@ def site(serving, tmp_path_factory):
         store.add_run("kernelbot-matmul-v2-1", wrong)
     with serving(folder / "store") as (address, _):
         yield address
-
-
-def link(scope, name):
-    return scope.get_by_role("link", name=name).first
 
 
 def search(page, words):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from web.browsing import link
 from web.rows import (
     FASTEST,
     GONE,
@@ -19,10 +20,6 @@ from mirror.output.text import safe
 from mirror.web import links
 
 pytestmark = pytest.mark.slow
-
-
-def link(scope, name):
-    return scope.get_by_role("link", name=name).first
 
 
 def ranked(page):
