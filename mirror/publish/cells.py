@@ -9,7 +9,7 @@ from mirror.publish import layout
 from mirror.publish.tables import Kind, Row, Table
 from mirror.ranking.labels import describe_rank, describe_speedup
 from mirror.values.claims import UNKNOWN_RUNNER
-from mirror.values.evidence import Level, Outcome
+from mirror.values.evidence import RIGHT_OUTCOMES, Level, Outcome
 from mirror.values.gpus import short_name
 from mirror.values.licenses import LicenseStatus
 from mirror.values.runs import CPU
@@ -40,8 +40,9 @@ def title(table: Table) -> str:
         return f"Measured on {table.setting.device}, {table.setting.profile}"
     runner = "unknown" if table.runner == UNKNOWN_RUNNER else table.runner
     gpu = table.gpu or "a GPU that is not named"
+    over = f" over {short(table.baseline)}" if table.baseline else ""
     parts = (
-        f"Speed-ups on {gpu}" if table.kind is Kind.SPEEDUPS else f"Times on {gpu}",
+        f"Speed-ups{over} on {gpu}" if table.kind is Kind.SPEEDUPS else f"Times on {gpu}",
         runner and runner != short_name(gpu) and f"runner {runner}",
         table.profile or "timing unknown",
         table.case and f"case ({table.case})",
@@ -141,10 +142,12 @@ def _outcome(row: Row) -> Iterator[Piece]:
     for failure in failures(row.entry.runs):
         if failure != f"{run.result} on {run.device}":
             yield _badge(failure, "failed")
+    if row.outcome not in RIGHT_OUTCOMES and row.entry.submission.board_inferred_from:
+        yield _badge("board only inferred", "doubt")
     if run.degenerate:
         yield _badge("degenerate problem", "doubt")
-    if run.caveats:
-        yield Piece(count(len(run.caveats), "caveat"), BELOW)
+    if row.assessment and (caveats := row.assessment.caveats):
+        yield Piece(count(len(caveats), "caveat"), BELOW)
 
 
 def _signs(row: Row) -> Iterator[Piece]:

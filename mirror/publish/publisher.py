@@ -21,7 +21,7 @@ from mirror.publish.receipts import Receipts
 from mirror.publish.redaction import LocalPaths
 from mirror.publish.sheets import as_csv, as_markdown
 from mirror.publish.sources import DEFAULT, SourceRule, Sources
-from mirror.publish.tables import Auditor, Kind, Row, Table, across_problems, overall_row
+from mirror.publish.tables import Auditor, Kind, Row, Table, across_problems, by_entry, overall_row
 from mirror.query.boards import list_boards
 from mirror.query.finder import Finder
 from mirror.query.selection import Selection
@@ -186,10 +186,7 @@ class _Site:
         return entry
 
     def _entry_files(self, audit: Audit) -> Iterator[File]:
-        placed = defaultdict(list)
-        for table in audit.tables:
-            for row in table.rows:
-                placed[row.entry.submission.id].append((table, row))
+        tables = by_entry(audit.tables)
         for row in audit.rows:
             if not (entry := row.entry).has_page:
                 continue
@@ -198,10 +195,8 @@ class _Site:
             if entry.signed.envelopes:
                 own[layout.RECEIPTS] = _lines(entry.signed.envelopes)
             yield from ((f"{folder}/{file}", content) for file, content in own.items())
-            alone = Audit(folder, name, None, (), [row], audit.board)
-            yield self._pages.index_of(
-                folder, "entry.html", entry=entry, board=audit, audit=alone, placed=placed[name]
-            )
+            alone = Audit(folder, name, None, tables[name], [row], audit.board)
+            yield self._pages.index_of(folder, "entry.html", entry=entry, board=audit, audit=alone)
 
     def _audit_files(self, audit: Audit) -> Iterator[File]:
         hide = self._paths.hidden

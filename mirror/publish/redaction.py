@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from mirror.values.runs import Result
+from mirror.verify.wrong_board import split_doubts
 
 LOCAL_PATH, WITHHELD = "[local path]", "[withheld]"
 
@@ -19,10 +20,12 @@ _CREDENTIALS = re.compile(r"(?<=://)[^\s/@]+@")
 _QUOTING = (
     r"(?<=the kernel raised )|(?<=tampered with )|(?<=after printing: )|(?<=baseline failed: )"
     r"|(?<=the kernel returned )(?!shape \([\d, ]*\), not \([\d, ]*\)(?:$|\.))"
+    r"|(?<=\()(?![\d(]|the last \d|all beyond the first \d)"
 )
 # In case another message quotes one: the judge's prose has no names, calls, strings or markup.
 _CODE = r"""\b\w*(?:_\w|[a-z][A-Z]|[A-Za-z]{2}\.[A-Za-z]|\w[(\[=])|(?<!\w)['"]|[`{<#]"""
-_KERNELS_WORDS = re.compile(rf"(?P<ours>case \([^()]*\)|ReLU|NaN|[KMG]iB)|{_QUOTING}|{_CODE}")
+_OURS = r"case \([^()]*\)|`state_dict`|KernelBench|FlashInfer|NaN|[KMG]iB"
+_KERNELS_WORDS = re.compile(rf"{_QUOTING}|(?P<ours>{_OURS})|{_CODE}")
 
 
 class LocalPaths:
@@ -57,7 +60,9 @@ class LocalPaths:
 
 def unquoted_reason(result: Result, reason: str) -> str:
     """A run's reason, as far as it cannot hold what the kernel wrote, printed or raised."""
-    return WITHHELD if result in (Result.CRASHED, Result.NOT_RUN) else unquoted(reason)
+    # A failure must not be published without the doubts that may excuse it.
+    said, doubts = split_doubts(reason)
+    return (WITHHELD if result in (Result.CRASHED, Result.NOT_RUN) else unquoted(said)) + doubts
 
 
 def unquoted(message: str) -> str:

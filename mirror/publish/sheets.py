@@ -76,6 +76,7 @@ def _record(table: Table, row: Row) -> dict[str, object]:
     return {
         "id": submission.id,
         "board": submission.board,
+        "board_inferred": submission.board_inferred_from is not None,
         "author": submission.author,
         "gpu": table.gpu,
         "runner": table.runner,
@@ -102,7 +103,7 @@ def _record(table: Table, row: Row) -> dict[str, object]:
         "evidence": row.evidence.level,
         "disputed": row.evidence.disputed,
         "failures": list(failures(row.entry.runs)),
-        "caveats": row.run and len(row.run.caveats) + bool(row.run.degenerate),
+        "caveats": row.assessment and len(row.assessment.caveats),
         "signs": [*dict.fromkeys(f"{sign.severity}: {sign.name}" for sign in row.entry.signs)],
         "signs_searched": row.entry.is_searched,
         "board_verdict": row.ruling.verdict,

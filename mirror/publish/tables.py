@@ -13,8 +13,9 @@ from mirror.ranking.rulings import RuledClaim, overall
 from mirror.results import Speedup
 from mirror.values.board_verdicts import Ruling
 from mirror.values.claims import Claim
-from mirror.values.evidence import Evidence, Outcome
+from mirror.values.evidence import Assessment, Evidence, Outcome
 from mirror.values.rankings import MeasuredTime
+from mirror.values.references import Baseline
 from mirror.values.runs import Run
 from mirror.verify.evidence import (
     assess,
@@ -51,9 +52,9 @@ class Row:
     entry: Entry
     ruling: Ruling
     evidence: Evidence
-    #: The run that gives `outcome`. Both are None if it was not re-run.
+    #: The run that gives its outcome, and what that run found. Both are None if it was not re-run.
     run: Run | None
-    outcome: Outcome | None
+    assessment: Assessment | None
     claim: Claim | None = None
     #: The reported time's place. None if its board leaves it out, or it is impossible.
     rank: int | None = None
@@ -62,6 +63,10 @@ class Row:
     rank_caveat: str | None = None
     measured: MeasuredTime | None = None
     speedup: Speedup | None = None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.assessment.outcome if self.assessment else None
 
     @property
     def was_run(self) -> bool:
@@ -81,6 +86,8 @@ class Table:
     runner: str | None = None
     profile: str | None = None
     case: str | None = None
+    #: Set if all its speed-ups are over this.
+    baseline: str | None = None
     #: The same for all our times.
     setting: Setting | None = None
 
@@ -181,6 +188,18 @@ class Auditor:
         ]
 
 
+def by_entry(tables: Iterable[Table]) -> dict[str, list[Table]]:
+    """For each entry's id, the tables that it is in, with only its own rows."""
+    found = defaultdict(list)
+    for table in tables:
+        own = defaultdict(list)
+        for row in table.rows:
+            own[row.entry.submission.id].append(row)
+        for name, rows in own.items():
+            found[name].append(replace(table, rows=rows))
+    return found
+
+
 def across_problems(tables: Iterable[Table]) -> list[Table]:
     """Many boards' speed-ups, in a table for each GPU and baseline."""
     groups: dict[tuple[str | None, ...], list[Row]] = defaultdict(list)
@@ -188,7 +207,10 @@ def across_problems(tables: Iterable[Table]) -> list[Table]:
         for row in table.rows:
             assert row.claim
             groups[table.gpu, table.profile, row.claim.baseline].append(row)
-    merged = (_speedup_table(gpu, profile, rows) for (gpu, profile, _), rows in groups.items())
+    merged = (
+        replace(_speedup_table(gpu, profile, rows), baseline=baseline)
+        for (gpu, profile, baseline), rows in groups.items()
+    )
     return sorted(merged, key=_precedence)
 
 
@@ -219,16 +241,16 @@ def _claim_row(entry: Entry, ruled: RuledClaim) -> Row:
     """A run on one GPU says nothing of a claim on another, so each claim is judged alone."""
     claim = ruled.claim
     evidence, run = claim_evidence(claim, entry.runs), outcome_run([claim], entry.runs)
-    outcome = assess(run, [claim]).outcome if run else None
-    return Row(entry, ruled.ruling, evidence, run, outcome, claim, rank_caveat=ruled.caveat)
+    found = assess(run, [claim]) if run else None
+    return Row(entry, ruled.ruling, evidence, run, found, claim, rank_caveat=ruled.caveat)
 
 
 def overall_row(entry: Entry, ruled: Sequence[RuledClaim]) -> Row:
     """For the entry as a whole, with no figure."""
     claims = [one.claim for one in ruled]
     run = outcome_run(claims, entry.runs)
-    outcome = assess(run, claims).outcome if run else None
-    return Row(entry, overall(ruled), submission_evidence(claims, entry.runs), run, outcome)
+    found = assess(run, claims) if run else None
+    return Row(entry, overall(ruled), submission_evidence(claims, entry.runs), run, found)
 
 
 def _seconds(figure: Claim | MeasuredTime | None) -> float:
@@ -238,5 +260,11 @@ def _seconds(figure: Claim | MeasuredTime | None) -> float:
 def _precedence(table: Table) -> tuple[object, ...]:
     """The tables that set our figures beside reported ones lead."""
     compared = sum(bool(row.claim and (row.measured or row.speedup)) for row in table.rows)
-    name = table.gpu, table.runner, table.profile, table.case, table.setting
-    return -compared, table.kind.value, -len(table.rows), repr(name)
+    name = table.gpu, table.runner, table.profile, table.case, table.baseline, table.setting
+    return (
+        -compared,
+        table.kind.value,
+        table.baseline != Baseline.EAGER,
+        -len(table.rows),
+        repr(name),
+    )

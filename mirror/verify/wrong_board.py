@@ -1,5 +1,6 @@
 """Says when a kernel may have failed only because it ran on the wrong board."""
 
+import re
 from dataclasses import replace
 
 from mirror.identity.inference import describe_inputs
@@ -9,6 +10,7 @@ from mirror.values.conventions import KERNELBOT
 from mirror.values.runs import Result, Run
 
 _FAILURES = (Result.WRONG, Result.SUSPECT, Result.CRASHED, Result.TIMEOUT)
+_DOUBTS = re.compile(r"\. (?:It seems to be written for|The board \S+ was inferred from) ")
 
 
 def with_doubts(run: Run, source: bytes, inferred_from: str | None = None) -> Run:
@@ -24,6 +26,12 @@ def with_doubts(run: Run, source: bytes, inferred_from: str | None = None) -> Ru
     if not any(doubts):
         return run
     return replace(run, reason=". ".join([run.reason.removesuffix("."), *filter(None, doubts)]))
+
+
+def split_doubts(reason: str) -> tuple[str, str]:
+    """The judge's reason, and what `with_doubts` added to it."""
+    start = found.start() if (found := _DOUBTS.search(reason)) else len(reason)
+    return reason[:start], reason[start:]
 
 
 def _other_generation(board: str, source: bytes) -> str | None:

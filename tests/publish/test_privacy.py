@@ -9,6 +9,7 @@ from mirror import MirrorError, Policy, Selection
 from mirror.compliance.duties import standard_text
 from mirror.publish.redaction import LocalPaths, unquoted
 from mirror.values.runs import Result
+from mirror.verify.wrong_board import with_doubts
 
 KERNEL = (Path(__file__).parents[2] / "examples" / "kernels" / "prefixsum.py").read_text()
 MARKER = "hush_word"
@@ -90,6 +91,20 @@ def test_nothing_quotes_a_withheld_source(load, flat, ran, timed_run, failed_run
     assert mirror.publish(site, sources="all").receipts == 6
     text = Page(site / "entries/kernelbot-matmul-v2-1/index.html").text
     assert f"eval.{MARKER} = 1" in text and f"raised Error: {MARKER}" in text
+
+
+def test_a_failure_keeps_the_doubts_that_may_excuse_it(ran, failed_run, mirror, site, tmp_path):
+    (tmp_path / "work" / "prefixsum_v2").mkdir(parents=True)
+    (tmp_path / "work" / "prefixsum_v2" / "scan.py").write_text(KERNEL)
+    mirror.import_files(tmp_path / "work")
+    [found] = mirror.submissions()
+    run = failed_run(f"the kernel returned a {MARKER}", board=found.board)
+    ran(found.id, with_doubts(run, KERNEL.encode(), found.board_inferred_from))
+    mirror.publish(site, sources="none")
+    text = Page(site / "entries" / found.id / "index.html").text
+    assert "returned [withheld]. The board prefixsum_v2 was inferred from" in text
+    table = (site / "boards" / found.board / "audit.md").read_text()
+    assert "(scan.py) | wrong (on NVIDIA H100 80GB HBM3), board only inferred" in table
 
 
 def test_a_failure_that_is_withheld_takes_the_good_receipts_along(
@@ -185,6 +200,13 @@ def test_local_paths_are_found_in_any_text(text, shown):
             "we cannot tell whether the kernel 'fast' is its own",
             "we cannot tell whether the kernel ",
         ),
+        ("the kernel raised case (of its own)", "the kernel raised "),
+        (
+            "It fails a case: it needs a library (fatal error: x)",
+            "It fails a case: it needs a library (",
+        ),
+        ("Only the tail is wrong (the last 8 of 64 elements)", None),
+        ("It is right with the reference's `state_dict`, unlike in KernelBench.", None),
         ("some new message about tl.load(x)", "some new message about "),
     ],
 )
