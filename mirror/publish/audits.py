@@ -16,7 +16,6 @@ from mirror.publish.entries import Entry
 from mirror.publish.tables import Row, Table
 from mirror.values.licenses import NOASSERTION
 from mirror.values.runs import CHECKOUT, Result, Run
-from mirror.values.signs import Severity, worst
 from mirror.values.timing import TimingProfile
 from mirror.verify.evidence import decisive_runs, is_current
 
@@ -67,12 +66,15 @@ class Audit:
 
     @cached_property
     def cheats(self) -> int:
-        return sum(worst(entry.signs) is Severity.CHEAT for entry in self.entries)
+        return sum(entry.has_cheat_sign for entry in self.entries)
 
     @property
     def summary(self) -> str:
         total, tried = len(self.rows), sum(self.outcomes.values())
-        said = f"{total:,} {'entry' if total == 1 else 'entries'}. "
+        said = f"{total:,} {'entry' if total == 1 else 'entries'}"
+        # A repository's drafts may share a board with those that were submitted to it.
+        drafts = [entry for entry in self.entries if not entry.claims]
+        said += f", {len(drafts):,} with no reported result. " if drafts else ". "
         if tried:
             found = ", ".join(f"{number:,} {word}" for word, number in self.outcomes.items())
             said += f"We tried to re-run {tried:,} ({found}). "
@@ -81,7 +83,9 @@ class Audit:
         if not self.searched:
             return f"{said}No source was searched for signs of cheating."
         found = f"{self.cheats:,} had" if self.cheats else "none had"
-        return f"{said}Of {count(self.searched, 'source')} searched, {found} a `cheat` sign."
+        said += f"Of {count(self.searched, 'source')} searched, {found} a `cheat` sign"
+        flagged = sum(entry.has_cheat_sign for entry in drafts)
+        return said + (f" ({flagged:,} with no reported result)." if flagged else ".")
 
     @cached_property
     def machines(self) -> dict[Machine, str]:

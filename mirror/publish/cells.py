@@ -43,7 +43,7 @@ def title(table: Table) -> str:
     over = f" over {short(table.baseline)}" if table.baseline else ""
     parts = (
         f"Speed-ups{over} on {gpu}" if table.kind is Kind.SPEEDUPS else f"Times on {gpu}",
-        runner and runner != short_name(gpu) and f"runner {runner}",
+        None if runner in (None, short_name(gpu)) else f"runner {runner}",
         table.profile or "timing unknown",
         table.case and f"case ({table.case})",
     )
@@ -82,8 +82,8 @@ def _entry(row: Row) -> Iterator[Piece]:
     submission = row.entry.submission
     yield Piece(submission.id, link=entry_page(row))
     # A file's id is only digits of its digest.
-    path = PureWindowsPath(submission.file_name or "") if submission.number is None else None
-    names = (path and short(path.name), submission.author and f"by {short(submission.author)}")
+    file = PureWindowsPath(submission.file_name or "").name if submission.number is None else ""
+    names = (short(file), submission.author and f"by {short(submission.author)}")
     if any(names):
         yield Piece(" ".join(filter(None, names)), BELOW)
 

@@ -12,7 +12,7 @@ from mirror.query.describe import stored_techniques
 from mirror.values.claims import Claim
 from mirror.values.licenses import NOASSERTION, LicenseStatus
 from mirror.values.runs import Result, Run
-from mirror.values.signs import Sign
+from mirror.values.signs import Severity, Sign, worst
 from mirror.values.submissions import Submission
 
 
@@ -51,6 +51,10 @@ class Entry:
     @property
     def signs(self) -> tuple[Sign, ...]:
         return self.findings.signs if self.findings else ()
+
+    @property
+    def has_cheat_sign(self) -> bool:
+        return worst(self.signs) is Severity.CHEAT
 
     @property
     def is_searched(self) -> bool:

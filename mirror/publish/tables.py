@@ -261,10 +261,5 @@ def _precedence(table: Table) -> tuple[object, ...]:
     """The tables that set our figures beside reported ones lead."""
     compared = sum(bool(row.claim and (row.measured or row.speedup)) for row in table.rows)
     name = table.gpu, table.runner, table.profile, table.case, table.baseline, table.setting
-    return (
-        -compared,
-        table.kind.value,
-        table.baseline != Baseline.EAGER,
-        -len(table.rows),
-        repr(name),
-    )
+    is_plainest = table.baseline == Baseline.EAGER
+    return -compared, table.kind.value, not is_plainest, -len(table.rows), repr(name)

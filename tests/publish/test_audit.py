@@ -194,6 +194,15 @@ def test_a_long_page_keeps_each_row_that_has_findings(load, flat, mirror, site):
     assert len(records(site)) == MOST_PLAIN_ROWS + 3
 
 
+def test_the_summary_tells_drafts_from_what_was_reported(board, load, mirror, site):
+    load({"problem_name": "matmul_v2", "code": f"{CHEAT}# A draft.\n"})
+    mirror.publish(site)
+    assert (
+        "7 entries, 1 with no reported result. We tried to re-run 4 (2 reproduced, 1 slower, "
+        "1 wrong). Of 6 sources searched, 2 had a cheat sign (1 with no reported result)."
+    ) in Page(site / BOARD / "index.html").text
+
+
 def test_many_ids_go_in_a_file_for_xargs(load, flat, ran, timed_run, mirror, site):
     load(*map(flat, range(1, 13)))
     for number in range(1, 12):
