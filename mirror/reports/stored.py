@@ -45,7 +45,7 @@ def section_names(store: Store, section: Submission) -> dict[str, str]:
 
 
 def _document(store: Store, section: Submission) -> Document | None:
-    return section.source and read_document(store.sources.read(section.source.digest))
+    return read_document(store.sources.read(section.source.digest)) if section.source else None
 
 
 def _files(store: Store, section: Submission, document: Document) -> list[AttachedFile]:

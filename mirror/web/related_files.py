@@ -35,7 +35,7 @@ def related_file(store: Store, report: SubmissionReport, digest: str) -> Related
         return next((file for file in profiles(store, report.id) if file.digest == digest), None)
     if report.reference and report.reference.digest == digest:
         problem = store.reference(store.submissions.resolve(report.id))
-        return problem and RelatedFile(Role.PROBLEM, problem.name, problem.source)
+        return RelatedFile(Role.PROBLEM, problem.name, problem.source) if problem else None
     for origin in report.origins:
         if (file := origin.upstream) and file.digest == digest and origin.kind != OriginKind.CITED:
             content = upstream_source(store, file)
