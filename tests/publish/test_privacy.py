@@ -11,7 +11,8 @@ from mirror.publish.redaction import LocalPaths, unquoted
 from mirror.values.runs import Result
 from mirror.verify.wrong_board import with_doubts
 
-KERNEL = (Path(__file__).parents[2] / "examples" / "kernels" / "prefixsum.py").read_text()
+EXAMPLES = Path(__file__).parents[2] / "examples"
+KERNEL = (EXAMPLES / "kernels" / "prefixsum.py").read_text()
 MARKER = "hush_word"
 QUOTED = f"""\
 # Copyright 2026 Someone. Do not redistribute without permission, {MARKER}.
@@ -212,3 +213,23 @@ def test_local_paths_are_found_in_any_text(text, shown):
 )
 def test_only_the_judges_own_words_are_kept(message, shown):
     assert unquoted(message) == (f"{shown}[withheld]" if shown else message)
+
+
+def test_a_file_that_was_named_alone_does_not_show_its_folder(mirror, site, tmp_path):
+    (tmp_path / "scan.py").write_text(KERNEL)
+    mirror.import_files(tmp_path / "scan.py")
+    assert mirror.publish(site).sources == 1
+    assert tmp_path.name not in everything(site)
+
+
+def test_a_damaged_source_is_withheld_and_a_report_left_out(load, flat, mirror, cli, site):
+    load(flat(1, license="MIT"))
+    mirror.import_files(EXAMPLES / "reports" / "results.md")
+    mirror.close()
+    for pack in (mirror.home / "sources.git" / "objects" / "pack").iterdir():
+        pack.unlink()
+    result = cli("publish", site, "--sources", "all")
+    assert result.exit_code == 1
+    assert "stored copy is damaged" in result.stderr and "of benchmark reports" in result.stderr
+    assert columns(site, "source") == [(1, "withheld")]
+    assert [folder.name for folder in site.glob("boards/*")] == ["matmul_v2"]
