@@ -1,12 +1,14 @@
 """Time a problem's own code beside a solution, in a sandbox that the solution never enters."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from cachetools import TTLCache
 
+from mirror.kernels.contestant.channel import Message
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.graded import GradedProblem
 from mirror.kernels.judge.graded_examiner import Unexamined
@@ -43,6 +45,7 @@ class Baselines:
         self._key = (problem.version, runner.device.name, profile, *map(describe_case, cases))
         self._timings = {baseline: self._recall(baseline) for baseline in baselines}
         self._contestants: dict[Baseline, TimedContestant] = {}
+        self._greetings: dict[Baseline, Future[Message]] = {}
         for baseline in (name for name, timings in self._timings.items() if not timings):
             module = _TF32 * (baseline is Baseline.TF32) + problem.baseline_module(baseline)
             workspace = stack.enter_context(open_workspace(runner, problem, module))
@@ -50,8 +53,18 @@ class Baselines:
         for contestant in self._contestants.values():
             contestant.ask("ready")
 
+    @contextmanager
+    def greeting(self) -> Iterator[None]:
+        """They open the GPU while the solution's process does, and are gone afterwards."""
+        with ExitStack() as contestants, ThreadPoolExecutor() as threads:
+            for baseline, contestant in self._contestants.items():
+                contestants.callback(contestant.close)
+                self._greetings[baseline] = threads.submit(contestant.ask, "greet")
+            yield
+
     def time(self, new_timer: Callable[[Examiner], Timer], examiner: Examiner, keep: bool) -> None:
         """With the device to itself, and before the solution is loaded."""
+        wait(self._greetings.values())
         for baseline, contestant in self._contestants.items():
             with closing(contestant):
                 try:
@@ -81,7 +94,7 @@ class Baselines:
         self, baseline: Baseline, new_timer: Callable[[Examiner], Timer]
     ) -> list[BaselineTiming]:
         timer = new_timer(Unexamined(self._problem, self._runner.device))
-        self._contestants[baseline].ask("greet")
+        self._greetings[baseline].result()
         timer.time(
             self._contestants[baseline], self._runner.timeout or self._problem.ranked_timeout
         )

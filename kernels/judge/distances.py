@@ -28,8 +28,8 @@ def distance(got: torch.Tensor, want: torch.Tensor) -> Distance:
         wanted = ours.to(torch.double, copy=True)
         ignored = ~wanted.isfinite()
         sizes += float(torch.linalg.vector_norm(wanted.masked_fill_(ignored, 0))) ** 2
-        error = wanted.sub_(theirs.double()).masked_fill_(ignored, 0)
-        errors += float(torch.linalg.vector_norm(error)) ** 2
+        differences = wanted.sub_(theirs.double()).masked_fill_(ignored, 0)
+        errors += float(torch.linalg.vector_norm(differences)) ** 2
     count = max(want.numel(), 1)
     error = math.sqrt(errors / count)
     return Distance(math.inf if math.isnan(error) else error, math.sqrt(sizes / count))

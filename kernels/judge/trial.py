@@ -212,7 +212,8 @@ class _Trial:
         with runner.lock.alone(), runner.builders.turn(paused=pauses_builders) as self.turn:
             self._shared_gpu = runner.device.has_other_processes()
             try:
-                with self._using(contestant):
+                greeting = self._baselines.greeting() if self._baselines else nullcontext()
+                with greeting, self._using(contestant):
                     if self._baselines:
                         self._baselines.time(new_timer, self.examiner, keep=not self._shared_gpu)
                     self._timer.time(contestant, runner.timeout or problem.ranked_timeout)
