@@ -10,8 +10,8 @@ from mirror.verify.wrong_board import split_doubts
 LOCAL_PATH, WITHHELD = "[local path]", "[withheld]"
 
 _PART = r"""[^\s/\\'"`()<>\[\],;|]+"""
-# A path starts a word or follows a compiler's flag. In a web address, a slash follows a word.
-_START = r"(?:(?<![\w./-])(?:file://|~\w*|\.\.?)?|(?<=\s-[IL]))"
+# A path starts a word, or follows a compiler's flag or an escaped break. Those of addresses do not.
+_START = r"(?:(?<![\w./-])(?:file://|~\w*|\.\.?)?|(?<=\s-[IL])|(?<=\\[nrt]))"
 _WINDOWS = rf"(?<!\w)(?:[A-Za-z]:|\\)(?:\\+{_PART}){{2,}}"
 _ANY_PATH = rf"{_START}(?:/{_PART}){{2,}}|(?<!\w)~/{_PART}|{_WINDOWS}"
 _CREDENTIALS = re.compile(r"(?<=://)[^\s/@]+@")

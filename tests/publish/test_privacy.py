@@ -176,6 +176,7 @@ def test_publishing_again_removes_what_was_taken_down(
         ("in /home/ada/x.py.", "in [local path]."),
         ("'/srv/my work/a' and ~/b", "'[local path]' and [local path]"),
         ("nvcc -I/opt/me/include file:///a/b", "nvcc -I[local path] [local path]"),
+        (r"failed\n/home/ada/x", r"failed\n[local path]"),
         ("PATH=/a/b:/c/d", "PATH=[local path]"),
         (r"D:\work\x.py or ../../up/x", "[local path] or [local path]"),
         ("the LICENSE of /data, which", "the LICENSE of [local path], which"),
