@@ -1,8 +1,9 @@
-"""Each page's time on a large store and on a small one, and then many clients during an import.
+"""Each page's time on a large store and on a small one, and many clients before and during an import.
 
     python benchmarks/site_pages.py LARGE_HOME SMALL_HOME
 
-Both hold rows of benchmarks/revision_chains.py. The import adds rows to the large one.
+Both hold rows of benchmarks/revision_chains.py, analysed. The import adds rows to the large one
+and leaves them unanalysed, so run `mirror analyze` before measuring again.
 """
 
 import json
@@ -12,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle, islice
@@ -23,19 +24,23 @@ from urllib.request import urlopen
 from revision_chains import rows
 
 MIRROR = (sys.executable, "-m", "mirror")
-REPEATS, CLIENTS, IMPORTED_ROWS = 5, 50, 10_000
+REPEATS, CLIENTS, IMPORTED_ROWS, IDLE_SECONDS = 5, 50, 10_000, 30
 PAGES = (
     "/",
     "/boards/nvfp4_gemv",
     "/boards/nvfp4_gemv?best=1",
     "/boards/nvfp4_gemv?evidence=reproduced",
     "/boards/nvfp4_gemv?start=1000",
+    "/boards/nvfp4_gemv?has_source=1",
+    "/boards/nvfp4_gemv?has_source=1&best=1",
+    "/boards/nvfp4_gemv?technique=mma",
     "/implementations/5000",
     "/implementations/5000/diff",
     "/search",
     "/search?sort=date",
     "/search?q=tl.dot",
     "/search?q=absent",
+    "/search?q=author-3",
     "/search?q=tl.dot&sort=time",
     "/search?q=lane_warp&q=head_gate&sort=date",
     "/search?gpu=H100&board=trimul&sort=time",
@@ -47,6 +52,8 @@ PAGES = (
     "/search?policy=permissive",
     "/audit",
     "/api/v1/audit",
+    "/api/v1/openapi.json",
+    "/api/v1/rankings?board=trimul&gpu=H100",
     "/evidence",
     "/api/v1/implementations/5000?include=source",
     "/api/v1/implementations?board=trimul",
@@ -77,13 +84,14 @@ def compare(large: str, small: str) -> None:
         print(f"{here / there:5.1f} times  {here * 1e3:5.0f} ms  {page}", flush=True)
 
 
-def crowd(site: str, home: str) -> None:
+def crowd(site: str, when: str, is_over: Callable[[], bool]) -> float:
+    """Each client asks for one page after another. Returns the longest wait."""
     waits: list[float] = []
 
     def browse(first: int) -> Counter[str]:
         answers: Counter[str] = Counter()
         for page in islice(cycle(PAGES), first, None):
-            if importer.poll() is not None:
+            if is_over():
                 break
             try:
                 waits.append(fetch(site + page))
@@ -92,6 +100,15 @@ def crowd(site: str, home: str) -> None:
                 answers[f"{page}: {error}"] += 1
         return answers
 
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        answers = sum(pool.map(browse, range(CLIENTS)), Counter())
+    median, longest = statistics.median(waits), max(waits)
+    print(f"{CLIENTS} clients {when}: {dict(answers)}")
+    print(f"Their median wait was {median:.1f} s, the longest {longest:.1f} s.", flush=True)
+    return longest
+
+
+def crowd_during_import(site: str, home: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         dataset, first = Path(folder, "more.jsonl"), time.time_ns() // 1000
         with dataset.open("w") as file:
@@ -99,20 +116,19 @@ def crowd(site: str, home: str) -> None:
                 row["submission_id"] += first
                 file.write(json.dumps(row) + "\n")
         importer = subprocess.Popen([*MIRROR, "--home", home, "import", dataset, "--no-analyze"])
-        with ThreadPoolExecutor(CLIENTS) as pool:
-            answers = sum(pool.map(browse, range(CLIENTS)), Counter())
+        longest = crowd(site, "during an import", lambda: importer.poll() is not None)
     assert importer.returncode == 0
-    print(f"{CLIENTS} clients during an import: {dict(answers)}")
-    print(
-        f"Their median wait was {statistics.median(waits):.1f} s, the longest {max(waits):.1f} s."
-    )
+    return longest
 
 
 def main() -> None:
     large_home, small_home = sys.argv[1:]
     with serving(large_home) as large, serving(small_home) as small:
         compare(large, small)
-        crowd(large, large_home)
+        end = time.monotonic() + IDLE_SECONDS
+        idle = crowd(large, "on an idle store", lambda: time.monotonic() > end)
+        busy = crowd_during_import(large, large_home)
+    print(f"The import made the longest wait {busy / idle:.1f} times as long.")
 
 
 if __name__ == "__main__":
