@@ -1,4 +1,4 @@
-"""Each page's time on a large store and on a small one, and many clients before and during an import.
+"""Each page's time on a large and a small store, and many clients before and during an import.
 
     python benchmarks/site_pages.py LARGE_HOME SMALL_HOME
 

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import count
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,6 @@ Row = dict[str, Any]
 SOURCE_ID = "(SELECT id FROM sources WHERE digest = ?)"
 
 _BUSY_SECONDS = 60
-_TICK = 50_000
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -72,18 +70,9 @@ class Connection:
         """The result of a query for one value, or None if there is no row."""
         return next(iter(self.column(sql, *parameters)), None)
 
-    def value_within(self, steps: int, sql: str, *parameters: object) -> Any:
-        """As `value`, but None if SQLite needs over this many steps, however busy the machine."""
-        ticks = count(1)
-        self._db.conn.set_progress_handler(lambda: next(ticks) * _TICK > steps, _TICK)
-        try:
-            return self.value(sql, *parameters)
-        except MirrorError as error:
-            if getattr(error.__cause__, "sqlite_errorname", None) != "SQLITE_INTERRUPT":
-                raise
-            return None
-        finally:
-            self._db.conn.set_progress_handler(None, 0)
+    def version(self) -> Row | None:
+        """It differs once anyone has written to the store, so it tells when to drop a cache."""
+        return self.first("SELECT data_version, total_changes() FROM pragma_data_version")
 
     def mapping(self, sql: str, *parameters: object) -> dict[Any, Any]:
         """The second column of every row, by the first."""

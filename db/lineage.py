@@ -9,7 +9,7 @@ import json
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 
-from mirror.db.connection import SOURCE_ID, Row, Tables
+from mirror.db.connection import SOURCE_ID, Connection, Row, Tables
 from mirror.values.provenance import Holder, Sketch
 
 _HOLDER = (
@@ -24,9 +24,15 @@ _OF_PROBLEM = (
     " JOIN sources ON digest = reference_digest JOIN sketches ON sketches.source_id = sources.id"
 )
 _AUTHORS_AT_ONCE = 50
+_MOST_REMEMBERED = 10_000
 
 
 class Lineage(Tables):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self._version: Row | None = None
+        self._common: dict[tuple[int, int], tuple[Holder, ...]] = {}
+
     def sketch(self, submission_id: str) -> tuple[Holder, Sketch] | None:
         row = self._connection.first(f"{_SKETCHED} WHERE submissions.id = ?", submission_id)
         return (_holder(row), _sketch(row)) if row else None
@@ -62,14 +68,29 @@ class Lineage(Tables):
         return (_holder(row), row["authors"]) if row else (None, 0)
 
     def holders(self, hashes: Sequence[int], most: int) -> dict[int, tuple[Holder, ...]]:
-        """For each hash, the first submission with it by each of its first `most` authors."""
+        """For each hash, the first submission with it by each of its first `most` authors.
+
+        To find them for a common hash, all its authors are sorted. So those answers are kept until
+        the store changes, since one page traces a source several times.
+        """
+        version = self._connection.version()
+        if version != self._version or len(self._common) > _MOST_REMEMBERED:
+            self._version, self._common = version, {}
+        known = {key: self._common[key, most] for key in hashes if (key, most) in self._common}
+        found = self._read_holders([key for key in hashes if key not in known], most)
+        self._common |= {(key, most): some for key, some in found.items() if len(some) == most}
+        return known | found
+
+    def _read_holders(self, hashes: Sequence[int], most: int) -> dict[int, tuple[Holder, ...]]:
         rows = self._connection.query(
-            "SELECT json_group_array(value) AS hashes, firsts FROM (SELECT value,"
-            " (SELECT json_group_array(first_id) FROM"
-            "  (SELECT first_id FROM holders JOIN firsts ON firsts.id = first_id"
-            "   JOIN submissions ON submissions.id = submission_id WHERE hash = value"
+            # A run of hashes has the same holders, and those are sorted once.
+            "SELECT hashes, (SELECT json_group_array(id) FROM"
+            "  (SELECT firsts.id FROM json_each(every) CROSS JOIN firsts ON firsts.id = value"
+            "   CROSS JOIN submissions ON submissions.id = submission_id"
             "   ORDER BY submitted IS NULL, submitted, number, submission_id LIMIT ?)) AS firsts"
-            " FROM json_each(?)) GROUP BY firsts",
+            " FROM (SELECT json_group_array(value) AS hashes,"
+            "  (SELECT json_group_array(first_id) FROM holders WHERE hash = value) AS every"
+            "  FROM json_each(?) GROUP BY every)",
             most,
             json.dumps(hashes),
         )

@@ -23,11 +23,32 @@ class Ranks:
 
         They come from the standings, or from the claims while an import has left those out of date.
         """
+        return self._rank(submission_id, cohort, seconds, floor, "cohort NOT IN stale_cohorts")
+
+    def last_built(
+        self, submission_id: str, cohort: int, seconds: float, floor: float
+    ) -> tuple[int, int] | tuple[None, None]:
+        """As the standings have it, even if an import has added times since."""
+        is_listed = self._connection.first(
+            "SELECT 1 FROM standings INDEXED BY idx_standings_cohort_seconds"
+            " WHERE cohort = ? AND seconds = ? AND submission_id = ?",
+            *(cohort, seconds, submission_id),
+        )
+        return self._rank(submission_id, cohort, seconds, floor, "1") if is_listed else (None, None)
+
+    def is_tied(self, cohort: int, seconds: float, floor: float) -> bool:
+        """Whether a submission's best time is another's too."""
+        times = self._best_times(cohort, floor)
+        return bisect_right(times, seconds / _TIE) - bisect_left(times, seconds * _TIE) > 1
+
+    def _rank(
+        self, submission_id: str, cohort: int, seconds: float, floor: float, is_usable: str
+    ) -> tuple[int, int]:
         limit = seconds * _TIE
         if row := self._connection.first(
             "SELECT size, ifnull((SELECT place FROM standings WHERE cohort = ?1 AND seconds < ?3"
             "  ORDER BY seconds DESC, place DESC LIMIT 1), 0) AS faster FROM rankings"
-            " WHERE cohort = ?1 AND floor = ?2 AND cohort NOT IN stale_cohorts",
+            f" WHERE cohort = ?1 AND floor = ?2 AND {is_usable}",
             *(cohort, floor, limit),
         ):
             faster, size = row["faster"], row["size"]
@@ -41,16 +62,9 @@ class Ranks:
         )
         return faster + (not beats_itself), size
 
-    def is_tied(self, cohort: int, seconds: float, floor: float) -> bool:
-        """Whether a submission's best time is another's too."""
-        times = self._best_times(cohort, floor)
-        return bisect_right(times, seconds / _TIE) - bisect_left(times, seconds * _TIE) > 1
-
     def _best_times(self, cohort: int, floor: float) -> list[float]:
         """Sorted. They are cached until the store changes, or a list would read them per row."""
-        last = self._connection.first(
-            "SELECT data_version, total_changes() FROM pragma_data_version"
-        )
+        last = self._connection.version()
         until, times = self._counted.get((cohort, floor), (None, []))
         if until != last:
             # As one value, since SQLite gives up the GIL at each row. Plain JSON keeps 15 digits.

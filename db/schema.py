@@ -656,3 +656,10 @@ def m024_measured_times(db: Database) -> None:
     db.table("verdict_times").create_index(["board", "device"])
     db.execute("DELETE FROM verdict_rules")
     db.execute(f"CREATE INDEX idx_runs_report ON runs ({RUN_REPORT}) WHERE {RUN_REPORT} NOT NULL")
+
+
+@migrations()
+def m025_failed_sign_searches(db: Database) -> None:
+    db.execute(
+        "CREATE INDEX idx_sign_searches_failed ON sign_searches (source_id) WHERE problem NOT NULL"
+    )

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from mirror.db.connection import Tables
 from mirror.db.rankings import places_in
@@ -15,16 +14,18 @@ from mirror.values.submissions import Submission
 
 # Up to this many matches are fetched and sorted. With more, scanning in sort order is faster.
 _FEW = 2000
-# Trying one source for a word costs far more than trying it for a technique.
-_FEW_WITH_WORDS = 8000
-# A quick count gives up past this many of SQLite's steps, or sources that have its words' tokens.
-_QUICK_STEPS, _QUICK_SOURCES = 600_000, 20_000
+# The same for words, where rows are read nearly as they are stored, which is ten times as fast.
+_FEW_IN_ORDER = 200
+#: Counting more rows than this would take longer than making a page of them.
+MOST_COUNTED = 10_000
+_BLOCKS = 64
 _ORDERS = {"id": "origin, board, number", "date": "submitted DESC, submissions.rowid DESC"}
 _COLUMNS = "SELECT submissions.*, digest, size"
 _SOURCES = "LEFT JOIN sources ON sources.id = submissions.source_id"
 
-# The starts of the conditions that select only a few sources, or a few verdicts.
+# The starts of the conditions that select only a few sources, verdicts or submissions.
 _RARE, _RARE_KINDS = "submissions.source_id IN", "submissions.rowid IN"
+_RARE_IDS = "submissions.id IN"
 _MATCHES = "SELECT rowid FROM words WHERE words MATCH ?"
 _OF_KINDS = "kind IN (SELECT value FROM json_each(?))"
 
@@ -63,6 +64,8 @@ class Criteria:
 
 
 class Search(Tables):
+    _last_matches: tuple[object, str | None] | None = None
+
     def in_order(self, criteria: Criteria, order: str | None, skip: int) -> Iterator[Submission]:
         """With no order, matches for words come as they were imported, which needs no sorting."""
         tables, by = "submissions", _ORDERS[order or "id"]
@@ -75,7 +78,7 @@ class Search(Tables):
             conditions.append(("words MATCH ?", [match_expression(criteria.words)]))
             by = "words.rowid"
         elif criteria.words:
-            conditions.append(self._with_words(criteria.words))
+            conditions.append(self._with_words(criteria.words, _FEW_IN_ORDER))
         if by == _ORDERS["id"]:
             conditions += _by_board_index(criteria)
         return self._run(tables, conditions, by, skip)
@@ -86,10 +89,9 @@ class Search(Tables):
         standings, place = places_in(best_per_author)
         conditions = [(f"cohort = ? AND {place} NOT NULL", [cohort]), *self._conditions(criteria)]
         if criteria.words:
-            conditions.append(self._with_words(criteria.words))
-        is_rare = any(sql.startswith((_RARE, _RARE_KINDS)) for sql, _ in conditions)
+            conditions.append(self._with_words(criteria.words, _FEW))
         tables = f"{standings} CROSS JOIN submissions ON submissions.id = standings.submission_id"
-        if criteria.has_runs or criteria.author is not None or is_rare:
+        if criteria.author is not None or _has_rare(conditions):
             # Few pass these, so each is looked up in the ranking, by way of its own claims.
             tables = (
                 "submissions CROSS JOIN standings INDEXED BY idx_standings_cohort_seconds"
@@ -99,39 +101,40 @@ class Search(Tables):
         return self._run(tables, conditions, place, skip)
 
     def count(self, criteria: Criteria) -> int:
-        return self.count_rows(criteria, is_quick=False) or 0
+        where, values = _where(self._counted(criteria))
+        return int(self._connection.value(f"SELECT count(*) FROM submissions {where}", *values))
 
-    def count_rows(
-        self,
-        criteria: Criteria,
-        cohorts: Sequence[int] | None = None,
-        *,
-        best_per_author: bool = False,
-        is_quick: bool,
-    ) -> int | None:
-        """What `in_order` gives, or `by_time` for all `cohorts`. A quick count may give up."""
-        tokens = [loose_expression(criteria.words)]
-        if is_quick and criteria.words and not self._has_few(_MATCHES, tokens, _QUICK_SOURCES):
-            return None
-        conditions = [*self._conditions(criteria), *_by_board_index(criteria)]
+    def count_in_rankings(
+        self, criteria: Criteria, cohorts: Sequence[int], *, best_per_author: bool, or_once: bool
+    ) -> int:
+        """What `by_time` gives for all these. `or_once` also counts those that are in none.
+
+        It reads the claims, so it may differ while the rankings are stale.
+        """
+        where, values = _where(self._counted(criteria))
+        is_ranked = (
+            "timed.submission_id = submissions.id"
+            " AND +timed.cohort IN (SELECT value FROM json_each(?))"
+            " AND timed.seconds >= (SELECT floor FROM rankings WHERE cohort = timed.cohort)"
+        )
+        rows = (
+            f"SELECT DISTINCT cohort, {'author_digest' if best_per_author else 'submissions.rowid'}"
+            f" FROM submissions CROSS JOIN claims AS timed ON {is_ranked} {where}"
+        )
+        sql = f"SELECT count(*) FROM ({rows})"
+        if or_once:
+            each = f"SELECT count(DISTINCT cohort) FROM claims AS timed WHERE {is_ranked}"
+            sql = f"SELECT total(max(1, ({each}))) FROM submissions {where}"
+        return int(self._connection.value(sql, json.dumps(cohorts), *values))
+
+    def is_quick_to_count(self, criteria: Criteria) -> bool:
+        """Whether an index narrows it down to at most `MOST_COUNTED` submissions or sources."""
         if criteria.words:
-            conditions.append((f"{_RARE} ({_MATCHES})", [match_expression(criteria.words)]))
-        rows = "1 FROM submissions"
-        if cohorts is not None:
-            rows = (
-                f"DISTINCT standings.cohort, {'author_digest' if best_per_author else 'place'}"
-                " FROM submissions"
-                " CROSS JOIN claims AS timed ON timed.submission_id = submissions.id"
-                " CROSS JOIN standings INDEXED BY idx_standings_cohort_seconds"
-                " USING (cohort, seconds, submission_id)"
-            )
-            wanted = "+timed.cohort IN (SELECT value FROM json_each(?))"
-            conditions.append((wanted, [json.dumps(cohorts)]))
-        where, values = _where(conditions)
-        sql = f"SELECT count(*) FROM (SELECT {rows} {where})"
-        ask = partial(self._connection.value_within, _QUICK_STEPS)
-        number: int | None = (ask if is_quick else self._connection.value)(sql, *values)
-        return number
+            return self._has_rare_tokens(criteria.words)
+        if _has_rare(list(self._conditions(criteria))):
+            return True
+        where, values = _where(self._counted(Criteria(criteria.board, criteria.author)))
+        return self._has_few(f"SELECT 1 FROM submissions {where}", values, MOST_COUNTED)
 
     def once_failed(self) -> dict[tuple[str | None, ...], list[str]]:
         """The ids that have ever had a wrong or suspect run, by their digest, board and dialect."""
@@ -213,11 +216,43 @@ class Search(Tables):
         own = "submission = submissions.rowid"
         return f"EXISTS (SELECT 1 FROM verdicts WHERE {own} AND +{_OF_KINDS})", values
 
-    def _with_words(self, words: Sequence[str]) -> _Condition:
-        matches, values = _MATCHES, [match_expression(words)]
-        if self._has_few(matches, values, _FEW_WITH_WORDS):
-            return f"{_RARE} ({matches})", values
-        return f"EXISTS ({matches} AND words.rowid = submissions.source_id)", values
+    def _counted(self, criteria: Criteria) -> list[_Condition]:
+        conditions = [*self._conditions(criteria), *_by_board_index(criteria)]
+        if criteria.words:
+            conditions.append(self._with_words(criteria.words, _FEW_IN_ORDER))
+        return conditions
+
+    def _with_words(self, words: Sequence[str], few: int) -> _Condition:
+        """Common words are sought in one block of sources at a time, as rows come to need it."""
+        expression = match_expression(words)
+        if found := self._few_matches(expression, few):
+            return f"{_RARE} (SELECT value FROM json_each(?))", [found]
+        if self._has_rare_tokens(words):
+            return f"{_RARE} ({_MATCHES})", [expression]
+        # For a prefix, the index reads every match however few are asked for.
+        blocks = 1 if any(word.endswith("*") for word in words) else _BLOCKS
+        size = self._connection.value("SELECT max(id) FROM sources") // blocks + 1
+        cases = " ".join(
+            f"WHEN {block} THEN submissions.source_id IN"
+            f" ({_MATCHES} AND rowid >= {block * size} AND rowid < {(block + 1) * size})"
+            for block in range(blocks)
+        )
+        return f"CASE submissions.source_id / {size} {cases} END", [expression] * blocks
+
+    def _few_matches(self, expression: str, few: int) -> str | None:
+        """Their ids as JSON, or None if there are more. Each ranking asks, so the last is kept."""
+        asked = expression, few, self._connection.version()
+        if self._last_matches is None or self._last_matches[0] != asked:
+            ids = self._connection.value(
+                "SELECT iif(count(*) > ?, NULL, json_group_array(rowid))"
+                f" FROM ({_MATCHES} LIMIT ?)",
+                *(few, expression, few + 1),
+            )
+            self._last_matches = asked, ids
+        return self._last_matches[1]
+
+    def _has_rare_tokens(self, words: Sequence[str]) -> bool:
+        return self._has_few(_MATCHES, [loose_expression(words)], MOST_COUNTED)
 
     def _has_few(self, query: str, values: Sequence[object], most: int) -> bool:
         return self._connection.first(f"{query} LIMIT 1 OFFSET {most}", *values) is None
@@ -236,6 +271,10 @@ def _first_of_kinds(criteria: Criteria, order: str, skip: int) -> _Condition | N
     by = {"id": f"{_ORDERS['id']}, submission", "date": "submitted DESC, submission DESC"}[order]
     sql = f"SELECT submission FROM verdicts WHERE {where} ORDER BY {by} LIMIT ?"
     return f"submissions.rowid IN ({sql})", [*values, skip + criteria.most]
+
+
+def _has_rare(conditions: Sequence[_Condition]) -> bool:
+    return any(sql.startswith((_RARE, _RARE_KINDS, _RARE_IDS)) for sql, _ in conditions)
 
 
 def _by_board_index(criteria: Criteria) -> list[_Condition]:

@@ -36,6 +36,14 @@ class Signs(Tables):
         sql = f"SELECT id FROM submissions WHERE {_UNSEARCHED} ORDER BY origin, board, number, id"
         return self._connection.column(sql, rules_version)
 
+    def count_unsearchable(self, rules_version: int) -> int:
+        """Those of `unsearched` that are not merely waiting. It reads no others."""
+        sql = (
+            "SELECT count(*) FROM submissions WHERE source_id IN (SELECT source_id"
+            " FROM sign_searches WHERE problem NOT NULL UNION SELECT source_id FROM lost_sources)"
+        )
+        return int(self._connection.value(f"{sql} AND {_UNSEARCHED}", rules_version))
+
     def is_clear(self, submission_id: str, rules_version: int) -> bool:
         """Whether it passes the filter `no_cheats`."""
         sql = f"SELECT 1 FROM submissions WHERE id = ? AND {NO_CHEATS}"

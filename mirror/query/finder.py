@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -45,8 +45,6 @@ from mirror.verify.measured import MeasuredRanking, ranked_runs
 from mirror.verify.outcomes import KnownFailures, deciding_outcome
 
 _MOST_NAMED = 20
-# Where SQLite cannot decide, a quick count tries up to this many submissions.
-_MOST_TRIED = 10_000
 
 
 class Refusal(NamedTuple):
@@ -88,9 +86,7 @@ class Finder:
     @property
     def awaits_verdicts(self) -> bool:
         """Whether it filters by licence while too many verdicts are stale to derive them all."""
-        selection = self._selection
-        asks_terms = selection.license_status or self._policy
-        return bool(asks_terms) and self._cache.count_stale(self.criteria.board) > MOST_DERIVED
+        return self._asks_terms and self._cache.count_stale(self.criteria.board) > MOST_DERIVED
 
     def total(self, *, is_quick: bool) -> int | None:
         """How many rows pass. None if it `awaits_verdicts`, or is too much for a quick count.
@@ -99,12 +95,21 @@ class Finder:
         """
         if (kept := self._kept_total()) is not None or self.awaits_verdicts:
             return kept
-        if self._is_decided_by_sqlite and self._selection.sort != "measured":
-            return self._count_candidates(is_quick)
-        if is_quick:
-            candidates = self._count_candidates(is_quick)
-            if candidates is None or candidates > _MOST_TRIED:
-                return None
+        selection, search, criteria = self._selection, self._store.search, self.criteria
+        if self._ranking:
+            criteria = replace(criteria, board=self._ranking.board)
+        if is_quick and not search.is_quick_to_count(criteria):
+            return None
+        if self._is_decided_by_sqlite:
+            if self._is_in_index_order and not self._ranking:
+                return search.count(criteria)
+            if selection.sort != "measured" and not self._store.rankings.is_stale():
+                return search.count_in_rankings(
+                    criteria,
+                    [ranking.cohort for ranking in self._rankings],
+                    best_per_author=selection.best_per_author,
+                    or_once=not (self._ranking or selection.best_per_author),
+                )
         return sum(1 for hit in self.scan() if hit)
 
     def _kept_total(self) -> int | None:
@@ -129,21 +134,6 @@ class Finder:
         passing = (number for verdict, number in verdicts.items() if self._may_pass(verdict))
         return None if pending else sum(passing)
 
-    def _count_candidates(self, is_quick: bool) -> int | None:
-        count = partial(self._store.search.count_rows, is_quick=is_quick)
-        selection, criteria = self._selection, self.criteria
-        if not (self._ranking or selection.is_by_time):
-            return count(criteria)
-        ranked = count(
-            replace(criteria, board=self._ranking.board) if self._ranking else criteria,
-            [ranking.cohort for ranking in self._rankings],
-            best_per_author=selection.best_per_author and self._is_decided_by_sqlite,
-        )
-        if ranked is None or self._ranking or selection.best_per_author:
-            return ranked
-        rest = count(replace(criteria, is_unranked=True))
-        return None if rest is None else ranked + rest
-
     def _candidates(self, start: int, most: int | None) -> Iterator[Hit | None]:
         if self._ranking:
             return self._in_ranking(self._ranking, start) if self._rankings else iter(())
@@ -155,7 +145,8 @@ class Finder:
         found = self._store.search.in_order(criteria, self._selection.sort, start)
         return (hit if self._passes(hit := Hit(submission)) else None for submission in found)
 
-    def summarize(self, hit: Hit, *, details: bool = False) -> Summary:
+    def summarize(self, hit: Hit, *, details: bool = False, kept_only: bool = False) -> Summary:
+        """With `kept_only`, a rank is as last built, and a stale licence status is left out."""
         submission, ruled = hit.submission, self.claims(hit)
         runs, shown = self._store.runs(submission.id), shown_claim(hit, ruled)
         evidence = standing(shown, ruled, runs)
@@ -173,7 +164,8 @@ class Finder:
         if shown:
             best = shown.claim
             floor = claim_floor(submission.board, best)
-            rank, of = self._store.ranks.reported(submission.id, shown.cohort, shown.seconds, floor)
+            rank_of = self._store.ranks.last_built if kept_only else self._store.ranks.reported
+            rank, of = rank_of(submission.id, shown.cohort, shown.seconds, floor)
             summary = replace(summary, seconds=shown.seconds, rank=rank, of=of, gpu=best.gpu)
             runner = runner_name(best.gpu or "", best.runner)
             summary = replace(summary, fleet=runner, case=best.case, profile=best.profile)
@@ -193,7 +185,8 @@ class Finder:
         labels = None
         if found and (found.techniques or not found.problem):
             labels = tuple(label(technique.name, technique.value) for technique in found.techniques)
-        status = self._terms(submission).status
+        is_known = not kept_only or self._asks_terms or self._cache.get(submission.id)
+        status = self._terms(submission).status if is_known else None
         previous = self._store.submissions.previous(submission)
         return replace(summary, license_status=status, techniques=labels, previous=previous)
 
@@ -205,7 +198,11 @@ class Finder:
     def _asks_verdicts(self) -> bool:
         selection = self._selection
         of_runs = self._levels or selection.disputed is not None or selection.drop_disputed
-        return bool(of_runs or selection.license_status or self._policy)
+        return bool(of_runs) or self._asks_terms
+
+    @property
+    def _asks_terms(self) -> bool:
+        return bool(self._selection.license_status or self._policy)
 
     @property
     def _has_one_row_each(self) -> bool:
@@ -323,7 +320,7 @@ class Finder:
                 return Refusal("evidence", evidence.level)
             if selection.disputed not in (None, evidence.disputed):
                 return Refusal("disputed")
-        if selection.license_status or self._policy:
+        if self._asks_terms:
             return self._refusal_by_terms(self._terms(hit.submission))
         return None
 
@@ -410,9 +407,9 @@ def gaps(store: Store, selection: Selection) -> list[str]:
             f"The analysis failed for {failed:,} of the store's sources, which this filter may "
             "miss. A search for words still finds them."
         )
-    if selection.no_cheats and (unsearched := store.signs.unsearched(techniques.RULES_VERSION)):
+    if selection.no_cheats and (unsearched := _count_unsearched(store)):
         found.append(
-            f"The sources of {len(unsearched):,} of the store's submissions were not searched for "
+            f"The sources of {unsearched:,} of the store's submissions were not searched for "
             "signs of cheating, so --no-cheats leaves them out. Run `mirror analyze`."
         )
     gpu, _ = _gpu_and_runner(store, selection.gpu)
@@ -437,6 +434,13 @@ def gaps(store: Store, selection: Selection) -> list[str]:
                 "`mirror serve` shows the ranking of each case."
             )
     return found
+
+
+def _count_unsearched(store: Store) -> int:
+    version = techniques.RULES_VERSION
+    if store.findings.is_behind(Analyzer.TECHNIQUES, version):
+        return len(store.signs.unsearched(version))
+    return store.signs.count_unsearchable(version)
 
 
 def _has_only_cases(rankings: Sequence[Ranking]) -> bool:

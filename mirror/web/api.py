@@ -1,7 +1,7 @@
 """The site's JSON. Each docstring and result type goes into the OpenAPI description."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, wraps
 from http import HTTPStatus
 from typing import Any, Generic, TypeVar
@@ -107,7 +107,7 @@ def rankings(request: Request) -> List[ListedRanking]:
     asked = selection_from(request)
     with opened(request) as (_, browser):
         found = browser.rankings(asked.board, asked.gpu)
-        items = [ListedRanking(**vars(one) | {"cohort": str(one.cohort)}) for one in found]
+        items = [replace(ListedRanking(**vars(one)), cohort=str(one.cohort)) for one in found]
         return _whole_list(request, items, browser.notes(asked.board, asked.gpu))
 
 

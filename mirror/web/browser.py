@@ -1,14 +1,15 @@
 """The site's queries."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 
 from mirror.db.store import Store
 from mirror.query.boards import board_titles, is_called
+from mirror.query.cache.reading import MOST_DERIVED, CachedVerdicts
 from mirror.query.finder import Finder, gaps
 from mirror.query.selection import Selection
 from mirror.ranking.cohorts import cohort
@@ -24,7 +25,12 @@ from mirror.web.technique_shares import TechniqueShares, technique_shares
 
 PAGE_ROWS = 50
 #: While many verdicts are stale, a page that filters by licence derives only this many.
-MOST_CANDIDATES = 500
+MOST_CANDIDATES = 200
+
+_CATCHING_UP = (
+    "An import or its analysis is unfinished, so ranks may leave out its rows, and licence "
+    "statuses may be missing here. A submission's own page has both."
+)
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,8 @@ class Browser:
         """The fastest in a ranking that passes."""
         with self._store.verdicts.snapshot():
             finder = Finder(self._store, selection, ranking)
-            return next(map(finder.summarize, finder.rows(0, 1)), None)
+            summarize = partial(finder.summarize, kept_only=self._is_catching_up())
+            return next(map(summarize, finder.rows(0, 1)), None)
 
     def leaders_with_runs(self, rankings: Sequence[Ranking]) -> dict[int, Summary | None]:
         """By cohort, the fastest in each of these rankings, if it has been run."""
@@ -115,13 +122,16 @@ class Browser:
             return Page((), None, ("There is no such ranking.",), 0)
         with self._store.verdicts.snapshot():
             finder, notes = Finder(self._store, selection, ranking), gaps(self._store, selection)
+            if kept_only := self._is_catching_up():
+                notes.append(_CATCHING_UP)
+            summarize = partial(finder.summarize, details=True, kept_only=kept_only)
             if finder.awaits_verdicts:
-                return _partial_page(finder, start, rows, notes)
+                return _partial_page(finder, summarize, start, rows, notes)
             hits = finder.rows(start, rows + 1)
-            following = finder.summarize(hits.pop()) if len(hits) > rows else None
+            following = summarize(hits.pop()) if len(hits) > rows else None
             is_last = not following and (hits or not start)
             return Page(
-                tuple(finder.summarize(hit, details=True) for hit in hits),
+                tuple(map(summarize, hits)),
                 start + rows if following else None,
                 tuple(notes),
                 start + len(hits) if is_last else finder.total(is_quick=not counts_all),
@@ -168,13 +178,20 @@ class Browser:
         behind = gaps(self._store, Selection(sort="time"))
         return behind or gaps(self._store, Selection(board=board, gpu=gpu))
 
+    def _is_catching_up(self) -> bool:
+        """Deriving a whole page's ranks and verdicts then would keep other visitors waiting."""
+        is_behind = self._store.rankings.is_stale() or self._store.lineage.is_stale()
+        return is_behind and CachedVerdicts(self._store).count_stale() > MOST_DERIVED
+
     def _claim(self, report: SubmissionReport, time: Measurement) -> Claim:
         shown = attrgetter("gpu", "seconds", "runner", "case", "mode", "passed", "profile")
         claims = self._store.submissions.claims(report.id)
         return next(claim for claim in claims if shown(claim) == shown(time))
 
 
-def _partial_page(finder: Finder, start: int, rows: int, notes: list[str]) -> Page:
+def _partial_page(
+    finder: Finder, summarize: Callable[[Hit], Summary], start: int, rows: int, notes: list[str]
+) -> Page:
     hits: list[Hit] = []
     next_start = None
     for seen, hit in enumerate(finder.scan(start, MOST_CANDIDATES + 1)):
@@ -188,6 +205,6 @@ def _partial_page(finder: Finder, start: int, rows: int, notes: list[str]) -> Pa
             f"has tried {MOST_CANDIDATES} submissions. Run `mirror analyze`, or wait for a command "
             "that is writing to the store."
         )
-    summaries = tuple(finder.summarize(hit, details=True) for hit in hits)
+    summaries = tuple(map(summarize, hits))
     total = None if is_partial else len(hits)
     return Page(summaries, next_start, tuple(notes), total, is_partial=is_partial)

@@ -10,7 +10,10 @@ from itertools import product
 import pytest
 
 from mirror import MirrorError, Selection
+from mirror.db import search
 from mirror.db.store import Store
+from mirror.progress import Stage
+from mirror.query.cache.reading import MOST_DERIVED
 from mirror.query.selection import SORTS
 from mirror.web.browser import MOST_CANDIDATES, Browser
 
@@ -92,7 +95,8 @@ def test_filters(board, find, monkeypatch):
     assert [(filters, find(**filters)) for filters, _ in cases] == cases
     # Common values take other query plans.
     monkeypatch.setattr("mirror.db.search._FEW", 0)
-    monkeypatch.setattr("mirror.db.search._FEW_WITH_WORDS", 0)
+    monkeypatch.setattr("mirror.db.search._FEW_IN_ORDER", 0)
+    monkeypatch.setattr("mirror.db.search.MOST_COUNTED", 0)
     assert [(filters, find(**filters)) for filters, _ in cases] == cases
 
 
@@ -273,7 +277,8 @@ def test_a_takedown_leaves_no_word_in_the_index(load, flat, mirror, find, home):
 
 
 def test_pages_cover_a_selection_once_however_few_pass(load, flat, browser):
-    count = MOST_CANDIDATES + 60
+    count = 560
+    assert count > max(MOST_CANDIDATES, MOST_DERIVED)
     rows = (flat(n, code=None, score=2e-4 + n * 1e-7, user_id=n // 3) for n in range(count))
     load(*rows, analyze=False)
     site = browser()
@@ -288,7 +293,7 @@ def test_pages_cover_a_selection_once_however_few_pass(load, flat, browser):
             page = site.page(selection, start, rows=200)
             seen, start = seen + [row.id for row in page.rows], page.next_start
         assert len(seen) == len(set(seen)) == size
-    assert "tried 500" in site.page(Selection(license_status="conflict")).notes[-1]
+    assert f"tried {MOST_CANDIDATES}" in site.page(Selection(license_status="conflict")).notes[-1]
     assert (site.overview().submissions, site.overview().pending) == (count, count)
 
 
@@ -321,11 +326,35 @@ def test_each_page_is_full_and_has_the_total(load, flat, browser, mirror, h100_r
     assert len(set(by_time)) == 31 and by_time.count(mirror.show(1).id) == 2
 
 
-def test_a_slow_count_is_made_only_when_asked_for(load, flat, browser):
-    load(*(flat(n, code=None) for n in range(1, 10_002)), analyze=False)
-    selection = Selection(sort="measured")
-    assert browser().page(selection, rows=1).total is None
-    assert browser().page(selection, rows=1, counts_all=True).total == 10_001
+def test_common_words_are_found_in_order_and_counted_when_asked(load, flat, browser, monkeypatch):
+    monkeypatch.setattr(search, "MOST_COUNTED", 100)
+    load(*(flat(n, code=f"{'a_b' if n % 4 else 'b_a'} = {n}\n") for n in range(1, 301)))
+    site, newest_first = browser(), [n for n in range(300, 0, -1) if n % 4]
+    for word in ("a_b", "a_b*"):
+        selection = Selection(words=word, sort="date")
+        rows = site.page(selection, rows=300).rows
+        assert [int(row.id.rpartition("-")[2]) for row in rows] == newest_first
+        assert site.page(selection).total is None
+        assert site.page(selection, counts_all=True).total == len(newest_first)
+
+
+def test_during_a_large_import_a_list_derives_no_rank_or_licence(load, flat, browser, mirror):
+    load(flat(1, license="MIT"))
+    rows = (flat(n, code=None, score=2.4e-4) for n in range(2, 2100))
+
+    def interrupt(progress):
+        if progress.stage is Stage.RANKING:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        load(*rows, progress=interrupt)
+    page = browser().page(Selection(), rows=2)
+    assert [(row.rank, row.of, row.license_status) for row in page.rows] == [
+        (1, 1, None),
+        (None, None, None),
+    ]
+    assert page.total == 2099 and "unfinished" in page.notes[0]
+    assert next(mirror.submissions()).rank == 2099
 
 
 def test_a_ranking_has_its_months_and_what_the_fastest_use(load, flat, browser):
