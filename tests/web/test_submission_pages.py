@@ -1,4 +1,4 @@
-"""A submission's page and its diff, in headless Chromium. Real runs are in `test_real_runs.py`."""
+"""A submission's page and its diff, in headless Chromium."""
 
 import json
 import re
