@@ -117,6 +117,7 @@ class Repository:
         """Its kind and its content."""
         try:
             with self._explained():
+                self._drop_dead_reader()
                 # Git would wait for more after a line break, or answer twice.
                 _, kind, _, content = self._git.get_object_data(_printable(git_object))
         except (ValueError, BrokenPipeError) as error:
@@ -127,6 +128,11 @@ class Repository:
                 f"{self._path} is damaged: it has no object {git_object}. {REPAIR_ADVICE}"
             ) from error
         return kind if isinstance(kind, bytes) else kind.encode(), content
+
+    def _drop_dead_reader(self) -> None:
+        """Ctrl-C ends the waiting git process too, and that says nothing of the repository."""
+        if (reader := self._git.cat_file_all) and reader.poll() is not None:
+            self.close()
 
     def add_blobs(self, contents: Iterable[bytes]) -> None:
         """Each blob is stored as a change to the one before, so put similar ones together."""

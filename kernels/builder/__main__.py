@@ -10,16 +10,19 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from importlib import util
 from pathlib import Path
-from types import CodeType, SimpleNamespace
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 import torch
 
+from mirror.kernels.builder.models import use_until_built
+from mirror.kernels.contestant.models import lend_problem_names
 from mirror.kernels.contestant.pretend_gpu import cuda_means
 from mirror.kernels.contestant.pretend_streams import pretend_streams
-from mirror.values.conventions import SOLUTION_MODULE
+from mirror.values.conventions import KERNELBENCH, SOLUTION_MODULE
 
 # Not imported here: it reads variables that the submission may set first.
 _EXTENSIONS = "torch.utils.cpp_extension"
@@ -39,8 +42,8 @@ def answer_for_gpu(properties: Mapping[str, Any]) -> None:
     pretend_streams()
 
 
-def import_solution() -> dict[str, Any]:
-    """Its names, as far as it got. It lies where the contestant puts it."""
+def import_solution(*, is_model: bool) -> ModuleType:
+    """As far as it gets. It lies where the contestant puts it."""
     path = Path.cwd() / f"{SOLUTION_MODULE}.py"
     shutil.copyfile(Path(__file__).parents[3] / path.name, path)
     sys.path.insert(0, str(path.parent))
@@ -48,8 +51,10 @@ def import_solution() -> dict[str, Any]:
     assert spec and spec.loader
     module = sys.modules[SOLUTION_MODULE] = util.module_from_spec(spec)
     with suppress(Exception, SystemExit):
+        if is_model:
+            lend_problem_names(path.read_bytes())
         spec.loader.exec_module(module)
-    return vars(module)
+    return module
 
 
 def lazy_builds(names: Mapping[str, Any], entry_point: str) -> list[Callable[[], object]]:
@@ -110,13 +115,16 @@ def _needs_nothing(function: Callable[..., object]) -> bool:
 
 def main() -> None:
     entry_point, properties = sys.argv[1], json.loads(sys.argv[2])
+    is_model = entry_point == KERNELBENCH.entry_point
     if properties:
         answer_for_gpu(properties)
     # A buffer may be made before a build. With no values, a warm-up after it takes no time.
     with cuda_means("meta"):
-        for function in lazy_builds(import_solution(), entry_point):
+        solution = import_solution(is_model=is_model)
+        steps = lazy_builds(vars(solution), entry_point)
+        for step in [*steps, partial(use_until_built, solution)] if is_model else steps:
             with suppress(Exception, SystemExit):
-                function()
+                step()
     os._exit(0)  # The submission may have left threads behind.
 
 

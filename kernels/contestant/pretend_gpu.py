@@ -83,8 +83,7 @@ def pretend_gpu() -> None:
     vars(torch.cuda).update(stand_ins)
     pretend_streams()
     emulate_nvfp4()
-    torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
-    torch.Tensor.device = property(_device)  # type: ignore[assignment]
+    pretend_cuda_tensors()
     # The compiler would ask the stand-ins above about a GPU, and then write code for one.
     vars(torch)["compile"] = lambda model=None, **_: (
         (lambda inner: inner) if model is None else model
@@ -100,6 +99,12 @@ def pretend_gpu() -> None:
         interpreter_builder.options = InterpreterOptions(sanitize_overflow=False)
         # Timing a config needs a GPU driver. With all of them tied, the first one wins.
         Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
+
+
+def pretend_cuda_tensors() -> None:
+    """For the rest of this process, a submission finds each tensor on the GPU."""
+    torch.Tensor.is_cuda = property(lambda _: True)  # type: ignore[assignment]
+    torch.Tensor.device = property(_device)  # type: ignore[assignment]
 
 
 def _submission_asks() -> bool:

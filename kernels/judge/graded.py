@@ -7,6 +7,7 @@ import torch
 from cachetools import LRUCache, cached
 
 from mirror.kernels.contestant.arena import tensors_in
+from mirror.kernels.contestant.start import DYNAMO
 from mirror.kernels.judge.foreign import ForeignProblem
 from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.problems.cases import Case
@@ -44,6 +45,7 @@ class GradedProblem(ForeignProblem):
     #: What a speed-up is over, unless the order says.
     default_baseline = Baseline.EAGER
     reference_sees_no_output = True
+    reference_imports = (DYNAMO,)
 
     def __init__(self, reference: Reference) -> None:
         super().__init__(reference.board, reference.version)

@@ -43,6 +43,8 @@ class Problem(ABC):
     cpu_tests_are_ours = False
     #: Whether a stranger's reference is given nothing of a kernel's, so that it can serve the next.
     reference_sees_no_output = False
+    #: Libraries that a stranger's reference would otherwise import while it holds the GPU.
+    reference_imports: tuple[str, ...] = ()
     #: Sentences for a right verdict on it.
     caveats: tuple[str, ...] = ()
     #: The way of timing that it asks for itself, which overrides a claim's.

@@ -88,7 +88,7 @@ class Workspace:
 
     def fill(self, problem: Problem, source: bytes, builds: Mapping[str, bytes]) -> None:
         self.problem, self._board = problem, {"MIRROR_BOARD": problem.board}
-        self._libraries = _libraries_for(source) if self.runner.device.is_gpu else ()
+        self._libraries = _libraries_for(source)
         for name, data in {**problem.stubs(), f"{SOLUTION_MODULE}.py": source}.items():
             (self.code / name).write_bytes(data)
         if builds:
@@ -116,8 +116,10 @@ class Workspace:
         """A process that has run no stranger's code yet. The caller closes it."""
         server = self._waiting.pop(0) if self._waiting else self._start_server(role, [])
         server.process.set_paused(False)  # Its limits hold from here on.
+        libraries = self._libraries if role is Role.CONTESTANT else self.problem.reference_imports
+        libraries = libraries if self.runner.device.is_gpu else ()
         with suppress(ConnectionError):  # The next request finds out how it ended.
-            server.channel.send({"environment": self._board, "libraries": self._libraries})
+            server.channel.send({"environment": self._board, "libraries": libraries})
         return server
 
     def _start_server(self, role: Role, libraries: Sequence[str]) -> Server:

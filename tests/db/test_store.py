@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
+import psutil
 import pytest
 
 from mirror import Mirror, MirrorError
@@ -91,6 +92,17 @@ def test_a_lock_left_by_a_killed_git_is_cleared(mirror, home, load, flat, git):
     (home / "sources.git" / f"{ref}.lock").touch()
     load(flat(2))
     assert git("rev-list", "--count", ref) == "2\n"
+
+
+def test_a_store_is_not_called_damaged_after_ctrl_c_ended_its_reader(mirror, load, flat):
+    load(flat(1))
+    source = mirror.source(1)
+    readers = [child for child in psutil.Process().children() if "cat-file" in child.cmdline()]
+    assert readers
+    for reader in readers:
+        reader.terminate()
+    psutil.wait_procs(readers)
+    assert mirror.source(1) == source
 
 
 def test_a_second_writer_waits_while_readers_go_on(mirror, home, load, dataset, flat):

@@ -10,9 +10,11 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
+from model_sources import problem as model_problem
 
 from mirror.kernels.builder import ninja
 from mirror.kernels.builder.__main__ import lazy_builds
+from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.judge.neighbours import builders_may_explain, sharing_may_explain
 from mirror.kernels.judge.trial import Job, _Trial, judge
 from mirror.kernels.problems import load_problem
@@ -24,6 +26,7 @@ from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.runner.workspace import open_workspace
 from mirror.kernels.sandbox import Limits, Process, Unconfined, View, choose_sandbox
 from mirror.kernels.sandbox.system import SYSTEM_PATHS
+from mirror.values.references import Reference
 from mirror.values.runs import CaseTiming, Result, Run
 from mirror.values.timing import TimingProfile
 
@@ -162,6 +165,39 @@ def test_a_kernel_gets_its_build_and_nothing_else_of_the_builders(tmp_path):
     strangers = copy(problem)
     strangers.stubs = lambda: {**problem.stubs(), "task.py": b"print('hello')"}
     assert not build_ahead(hurried, strangers, source)
+
+
+BUILDS_IN_METHOD = """
+import ctypes, pathlib, torch
+from torch.utils.cpp_extension import load_inline
+
+class ModelNew(torch.nn.Module):
+    def __init__(self, factor):
+        super().__init__()
+        self.library = {at_first}
+
+    def compiled(self, factor):
+        code = 'extern "C" int factor() {{ return %d; }}' % factor
+        path = load_inline("factor", code, is_python_module=False, no_implicit_headers=True)
+        print("compiled in its run:", any(pathlib.Path.home().rglob(".ninja_log")))
+        return ctypes.CDLL(path)
+
+    def forward(self, x):
+        assert x.is_cuda and x.device.type == "cuda"
+        self.library = self.library or self.compiled(x.shape[1] // 2)
+        return x * self.library.factor()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("at_first", ["self.compiled(factor)", "None"])
+def test_a_model_is_compiled_ahead_by_its_constructor_or_its_first_call(at_first):
+    code = model_problem("return x * 3", "torch.randn(4, 6)")
+    problem = ModelProblem(Reference("triple", f"{code}def get_init_inputs(): return [3]".encode()))
+    source = BUILDS_IN_METHOD.format(at_first=at_first).encode()
+    run = judge(set_up_runner(choose_sandbox(), device="cpu"), Job(problem, source, None))
+    assert run.result == "right", run
+    assert "compiled in its run: False" in run.output
 
 
 @pytest.mark.slow

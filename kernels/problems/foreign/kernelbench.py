@@ -50,14 +50,14 @@ class ModelFile(Graded):
     def setup(self) -> torch.Tensor:
         """What a solution's class is built from."""
         try:
-            unpack(io.BytesIO((packed := pack(self._setup())).numpy().tobytes()))
+            unpack(io.BytesIO((packed := pack(self.construction())).numpy().tobytes()))
         except (pickle.PickleError, AttributeError, TypeError):
             raise TypeError("`get_init_inputs` gives more than tensors and plain values") from None
         return packed
 
     def weights(self) -> torch.Tensor:
         """Of a new model, since a call may change a model's buffers."""
-        model = build(self._class, self._setup(), torch.device("cpu"))
+        model = build(self._class, self.construction(), torch.device("cpu"))
         state = model.state_dict()
         return pack({name: value for name, value in state.items() if is_weight(value)})
 
@@ -93,13 +93,14 @@ class ModelFile(Graded):
             torch.set_default_dtype(torch.float)  # Other dtypes draw other numbers.
             try:
                 with torch.device("meta" if self.device.type == "meta" else "cpu"):
-                    model = build(self._class, self._setup(), self.device)
+                    model = build(self._class, self.construction(), self.device)
             finally:
                 torch.set_default_dtype(default)
             self._models[key] = model.double() if in_float64 else model
         return self._models[key]
 
-    def _setup(self) -> dict[str, Any]:
+    def construction(self) -> dict[str, Any]:
+        """The name of its class, the constructor's arguments, and the mode."""
         seed_all(WEIGHT_SEED)
         match given := self._init_inputs():
             case [list(arguments), dict(keywords)]:  # KernelBook's.
