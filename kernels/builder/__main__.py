@@ -122,7 +122,9 @@ def main() -> None:
     with cuda_means("meta"):
         solution = import_solution(is_model=is_model)
         steps = lazy_builds(vars(solution), entry_point)
-        for step in [*steps, partial(use_until_built, solution)] if is_model else steps:
+        if is_model:
+            steps.append(partial(use_until_built, solution))
+        for step in steps:
             with suppress(Exception, SystemExit):
                 step()
     os._exit(0)  # The submission may have left threads behind.
