@@ -110,7 +110,8 @@ class Finder:
                     best_per_author=selection.best_per_author,
                     or_once=not (self._ranking or selection.best_per_author),
                 )
-        return sum(1 for hit in self.scan() if hit)
+        is_importing = self._store.rankings.is_stale() and self._cache.count_stale() > MOST_DERIVED
+        return None if is_quick and is_importing else sum(1 for hit in self.scan() if hit)
 
     def _kept_total(self) -> int | None:
         """From the counts that the store keeps, if those can tell."""
@@ -286,7 +287,7 @@ class Finder:
 
     def _in_ranking(self, ranking: Ranking, start: int) -> Iterator[Hit | None]:
         selection, search = self._selection, self._store.search
-        criteria = replace(self.criteria, board=None, gpu=None, runner=None)
+        criteria = replace(self.criteria, board=ranking.board, gpu=None, runner=None)
         if not self._sifts_authors:
             is_marked = selection.best_per_author
             found = search.by_time(criteria, ranking.cohort, start, best_per_author=is_marked)
