@@ -177,9 +177,9 @@ def _repository_license(evidence: LicenseEvidence) -> Iterator[LicenseReason]:
     def review(said: str) -> LicenseReason:
         return LicenseReason("REPOSITORY_IN_DOUBT", Status.REVIEW, said, concerns=copy.location)
 
-    where = f"the row's entry for {copy.location}"
+    where = f"the row's entry for {copy.told_location}"
     if copy.license_file:
-        where = f"the file {copy.license_file} of {copy.location}"
+        where = f"the file {copy.license_file} of {copy.told_location}"
     if not _is_up_to_repository(evidence):
         if not (license and (license == evidence.declared or is_permissive(license))):
             gives = license or "a licence that is not recognised"

@@ -72,12 +72,13 @@ def _best(copies: Sequence[Copy], everywhere: Sequence[Copy]) -> Copy:
         return best
     if other := earlier(best):
         when = "earlier" if start else "too, perhaps earlier"
-        return replace(best, license_doubt=f"{other.location} had the same file {when}")
+        return replace(best, license_doubt=f"{other.told_location} had the same file {when}")
     for other in everywhere:
         # Dates can be forged, so they never rule out a licence that is not permissive.
         is_stricter = other.license not in (best.license, NOASSERTION, None) and not is_permissive(
             other.license or ""
         )
         if is_stricter and other.location != best.location:
-            return replace(best, license_doubt=f"{other.location} has it under {other.license}")
+            doubt = f"{other.told_location} has it under {other.license}"
+            return replace(best, license_doubt=doubt)
     return best

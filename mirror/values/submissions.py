@@ -142,6 +142,12 @@ class Copy:
     board: str | None = None
     board_grounds: str | None = None
 
+    @property
+    def told_location(self) -> str:
+        """For a sentence that may be passed on, as in a notice. A local path is private."""
+        is_local = self.location.startswith(("/", "~", "file:"))
+        return "a local folder" if is_local else self.location
+
 
 @dataclass
 class Known:

@@ -251,3 +251,26 @@ def test_a_librarys_last_change_does_not_make_it_the_copy(mirror, load, flat, tm
 def test_a_row_does_not_overrule_a_repositorys_unread_licence(mirror, load, flat):
     load(flat(1, code=code(1), license="MIT", repository="a/b", repository_license="GNU GPL"))
     assert mirror.show(1).license.reasons[0] == "REPOSITORY_IN_DOUBT"
+
+
+def test_nothing_that_is_passed_on_names_a_local_repositorys_path(mirror, tmp_path):
+    # The second has no licence and came first, and the third has a stricter one.
+    shared = {"MIT": (1, 2, 3), None: (2,), "MPL-2.0": (3,)}
+    for (license, kernels), day in zip(shared.items(), (2, 1, 3), strict=True):
+        project = Project(tmp_path / "private-folder" / str(day))
+        project.git("config", "author.name", f"Author {'ABC'[day - 1] * 3}")
+        project.git("config", "author.email", f"{day}@example.org")
+        files = {f"kernel{number}.py": code(number) + ENTRY for number in kernels}
+        if license:
+            files["LICENSE"] = standard_text(license) or f"SPDX-License-Identifier: {license}"
+        project.commit(f"2026-01-{day:02}", files)
+        assert not mirror.import_files(project.folder).rejected
+    names = [row.id for row in mirror.submissions()]
+    said = " ".join(mirror.show(name).license.explanation for name in names)
+    for words in ("LICENSE of a local folder", "folder had the same file", "folder has it under"):
+        assert words in said
+    for name in names:
+        mirror.vendor(name, tmp_path / "out" / name)
+    written = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert {"NOTICE", "submission.spdx.json"} <= {path.name for path in written}
+    assert [path for path in written if "private-folder" in path.read_text()] == []
