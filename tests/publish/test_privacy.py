@@ -128,7 +128,7 @@ def test_no_local_path_or_private_key_goes(load, flat, ran, failed_run, mirror, 
     policy.write_text('allow = ["MIT", "Apache-2.0"]')
     mirror.import_files(project, board="matmul_v2")
     [found] = mirror.submissions()
-    assert str(project) in mirror.show(found.id).license.explanation
+    assert [copy.location for copy in mirror.show(found.id).copies] == [str(project)]
     key = mirror.new_key() and (mirror.home / "runner.key").read_text()
     load(
         flat(1, license="MIT", file_name="/home/ada/a.py", user_name="C:\\Users\\ada\\x"),
@@ -141,7 +141,7 @@ def test_no_local_path_or_private_key_goes(load, flat, ran, failed_run, mirror, 
     text = everything(site)
     for private in (str(tmp_path), "secret folder", "/ada", "\\ada", "PRIVATE KEY", key.split()[3]):
         assert private not in text
-    assert "LICENSE of [local path]" in text and "OSError: [local path]: cannot open" in text
+    assert "LICENSE of a local folder" in text and "OSError: [local path]: cannot open" in text
 
     assert mirror.publish(site, Selection(policy=policy), sources=policy).sources == 1
     assert str(tmp_path) not in everything(site)
