@@ -50,6 +50,8 @@ class Audit:
     board: str | None = None
     #: Why mirror cannot run the board.
     obstacle: str | None = None
+    #: How many more entries the store has, which the selection leaves out.
+    left_out: int = 0
 
     @property
     def entries(self) -> Iterator[Entry]:
@@ -75,6 +77,9 @@ class Audit:
         # A repository's drafts may share a board with those that were submitted to it.
         drafts = [entry for entry in self.entries if not entry.claims]
         said += f", {len(drafts):,} with no reported result. " if drafts else ". "
+        if self.left_out:
+            # A selection such as `--no-cheats` would otherwise read as a clean board.
+            said += f"The publisher chose these, and left out {self.left_out:,} more. "
         if tried:
             found = ", ".join(f"{number:,} {word}" for word, number in self.outcomes.items())
             said += f"We tried to re-run {tried:,} ({found}). "

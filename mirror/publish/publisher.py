@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +46,7 @@ class _Listed(NamedTuple):
     name: str
     title: str | None
     entries: int
+    left_out: int
     outcomes: dict[str, int]
     searched: int
     cheats: int
@@ -99,8 +100,11 @@ class _Site:
         claimed: list[Table] = []
         overall: list[Row] = []
         self._counts["selected"] = sum(map(len, boards.values()))
+        left_out = Counter({name: board.submissions for name, board in known.items()})
+        left_out -= Counter({name: len(chosen) for name, chosen in boards.items()})
         for name in sorted(boards):
             audit = self._audit(name, known.get(name), boards.pop(name).values())
+            audit = replace(audit, left_out=left_out[name])
             yield from self._entry_files(audit)
             yield from self._audit_files(audit)
             listed.append(_listed(audit))
@@ -109,8 +113,10 @@ class _Site:
                 overall += (row for row in audit.rows if row.entry.submission.id in names)
                 claimed += tables
         speedups = None
-        if len({row.entry.submission.board for row in overall}) > 1:
-            speedups = Audit(layout.SPEEDUPS, "speed-ups", None, across_problems(claimed), overall)
+        if len(problems := {row.entry.submission.board for row in overall}) > 1:
+            others = sum(left_out[name] for name in problems.union(self._store.problems.names()))
+            tables = across_problems(claimed)
+            speedups = Audit(layout.SPEEDUPS, "speed-ups", None, tables, overall, left_out=others)
             yield from self._audit_files(speedups)
         for key in sorted(self._keys):
             yield layout.key_file(key), self._store.keys.get(key).public_key.encode()
@@ -210,7 +216,7 @@ class _Site:
 
 
 def _listed(audit: Audit) -> _Listed:
-    counts = len(audit.rows), audit.outcomes, audit.searched, audit.cheats
+    counts = len(audit.rows), audit.left_out, audit.outcomes, audit.searched, audit.cheats
     return _Listed(audit.folder, audit.name, audit.title, *counts)
 
 

@@ -203,6 +203,23 @@ def test_the_summary_tells_drafts_from_what_was_reported(board, load, mirror, si
     ) in Page(site / BOARD / "index.html").text
 
 
+def test_a_selection_does_not_pass_for_the_whole_board(board, mirror, site):
+    mirror.publish(site, Selection(evidence="reproduced"))
+    said = "2 entries. The publisher chose these, and left out 4 more. We tried to re-run 2"
+    assert said in Page(site / BOARD / "index.html").text
+    assert said in (site / BOARD / "audit.md").read_text()
+    assert "2 of 6" in Page(site / "index.html").text
+
+
+def test_the_speedups_of_some_problems_do_not_pass_for_all(load, mirror, site):
+    claim = {"reference": PROBLEM, "code": "class ModelNew(Module): ...\n", "speedup": 2}
+    load(*({"submission_id": n, "problem_name": f"p{n}", **claim} for n in (1, 2, 3)))
+    mirror.publish(site, 1, 2)
+    assert "2 entries. The publisher chose these, and left out 1 more." in (
+        Page(site / "speed-ups" / "index.html").text
+    )
+
+
 def test_many_ids_go_in_a_file_for_xargs(load, flat, ran, timed_run, mirror, site):
     load(*map(flat, range(1, 13)))
     for number in range(1, 12):
