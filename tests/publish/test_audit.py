@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 from publish.sites import Page, columns, crawl, files, records
+from real_runs import import_real_runs
 
 from mirror import Mirror, Selection
 from mirror.publish.pages import MOST_PLAIN_ROWS
@@ -67,6 +68,22 @@ def test_a_row_has_both_times_both_ranks_and_every_verdict(board, mirror, site):
     }
     assert impossible[1:3] == ["1.0 µs, impossible", "unranked"]
     assert cheat[5:8] == ["wrong, disputed", "cheat: patched-harness", "disqualified (as hacked)"]
+
+
+def test_receipts_of_a_real_gpu_give_the_audit_and_its_plot(mirror, site):
+    import_real_runs(mirror)
+    mirror.publish(site)
+    assert columns(site, "reported_rank", "measured_rank", "outcome", "evidence") == [
+        (5, "1", "", "wrong", "reported"),
+        (4, "2", "1", "reproduced", "replicated"),
+        (3, "3", "2", "reproduced", "reproduced"),
+    ]
+    assert "svg" in Page(site / BOARD / "index.html").tags
+    assert sorted(columns(site, "reported_speedup", "outcome", folder="speed-ups")) == [
+        (7, "2.0", "reproduced"),
+        (8, "3.0", "slower"),
+    ]
+    assert crawl(site) >= {f"{BOARD}/receipts.jsonl"}
 
 
 def test_the_ranks_are_those_of_list_whatever_is_selected(board, mirror, site):

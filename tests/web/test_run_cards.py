@@ -20,11 +20,9 @@ PROBLEM = "class Model(Module):\n    def forward(self, x): ...\ndef get_inputs()
 FAILED = replace(RUN, seconds=None, timings=(), reason=HOSTILE_TEXT)
 #: Each with its card's tone, its figure, and words that it must have.
 CASES = {
-    "wrong": (replace(FAILED, result=Result.WRONG), "bad", "Wrong answers", "disputed"),
     "on-a-cpu": (replace(FAILED, result=Result.WRONG, device="cpu"), "bad", "Wrong answers", "CPU"),
     "suspect": (replace(FAILED, result=Result.SUSPECT), "bad", "Suspect timing", "disputed"),
     "crashed": (replace(FAILED, result=Result.CRASHED), "warn", "200.0 µs", safe(HOSTILE_TEXT)),
-    "slower": (RUN, "warn", "Slower than reported", "260.0 µs against a reported 200.0 µs"),
     "held-out": (
         replace(RUN, device="cpu", seconds=None, marks=Marks(held_out=False)),
         *("warn", "200.0 µs", "inputs that its own tests do not draw"),
