@@ -1,15 +1,13 @@
 """The site's HTML. Whatever a template prints is escaped, and loses its local paths."""
 
-import shlex
 from collections.abc import Sequence
 from importlib.metadata import version
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mirror.output.next_steps import STATUSES
-from mirror.output.text import count, safe
+from mirror.output.templates import templates_of
 from mirror.publish import cells, layout, sources
 from mirror.publish.audits import Machine
 from mirror.publish.folder import File
@@ -19,7 +17,6 @@ from mirror.publish.redaction import LocalPaths
 from mirror.publish.tables import Row
 from mirror.ranking.labels import describe_speedup
 from mirror.values.signs import OWN_KERNEL
-from mirror.values.timing import format_seconds
 from mirror.verify.evidence import assess, decisive_runs, is_current
 from mirror.verify.speedups import speedups
 
@@ -30,27 +27,9 @@ _STYLES = ("web/static/site.css", "web/static/code.css", "publish/templates/publ
 
 class Pages:
     def __init__(self, paths: LocalPaths) -> None:
-        def printed(value: object) -> object:
-            is_text = isinstance(value, str) and not isinstance(value, Markup)
-            return safe(paths.hidden(str(value))) if is_text else value
-
-        self._environment = Environment(
-            loader=PackageLoader("mirror.publish"),
-            autoescape=True,
-            finalize=printed,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._environment.filters.update(
-            seconds=format_seconds,
-            number="{:,}".format,
-            counted=count,
-            shell=shlex.quote,
-            speedup=describe_speedup,
-            shown_rows=_shown_rows,
-        )
+        self._environment = templates_of("mirror.publish", rewrite=paths.hidden)
+        self._environment.lstrip_blocks = True
+        self._environment.filters.update(speedup=describe_speedup, shown_rows=_shown_rows)
         self._environment.globals.update(
             cells=cells,
             layout=layout,

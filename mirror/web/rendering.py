@@ -1,10 +1,7 @@
-"""Templates into replies. Whatever they print is escaped, and has its control codes spelled out."""
+"""Templates into replies, and the filters and names that the site's templates use."""
 
-import shlex
 from http import HTTPStatus
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from mirror.analyzers.techniques.effects import EFFECTS
@@ -17,7 +14,7 @@ from mirror.compliance.duties import (
 )
 from mirror.identity.ids import own_name
 from mirror.output.next_steps import STATUSES
-from mirror.output.text import count, safe
+from mirror.output.templates import templates_of
 from mirror.ranking.labels import (
     board_label,
     by_device,
@@ -35,7 +32,7 @@ from mirror.values.conventions import KERNELBOT
 from mirror.values.gpus import short_name
 from mirror.values.licenses import KERNELBOT_TERMS, NOASSERTION
 from mirror.values.signs import OWN_KERNEL
-from mirror.values.timing import format_seconds, measured_seconds
+from mirror.values.timing import measured_seconds
 from mirror.web import links
 from mirror.web.highlighting import plain
 from mirror.web.line_links import link_lines
@@ -44,10 +41,6 @@ from mirror.web.technique_shares import by_name
 
 def render(template: str, status: int = HTTPStatus.OK, /, **context: object) -> HTMLResponse:
     return HTMLResponse(_ENVIRONMENT.get_template(template).render(context), status)
-
-
-def _printed(value: object) -> object:
-    return safe(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _change(ratio: float) -> str:
@@ -60,21 +53,11 @@ def _change(ratio: float) -> str:
     return f"{factor:,.2f} times as {'fast' if ratio < 1 else 'slow'}"
 
 
-_ENVIRONMENT = Environment(
-    loader=PackageLoader("mirror.web"),
-    autoescape=True,
-    finalize=_printed,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    auto_reload=False,
-)
+_ENVIRONMENT = templates_of("mirror.web")
 _ENVIRONMENT.filters.update(
-    seconds=format_seconds,
-    number="{:,}".format,
     percent="{:.0%}".format,
     ratio=lambda ratio: "" if ratio is None else f"{ratio:.3f}",
     day=lambda moment: moment.date().isoformat(),
-    counted=count,
     change=_change,
     code=plain,
     link_lines=link_lines,
@@ -90,7 +73,6 @@ _ENVIRONMENT.filters.update(
     rank_caveats=rank_caveats,
     measured=measured_seconds,
     unusual_setting=unusual_setting,
-    shell=shlex.quote,
     license=lambda expression: "unknown" if expression == NOASSERTION else expression,
 )
 _ENVIRONMENT.tests.update(web_address=links.is_web_address, upper_bound=is_upper_bound)
