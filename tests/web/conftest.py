@@ -1,6 +1,5 @@
 """A small store, the real server on loopback, and headless Chromium."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from web.rows import FASTEST, GONE, REPRODUCED, ROWS, SLOW, UPSTREAM_FILE
+from web.rows import FASTEST, GONE, REPRODUCED, ROWS, SLOW, add_upstream, import_rows
 
 from mirror import Mirror
 from mirror.db.store import Store
@@ -47,12 +46,9 @@ RUN = Run(
 @pytest.fixture(scope="session")
 def site_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in ROWS))
-    (folder / "project").mkdir()
-    (folder / "project" / "histogram.py").write_text(UPSTREAM_FILE)
     with Mirror(folder / "store") as mirror:
-        assert not mirror.import_files(folder / "rows.jsonl").rejected
-        mirror.add_upstream(folder / "project")
+        import_rows(mirror, folder, ROWS)
+        add_upstream(mirror, folder)
         holder = "Ada <ada@example.org>"
         mirror.curate(SLOW, "MIT", reviewer="<u>reviewer</u>", grounds="a letter", copyright=holder)
         mirror.take_down(GONE, reason="<i>asked</i> by its author")

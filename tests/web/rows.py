@@ -1,5 +1,6 @@
 """The submissions that the site's tests browse."""
 
+import json
 from pathlib import Path
 
 _KERNELS = Path(__file__).parents[2] / "examples" / "kernels"
@@ -19,6 +20,17 @@ ODD_BOARDS = ["..", "a/../b c.d", "50%2F?x#y", HOSTILE_BOARD]
 
 def kernel(name):
     return (_KERNELS / name).read_text()
+
+
+def import_rows(mirror, folder, rows):
+    (path := folder / "rows.jsonl").write_text("".join(json.dumps(one) + "\n" for one in rows))
+    assert not mirror.import_files(path).rejected
+
+
+def add_upstream(mirror, folder):
+    (project := folder / "project").mkdir()
+    (project / "histogram.py").write_text(UPSTREAM_FILE)
+    mirror.add_upstream(project)
 
 
 def row(number, code, score=0.001, board="matmul_v2", author="author-a", **changes):

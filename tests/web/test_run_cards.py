@@ -1,13 +1,12 @@
 """The top card after each kind of bad run. These runs are made up, and none comes from a GPU."""
 
-import json
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 from web.browsing import assert_fits_a_phone
 from web.conftest import RUN
-from web.rows import HOSTILE_TEXT, row
+from web.rows import HOSTILE_TEXT, import_rows, row
 
 from mirror import Mirror
 from mirror.db.store import Store
@@ -37,9 +36,8 @@ def site(serving, tmp_path_factory):
     rows = [row(n, f"N = {n}\n", 0.0002, author=name) for n, name in enumerate(CASES, 1)]
     solution = row(SOLUTION, "class ModelNew(Module): ...\n", None, "relu", leaderboard_id=None)
     rows.append(solution | {"reference": PROBLEM, "speedup": 2})
-    (folder / "rows.jsonl").write_text("".join(json.dumps(one) + "\n" for one in rows))
     with Mirror(folder / "store") as mirror:
-        assert not mirror.import_files(folder / "rows.jsonl").rejected
+        import_rows(mirror, folder, rows)
     with Store.writing(folder / "store") as store:
         for number, (run, *_) in enumerate(CASES.values(), 1):
             store.add_run(store.submissions.resolve(str(number)).id, run)

@@ -1,13 +1,12 @@
 """A submission's page and its diff, in headless Chromium."""
 
-import json
 import re
 from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 from web.browsing import assert_fits_a_phone, copied, link
-from web.rows import HOSTILE_TEXT, UPSTREAM_FILE, kernel, row
+from web.rows import HOSTILE_TEXT, UPSTREAM_FILE, add_upstream, import_rows, kernel, row
 
 from mirror import Mirror
 from mirror.output.text import safe
@@ -43,12 +42,9 @@ ROWS = [
 @pytest.fixture(scope="module")
 def site(serving, tmp_path_factory):
     folder = tmp_path_factory.mktemp("submissions")
-    (folder / "rows.jsonl").write_text("".join(json.dumps(one) + "\n" for one in ROWS))
-    (folder / "project").mkdir()
-    (folder / "project" / "histogram.py").write_text(UPSTREAM_FILE)
     with Mirror(folder / "store") as mirror:
-        assert not mirror.import_files(folder / "rows.jsonl").rejected
-        mirror.add_upstream(folder / "project")
+        import_rows(mirror, folder, ROWS)
+        add_upstream(mirror, folder)
         mirror.take_down(12)
     with serving(folder / "store") as (address, _):
         yield address
