@@ -37,7 +37,8 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
 
     def keep(result: Verification) -> None:
         results[result.id] = plain(result)
-        eager.extend([result.id] if result.speedups else [])
+        if result.speedups:
+            eager.append(result.id)
         save()
         reason = "" if result.outcome in RIGHT_OUTCOMES else result.reason[:200]
         ratios = "".join(f"{speedup.ratio:.2f}x" for speedup in result.speedups)
