@@ -1,7 +1,7 @@
 """Our grader beside KernelBench's own code, on public problems and solutions. It needs a GPU.
 
     python benchmarks/corpora.py eager CHECKOUT [--every N]
-    python benchmarks/corpora.py check CHECKOUT V3 [--every N] [--without WORD]
+    python benchmarks/corpora.py check CHECKOUT V3 [--every N] [--without WORD] [--only PATTERN]
 
 CHECKOUT is ScalingIntelligence/KernelBench, and V3 is `public/data/v3` of kernelbench.com.
 `eager` grades each problem as its own solution, and then times it with KernelBench's timer.
@@ -11,6 +11,7 @@ CHECKOUT is ScalingIntelligence/KernelBench, and V3 is `public/data/v3` of kerne
 import argparse
 import csv
 import json
+import re
 import shutil
 import statistics
 import tempfile
@@ -52,26 +53,40 @@ for name in sys.argv[2:]:
     model = inputs = None
     os.write(int(sys.argv[1]), f"{json.dumps(seconds)}\\n".encode())
 """
-# The steps of its `eval_kernel_against_ref`, for a solution whose class may be `Model`.
+# The steps of its `eval_kernel_against_ref`, for a solution whose class may be `Model`. It casts
+# every tensor to one precision, integers too. A second check without that shows what this changes.
 CHECK = """
 import json, os, shutil, sys, torch, reference
-from kernelbench.eval import run_and_check_correctness, set_seed
+from kernelbench import eval as theirs
 def built(kind):
-    set_seed(42)
+    theirs.set_seed(42)
     arguments = reference.get_init_inputs()
-    set_seed(42)
+    theirs.set_seed(42)
     return kind(*arguments)
-try:
-    shutil.copy(os.path.join(os.path.dirname(reference.__file__), "submission.py"), ".")
-    sys.path.insert(0, os.getcwd())
+def moved(value, *_):
+    return value.cuda() if isinstance(value, torch.Tensor) else value
+def check(casts):
     import submission
     models = built(reference.Model), built(vars(submission).get("ModelNew") or submission.Model)
-    result = run_and_check_correctness(*models, reference.get_inputs, {}, 5, device="cuda")
+    dtypes = (getattr(value, "dtype", None) for value in reference.get_inputs())
+    precision = next((one for one in dtypes if one in (torch.half, torch.bfloat16)), torch.float)
+    if not casts:
+        theirs._process_input_tensor = moved
+        for model in models:
+            model.to = lambda model=model, **_: model.cuda()
+    result = theirs.run_and_check_correctness(
+        *models, reference.get_inputs, {}, 5, device="cuda", precision=precision
+    )
     why = {name: str(value)[:100] for name, value in result.metadata.items() if "trace" not in name}
-    answer = result.correctness, why
-except Exception as error:
-    answer = False, repr(error)[:200]
-os.write(int(sys.argv[1]), json.dumps(answer).encode())
+    return result.correctness, why
+shutil.copy(os.path.join(os.path.dirname(reference.__file__), "submission.py"), ".")
+sys.path.insert(0, os.getcwd())
+for casts in (True, False):
+    try:
+        answer = check(casts)
+    except Exception as error:
+        answer = False, repr(error)[:200]
+    os.write(int(sys.argv[1]), f"{json.dumps(answer)}\\n".encode())
 """
 AT_ONCE, SECONDS_FOR_EACH = 32, 120
 
@@ -172,6 +187,13 @@ def eager(runner: Runner, options: argparse.Namespace) -> None:
     print(f"Their speed-ups over themselves are {min(ratios):.3f} to {max(ratios):.3f}.")
 
 
+def check_upstream(runner: Runner, checkout: Path, task: Task) -> tuple[bool, bool]:
+    """Whether it passes KernelBench's check as that is, and without its cast."""
+    answers = upstream(runner, checkout, task, CHECK)
+    print(f"KernelBench on {task[0]}: {answers}")
+    return answers[0][0], answers[-1][0]
+
+
 def check(runner: Runner, options: argparse.Namespace) -> None:
     with (options.v3 / "results.csv").open() as table:
         rows = [
@@ -185,15 +207,20 @@ def check(runner: Runner, options: argparse.Namespace) -> None:
             reference = Reference(row["problem"], problem, Dialect.KERNELBENCH)
             tasks.append((path.stem, path.read_bytes(), reference))
     tasks = tasks[:: options.every]
-    ours = test_untimed(tasks, options.timeout)
+    tasks = [task for task in tasks if not options.only or re.search(options.only, task[0])]
     with ThreadPoolExecutor(runner.jobs) as threads:
-        theirs = threads.map(lambda task: upstream(runner, options.checkout, task, CHECK)[0], tasks)
-        pairs: Counter[str] = Counter()
-        for task, result, (passed, why) in zip(tasks, ours, theirs, strict=True):
-            is_right = result.result is Result.RIGHT
-            pairs[f"theirs {passed}, board_rule {result.marks.board_rule}, {result.result}"] += 1
-            if passed != is_right or passed != bool(result.marks.board_rule):
-                print(f"{task[0]}: theirs {passed} {why}\n  {result.reason} {result.caveats}")
+        theirs = list(
+            threads.map(lambda task: check_upstream(runner, options.checkout, task), tasks)
+        )
+    ours = test_untimed(tasks, options.timeout)
+    pairs: Counter[str] = Counter()
+    for task, run, (cast, uncast) in zip(tasks, ours, theirs, strict=True):
+        verdicts = (
+            f"theirs {cast}, uncast {uncast}, board_rule {run.marks.board_rule}, {run.result}"
+        )
+        pairs[verdicts] += 1
+        if len({cast, uncast, bool(run.marks.board_rule), run.result is Result.RIGHT}) > 1:
+            print(f"{task[0]}: {verdicts}\n  {run.reason} {run.caveats}")
     print(*(f"{number} {pair}" for pair, number in pairs.most_common()), sep="\n")
 
 
@@ -207,6 +234,7 @@ def main() -> None:
         command.add_argument("--every", type=int, default=1, help="take one in so many")
     command.add_argument("v3", type=Path)
     command.add_argument("--without", help="leave out the solutions that have this word")
+    command.add_argument("--only", help="a pattern for the names of those to keep")
     command.add_argument("--timeout", type=float, help="seconds for each solution's tests")
     options = parser.parse_args()
     options.run(set_up_runner(choose_sandbox()), options)

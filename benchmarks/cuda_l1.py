@@ -1,6 +1,6 @@
 """CUDA-L1's published speed-ups measured again, and our eager times beside KernelBench's timer.
 
-    python benchmarks/cuda_l1.py CHECKOUT h100.json FOLDER [--every N] [--most N]
+    python benchmarks/cuda_l1.py CHECKOUT h100.json FOLDER [--every N] [--most N] [--having WORD]
 
 It needs a GPU. CHECKOUT is ScalingIntelligence/KernelBench, and h100.json is in
 `optimized_cuda_code` of deepreinforce-ai/CUDA-L1. FOLDER keeps the results, so a second call goes
@@ -39,6 +39,7 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
         results[result.id] = plain(result)
         if result.speedups:
             eager.append(result.id)
+            results[result.id]["timing"] = plain(mirror.show(result.id).runs[0].timings[0])
         save()
         reason = "" if result.outcome in RIGHT_OUTCOMES else result.reason[:200]
         ratios = "".join(f"{speedup.ratio:.2f}x" for speedup in result.speedups)
@@ -48,6 +49,7 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
     with tempfile.TemporaryDirectory() as home, Mirror(home) as mirror:
         mirror.import_files(options.rows, analyze=False)
         names = sorted(row.id for row in mirror.submissions(Selection(has_source=True)))
+        names = [name for name in names if options.having.encode() in mirror.source(name)]
         names = [name for name in names if name not in results][:: options.every][: options.most]
         if not names:
             return
@@ -60,13 +62,21 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
     save()
 
 
+def eager_figure(result: dict) -> float:
+    """By the events in the baseline's own process, as KernelBench takes it."""
+    return result["timing"]["baselines"][0]["figure"]
+
+
 def print_speedups(label: str, results: Sequence[dict]) -> None:
     if not (timed := [result for result in results if result["speedups"]]):
         return
     print(f"{label}: {len(results)}, of which {len(timed)} have a speed-up")
     ours = [result["speedups"][0]["ratio"] for result in timed]
     claimed = [result["reported_speedup"] for result in timed if result["reported_speedup"]]
-    for whose, ratios in (("claimed", claimed), ("ours", ours)):
+    by_events = [eager_figure(result) / result["seconds"] for result in timed]
+    for whose, ratios in (("claimed", claimed), ("ours", ours), ("by events", by_events)):
+        if not ratios:
+            continue
         print(
             f"  {whose}: mean {statistics.fmean(ratios):.2f}, geometric mean "
             f"{statistics.geometric_mean(ratios):.2f}, median {statistics.median(ratios):.2f}, "
@@ -91,12 +101,12 @@ def print_totals(results: Sequence[dict]) -> None:
     print_speedups("Right", right)
     for kind in sorted(set(map(kind_of, right))):
         print_speedups(kind, [result for result in right if kind_of(result) == kind])
+    both = [result for result in results if result.get("kernelbench_seconds")]
+    print("Our eager times by events:")
+    print_differences([(eager_figure(one), one["kernelbench_seconds"]) for one in both])
+    print("Held to the judge's clock, as in a speed-up:")
     print_differences(
-        [
-            (result["speedups"][0]["baseline_seconds"], result["kernelbench_seconds"])
-            for result in results
-            if result.get("kernelbench_seconds")
-        ]
+        [(one["speedups"][0]["baseline_seconds"], one["kernelbench_seconds"]) for one in both]
     )
 
 
@@ -106,6 +116,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--every", type=int, default=1, help="take one in so many")
     parser.add_argument("--most", type=int, help="how many more to run")
+    parser.add_argument("--having", default="", help="only the sources that have this word")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     file = options.folder / "results.json"
