@@ -54,7 +54,8 @@ for name in sys.argv[2:]:
     os.write(int(sys.argv[1]), f"{json.dumps(seconds)}\\n".encode())
 """
 # The steps of its `eval_kernel_against_ref`, for a solution whose class may be `Model`. It casts
-# every tensor to one precision, integers too. A second check without that shows what this changes.
+# every tensor to one precision, integers too, and takes its tolerance from that. A second check
+# casts nothing, and takes the tolerance from the result.
 CHECK = """
 import json, os, shutil, sys, torch, reference
 from kernelbench import eval as theirs
@@ -68,12 +69,15 @@ def moved(value, *_):
 def check(casts):
     import submission
     models = built(reference.Model), built(vars(submission).get("ModelNew") or submission.Model)
-    dtypes = (getattr(value, "dtype", None) for value in reference.get_inputs())
-    precision = next((one for one in dtypes if one in (torch.half, torch.bfloat16)), torch.float)
+    values = reference.get_inputs()
     if not casts:
         theirs._process_input_tensor = moved
         for model in models:
             model.to = lambda model=model, **_: model.cuda()
+        with torch.no_grad():
+            values = [built(reference.Model).cuda()(*map(moved, values))]
+    dtypes = (getattr(value, "dtype", None) for value in values)
+    precision = next((one for one in dtypes if one in (torch.half, torch.bfloat16)), torch.float)
     result = theirs.run_and_check_correctness(
         *models, reference.get_inputs, {}, 5, device="cuda", precision=precision
     )
@@ -142,7 +146,8 @@ def test_untimed(tasks: Sequence[Task], timeout: float | None) -> list[Run]:
         for future in as_completed(futures):
             run = future.result()
             seconds = time.monotonic() - started
-            print(f"{seconds:4.0f} s {futures[future]}: {run.result}, {run.reason[:240]}")
+            verdict = f"{run.result}, board_rule {run.marks.board_rule}, {run.reason[:240]}"
+            print(f"{seconds:4.0f} s {futures[future]}: {verdict}", *run.caveats)
         return [future.result() for future in futures]
 
 
