@@ -30,8 +30,9 @@ _COMPILER_VARIABLES = re.compile(
 _ASKS_GPU = re.compile(r"(?<!m)(arch|architecture|target)['\"]?[= ]+['\"]?native")
 # A compiler that lacked something may do better next time.
 _LACKED_RESOURCES = re.compile(
-    r"(?i)killed|signal|internal (compiler )?error|out of memory|memory exhausted|cannot allocate"
-    r"|bad_alloc|no space|quota|too (large|many)|temporarily unavailable|interrupted"
+    r"(?i)killed|\bsignal\b|internal (compiler )?error|out of memory|memory exhausted"
+    r"|cannot allocate|bad_alloc|no space|quota|file too large|too many open files|interrupted"
+    r"|temporarily unavailable"
 )
 _SCRATCH = "<scratch>"
 

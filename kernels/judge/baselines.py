@@ -1,5 +1,6 @@
 """Time a problem's own code beside a solution, in a sandbox that the solution never enters."""
 
+import statistics
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -51,7 +52,7 @@ class Baselines:
             workspace = stack.enter_context(open_workspace(runner, problem, module))
             self._contestants[baseline] = stack.enter_context(closing(TimedContestant(workspace)))
         for contestant in self._contestants.values():
-            contestant.ask("ready")
+            contestant.await_start()
 
     @contextmanager
     def greeting(self) -> Iterator[None]:
@@ -102,8 +103,11 @@ class Baselines:
 
 
 def _held_to_clock(baseline: Baseline, timing: CaseTiming) -> BaselineTiming:
-    """Taken as a solution's time is, except that nothing of the judge's own may lengthen it."""
-    figure, reading = timing.seconds, timing.judge_seconds
+    """Taken as a solution's time is, but neither the judge nor a stalled host may lengthen it.
+
+    In a mean, one call that the host held up would be a speed-up for every solution.
+    """
+    figure, reading = timing.seconds, statistics.median(timing.judge_samples or [0])
     seconds = max(figure, reading) if reading and timing.judge_is_tight else figure
     return BaselineTiming(
         name=baseline.value,

@@ -93,6 +93,10 @@ class JudgeClock:
             best = min(best, self._read(most, most), key=lambda reading: reading.mean)
         return best
 
+    def read_for_median(self, calls: int) -> Reading:
+        """A few late calls do not move a median, so it needs no more calls and no second try."""
+        return self._read(calls, calls)
+
     def _read(self, fewest_calls: int, most_calls: int) -> Reading:
         is_enough = partial(_has_enough, fewest_calls=fewest_calls, most_calls=most_calls)
         with self._sharing() as (arena, stopwatch):

@@ -1,4 +1,4 @@
-"""What a kernel's neighbours in a batch can explain: tests beside it, and builders on the host."""
+"""What a kernel's neighbours in a batch can explain: tests beside it, and work on the host."""
 
 import re
 from collections.abc import Sequence
@@ -54,11 +54,11 @@ def _is_loose(case: CaseTiming) -> bool:
 
 
 class TimedContestant(RemoteContestant):
-    """Pauses the builders once its warm-up shows that the host's speed counts in its time."""
+    """Pauses the background once its warm-up shows that the host's speed counts in its time."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._builders, self._slow_launches = workspace.runner.builders, 0
+        self._background, self._slow_launches = workspace.runner.background, 0
 
     def ask(
         self, do: str, *, fds: Sequence[int] = (), takes_fds: bool = False, **details: Any
@@ -69,5 +69,5 @@ class TimedContestant(RemoteContestant):
             # Two in a row, since a case's first call compiles and tunes.
             self._slow_launches = self._slow_launches + 1 if launch > _LAUNCH_SHARE * seconds else 0
             if self._slow_launches == 2:
-                self._builders.pause()
+                self._background.pause()
         return reply

@@ -48,7 +48,7 @@ class RemoteReference:
         self.has_emulated = False
         self._kept = runner.kept_references if problem.reference_sees_no_output else None
         self._held = (self._kept and self._kept.take(problem)) or ReferenceProcess(runner, problem)
-        self._process, self._channel = self._held.server
+        self._server = self._held.server
         self._is_closed = self._owes_reply = False
 
     def close(self) -> None:
@@ -71,7 +71,7 @@ class RemoteReference:
     def greeting(self) -> Iterator[None]:
         """It opens the GPU meanwhile, as its contestant does. That takes each a good while."""
         with suppress(ConnectionError):  # Its reply will be missed.
-            self._channel.send({"do": "greet"})
+            self._server.send({"do": "greet"})
         try:
             yield
             self._ask("process", None, seconds=_START_SECONDS)
@@ -143,14 +143,14 @@ class RemoteReference:
         owed, self._owes_reply = self._owes_reply, True
         try:
             if request:
-                self._channel.send(request, fds)
+                self._server.send(request, fds)
             with runner.lock.waiting():
-                reply = self._channel.receive(seconds)
+                reply = self._server.receive(seconds)
         except TimeoutError:
             raise Stop(Result.NOT_RUN, f"{name} did not finish within {seconds:g} s") from None
         except (EOFError, ConnectionError):
             with runner.lock.waiting():
-                ending = self._process.stop(grace=_EXIT_SECONDS)
+                ending = self._server.stop(grace=_EXIT_SECONDS)
             raise Stop(Result.NOT_RUN, f"{name} {ending}") from None
         except ValueError:
             raise Unsupported(f"{name} gave a malformed reply") from None

@@ -30,15 +30,19 @@ class RemoteContestant:
         #: Whether it died or ran out of time in the middle of a request.
         self.owes_reply = False
         self.allow(_START_SECONDS)
-        self._process, self._channel = workspace.serve(Role.CONTESTANT)
+        self._server = workspace.serve(Role.CONTESTANT)
 
     def close(self) -> None:
         with self._lock.waiting():
-            printed = self._process.stop().output
-        self._channel.close()
+            printed = self._server.stop().output
+        self._server.close()
         for folder in (self._workspace.code, self._workspace.scratch):
             printed = printed.replace(f"{folder}/", "")
         self.output = printed
+
+    def await_start(self) -> None:
+        self.ask("ready")
+        self.allow(_START_SECONDS)  # It may have been paused for longer than that.
 
     def allow(self, seconds: float) -> None:
         """The time for all later requests together. The judge's own work is not counted."""
@@ -93,9 +97,9 @@ class RemoteContestant:
     def _exchange(self, request: Message, fds: Sequence[int], takes_fds: bool) -> Message:
         asked, self.owes_reply = time.monotonic(), True
         try:
-            self._channel.send(request, fds)
+            self._server.send(request, fds)
             with self._lock.waiting():
-                reply = self._channel.receive(self._remaining, takes_fds=takes_fds)
+                reply = self._server.receive(self._remaining, takes_fds=takes_fds)
                 self._remaining -= time.monotonic() - asked
         except TimeoutError:
             reason = f"the kernel did not finish within {self._allowed:g} s"
@@ -130,7 +134,7 @@ class RemoteContestant:
 
     def _how_it_ended(self) -> str:
         with self._lock.waiting():
-            ending = self._process.stop(grace=_EXIT_SECONDS)
+            ending = self._server.stop(grace=_EXIT_SECONDS)
         last_line = ending.output.strip().rpartition("\n")[2][:200]
         quote = f" after printing: {last_line}" if last_line and not ending.limit else ""
         return f"the kernel {ending}{quote}"

@@ -45,8 +45,11 @@ class Timer:
         profile: TimingProfile,
         cases: Sequence[Case],
         most_calls: int = MOST_SAMPLES,
+        *,
+        is_baseline: bool = False,
     ) -> None:
         """Without `cases`, it times the board's ranked ones, and takes more samples."""
+        self._is_baseline = is_baseline
         self._examiner, self._problem, self._profile = examiner, examiner.problem, profile
         self._cases, self._is_ranked = cases or self._problem.ranked, not cases
         self._most_samples = most_calls if self._is_ranked else ENOUGH_SAMPLES
@@ -77,7 +80,10 @@ class Timer:
             if clock:
                 marks = self._examiner.marks
                 try:
-                    reading = clock.read(clock_calls, self.timings[-1].seconds)
+                    if self._is_baseline:
+                        reading = clock.read_for_median(clock_calls)
+                    else:
+                        reading = clock.read(clock_calls, self.timings[-1].seconds)
                 except Stop as stop:
                     self._examiner.marks = marks
                     self._excuse(stop, contestant, case, layout)

@@ -27,13 +27,18 @@ from mirror.kernels.judge.untimed import Tests
 from mirror.kernels.judge.work import count_work
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Problem
-from mirror.kernels.runner.build_queue import Turn
+from mirror.kernels.runner.background import Turn
 from mirror.kernels.runner.builds import build_ahead
 from mirror.kernels.runner.machine import Runner
 from mirror.kernels.runner.workspace import Workspace, open_workspace
 from mirror.values.references import Baseline
 from mirror.values.runs import Result, Run, Work
 from mirror.values.timing import TimingProfile
+
+_FAILED_BUILD = (
+    "An extension of its own did not compile here, so what ran may be a fallback. "
+    "With another compiler or version of torch it may do better."
+)
 
 
 @dataclass(frozen=True)
@@ -183,16 +188,18 @@ class _Trial:
             ]
             self._start_references(contestants, stack)
             for contestant in contestants:
-                contestant.ask("ready")
+                contestant.await_start()
             with test_lock(), ExitStack() as until_closed, self._using(tested):
                 until_closed.enter_context(tests.room())
                 tests.run(tested, is_timed=bool(timed))
                 counted = tests.cases_to_count((job.cases or job.problem.ranked) if timed else ())
                 self._work = count_work(tested, self.examiner, job.source, counted)
+            if self._workspace.has_failed_build and not (self._work and self._work.own_launches):
+                self.examiner.note("build", _FAILED_BUILD)
             if tests.lacked_resources and lock.shared_device:
                 raise Stop(Result.NOT_RUN, "a held-out case lacked time or memory")
             if profile := self._profile:
-                self._time(timed[0], profile, stack, pauses_builders=test_lock == lock.alone)
+                self._time(timed[0], profile, stack, pauses_background=test_lock == lock.alone)
 
     def _time(
         self,
@@ -200,7 +207,7 @@ class _Trial:
         profile: TimingProfile,
         stack: ExitStack,
         *,
-        pauses_builders: bool,
+        pauses_background: bool,
     ) -> None:
         runner, job, problem = self._runner, self._job, self._job.problem
         most_calls = self._tests.most_calls
@@ -209,14 +216,16 @@ class _Trial:
         if isinstance(problem, GradedProblem):
             names = job.baselines or (problem.default_baseline,)
             self._baselines = Baselines(runner, problem, names, (profile, job.cases), stack)
-        with runner.lock.alone(), runner.builders.turn(paused=pauses_builders) as self.turn:
+        with runner.lock.alone(), runner.background.turn(paused=pauses_background) as self.turn:
             self._shared_gpu = runner.device.has_other_processes()
             try:
                 greeting = self._baselines.greeting() if self._baselines else nullcontext()
                 with greeting, self._using(contestant):
                     if self._baselines:
-                        self._baselines.time(new_timer, self.examiner, keep=not self._shared_gpu)
+                        own_timer = partial(new_timer, is_baseline=True)
+                        self._baselines.time(own_timer, self.examiner, keep=not self._shared_gpu)
                     self._timer.time(contestant, runner.timeout or problem.ranked_timeout)
+                    runner.background.end_turn()  # Nothing more is timed.
                     self._tests.after_timing(contestant)
             finally:
                 self._shared_gpu |= runner.device.has_other_processes()

@@ -42,7 +42,7 @@ def _build(runner: Runner, problem: Problem, source: bytes) -> tuple[dict[str, b
     """The records, and whether the builder came to its end."""
     with open_workspace(runner, problem, source, role=None) as workspace:
         seconds = runner.timeout or (_GPU_SECONDS if runner.device.is_gpu else _CPU_SECONDS)
-        is_whole = runner.builders.run(workspace.start_builder, seconds)
+        is_whole = runner.background.build(workspace.start_builder, seconds)
         return _collect(workspace.new_records), is_whole
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mirror.kernels.runner.background import Background
 from mirror.kernels.runner.build_cache import BuildCache, users_cache
-from mirror.kernels.runner.build_queue import BuildQueue
 from mirror.kernels.runner.device_lock import DeviceLock
 from mirror.kernels.runner.devices import Device, find_device
 from mirror.kernels.runner.toolchain import Toolchain, inspect_toolchain
@@ -37,7 +37,7 @@ class Runner:
     #: How many kernels may have contestants at once. Each holds one of `places` meanwhile.
     jobs: int
     places: threading.Semaphore
-    builders: BuildQueue
+    background: Background
     #: Seconds for the tests, and again for the ranked cases. By default, the board's own.
     timeout: float | None = None
     lock: DeviceLock = field(default_factory=DeviceLock)
@@ -75,9 +75,9 @@ def set_up_runner(
     room = min(usable_cores(), installed // _MEMORY_FOR_JOB) // (1 + len(found.others))
     jobs = jobs or max(1, min(room, _MOST_JOBS))
     # A build runs two compilers for about half of its time.
-    builders = BuildQueue(jobs - jobs // 4)
+    background = Background(most_builders=jobs - jobs // 4)
     places = threading.Semaphore(jobs)
-    runner = Runner(found, sandbox, toolchain, limits, jobs, places, builders, timeout)
+    runner = Runner(found, sandbox, toolchain, limits, jobs, places, background, timeout)
     for folder in private:
         if shown := runner.showing(folder):
             raise CannotRunError(

@@ -14,14 +14,14 @@ from contextlib import closing, contextmanager, suppress
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from mirror import values
-from mirror.kernels.builder.ninja import RECORD, REPLAY
+from mirror.kernels.builder.ninja import FAILED, RECORD, REPLAY
 from mirror.kernels.contestant import start
 from mirror.kernels.contestant.channel import Channel
 from mirror.kernels.problems.problem import Problem
 from mirror.kernels.runner.machine import Runner
+from mirror.kernels.runner.server import Server
 from mirror.kernels.sandbox import Process, View
 from mirror.kernels.sandbox.sweeper import sweep
 from mirror.values.conventions import SOLUTION_MODULE
@@ -49,24 +49,6 @@ class Role(StrEnum):
     REFERENCE = "mirror.kernels.problems.foreign"
 
 
-class Server(NamedTuple):
-    process: Process
-    channel: Channel
-
-    @property
-    def is_waiting(self) -> bool:
-        """Whether it still lives, and has sent nothing unasked."""
-        try:
-            self.channel.receive(timeout=0)
-        except (EOFError, OSError, ValueError) as error:
-            return isinstance(error, TimeoutError)
-        return False
-
-    def close(self) -> None:
-        self.process.stop()
-        self.channel.close()
-
-
 class Workspace:
     """It holds only our own code until `fill`, which may come long after its processes start."""
 
@@ -79,6 +61,8 @@ class Workspace:
         self._waiting: list[Server] = []
         self._board: dict[str, str] = {}
         self._libraries: Sequence[str] = ()
+        #: Whether the builder's compiler refused one of the kernel's extensions.
+        self.has_failed_build = False
         try:
             self.scratch.mkdir()
             _copy_contestant(self.code)
@@ -96,6 +80,7 @@ class Workspace:
             for name, data in builds.items():
                 (records / name).write_bytes(data)
             self.stand_in_for_ninja(REPLAY, records)
+            self.has_failed_build = any(name.endswith(FAILED) for name in builds)
 
     def close(self) -> None:
         while self._waiting:
@@ -115,11 +100,10 @@ class Workspace:
     def serve(self, role: Role) -> Server:
         """A process that has run no stranger's code yet. The caller closes it."""
         server = self._waiting.pop(0) if self._waiting else self._start_server(role, [])
-        server.process.set_paused(False)  # Its limits hold from here on.
         libraries = self._libraries if role is Role.CONTESTANT else self.problem.reference_imports
         libraries = libraries if self.runner.device.is_gpu else ()
         with suppress(ConnectionError):  # The next request finds out how it ended.
-            server.channel.send({"environment": self._board, "libraries": libraries})
+            server.send({"environment": self._board, "libraries": libraries})
         return server
 
     def _start_server(self, role: Role, libraries: Sequence[str]) -> Server:
@@ -132,8 +116,8 @@ class Workspace:
         with theirs:
             arguments = ["-m", start.__name__, role.value, str(theirs.fileno()), *libraries]
             nodes = self.runner.device.nodes
-            process = self._start(arguments, variables, nodes, [theirs.fileno()], is_spare=True)
-        return Server(process, Channel(ours))
+            process = self._start(arguments, variables, nodes, [theirs.fileno()])
+        return Server(process, Channel(ours), self.runner.background)
 
     def start_python(
         self, arguments: Sequence[str], fd: int, variables: Mapping[str, str]
@@ -168,13 +152,16 @@ class Workspace:
         variables: Mapping[str, str],
         devices: tuple[Path, ...],
         fds: Sequence[int],
-        **how: bool,
+        *,
+        gives_way: bool = False,
     ) -> Process:
         runner = self.runner
         command = [str(runner.toolchain.python), "-s", "-B", "-P", *arguments]
         view = View(self.scratch, (*runner.readable, self.code), devices)
         environment = {**self._environment(), **variables}
-        return Process(runner.sandbox, command, view, runner.limits, environment, fds, **how)
+        return Process(
+            runner.sandbox, command, view, runner.limits, environment, fds, gives_way=gives_way
+        )
 
     def _environment(self) -> dict[str, str]:
         """Built from nothing, so that no token or key of the user's gets in."""

@@ -65,12 +65,8 @@ class Process:
         pass_fds: Sequence[int] = (),
         *,
         gives_way: bool = False,
-        is_spare: bool = False,
     ) -> None:
-        """With `gives_way`, it gets only the processor time that nothing else wants.
-
-        With `is_spare`, neither its limits nor its end are watched until `set_paused(False)`.
-        """
+        """With `gives_way`, it gets only the processor time that nothing else wants."""
         self._limits = limits
         self._ending: Ending | None = None
         self._log = tempfile.NamedTemporaryFile(prefix="mirror-log-")  # noqa: SIM115 (see `stop`)
@@ -84,7 +80,6 @@ class Process:
                 "log": self._log.name,
                 "fds": fds,
                 "gives_way": gives_way,
-                "is_spare": is_spare,
             }
             confined = sandbox.confine(command, view, rules.fileno())
             self._supervisor = subprocess.Popen(

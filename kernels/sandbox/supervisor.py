@@ -35,6 +35,7 @@ PAUSE, RESUME = b"p", b"r"
 
 
 class Member(NamedTuple):
+    pid: int
     folder: Path
     threads: int
     resident_bytes: int
@@ -48,7 +49,16 @@ def members(group: int) -> Iterator[Member]:
                 # A process whose first thread has left reports its memory only through the others.
                 thread = max((folder / "task").iterdir(), default=folder)
                 fields = (thread / "stat").read_bytes().rpartition(b")")[2].split()
-                yield Member(thread, int(fields[17]), int(fields[21]) * resource.getpagesize())
+                resident = int(fields[21]) * resource.getpagesize()
+                yield Member(int(name), thread, int(fields[17]), resident)
+
+
+def processor_times(group: list[Member]) -> dict[int, int] | None:
+    """In nanoseconds, from each process's clock as clock_getcpuclockid(3) numbers it."""
+    try:
+        return {member.pid: time.clock_gettime_ns(~member.pid << 3 | 2) for member in group}
+    except OSError:
+        return None
 
 
 def unlinked_bytes(group: list[Member]) -> int:
@@ -84,8 +94,8 @@ def exceeds_disk(scratch: str, limit: int) -> bool:
     return False
 
 
-def broken_limit(leader: int, settings: dict[str, Any], *, scan_disk: bool) -> str | None:
-    limits, group = settings["limits"], list(members(leader))
+def broken_limit(group: list[Member], settings: dict[str, Any], *, scan_disk: bool) -> str | None:
+    limits = settings["limits"]
     if (
         len(group) > limits["processes"]
         or sum(process.threads for process in group) > limits["threads"]
@@ -142,10 +152,8 @@ def prepare(settings: dict[str, Any]) -> None:
 
 def watch(leader: int, settings: dict[str, Any]) -> str | None:
     """Wait for the command to end, to be dismissed, or to break the limit that is returned."""
-    order = RESUME
-    if settings["is_spare"]:
-        # It runs only our own code until the first order, and polling takes 2% of a core.
-        select.select([sys.stdin], [], [])
+    order, times = RESUME, None
+    group: list[Member] = []
     for poll in count():
         has_news = select.select([sys.stdin], [], [], _POLL_SECONDS)[0]
         order = os.read(sys.stdin.fileno(), 1) if has_news else order
@@ -155,8 +163,14 @@ def watch(leader: int, settings: dict[str, Any]) -> str | None:
         # A pause is repeated, since a timer can wake a stopped process.
         if has_news or order == PAUSE:
             os.killpg(leader, signal.SIGSTOP if order == PAUSE else signal.SIGCONT)
-        if limit := broken_limit(leader, settings, scan_disk=poll % _POLLS_PER_DISK_SCAN == 0):
-            return limit
+        # A group that has not run has not grown. A batch has dozens that only wait, and measuring
+        # them all takes whole cores. Some hosts' clocks are coarse, so no group is left for long.
+        is_due = poll % _POLLS_PER_DISK_SCAN == 0
+        before, times = times, processor_times(group)
+        if is_due or not times or times != before:
+            group = list(members(leader))
+            if limit := broken_limit(group, settings, scan_disk=is_due):
+                return limit
     return None
 
 

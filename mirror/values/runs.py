@@ -36,7 +36,7 @@ class BaselineTiming:
 
     #: A `Baseline`.
     name: str
-    #: What a speed-up is over: the longer of `figure` and the judge's own reading.
+    #: What a speed-up is over: the longer of `figure` and the judge's median reading.
     seconds: float
     #: The mean by the events in its process, as its corpus takes it.
     figure: float

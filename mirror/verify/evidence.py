@@ -253,9 +253,10 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
     implied = ours.baseline_seconds / claimed
     if min(run.seconds or 0, run.judge_seconds or 0) > implied + _margin(implied):
         return Outcome.SLOWER, against
+    is_near = ours.ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
     # A claim of 1.1x lies within the margin of a solution that gains nothing.
-    is_near = ours.ratio * (1 + RELATIVE_MARGIN if ours.ratio > noise else noise) >= claimed
-    if is_near and run.confirmed:
+    gains_enough = ours.ratio > noise or ours.ratio * noise >= claimed
+    if is_near and gains_enough and run.confirmed:
         return Outcome.REPRODUCED, f"{against}, with both times held to the judge's own clock"
     return Outcome.CHECKED, f"{against}, which neither confirms nor refutes that"
 

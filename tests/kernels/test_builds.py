@@ -3,11 +3,8 @@
 import os
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
-from functools import partial
 
 import pytest
 from model_sources import problem as model_problem
@@ -16,19 +13,16 @@ from mirror.kernels.builder import ninja
 from mirror.kernels.builder.__main__ import lazy_builds
 from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.judge.neighbours import builders_may_explain, sharing_may_explain
-from mirror.kernels.judge.trial import Job, _Trial, judge
+from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.problems import load_problem
 from mirror.kernels.problems.boards import timing_profile
 from mirror.kernels.runner.build_cache import BuildCache, users_cache
-from mirror.kernels.runner.build_queue import BuildQueue
 from mirror.kernels.runner.builds import _collect, build_ahead
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.runner.workspace import open_workspace
-from mirror.kernels.sandbox import Limits, Process, Unconfined, View, choose_sandbox
-from mirror.kernels.sandbox.system import SYSTEM_PATHS
+from mirror.kernels.sandbox import Unconfined, choose_sandbox
 from mirror.values.references import Reference
 from mirror.values.runs import CaseTiming, Result, Run
-from mirror.values.timing import TimingProfile
 
 COMMANDS = """
 rule cc
@@ -167,6 +161,25 @@ def test_a_kernel_gets_its_build_and_nothing_else_of_the_builders(tmp_path):
     assert not build_ahead(hurried, strangers, source)
 
 
+FALLS_BACK = b"""
+from torch.utils.cpp_extension import load_inline
+try:
+    load_inline("one", "int one() { return one(1); }", no_implicit_headers=True)
+except RuntimeError:
+    pass
+custom_kernel = lambda data: data[0] + data[1]
+"""
+
+
+@pytest.mark.slow
+def test_a_fallback_after_a_failed_build_is_named():
+    """The compiler says "too many arguments", which is no lack of resources."""
+    job = Job(load_problem("vectoradd_v2"), FALLS_BACK, None, tests=({"size": 4},))
+    run = judge(set_up_runner(choose_sandbox(), device="cpu"), job)
+    assert run.result == "right", run
+    assert "did not compile here" in " ".join(run.caveats)
+
+
 BUILDS_IN_METHOD = """
 import ctypes, pathlib, torch
 from torch.utils.cpp_extension import load_inline
@@ -247,57 +260,6 @@ def test_only_plain_files_are_taken_from_a_builder(tmp_path):
         huge.truncate(1 << 30)
     (tmp_path / "link").symlink_to(records)
     assert (_collect(records), _collect(tmp_path / "link")) == ({"3.built": b"ours"}, {})
-
-
-def shell(sandbox, scratch, script, **options):
-    view, path = View(scratch, SYSTEM_PATHS), {"PATH": "/usr/bin:/bin"}
-    return Process(sandbox, ["sh", "-c", script], view, Limits(1 << 28), path, **options)
-
-
-def test_a_pause_stops_every_process_of_a_builder_until_the_turn_ends(sandbox, tmp_path):
-    queue, ticks = BuildQueue(1), tmp_path / "ticks"
-    script = "(until [ -e end ]; do echo >> ticks; sleep 0.01; done) & wait"
-    with ThreadPoolExecutor(1) as threads:
-        ended_well = threads.submit(queue.run, partial(shell, sandbox, tmp_path, script), 60)
-        while not ticks.exists():
-            time.sleep(0.01)
-        with queue.turn(paused=False) as turn:
-            assert turn.beside_builders
-            queue.pause()
-            size = 0
-            while size != (size := ticks.stat().st_size):
-                time.sleep(0.5)
-            (tmp_path / "end").touch()
-            time.sleep(0.3)
-            assert not (turn.beside_builders or ended_well.done())
-        assert ended_well.result()
-
-
-@pytest.mark.slow
-def test_builders_are_paused_for_a_kernel_whose_time_is_the_hosts(tmp_path, patient_clock):
-    runner, problem = set_up_runner(choose_sandbox(), device="cpu"), load_problem("vectoradd_v2")
-    problem.ranked = ({"size": 16},)
-    source = b"import time; custom_kernel = lambda data: time.sleep(0.01) or data[0] + data[1]"
-    job = Job(problem, source, TimingProfile.HOST_CLOCK, tests=({"size": 4},))
-    script = "until [ -e end ]; do sleep 0.1; done; "
-    start = partial(shell, runner.sandbox, tmp_path, f"trap 'echo >> resumed' CONT; {script}")
-    with ThreadPoolExecutor(1) as threads:
-        threads.submit(runner.builders.run, start, 600)
-        try:
-            with open_workspace(runner, problem, source) as workspace:
-                run = (trial := _Trial(workspace, job)).run(runner.lock.shared)
-            time.sleep(0.3)
-        finally:
-            (tmp_path / "end").touch()
-    assert (run.result, trial.turn.beside_builders) == ("right", False)
-    assert (tmp_path / "resumed").read_text() == "\n"
-
-
-def test_a_builder_cannot_take_back_its_priority(sandbox, tmp_path):
-    script = "chrt --other --pid 0 0; chrt --pid $$"
-    ending = shell(sandbox, tmp_path, script, gives_way=True).stop(grace=120)
-    assert "policy: SCHED_IDLE" in ending.output
-    assert "not permitted" in ending.output
 
 
 def failed(result, reason="", **details):

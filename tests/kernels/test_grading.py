@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from model_sources import model, problem, solution
 
+from mirror.kernels.judge.baselines import _held_to_clock
 from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
 from mirror.values.references import Baseline, Reference
-from mirror.values.runs import Result
+from mirror.values.runs import CaseTiming, Result
 from mirror.values.timing import TimingProfile
 from mirror.verify.speedups import speedups
 
@@ -141,6 +142,17 @@ def test_a_solution_cannot_slow_its_baseline(grade):
     [speedup] = speedups(run)
     assert speedup.baseline == "eager"
     assert 0.02 <= speedup.baseline_seconds < 1
+
+
+def test_one_late_call_of_a_baseline_is_no_speedup():
+    readings = (12e-6,) * 14 + (500e-6,)
+    timing = CaseTiming(
+        *("", 11e-6, (11e-6,)),
+        judge_seconds=sum(readings) / len(readings),
+        judge_samples=readings,
+        judge_is_tight=True,
+    )
+    assert _held_to_clock(Baseline.EAGER, timing).seconds == 12e-6
 
 
 SQUARE = "torch.rand(2048, 2048), torch.rand(2048, 2048)"

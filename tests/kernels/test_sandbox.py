@@ -16,7 +16,15 @@ from pathlib import Path
 import pytest
 
 from mirror.kernels.runner.toolchain import inspect_toolchain
-from mirror.kernels.sandbox import Limits, Process, View, choose_sandbox, landlock, seccomp
+from mirror.kernels.sandbox import (
+    Limits,
+    Process,
+    View,
+    choose_sandbox,
+    landlock,
+    seccomp,
+    supervisor,
+)
 from mirror.kernels.sandbox.backends import Landlock
 from mirror.kernels.sandbox.system import SYSTEM_PATHS
 from mirror.values.errors import CannotRunError
@@ -199,6 +207,25 @@ def test_limits(run, limit, code):
     ending = run(f"import os, threading, time\n{code}\ntime.sleep(60)")
     assert limit in ending.limit
     assert limit in str(ending)
+
+
+def test_a_groups_processor_time_moves_only_when_it_runs():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(["cat"], start_new_session=True, **pipes) as echo:
+        group = list(supervisor.members(echo.pid))
+
+        def times_at_rest():
+            times = None
+            while times != (times := supervisor.processor_times(group)):
+                time.sleep(0.1)
+            return times
+
+        before = times_at_rest()
+        for _ in range(5000):
+            echo.stdin.write(b"x")
+            echo.stdout.read(1)
+        assert times_at_rest()[echo.pid] > before[echo.pid]
+    assert supervisor.processor_times(group) is None
 
 
 def daemon(marker):

@@ -61,6 +61,9 @@ def test_a_forged_figure_cannot_raise_a_speedup():
         (run(figure=0.7 * MS), claim(2.8), Outcome.CHECKED),
         (run(2 * MS, 2 * MS), claim(1.1), Outcome.CHECKED),
         (run(2 * MS, 2 * MS), claim(1.01), Outcome.REPRODUCED),
+        # At 6 µs the noise is a half, which must not stretch the margin.
+        (run(6e-6, 6e-6, [("eager", 6e-6)]), claim(1.4), Outcome.CHECKED),
+        (run(6e-6, 6e-6, [("eager", 60e-6)]), claim(10.5), Outcome.REPRODUCED),
         (run(), claim(9, "compile"), Outcome.CHECKED),
         (run(), claim(9, gpu="NVIDIA A100"), Outcome.CHECKED),
         (run(), claim(9, profile=TimingProfile.HOST_CLOCK), Outcome.CHECKED),
