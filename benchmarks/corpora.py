@@ -39,11 +39,13 @@ from mirror.values.runs import Result, Run
 TIMER = """
 import json, os, sys, torch
 from kernelbench import timing
+if not %(flushes)s:
+    timing.clear_l2_cache = lambda device: None
 for name in sys.argv[2:]:
     try:
         exec(open(name).read(), problem := {})
         with torch.no_grad():
-            model = problem["Model"](*problem["get_init_inputs"]()).cuda().%s()
+            model = problem["Model"](*problem["get_init_inputs"]()).cuda().%(mode)s()
             with torch.device("cuda"):
                 inputs = problem["get_inputs"]()
             times = timing.time_execution_with_cuda_event(model, inputs, 3, 30, verbose=False)
@@ -152,11 +154,12 @@ def test_untimed(tasks: Sequence[Task], timeout: float | None) -> list[Run]:
 
 
 def kernelbench_times(
-    runner: Runner, checkout: Path, problems: Sequence[bytes], mode: str
+    runner: Runner, checkout: Path, problems: Sequence[bytes], mode: str, *, flushes: bool = True
 ) -> list[float | None]:
     """By its own timer, with each model in the `mode` "train" or "eval"."""
     task = ("timer", b"", Reference("timer", b""))
-    times = upstream(runner, checkout, task, TIMER % mode, *problems)
+    script = TIMER % {"mode": mode, "flushes": flushes}
+    times = upstream(runner, checkout, task, script, *problems)
     if problems and isinstance(times[0], tuple):
         raise SystemExit(f"KernelBench's timer {times[0][1]}")
     return times

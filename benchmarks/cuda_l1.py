@@ -5,7 +5,7 @@
 It needs a GPU. CHECKOUT is ScalingIntelligence/KernelBench, and h100.json is in
 `optimized_cuda_code` of deepreinforce-ai/CUDA-L1. FOLDER keeps the results, so a second call goes
 on where the first stopped, and `--most 0` only prints the totals. After Ctrl-C, KernelBench's timer
-still gets the problems that were done.
+still has its second run.
 """
 
 import argparse
@@ -26,11 +26,22 @@ from mirror.kernels.sandbox import choose_sandbox
 from mirror.output.serialization import plain
 from mirror.values.evidence import RIGHT_OUTCOMES
 from mirror.values.runs import Work
+from mirror.verify.evidence import is_model
 
 
 def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -> None:
-    """Each problem is timed both ways in one call, and so on one machine."""
-    started, eager = time.monotonic(), []
+    """Each problem is timed both ways in one call, and so on one machine.
+
+    KernelBench's timer runs before ours and after, since a host's speed drifts.
+    """
+    started, eager, runner = time.monotonic(), [], set_up_runner(choose_sandbox())
+    # On the claims' own GPU a run is timed as they were, with a warm cache.
+    flushes = not is_model("NVIDIA H100", runner.device.name)
+
+    def their_times(names: Sequence[str]) -> dict[str, float | None]:
+        problems = [mirror.source(name, problem=True) for name in names]
+        times = kernelbench_times(runner, options.checkout, problems, "eval", flushes=flushes)
+        return dict(zip(names, times, strict=False))
 
     def save() -> None:
         file.write_text(json.dumps(results))
@@ -40,6 +51,7 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
         if result.speedups:
             eager.append(result.id)
             results[result.id]["timing"] = plain(mirror.show(result.id).runs[0].timings[0])
+            results[result.id]["kernelbench_seconds"] = before.get(result.id)
         save()
         reason = "" if result.outcome in RIGHT_OUTCOMES else result.reason[:200]
         ratios = "".join(f"{speedup.ratio:.2f}x" for speedup in result.speedups)
@@ -53,12 +65,11 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
         names = [name for name in names if name not in results][:: options.every][: options.most]
         if not names:
             return
+        before = their_times(names)
         with suppress(KeyboardInterrupt):
             mirror.verify(*names, on_result=keep)
-        problems = [mirror.source(name, problem=True) for name in eager]
-    times = kernelbench_times(set_up_runner(choose_sandbox()), options.checkout, problems, "eval")
-    for name, seconds in zip(eager, times, strict=False):
-        results[name]["kernelbench_seconds"] = seconds
+        for name, seconds in their_times(eager).items():
+            results[name]["kernelbench_again"] = seconds
     save()
 
 
@@ -98,12 +109,17 @@ def print_totals(results: Sequence[dict]) -> None:
     print(f"{len(results)} sources: {dict(Counter(result['outcome'] for result in results))}")
     print(f"{sum(bool(result['degenerate']) for result in results)} problems are degenerate.")
     right = [result for result in results if result["outcome"] in RIGHT_OUTCOMES]
+    fallbacks = sum("did not compile here" in str(result["caveats"]) for result in right)
+    print(f"{fallbacks} are right after an extension of theirs failed to compile.")
     print_speedups("Right", right)
     for kind in sorted(set(map(kind_of, right))):
         print_speedups(kind, [result for result in right if kind_of(result) == kind])
     both = [result for result in results if result.get("kernelbench_seconds")]
     print("Our eager times by events:")
     print_differences([(eager_figure(one), one["kernelbench_seconds"]) for one in both])
+    print("Its own second run:")
+    again = [one for one in both if one.get("kernelbench_again")]
+    print_differences([(one["kernelbench_again"], one["kernelbench_seconds"]) for one in again])
     print("Held to the judge's clock, as in a speed-up:")
     print_differences(
         [(one["speedups"][0]["baseline_seconds"], one["kernelbench_seconds"]) for one in both]

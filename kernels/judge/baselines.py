@@ -99,7 +99,10 @@ class Baselines:
         timer.time(
             self._contestants[baseline], self._runner.timeout or self._problem.ranked_timeout
         )
-        return [_held_to_clock(baseline, timing) for timing in timer.timings]
+        return [
+            replace(_held_to_clock(baseline, timing), is_launch_bound=is_bound)
+            for timing, is_bound in zip(timer.timings, timer.launch_bound, strict=True)
+        ]
 
 
 def _held_to_clock(baseline: Baseline, timing: CaseTiming) -> BaselineTiming:

@@ -42,6 +42,8 @@ class BaselineTiming:
     figure: float
     #: Two standard errors of that mean, as a share of it.
     error: float = 0
+    #: Whether the host's launch code set its time, which then differs from host to host.
+    is_launch_bound: bool = False
 
 
 @dataclass(frozen=True)

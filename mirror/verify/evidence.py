@@ -12,7 +12,7 @@ from mirror.values.gpus import find_gpu
 from mirror.values.references import Baseline
 from mirror.values.runs import CHECKOUT, CPU, MODIFIED, NO_SANDBOX, Result, Run
 from mirror.values.timing import format_seconds
-from mirror.verify.speedups import is_graded, speedups
+from mirror.verify.speedups import is_graded, launch_bound_baselines, speedups
 
 RELATIVE_MARGIN = 0.15
 ABSOLUTE_MARGIN = 5e-6
@@ -178,6 +178,11 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
     caveats = run.caveats
     if run.shared_gpu and run.seconds:
         caveats += ("Another process was using the GPU, so the time may be too long.",)
+    if speedups(run) and (names := launch_bound_baselines(run)):
+        caveats += (
+            f"Launch code set the time of the baseline ({', '.join(names)}), "
+            "so the speed-up depends on the host's processor.",
+        )
     if run.degenerate:
         caveats = (f"The problem is degenerate: {run.degenerate}.", *caveats)
     impossible = _why_impossible(run.board, claim)
@@ -252,6 +257,8 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
         return Outcome.CHECKED, f"{against}, but a ratio on a shared GPU shows nothing"
     implied = ours.baseline_seconds / claimed
     if min(run.seconds or 0, run.judge_seconds or 0) > implied + _margin(implied):
+        if claim.baseline in launch_bound_baselines(run):
+            return Outcome.CHECKED, f"{against}, but another host's processor may explain the gap"
         return Outcome.SLOWER, against
     is_near = ours.ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
     # A claim of 1.1x lies within the margin of a solution that gains nothing.

@@ -77,6 +77,15 @@ def test_outcomes(made, claimed, outcome):
     assert assess(made, [claimed]).outcome is outcome
 
 
+def test_a_launch_bound_baseline_refutes_no_claim():
+    bound = BaselineTiming("eager", 2 * MS, 2 * MS, is_launch_bound=True)
+    made = run(timings=(replace(run().timings[0], baselines=(bound,)),))
+    assessed = assess(made, [claim(4)])
+    assert assessed.outcome is Outcome.CHECKED
+    assert "depends on the host's processor" in assessed.caveats[0]
+    assert read_statement(write_statement("id", made))[1] == made
+
+
 def test_a_modest_claim_over_another_baseline_lends_no_level():
     both = run(baselines=(("eager", 2 * MS), ("compile", MS)))
     assert submission_evidence([claim(1, "compile")], [both]).level is Level.REPRODUCED
