@@ -37,23 +37,21 @@ from mirror.values.runs import Result, Run
 
 # Inputs are drawn on the GPU, which takes none of the time that is measured.
 TIMER = """
-import json, os, sys, torch
+import json, os, signal, sys, torch
 from kernelbench import timing
 if not %(flushes)s:
     timing.clear_l2_cache = lambda device: None
+os.write(int(sys.argv[1]), b"0\\n")
 for name in sys.argv[2:]:
-    try:
-        exec(open(name).read(), problem := {})
-        with torch.no_grad():
-            model = problem["Model"](*problem["get_init_inputs"]()).cuda().%(mode)s()
-            with torch.device("cuda"):
-                inputs = problem["get_inputs"]()
-            times = timing.time_execution_with_cuda_event(model, inputs, 3, 30, verbose=False)
-        seconds = sum(times) / len(times) / 1e3
-    except Exception:
-        seconds = None
+    signal.alarm(120)
+    exec(open(name).read(), problem := {})
+    with torch.no_grad():
+        model = problem["Model"](*problem["get_init_inputs"]()).cuda().%(mode)s()
+        with torch.device("cuda"):
+            inputs = problem["get_inputs"]()
+        times = timing.time_execution_with_cuda_event(model, inputs, 3, 30, verbose=False)
     model = inputs = None
-    os.write(int(sys.argv[1]), f"{json.dumps(seconds)}\\n".encode())
+    os.write(int(sys.argv[1]), f"{json.dumps(sum(times) / len(times) / 1e3)}\\n".encode())
 """
 # The steps of its `eval_kernel_against_ref`, for a solution whose class may be `Model`. It casts
 # every tensor to one precision, integers too, and takes its tolerance from that. A second check
@@ -159,9 +157,16 @@ def kernelbench_times(
     """By its own timer, with each model in the `mode` "train" or "eval"."""
     task = ("timer", b"", Reference("timer", b""))
     script = TIMER % {"mode": mode, "flushes": flushes}
-    times = upstream(runner, checkout, task, script, *problems)
-    if problems and isinstance(times[0], tuple):
-        raise SystemExit(f"KernelBench's timer {times[0][1]}")
+    times: list[float | None] = []
+    while len(times) < len(problems):
+        started, *more = upstream(runner, checkout, task, script, *problems[len(times) :])
+        if started != 0:
+            raise SystemExit(f"KernelBench's timer {started[1]}")
+        times += more
+        # A failure may spoil the process, so a new one goes on with the next problem.
+        if len(times) < len(problems):
+            print(f"KernelBench's timer failed on problem {len(times) + 1} of {len(problems)}.")
+            times.append(None)
     return times
 
 
@@ -184,7 +189,7 @@ def eager(runner: Runner, options: argparse.Namespace) -> None:
     timed = {path: result for path, result in results.items() if result.speedups}
     theirs = kernelbench_times(runner, options.checkout, [sources[path] for path in timed], "train")
     pairs = []
-    for (path, result), seconds in zip(timed.items(), theirs, strict=False):
+    for (path, result), seconds in zip(timed.items(), theirs, strict=True):
         if seconds:
             pairs.append((ours := result.speedups[0].baseline_seconds, seconds))
             print(f"{path.stem}: theirs {seconds * 1e6:,.1f} µs, ours {ours / seconds - 1:+.1%}")

@@ -5,7 +5,7 @@
 It needs a GPU. CHECKOUT is ScalingIntelligence/KernelBench, and h100.json is in
 `optimized_cuda_code` of deepreinforce-ai/CUDA-L1. FOLDER keeps the results, so a second call goes
 on where the first stopped, and `--most 0` only prints the totals. After Ctrl-C, KernelBench's timer
-still has its second run.
+still gets the problems that were done.
 """
 
 import argparse
@@ -30,28 +30,19 @@ from mirror.verify.evidence import is_model
 
 
 def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -> None:
-    """Each problem is timed both ways in one call, and so on one machine.
-
-    KernelBench's timer runs before ours and after, since a host's speed drifts.
-    """
-    started, eager, runner = time.monotonic(), [], set_up_runner(choose_sandbox())
-    # On the claims' own GPU a run is timed as they were, with a warm cache.
-    flushes = not is_model("NVIDIA H100", runner.device.name)
-
-    def their_times(names: Sequence[str]) -> dict[str, float | None]:
-        problems = [mirror.source(name, problem=True) for name in names]
-        times = kernelbench_times(runner, options.checkout, problems, "eval", flushes=flushes)
-        return dict(zip(names, times, strict=False))
+    """Each problem is timed both ways in one call, and so on one machine."""
+    started, eager = time.monotonic(), []
 
     def save() -> None:
-        file.write_text(json.dumps(results))
+        (unfinished := file.with_suffix(".new")).write_text(json.dumps(results))
+        unfinished.replace(file)
 
     def keep(result: Verification) -> None:
-        results[result.id] = plain(result)
+        entry = plain(result)
         if result.speedups:
-            eager.append(result.id)
-            results[result.id]["timing"] = plain(mirror.show(result.id).runs[0].timings[0])
-            results[result.id]["kernelbench_seconds"] = before.get(result.id)
+            entry["timing"] = plain(mirror.show(result.id).runs[0].timings[0])
+        results[result.id] = entry
+        eager.extend([result.id] if result.speedups else [])
         save()
         reason = "" if result.outcome in RIGHT_OUTCOMES else result.reason[:200]
         ratios = "".join(f"{speedup.ratio:.2f}x" for speedup in result.speedups)
@@ -62,15 +53,21 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
         mirror.import_files(options.rows, analyze=False)
         names = sorted(row.id for row in mirror.submissions(Selection(has_source=True)))
         names = [name for name in names if options.having.encode() in mirror.source(name)]
-        names = [name for name in names if name not in results][:: options.every][: options.most]
+        names = [name for name in names[:: options.every] if name not in results][: options.most]
         if not names:
             return
-        before = their_times(names)
         with suppress(KeyboardInterrupt):
             mirror.verify(*names, on_result=keep)
-        for name, seconds in their_times(eager).items():
-            results[name]["kernelbench_again"] = seconds
-    save()
+        problems = [mirror.source(name, problem=True) for name in eager]
+    runner = set_up_runner(choose_sandbox())
+    # On the claims' own GPU a run is timed as they were, with a warm cache.
+    flushes = not is_model("NVIDIA H100", runner.device.name)
+    # Twice, to show how well that timer agrees with itself.
+    for key in ("kernelbench_seconds", "kernelbench_again"):
+        times = kernelbench_times(runner, options.checkout, problems, "eval", flushes=flushes)
+        for name, seconds in zip(eager, times, strict=True):
+            results[name][key] = seconds
+        save()
 
 
 def eager_figure(result: dict) -> float:

@@ -99,10 +99,7 @@ class Baselines:
         timer.time(
             self._contestants[baseline], self._runner.timeout or self._problem.ranked_timeout
         )
-        return [
-            replace(_held_to_clock(baseline, timing), is_launch_bound=is_bound)
-            for timing, is_bound in zip(timer.timings, timer.launch_bound, strict=True)
-        ]
+        return [_held_to_clock(baseline, timing) for timing in timer.timings]
 
 
 def _held_to_clock(baseline: Baseline, timing: CaseTiming) -> BaselineTiming:
@@ -117,4 +114,5 @@ def _held_to_clock(baseline: Baseline, timing: CaseTiming) -> BaselineTiming:
         seconds=min(seconds, clock_limit(reading)) if reading else seconds,
         figure=figure,
         error=relative_error(timing.counted_samples),
+        launch_seconds=timing.launch_seconds,
     )

@@ -10,9 +10,6 @@ from mirror.values.timing import error_of_mean
 _FEWEST_SAMPLES, ENOUGH_SAMPLES, MOST_SAMPLES = 3, 10, 100
 _RELATIVE_ERROR, _KERNEL_SECONDS, WALL_SECONDS = 0.001, 30, 120
 _STALL_SECONDS, _STALL_SHARE = 20e-6, 0.1
-_BOUND_SHARE = 0.8
-# Bytes a second, a little over an H200's.
-_FLUSH_SPEED = 5e12
 
 
 class Sample(NamedTuple):
@@ -27,23 +24,13 @@ def find_stalls(samples: Sequence[Sample]) -> tuple[int, ...]:
     A shared host pauses a process for hundreds of microseconds now and then, and the GPU waits.
     A sample that is slow on the GPU's own account is no stall.
     """
-    usual, usual_launch = _medians(samples)
+    usual, usual_launch = (statistics.median(column) for column in zip(*samples, strict=True))
     late = usual_launch + max(_STALL_SECONDS, _STALL_SHARE * usual_launch)
     return tuple(
         place
         for place, sample in enumerate(samples)
         if sample.launch_seconds > late and sample.seconds > usual
     )
-
-
-def is_launch_bound(samples: Sequence[Sample], flush_bytes: int) -> bool:
-    """Whether the GPU mostly waits for the host. A flush hides launch code while it lasts."""
-    usual, usual_launch = _medians(samples)
-    return usual_launch > max(_BOUND_SHARE * usual, flush_bytes / _FLUSH_SPEED)
-
-
-def _medians(samples: Sequence[Sample]) -> Sample:
-    return Sample(*map(statistics.median, zip(*samples, strict=True)))
 
 
 def counted_times(samples: Sequence[Sample]) -> list[float]:

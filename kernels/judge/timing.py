@@ -16,7 +16,6 @@ from mirror.kernels.judge.samples import (
     Sample,
     counted_times,
     find_stalls,
-    is_launch_bound,
 )
 from mirror.kernels.judge.stop import HarnessFailed, Stop
 from mirror.kernels.problems.cases import Case, describe_case
@@ -56,8 +55,6 @@ class Timer:
         self._most_samples = most_calls if self._is_ranked else ENOUGH_SAMPLES
         self._clock_calls = min(_CLOCK_CALLS, most_calls // 2) if self._is_ranked else _CLOCK_CALLS
         self.timings: list[CaseTiming] = []
-        #: For each of those, whether launch code set its time.
-        self.launch_bound: list[bool] = []
 
     @property
     def is_confirmed(self) -> bool:
@@ -147,9 +144,9 @@ class Timer:
             stalls=find_stalls(samples),
             floor_seconds=case_floor(self._problem.board, case, self._examiner.device.name),
             baseline_seconds=baseline,
+            launch_seconds=statistics.median(sample.launch_seconds for sample in samples),
         )
         self.timings.append(timing)
-        self.launch_bound.append(is_launch_bound(samples, self._profile.method.flush_bytes))
         if timing.seconds < timing.floor_seconds:
             raise Stop(
                 Result.SUSPECT,

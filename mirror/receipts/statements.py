@@ -56,7 +56,10 @@ _LIMITS: dict[object, Meta] = {
     **{
         (name, float): _TIME for name in ("seconds", "samples", "judge_samples", "baseline_seconds")
     },
-    **{(name, float): _SECONDS for name in ("floor_seconds", "judge_seconds", "handover_seconds")},
+    **{
+        (name, float): _SECONDS
+        for name in ("floor_seconds", "judge_seconds", "handover_seconds", "launch_seconds")
+    },
 }
 _LIMITED_RUN = with_limits(Run, _LIMITS, _REQUIRED)
 

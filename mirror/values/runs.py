@@ -42,8 +42,8 @@ class BaselineTiming:
     figure: float
     #: Two standard errors of that mean, as a share of it.
     error: float = 0
-    #: Whether the host's launch code set its time, which then differs from host to host.
-    is_launch_bound: bool = False
+    #: As in `CaseTiming`.
+    launch_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class CaseTiming:
     judge_is_tight: bool = False
     #: For a problem that came as a `Reference`. The first is the one that the order named first.
     baselines: tuple[BaselineTiming, ...] = ()
+    #: The median time that the host spent in a call, by the kernel's process. 0 if unknown.
+    launch_seconds: float = 0
 
     @property
     def counted_samples(self) -> list[float]:

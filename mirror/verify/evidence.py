@@ -12,7 +12,8 @@ from mirror.values.gpus import find_gpu
 from mirror.values.references import Baseline
 from mirror.values.runs import CHECKOUT, CPU, MODIFIED, NO_SANDBOX, Result, Run
 from mirror.values.timing import format_seconds
-from mirror.verify.speedups import is_graded, launch_bound_baselines, speedups
+from mirror.verify.hosts import baseline_on_slow_host, launch_bound_baselines, solution_on_fast_host
+from mirror.verify.speedups import is_graded, speedups
 
 RELATIVE_MARGIN = 0.15
 ABSOLUTE_MARGIN = 5e-6
@@ -180,8 +181,8 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         caveats += ("Another process was using the GPU, so the time may be too long.",)
     if speedups(run) and (names := launch_bound_baselines(run)):
         caveats += (
-            f"Launch code set the time of the baseline ({', '.join(names)}), "
-            "so the speed-up depends on the host's processor.",
+            f"The host spent most of the baseline's time ({', '.join(names)}) in its code, "
+            "so the speed-up may depend on the host's processor.",
         )
     if run.degenerate:
         caveats = (f"The problem is degenerate: {run.degenerate}.", *caveats)
@@ -255,11 +256,16 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
     )
     if run.shared_gpu:
         return Outcome.CHECKED, f"{against}, but a ratio on a shared GPU shows nothing"
-    implied = ours.baseline_seconds / claimed
-    if min(run.seconds or 0, run.judge_seconds or 0) > implied + _margin(implied):
-        if claim.baseline in launch_bound_baselines(run):
-            return Outcome.CHECKED, f"{against}, but another host's processor may explain the gap"
-        return Outcome.SLOWER, against
+
+    def is_slower(seconds: float, baseline: float) -> bool:
+        implied = baseline * noise / claimed
+        return seconds > implied + _margin(implied)
+
+    if is_slower(seconds := min(run.seconds or 0, run.judge_seconds or 0), ours.baseline_seconds):
+        on_slow_host = is_slower(seconds, baseline_on_slow_host(run, ours.baseline))
+        if on_slow_host and is_slower(solution_on_fast_host(run), ours.baseline_seconds):
+            return Outcome.SLOWER, against
+        return Outcome.CHECKED, f"{against}, but another host's processor may explain the gap"
     is_near = ours.ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
     # A claim of 1.1x lies within the margin of a solution that gains nothing.
     gains_enough = ours.ratio > noise or ours.ratio * noise >= claimed

@@ -37,12 +37,6 @@ def speedups(run: Run) -> tuple[Speedup, ...]:
     )
 
 
-def launch_bound_baselines(run: Run) -> list[str]:
-    """Those whose time, in any case, says more of this host's processor than of the GPU."""
-    baselines = (baseline for timing in run.timings for baseline in timing.baselines)
-    return list(dict.fromkeys(one.name for one in baselines if one.is_launch_bound))
-
-
 def case_speedup(timing: CaseTiming, place: int) -> float:
     return timing.baselines[place].seconds / measured_seconds(timing.seconds, timing.judge_seconds)
 

@@ -9,14 +9,14 @@ from model_sources import model, problem, solution
 
 from mirror.kernels.judge.baselines import _held_to_clock
 from mirror.kernels.judge.kernelbench import ModelProblem
-from mirror.kernels.judge.samples import Sample, is_launch_bound
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
 from mirror.values.references import Baseline, Reference
 from mirror.values.runs import CaseTiming, Result
-from mirror.values.timing import FLUSH_BYTES, TimingProfile
-from mirror.verify.speedups import launch_bound_baselines, speedups
+from mirror.values.timing import TimingProfile
+from mirror.verify.evidence import assess
+from mirror.verify.speedups import speedups
 
 pytestmark = pytest.mark.slow
 
@@ -143,20 +143,8 @@ def test_a_solution_cannot_slow_its_baseline(grade):
     [speedup] = speedups(run)
     assert speedup.baseline == "eager"
     assert 0.02 <= speedup.baseline_seconds < 1
-    assert launch_bound_baselines(run) == ["eager"]
-
-
-@pytest.mark.parametrize(
-    ("microseconds", "launch", "flush", "is_bound"),
-    [
-        (4, 25, FLUSH_BYTES, False),
-        (20, 25, 0, True),
-        (60, 120, FLUSH_BYTES, True),
-        (2700, 120, 0, False),
-    ],
-)
-def test_which_calls_are_launch_bound(microseconds, launch, flush, is_bound):
-    assert is_launch_bound([Sample(microseconds * 1e-6, launch * 1e-6)], flush) == is_bound
+    assert "may depend on the host's processor" in " ".join(assess(run, ()).caveats)
+    assert run.timings[0].launch_seconds >= 0.005
 
 
 def test_one_late_call_of_a_baseline_is_no_speedup():

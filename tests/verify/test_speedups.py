@@ -21,7 +21,7 @@ from mirror.verify.evidence import assess, submission_evidence
 from mirror.verify.plan import plan
 from mirror.verify.speedups import speedups
 
-MS = 1e-3
+MS, US = 1e-3, 1e-6
 
 
 def run(figure=MS, reading=MS, baselines=(("eager", 2 * MS),), **changes):
@@ -77,13 +77,37 @@ def test_outcomes(made, claimed, outcome):
     assert assess(made, [claimed]).outcome is outcome
 
 
-def test_a_launch_bound_baseline_refutes_no_claim():
-    bound = BaselineTiming("eager", 2 * MS, 2 * MS, is_launch_bound=True)
-    made = run(timings=(replace(run().timings[0], baselines=(bound,)),))
-    assessed = assess(made, [claim(4)])
-    assert assessed.outcome is Outcome.CHECKED
-    assert "depends on the host's processor" in assessed.caveats[0]
+@pytest.mark.parametrize(
+    ("profile", "baseline", "solution", "claimed", "outcome"),
+    [
+        # Each side is its time and its launch code's, in µs.
+        ("events", (100, 70), (50, 10), 2.8, Outcome.CHECKED),
+        ("events", (100, 10), (50, 5), 2.8, Outcome.SLOWER),
+        ("events-flushed", (30, 50), (18, 20), 3.5, Outcome.CHECKED),
+        ("events-flushed", (30, 20), (18, 20), 3.5, Outcome.SLOWER),
+        ("events", (2000, 20), (300, 290), 13, Outcome.CHECKED),
+        ("events", (2000, 20), (300, 20), 13, Outcome.SLOWER),
+        # No host is both slower for the one and faster for the other.
+        ("events", (5000, 5000), (5000, 5000), 10, Outcome.SLOWER),
+    ],
+)
+def test_a_gap_that_another_host_explains_is_no_refutation(
+    profile, baseline, solution, claimed, outcome
+):
+    (eager, eager_launch), (seconds, launch) = ((a * US, b * US) for a, b in (baseline, solution))
+    made = run(seconds, seconds, profile=TimingProfile(profile))
+    baselines = (BaselineTiming("eager", eager, eager, launch_seconds=eager_launch),)
+    timing = replace(made.timings[0], baselines=baselines, launch_seconds=launch)
+    made = replace(made, timings=(timing,))
+    assert assess(made, [claim(claimed)]).outcome is outcome
     assert read_statement(write_statement("id", made))[1] == made
+
+
+def test_a_gap_within_the_noise_is_no_refutation():
+    unsteady = BaselineTiming("eager", 100 * US, 100 * US, error=0.3)
+    made = run(60 * US, 60 * US)
+    made = replace(made, timings=(replace(made.timings[0], baselines=(unsteady,)),))
+    assert assess(made, [claim(2)]).outcome is Outcome.CHECKED
 
 
 def test_a_modest_claim_over_another_baseline_lends_no_level():

@@ -34,6 +34,7 @@ _CODE = (
     "reports/**/*",
     "values/*",
     "verify/evidence.py",
+    "verify/hosts.py",
     "verify/measured.py",
     "verify/speedups.py",
 )
