@@ -13,7 +13,7 @@ import json
 import statistics
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -26,23 +26,26 @@ from mirror.kernels.sandbox import choose_sandbox
 from mirror.output.serialization import plain
 from mirror.values.evidence import RIGHT_OUTCOMES
 from mirror.values.runs import Work
-from mirror.verify.evidence import is_model
 
 
 def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -> None:
     """Each problem is timed both ways in one call, and so on one machine."""
-    started, eager = time.monotonic(), []
+    started = time.monotonic()
+    # The timed problems, by whether their run flushed the cache. That follows the claim's GPU.
+    timed: dict[bool, dict[str, bytes]] = defaultdict(dict)
 
     def save() -> None:
         (unfinished := file.with_suffix(".new")).write_text(json.dumps(results))
         unfinished.replace(file)
 
     def keep(result: Verification) -> None:
-        entry = plain(result)
         if result.speedups:
-            entry["timing"] = plain(mirror.show(result.id).runs[0].timings[0])
-        results[result.id] = entry
-        eager.extend([result.id] if result.speedups else [])
+            run = mirror.show(result.id).runs[0]
+            results[result.id] = plain(result) | {"timing": plain(run.timings[0])}
+            flushes = bool(run.profile.method.flush_bytes)
+            timed[flushes][result.id] = mirror.source(result.id, problem=True)
+        else:
+            results[result.id] = plain(result)
         save()
         reason = "" if result.outcome in RIGHT_OUTCOMES else result.reason[:200]
         ratios = "".join(f"{speedup.ratio:.2f}x" for speedup in result.speedups)
@@ -58,16 +61,15 @@ def measure(options: argparse.Namespace, results: dict[str, dict], file: Path) -
             return
         with suppress(KeyboardInterrupt):
             mirror.verify(*names, on_result=keep)
-        problems = [mirror.source(name, problem=True) for name in eager]
     runner = set_up_runner(choose_sandbox())
-    # On the claims' own GPU a run is timed as they were, with a warm cache.
-    flushes = not is_model("NVIDIA H100", runner.device.name)
     # Twice, to show how well that timer agrees with itself.
     for key in ("kernelbench_seconds", "kernelbench_again"):
-        times = kernelbench_times(runner, options.checkout, problems, "eval", flushes=flushes)
-        for name, seconds in zip(eager, times, strict=True):
-            results[name][key] = seconds
-        save()
+        for flushes, problems in timed.items():
+            sources = list(problems.values())
+            times = kernelbench_times(runner, options.checkout, sources, "eval", flushes=flushes)
+            for name, seconds in zip(problems, times, strict=True):
+                results[name][key] = seconds
+            save()
 
 
 def eager_figure(result: dict) -> float:

@@ -179,7 +179,7 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
     caveats = run.caveats
     if run.shared_gpu and run.seconds:
         caveats += ("Another process was using the GPU, so the time may be too long.",)
-    if speedups(run) and (names := launch_bound_baselines(run)):
+    if (names := launch_bound_baselines(run)) and speedups(run):
         caveats += (
             f"The host spent most of the baseline's time ({', '.join(names)}) in its code, "
             "so the speed-up may depend on the host's processor.",
