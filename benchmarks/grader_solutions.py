@@ -54,9 +54,9 @@ __global__ void kernel(const float* first, const float* last, float* answer, int
 """
 extension = load_inline(
     "solution",
-    f"#include <pybind11/pybind11.h>\\n{{DECLARATION}};",
-    SOURCE % DECLARATION,
-    ["run"],
+    cpp_sources=f"#include <pybind11/pybind11.h>\\n{{DECLARATION}};",
+    cuda_sources=SOURCE % DECLARATION,
+    functions=["run"],
     with_pytorch_error_handling=False,
     no_implicit_headers={lean},
 )
