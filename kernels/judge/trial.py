@@ -32,11 +32,11 @@ from mirror.kernels.runner.builds import build_ahead
 from mirror.kernels.runner.machine import Runner
 from mirror.kernels.runner.workspace import Workspace, open_workspace
 from mirror.values.references import Baseline
-from mirror.values.runs import Result, Run, Work
+from mirror.values.runs import FALLBACK, Result, Run, Work
 from mirror.values.timing import TimingProfile
 
 _FAILED_BUILD = (
-    "An extension of its own did not compile here, so what ran may be a fallback. "
+    f"An extension of its own did not compile here, so {FALLBACK}. "
     "With another compiler or version of torch it may do better."
 )
 

@@ -20,7 +20,7 @@ from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.runner.devices import Device
 from mirror.output.text import short
-from mirror.values.runs import TRIVIAL_SHARE, Result, Work
+from mirror.values.runs import FALLBACK, TRIVIAL_SHARE, Result, Work
 
 _log = logging.getLogger(__name__)
 
@@ -88,10 +88,14 @@ def read_count(reply: Message, text: SolutionText, device: Device, case: str) ->
         count = _unknown(blind_spot)
     else:
         count = _by_calls(Work(own, of_libraries), text, device, case)
+    caveats = list(count.caveats)
     if failure:
-        caveat = f"A launch of its own failed, and it caught the error: {failure.reason}."
-        return replace(count, caveats=(*count.caveats, caveat))
-    return count
+        caveats.append(f"A launch of its own failed, and it caught the error: {failure.reason}.")
+    package = reply.get("missing_package")
+    if isinstance(package, str) and not (count.work and count.work.own_launches):
+        name = short(package, 60)
+        caveats.append(f"It looked for {name!r}, which is not installed here, so {FALLBACK}.")
+    return replace(count, caveats=tuple(caveats))
 
 
 def _by_device_time(kernels: list[DeviceKernel], text: SolutionText, case: str) -> Count:

@@ -17,6 +17,8 @@ LOCAL_RUNNER = "local"
 CHECKOUT, MODIFIED = "reference-kernels", "-modified"
 #: The fields of a run that are neither stored nor signed.
 TRANSIENT_FIELDS = ("mismatch", "output")
+#: In a caveat, where this machine may have kept a kernel from its usual path. Stored runs have it.
+FALLBACK = "what ran may be a fallback"
 #: Of a call's device time.
 TRIVIAL_SHARE = 0.05
 

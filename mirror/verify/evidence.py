@@ -10,9 +10,10 @@ from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome
 from mirror.values.gpus import find_gpu
 from mirror.values.references import Baseline
-from mirror.values.runs import CHECKOUT, CPU, MODIFIED, NO_SANDBOX, Result, Run
+from mirror.values.runs import CHECKOUT, CPU, FALLBACK, MODIFIED, NO_SANDBOX, Result, Run
 from mirror.values.timing import format_seconds
-from mirror.verify.hosts import baseline_on_slow_host, launch_bound_baselines, solution_on_fast_host
+from mirror.verify.hosts import baseline_on_slow_host, solution_on_fast_host
+from mirror.verify.speedup_caveats import speedup_caveats
 from mirror.verify.speedups import is_graded, speedups
 
 RELATIVE_MARGIN = 0.15
@@ -179,11 +180,7 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
     caveats = run.caveats
     if run.shared_gpu and run.seconds:
         caveats += ("Another process was using the GPU, so the time may be too long.",)
-    if (names := launch_bound_baselines(run)) and speedups(run):
-        caveats += (
-            f"The host spent most of the baseline's time ({', '.join(names)}) in its code, "
-            "so the speed-up may depend on the host's processor.",
-        )
+    caveats += speedup_caveats(run)
     if run.degenerate:
         caveats = (f"The problem is degenerate: {run.degenerate}.", *caveats)
     impossible = _why_impossible(run.board, claim)
@@ -205,6 +202,8 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         ours = run.judge_seconds
         if ours is not None and ours < reported - _margin(reported):
             caveats += (f"It ran {1 - ours / reported:.0%} faster than reported.",)
+    if outcome is Outcome.SLOWER and not impossible and FALLBACK in " ".join(run.caveats):
+        outcome, reason = Outcome.CHECKED, f"{reason}, but {FALLBACK}"
     sentence = reason if reason.endswith((".", "?")) else f"{reason}."
     return Assessment(outcome, sentence, caveats, reported)
 

@@ -32,6 +32,10 @@ BY_SHAPE = """if len(a) == 3:
         return a + b
     add[(1,)](a.contiguous(), b.view(-1), out := torch.empty_like(a), out.numel(), 64)
     return out.to("cuda")"""
+LACKS_PACKAGE = """try:
+        import no_such_compiler.kernels
+    except ImportError:
+        """
 NO_KERNEL = "On the CPU it launched no kernel of its own in case (size: 8): libraries did the work."
 UNKNOWN = "Its work could not be counted, since in the call that was to count it, "
 PROFILED = "if torch.autograd._profiler_enabled(): "
@@ -41,6 +45,22 @@ SOLUTIONS = {
     "unused kernel": ("return a + b", Work(0, 1), [NO_KERNEL]),
     "reference": ("return ref_kernel(data)", Work(0, 2), [NO_KERNEL]),
     "fallback": (GIVES_UP, Work(0, 1), [NO_KERNEL, "A launch of its own failed, and it caught"]),
+    "missing package": (
+        f"{LACKS_PACKAGE}return a + b",
+        Work(0, 1),
+        [NO_KERNEL, "It looked for 'no_such_compiler', which is not installed here, so what ran"],
+    ),
+    "asks for a package": (
+        "import importlib.util; importlib.util.find_spec('no_such'); return a + b",
+        Work(0, 1),
+        [NO_KERNEL, "It looked for 'no_such'"],
+    ),
+    "needs no such package": (f"{LACKS_PACKAGE}pass\n    {BY_SHAPE}", Work(1, 0), []),
+    "a library's import": (
+        "import pydoc; pydoc.locate('no'); return a + b",
+        Work(0, 1),
+        [NO_KERNEL],
+    ),
     # With no device time, nothing shows that the launch was idle.
     "decoy": ("add[(1,)](a, b, out, 1, 1); return a + b", Work(1, 1), []),
     "wrong while counted": (

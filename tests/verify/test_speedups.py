@@ -14,7 +14,7 @@ from mirror.receipts.statements import read_statement, write_statement
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level, Outcome
 from mirror.values.references import Baseline
-from mirror.values.runs import BaselineTiming, CaseTiming, Marks, Result, Run, Work
+from mirror.values.runs import FALLBACK, BaselineTiming, CaseTiming, Marks, Result, Run, Work
 from mirror.values.timing import TimingProfile
 from mirror.verify.batch import verification
 from mirror.verify.evidence import assess, submission_evidence
@@ -108,6 +108,31 @@ def test_a_gap_within_the_noise_is_no_refutation():
     made = run(60 * US, 60 * US)
     made = replace(made, timings=(replace(made.timings[0], baselines=(unsteady,)),))
     assert assess(made, [claim(2)]).outcome is Outcome.CHECKED
+
+
+@pytest.mark.parametrize("claimed", [claim(5), claim(None, seconds=MS / 2, profile="events")])
+def test_a_fallback_that_this_machine_caused_refutes_nothing(claimed):
+    assert assess(run(), [claimed]).outcome is Outcome.SLOWER
+    made = run(caveats=(f"It looked for 'cupy', which is not installed here, so {FALLBACK}.",))
+    assessment = assess(made, [claimed])
+    assert assessment.outcome is Outcome.CHECKED
+    assert assessment.reason.endswith("but what ran may be a fallback.")
+
+
+@pytest.mark.parametrize(
+    ("figure", "readings", "words"),
+    [
+        (1, (83, 84), "by the 1.0 µs that the solution's process gave"),
+        (229, (71, 277), "its quickest call took 71.0 µs"),
+        (34, (38, 44), None),
+        (2000, (1900, 2100), None),
+    ],
+)
+def test_a_speedup_that_may_be_too_low_says_so(figure, readings, words):
+    made = run(figure * US, sum(readings) * US / 2)
+    timing = replace(made.timings[0], judge_samples=tuple(one * US for one in readings))
+    caveats = assess(replace(made, timings=(timing, timing)), ()).caveats
+    assert [words in caveat for caveat in caveats] == ([True] if words else [])
 
 
 def test_a_modest_claim_over_another_baseline_lends_no_level():

@@ -13,6 +13,7 @@ from mirror.kernels.contestant.calls import Caller
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.contestant.work.device_kernels import between_marks, device_kernels
 from mirror.kernels.contestant.work.host_calls import count_host_calls, marking_extensions
+from mirror.kernels.contestant.work.missing_packages import MissingPackages
 from mirror.kernels.contestant.work.triton_launches import TritonLaunches
 
 # Above the level of its errors. They would be taken for something that the kernel printed.
@@ -22,7 +23,7 @@ _SILENT = "6"
 class WorkCounter:
     def __init__(self, device: torch.device) -> None:
         self._on_gpu = device.type == "cuda"
-        self._triton = TritonLaunches()
+        self._triton, self._missing = TritonLaunches(), MissingPackages()
         self._events: list[Any] = []
         # A solution may give up on a kernel after its first failure. On a GPU, watching from the
         # start would add to each launch, and could change what `torch.compile` makes of it.
@@ -41,6 +42,7 @@ class WorkCounter:
             "library_calls": triton.of_libraries.total() + operator_calls,
             "kernels": device_kernels(self._events, triton) if self._on_gpu else None,
             "failed_launch": triton.caught_failure(),
+            "missing_package": self._missing.first(),
         }
 
     @contextmanager
