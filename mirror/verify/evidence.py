@@ -12,7 +12,7 @@ from mirror.values.gpus import find_gpu
 from mirror.values.references import Baseline
 from mirror.values.runs import CHECKOUT, CPU, FALLBACK, MODIFIED, NO_SANDBOX, Result, Run
 from mirror.values.timing import format_seconds
-from mirror.verify.hosts import baseline_on_slow_host, solution_on_fast_host
+from mirror.verify.hosts import baseline_on_fast_host, baseline_on_slow_host, solution_on_fast_host
 from mirror.verify.speedup_caveats import speedup_caveats
 from mirror.verify.speedups import is_graded, speedups
 
@@ -265,12 +265,19 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
         if on_slow_host and is_slower(solution_on_fast_host(run), ours.baseline_seconds):
             return Outcome.SLOWER, against
         return Outcome.CHECKED, f"{against}, but another host's processor may explain the gap"
-    is_near = ours.ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
-    # A claim of 1.1x lies within the margin of a solution that gains nothing.
-    gains_enough = ours.ratio > noise or ours.ratio * noise >= claimed
-    if is_near and gains_enough and run.confirmed:
-        return Outcome.REPRODUCED, f"{against}, with both times held to the judge's own clock"
-    return Outcome.CHECKED, f"{against}, which neither confirms nor refutes that"
+
+    def bears_out(ratio: float) -> bool:
+        is_near = ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
+        # A claim of 1.1x lies within the margin of a solution that gains nothing.
+        return is_near and (ratio > noise or ratio * noise >= claimed)
+
+    if not (bears_out(ours.ratio) and run.confirmed):
+        return Outcome.CHECKED, f"{against}, which neither confirms nor refutes that"
+    if not bears_out(
+        ours.ratio * baseline_on_fast_host(run, ours.baseline) / ours.baseline_seconds
+    ):
+        return Outcome.CHECKED, f"{against}, but this host's processor may explain the gain"
+    return Outcome.REPRODUCED, f"{against}, with both times held to the judge's own clock"
 
 
 def _why_loose(run: Run, bound: float, limit: float) -> str:

@@ -87,11 +87,15 @@ def test_outcomes(made, claimed, outcome):
         ("events-flushed", (30, 20), (18, 20), 3.5, Outcome.SLOWER),
         ("events", (2000, 20), (300, 290), 13, Outcome.CHECKED),
         ("events", (2000, 20), (300, 20), 13, Outcome.SLOWER),
+        # KernelBench's timer took 47 µs for this baseline, on the same host.
+        ("events-flushed", (110, 179), (50, 108), 2, Outcome.CHECKED),
+        ("events-flushed", (110, 40), (50, 40), 2, Outcome.REPRODUCED),
+        ("events", (4000, 4100), (500, 70), 2, Outcome.REPRODUCED),
         # No host is both slower for the one and faster for the other.
         ("events", (5000, 5000), (5000, 5000), 10, Outcome.SLOWER),
     ],
 )
-def test_a_gap_that_another_host_explains_is_no_refutation(
+def test_what_another_host_would_change_decides_nothing(
     profile, baseline, solution, claimed, outcome
 ):
     (eager, eager_launch), (seconds, launch) = ((a * US, b * US) for a, b in (baseline, solution))
