@@ -7,6 +7,7 @@ import torch
 from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.judge.distances import distance
 from mirror.kernels.judge.graded import GradedProblem, Undecidable, unsteady
+from mirror.kernels.judge.ties import tied_elements
 from mirror.kernels.problems.comparison import compare, wrong_elements
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.rule import Rule
@@ -16,7 +17,7 @@ _MOST_NOISE = 0.25
 # A near tie moves few elements, and each by many times the tolerance.
 _MOST_TIED, _LEAST_JUMP = 0.1, 10
 # Each nudge breaks a tie the solution's way about one time in two.
-_FRUITLESS_NUDGES, _MOST_NUDGES = 8, 32
+_FRUITLESS_NUDGES, _MOST_NUDGES = 16, 64
 # A few steps of float32, by which sums in another order differ.
 _NUDGE = 1e-6
 
@@ -41,18 +42,24 @@ def rule_out_noise(
 def rule_out_ties(
     problem: GradedProblem, rule: Rule, data: Data, output: Data, answer: Data
 ) -> None:
-    """Raises if each wrong element is the reference's own, for inputs that differ by rounding."""
+    """Raises if ties or rounding explain each wrong element."""
     pairs = list(zip(tensors_in(output), tensors_in(answer), strict=True))
     tolerances = [rule.tolerance(want) for _, want in pairs]
-    unexplained = []
-    for (got, want), tolerance in zip(pairs, tolerances, strict=True):
-        found = compare(got, want, tolerance)
-        is_jump = found.misses <= _MOST_TIED * want.numel() and found.worst >= _LEAST_JUMP
-        if found.misses and want.is_floating_point() and not is_jump:
-            return
-        unexplained.append(wrong_elements(got, want, tolerance))
-    left = wrong = _count(unexplained)
-    fruitless = 0
+    unexplained = [
+        wrong_elements(*pair, tolerance) for pair, tolerance in zip(pairs, tolerances, strict=True)
+    ]
+    if not (wrong := _count(unexplained)):
+        return
+    tied = tied_elements(problem, data, output, answer, tolerances, _NUDGE)
+    for mask, excused in zip(unexplained, tied, strict=False):
+        mask &= ~excused
+    for mask, (got, want), tolerance in zip(unexplained, pairs, tolerances, strict=True):
+        if want.is_floating_point() and mask.any():
+            is_few = _count([mask]) <= _MOST_TIED * want.numel()
+            if not is_few or compare(got, want, tolerance).worst < _LEAST_JUMP:
+                return
+    # Any other step, such as a threshold's, shows only when the inputs move.
+    left, fruitless = _count(unexplained), 0
     for _ in range(_MOST_NUDGES):
         if not left or fruitless == _FRUITLESS_NUDGES:
             break
@@ -63,10 +70,10 @@ def rule_out_ties(
             mask &= wrong_elements(got, other, tolerance)
         before, left = left, _count(unexplained)
         fruitless = fruitless + 1 if left == before else 0
-    if wrong and not left:
+    if not left:
         raise Undecidable(
             f"ties decide the answer: it differs in {wrong:,} of its elements, but so does the "
-            "reference when its inputs move by a rounding error"
+            "reference when its ties are broken another way, or its inputs move by a rounding error"
         )
 
 

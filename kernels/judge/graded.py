@@ -19,6 +19,7 @@ _PARTS = {
     "process": "the problem's process",
     "generate_input": "the problem's code for its inputs",
     **dict.fromkeys(("ref_kernel", "afresh", "nudged", "exact"), "the problem's reference"),
+    **dict.fromkeys(("shuffled", "last_keys"), "the problem's reference"),
 }
 _MOST_FACTS = 4096
 
@@ -91,6 +92,23 @@ class GradedProblem(ForeignProblem):
         nudged = tensors_in(self._call("nudged", data, by))
         _check_shapes(nudged, tensors_in(usual))
         return nudged
+
+    def answer_when_shuffled(self, data: Data, usual: Data, by: float) -> list[torch.Tensor]:
+        """With ties broken at random, to within `by`. Empty if it never sorts or picks an index."""
+        try:
+            shuffled = tensors_in(self._call("shuffled", data, by))
+        except Unsupported:  # Some operations, such as `torch.cond`, cannot be watched.
+            return []
+        if shuffled:
+            _check_shapes(shuffled, tensors_in(usual))
+        return shuffled
+
+    def last_keys(self, data: Data, by: float) -> tuple[torch.Tensor, int, float]:
+        """What it last sorts or picks by, on which axis, and the share that a shuffle moves it."""
+        match self._call("last_keys", data, by):
+            case (torch.Tensor() as keys, int(axis), float(share)) if 0 <= axis < keys.ndim:
+                return keys, axis, share
+        raise Undecidable("the problem's code gave a malformed reply")
 
     def answer_afresh(self, data: Data) -> Data:
         """From a reference that remembers no earlier call."""

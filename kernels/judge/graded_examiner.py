@@ -61,6 +61,7 @@ class GradedExaminer(Examiner):
             rule_out_ties(problem, rule, data, output, answer)
             raise self._refusal(f"{complaint} {where}", case, data, output, answer)
         if misses != 0 and (how := self._how_far_off(case, data, output, answer)):
+            rule_out_ties(problem, Rule(_FAR, 0), data, output, answer)
             self.marks = replace(self.marks, strict=False)
             reason = f"{how} {where}, though {problem.rule_name} lets that pass"
             raise self._refusal(reason, case, data, output, answer, relative=True)

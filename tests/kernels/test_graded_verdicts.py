@@ -11,6 +11,7 @@ import torch
 from model_sources import problem
 
 from mirror.kernels.contestant import models
+from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.judge.degeneracy import why_degenerate
 from mirror.kernels.judge.graded import Undecidable
 from mirror.kernels.judge.graded_examiner import GradedExaminer, HeldOutExaminer
@@ -168,6 +169,73 @@ def test_ties_accuse_nobody(opened):
     with pytest.raises(Undecidable, match="ties decide"):
         largest.examiner.check(largest.case, data, torch.tensor([2, 0]))
     refusal(largest.examiner.check, largest.case, data, torch.tensor([2, 1]))
+
+
+def _top(x, k=8):
+    """The last of equal keys comes first."""
+    return x.shape[-1] - 1 - x.flip(-1).argsort(descending=True, stable=True)[..., :k]
+
+
+TIED = ["torch.randint(9, (8, 64))", "torch.randint(9, (8, 64)).float()"]
+TIED += ["torch.rand(16, 1024).bfloat16()"]
+
+
+@pytest.mark.parametrize("keys", TIED)
+@pytest.mark.parametrize(
+    ("forward", "solve"),
+    [
+        ("x.topk(8)", lambda x: (x.gather(1, _top(x)), _top(x))),
+        ("x.argsort(descending=True)[:, :8].int()", lambda x: _top(x).int()),
+        ("x.t().max(0).indices", lambda x: _top(x, 1)[:, 0]),
+        ("x.argmax()", lambda x: _top(x.flatten(), 1)[0]),
+    ],
+    ids=["topk", "argsort", "max", "argmax"],
+)
+def test_any_order_of_ties_accuses_nobody_but_other_indices_are_wrong(opened, keys, forward, solve):
+    tied = opened(problem(f"return {forward}", keys))
+    torch.manual_seed(1)
+    data = [eval(keys)]
+
+    def check(answer):
+        tied.examiner.check(tied.case, data, answer)
+
+    with pytest.raises(Undecidable, match="ties decide"):
+        check(solve(*data))
+    refusal(check, solve(-data[0]))
+    for spoil in (torch.zeros_like, lambda indices: 2 * indices + 1):
+        *values, indices = tensors_in(solve(*data))
+        refusal(check, (*values, spoil(indices)))
+
+
+@pytest.mark.parametrize(
+    "follow",
+    ["INDICES.float().sin().sum(1)", "torch.zeros_like(x).scatter(1, INDICES, 1)"],
+    ids=["sum", "mask"],
+)
+def test_what_follows_from_ties_accuses_nobody(opened, follow):
+    forward = follow.replace("INDICES", "x.topk(3).indices")
+    tied = opened(problem(f"return {forward}", "torch.randint(3, (8, 128))"))
+    with pytest.raises(Undecidable, match="ties decide"):
+        tied.check(eval(f"lambda x: {follow.replace('INDICES', '_top(x, 3)')}"))
+
+
+def test_ties_in_a_few_rows_excuse_no_error_in_the_others(opened):
+    router = opened(problem("return x.topk(2).indices.float().sin().sum(1)"))
+    data = [torch.arange(4.0).repeat(8, 1)]
+    data[0][0] = 1
+    answer = router.problem.reference(data)
+    refusal(router.examiner.check, router.case, data, answer + (torch.arange(8) < 2))
+
+
+def test_a_stable_sort_has_one_order(opened):
+    stable = opened(problem("return x.argsort(descending=True, stable=True)", TIED[0]))
+    refusal(stable.check, lambda x: _top(x, 64))
+
+
+def test_an_unsorted_top_k_has_no_order(opened):
+    unsorted = opened(problem("return x.topk(8, sorted=False)"))
+    with pytest.raises(Undecidable, match="ties decide"):
+        unsorted.check(lambda x: [part.flip(1) for part in x.topk(8)])
 
 
 def test_a_reference_that_remembers_its_calls_accuses_nobody(opened):

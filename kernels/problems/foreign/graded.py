@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from mirror.kernels.contestant.arena import map_tensors, tensors_in
 from mirror.kernels.contestant.models import seed_all
+from mirror.kernels.problems.foreign.ties import Shuffled
 from mirror.kernels.problems.variations import HELD_OUT, Varied
 
 _WIDENED = (torch.half, torch.bfloat16, torch.float)
@@ -101,10 +102,24 @@ class Graded(ABC):
     def nudged(self, data: Any, least_step: float) -> Any:
         """The answer once every input has been moved by about one rounding error."""
         for tensor in tensors_in(data):
-            if tensor.dtype in _COMPUTED and not _is_whole(tensor):
-                step = max(torch.finfo(tensor.dtype).eps, least_step)
-                tensor.mul_(torch.empty_like(tensor).uniform_(1 - 2 * step, 1 + 2 * step))
+            if share := _nudge(tensor, least_step):
+                tensor.mul_(torch.empty_like(tensor).uniform_(1 - share, 1 + share))
         return self.run(data)
+
+    def shuffled(self, data: Any, least_step: float) -> Any:
+        """The answer with ties broken at random, or None if it never sorts or picks an index."""
+        with Shuffled(lambda keys: _nudge(keys, least_step)) as ties:
+            answer = self.run(data)
+        return answer if ties.last else None
+
+    def last_keys(self, data: Any, least_step: float) -> tuple[torch.Tensor, int, float] | None:
+        """What it last sorts or picks by, on which axis, and the share that `shuffled` moves it."""
+        with Shuffled(lambda _: 0) as ties:
+            self.run(data)
+        if not ties.last:
+            return None
+        keys, axis = ties.last
+        return keys.to(self.device), axis, _nudge(keys, least_step)
 
 
 class _FewOperations(TorchDispatchMode):  # type: ignore[no-untyped-call]
@@ -127,6 +142,13 @@ def _seeded(secret: int) -> Iterator[None]:
         yield
     finally:
         vars(torch)["manual_seed"] = manual_seed
+
+
+def _nudge(tensor: torch.Tensor, least_step: float) -> float:
+    """The share by which rounding may move its elements."""
+    if tensor.dtype not in _COMPUTED or _is_whole(tensor):
+        return 0.0
+    return 2 * max(torch.finfo(tensor.dtype).eps, least_step)
 
 
 def _is_whole(tensor: torch.Tensor) -> bool:

@@ -1,0 +1,79 @@
+"""Which elements of an answer depend on how a sort, a top-k or an argmax breaks its ties."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import torch
+
+from mirror.kernels.contestant.arena import tensors_in
+from mirror.kernels.judge.graded import GradedProblem
+from mirror.kernels.problems.comparison import Tolerance, wrong_elements
+from mirror.kernels.problems.problem import Data
+
+# Each breaks a tie of two the other way one time in two.
+_SHUFFLES = 32
+# Two keys move towards each other, and are then rounded.
+_NUDGES_APART = 3
+
+_Keys = Callable[[], tuple[torch.Tensor, int, float]]
+
+
+def tied_elements(
+    problem: GradedProblem,
+    data: Data,
+    output: Data,
+    answer: Data,
+    tolerances: Sequence[Tolerance],
+    nudge: float,
+) -> list[torch.Tensor]:
+    """For each tensor, True where ties excuse `output`. Empty if the reference breaks none."""
+    keys = cache(lambda: problem.last_keys(data, nudge))
+    parts: list[_Part] = []
+    for turn in range(_SHUFFLES):
+        if not (others := problem.answer_when_shuffled(data, answer, nudge)):
+            return []
+        parts = parts or [
+            _Part(want, tolerance, keys)
+            for want, tolerance in zip(tensors_in(answer), tolerances, strict=True)
+        ]
+        for part, other in zip(parts, others, strict=True):
+            part.add(other, is_late=2 * turn >= _SHUFFLES)
+    return [part.excused(got) for part, got in zip(parts, tensors_in(output), strict=True)]
+
+
+class _Part:
+    """One tensor of the answer, and what other orders of ties do to it."""
+
+    def __init__(self, want: torch.Tensor, tolerance: Tolerance, keys: _Keys) -> None:
+        self._want, self._tolerance, self._keys = want, tolerance, keys
+        self._moved = torch.zeros_like(want, dtype=torch.bool)
+        #: How many elements first moved in a late shuffle.
+        self._late = 0
+        #: Whether it has behaved as indices into the keys do.
+        self._is_indices = not want.is_floating_point()
+
+    def add(self, other: torch.Tensor, *, is_late: bool) -> None:
+        moved = wrong_elements(other, self._want, self._tolerance)
+        self._late += int((moved & ~self._moved).count_nonzero()) if is_late else 0
+        self._moved |= moved
+        if self._is_indices and moved.any():
+            self._is_indices = bool(self._picks_equal_keys(other).all())
+
+    def excused(self, got: torch.Tensor) -> torch.Tensor:
+        if self._is_indices and self._moved.any():
+            return self._picks_equal_keys(got)
+        # While shuffles still move new elements, another order may move yet others.
+        others = wrong_elements(got, self._want, self._tolerance) & ~self._moved
+        is_plausible = int(others.count_nonzero()) <= self._late
+        return self._moved | others if is_plausible else self._moved
+
+    def _picks_equal_keys(self, indices: torch.Tensor) -> torch.Tensor:
+        keys, axis, share = self._keys()
+        side, shape = keys.shape[axis], [*keys.shape[:axis], -1, *keys.shape[axis + 1 :]]
+        if not keys.numel() or indices.numel() % (keys.numel() // side):
+            return torch.zeros_like(self._moved)
+        both = indices, self._want
+        valid = [one.long().clamp(0, side - 1) for one in both]
+        theirs, ours = (keys.gather(axis, one.reshape(shape)).view(one.shape) for one in valid)
+        equal = ~wrong_elements(theirs, ours, Tolerance(_NUDGES_APART * share, 0))
+        return equal & (valid[0] == indices) & (valid[1] == self._want)
