@@ -31,6 +31,12 @@ def seed_all(seed: int) -> None:
         numpy.random.seed(seed if seed < 1 << 32 else divmod(seed, 1 << 32))
 
 
+def import_problem() -> ModuleType:
+    """From the seed, since a file may draw constants."""
+    seed_all(WEIGHT_SEED)
+    return importlib.import_module(PROBLEM_MODULE)
+
+
 def problem_class(problem: ModuleType) -> type[nn.Module]:
     """`Model`. KernelBook's has another name, and is the last that no other class uses."""
     own = [
@@ -65,6 +71,9 @@ def build(kind: Any, setup: dict[str, Any], device: torch.device) -> Any:
     """On the host and then moved, as KernelBench does, so that equal draws give equal weights."""
     given = setup["arguments"], setup["keywords"]
     arguments, keywords = map_tensors(lambda tensor: tensor.to(device, copy=True), given)
+    # In KernelBench's one process, a default dtype that the problem sets is the solution's too.
+    if torch.get_default_dtype() == torch.float:
+        torch.set_default_dtype(setup["dtype"])
     seed_all(WEIGHT_SEED)
     model = kind(*arguments, **keywords)
     if isinstance(model, nn.Module):
@@ -149,7 +158,8 @@ def _has_values_of(tensor: torch.Tensor, other: torch.Tensor) -> bool:
 def lend_problem_names(source: bytes) -> None:
     """KernelBench runs a solution among the problem's names, and some use them unimported.
 
-    Only for such a solution does the problem's code run in the solution's sandbox.
+    Only for such a solution does the problem's code run in the solution's sandbox. It leaves
+    the seed as the problem finds it, so that equal draws give equal constants in both files.
     """
     wanted: set[str] = set()
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
@@ -159,8 +169,9 @@ def lend_problem_names(source: bytes) -> None:
         bound = {name.get_name() for name in names if name.is_assigned() or name.is_imported()}
         wanted = {name.get_name() for name in names} - bound - vars(builtins).keys()
     if wanted := {name for name in wanted if not name.startswith("__")}:
-        problem = vars(importlib.import_module(PROBLEM_MODULE))
+        problem = vars(import_problem())
         vars(builtins).update({name: problem[name] for name in wanted & problem.keys()})
+    seed_all(WEIGHT_SEED)
 
 
 def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:

@@ -320,7 +320,8 @@ class Drawn(torch.nn.Module):
 
 def test_buffers_are_weights_too_and_numpy_draws_them_from_the_seed():
     def built(skipped):
-        return models.build(Drawn, {"arguments": [skipped], "keywords": {}, "eval": False}, CPU)
+        setup = {"arguments": [skipped], "keywords": {}, "dtype": torch.float, "eval": False}
+        return models.build(Drawn, setup, CPU)
 
     state, called = built(0).state_dict(), built(0)
     called.norm(torch.rand(8, 4))

@@ -119,6 +119,21 @@ def test_kernelbook_names_its_class_gives_keywords_and_flattens_results(grade):
     assert run.result is Result.RIGHT, run.reason
 
 
+@pytest.mark.parametrize("top", ["SCALE = torch.randn(64)", ""], ids=["its own", "borrowed"])
+def test_a_random_constant_is_the_same_in_both_files(grade, top):
+    reference = problem("return x * SCALE", top="SCALE = torch.randn(64)")
+    run = grade(reference, solution("return x * SCALE", top=top))
+    assert (run.result, run.marks.board_rule) == (Result.RIGHT, True), run.reason
+
+
+@pytest.mark.parametrize(("dtype", "is_repeated"), [("double", True), ("bfloat16", False)])
+def test_the_problems_default_dtype_holds_for_both_models(grade, dtype, is_repeated):
+    top, forward = f"torch.set_default_dtype(torch.{dtype})", "return self.a(x)"
+    run = grade(problem(forward, init=A, top=top), solution(forward, A, top * is_repeated))
+    assert (run.result, run.marks.board_rule) == (Result.RIGHT, True), run.reason
+    assert run.marks.strict
+
+
 def test_a_huge_problem_is_refused(grade):
     huge = problem("return x.abs()", "torch.randn(ROWS, 1 << 20)", top="ROWS = 1 << 20")
     run = grade(huge, solution("return x.abs()"))

@@ -1,6 +1,5 @@
 """A Python file with a `Model`, `get_inputs` and `get_init_inputs`."""
 
-import importlib
 import inspect
 import io
 import pickle
@@ -12,9 +11,9 @@ import torch
 
 from mirror.kernels.contestant.arena import map_tensors, tensors_in
 from mirror.kernels.contestant.models import (
-    PROBLEM_MODULE,
     WEIGHT_SEED,
     build,
+    import_problem,
     is_weight,
     pack,
     plain_result,
@@ -33,8 +32,8 @@ _OF_KERNELBENCH_COM = {"OP_TYPE", "SUPPORTED_PRECISIONS"}
 class ModelFile(Graded):
     def __init__(self, device: torch.device, dialect: str | None) -> None:
         super().__init__(device)
-        seed_all(WEIGHT_SEED)
-        self._problem = importlib.import_module(PROBLEM_MODULE)
+        self._problem = import_problem()
+        self._dtype = torch.get_default_dtype()
         self._class = problem_class(self._problem)
         if not hasattr(self._problem, "get_inputs"):
             raise AttributeError("it defines no function `get_inputs`")
@@ -57,8 +56,7 @@ class ModelFile(Graded):
 
     def weights(self) -> torch.Tensor:
         """Of a new model, since a call may change a model's buffers."""
-        model = build(self._class, self.construction(), torch.device("cpu"))
-        state = model.state_dict()
+        state = self._build(torch.device("cpu")).state_dict()
         return pack({name: value for name, value in state.items() if is_weight(value)})
 
     def weight_bytes(self) -> int:
@@ -89,18 +87,21 @@ class ModelFile(Graded):
 
     def _model(self, *, in_float64: bool = False) -> Any:
         if (key := (self.device, in_float64)) not in self._models:
-            default = torch.get_default_dtype()
-            torch.set_default_dtype(torch.float)  # Other dtypes draw other numbers.
-            try:
-                with torch.device("meta" if self.device.type == "meta" else "cpu"):
-                    model = build(self._class, self.construction(), self.device)
-            finally:
-                torch.set_default_dtype(default)
+            model = self._build(self.device)
             self._models[key] = model.double() if in_float64 else model
         return self._models[key]
 
+    def _build(self, device: torch.device) -> Any:
+        default = torch.get_default_dtype()
+        torch.set_default_dtype(self._dtype)  # Other dtypes draw other numbers.
+        try:
+            with torch.device("meta" if device.type == "meta" else "cpu"):
+                return build(self._class, self.construction(), device)
+        finally:
+            torch.set_default_dtype(default)
+
     def construction(self) -> dict[str, Any]:
-        """The name of its class, the constructor's arguments, and the mode."""
+        """The name of its class, the constructor's arguments, the default dtype and the mode."""
         seed_all(WEIGHT_SEED)
         match given := self._init_inputs():
             case [list(arguments), dict(keywords)]:  # KernelBook's.
@@ -111,6 +112,7 @@ class ModelFile(Graded):
             "name": self._class.__name__,
             "arguments": arguments,
             "keywords": keywords,
+            "dtype": self._dtype,
             "eval": self._dialect in (Dialect.KERNELBENCH_COM, Dialect.CUDA_L1),
         }
 
