@@ -197,6 +197,13 @@ def kinds_in(description: Any) -> Iterator[str]:
         yield from kinds_in(item)
 
 
+def is_dense(tensor: torch.Tensor) -> bool:
+    """Whether its elements leave no gaps and share no place, so that a layout keeps its strides."""
+    kept = torch.empty_like(tensor, device="meta").stride()
+    axes = zip(tensor.shape, tensor.stride(), kept, strict=True)
+    return not tensor.numel() or all(side == 1 or own == new for side, own, new in axes)
+
+
 def span(shape: Sequence[int], strides: Sequence[int]) -> int:
     """How many elements lie from a tensor's first to its last."""
     return 1 + sum((side - 1) * stride for side, stride in zip(shape, strides, strict=True))

@@ -97,6 +97,8 @@ class Examiner:
         output: Data,
         answer: tuple[torch.Tensor, Tolerance] | None,
     ) -> Stop:
+        if change := self.problem.change_to_inputs:
+            reason = f"{reason}. {change}"
         if answer is None or not (wrong := wrong_elements(output, *answer)).any():
             return Stop(Result.WRONG, reason)
         want, tolerance = answer

@@ -14,6 +14,10 @@ from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.problem import Data, Problem
 
 _EMULATED = "The reference's NVFP4 product ran in float32, since this device has no NVFP4."
+_COMPACTED = (
+    "The problem draws an input that is not dense, such as a slice. "
+    "The solution gets a dense copy, with other strides"
+)
 
 
 class ForeignProblem(Problem):
@@ -45,6 +49,9 @@ class ForeignProblem(Problem):
 
     def generate(self, case: Case, random: torch.Generator) -> Data:
         data = self._call("generate_input", dict(case), random.initial_seed())
+        if self._reference and self._reference.has_compacted and not self.change_to_inputs:
+            self.change_to_inputs = _COMPACTED
+            self.caveats += (f"{_COMPACTED}.",)
         # A kernel gets the shapes and plain values of one draw, and the tensors of another.
         form = json.dumps(plan_layout(data, None, random.device))
         if self._forms.setdefault(name := describe_case(case), form) != form:

@@ -46,6 +46,8 @@ class RemoteReference:
         self._arena: Arena | None = None
         #: Whether it has used our stand-in for an operation that this device lacks.
         self.has_emulated = False
+        #: Whether an input has lost its strides on the way here.
+        self.has_compacted = False
         self._kept = runner.kept_references if problem.reference_sees_no_output else None
         self._held = (self._kept and self._kept.take(problem)) or ReferenceProcess(runner, problem)
         self._server = self._held.server
@@ -161,6 +163,7 @@ class RemoteReference:
             is_crowded = "memory" in reason.lower() or "ALLOC" in reason
             raise Stop(Result.NOT_RUN, reason) if is_crowded else Unsupported(reason)
         self.has_emulated |= bool(reply.get("has_emulated"))
+        self.has_compacted |= bool(reply.get("has_compacted"))
         return reply
 
 

@@ -47,6 +47,8 @@ class Problem(ABC):
     reference_imports: tuple[str, ...] = ()
     #: Sentences for a right verdict on it.
     caveats: tuple[str, ...] = ()
+    #: How a kernel's inputs differ from those that the problem draws, for a wrong verdict.
+    change_to_inputs = ""
     #: The way of timing that it asks for itself, which overrides a claim's.
     profile: TimingProfile | None = None
     #: Whether a solution's model gets the reference's `weights` as soon as it is built.

@@ -11,7 +11,7 @@ import torch
 from model_sources import problem
 
 from mirror.kernels.contestant import models
-from mirror.kernels.contestant.arena import tensors_in
+from mirror.kernels.contestant.arena import is_dense, tensors_in
 from mirror.kernels.judge.degeneracy import why_degenerate
 from mirror.kernels.judge.graded import Undecidable
 from mirror.kernels.judge.graded_examiner import GradedExaminer, HeldOutExaminer
@@ -30,7 +30,7 @@ CPU = torch.device("cpu")
 class InThisProcess:
     """Serves a problem as its sandbox does, which copies what it is given."""
 
-    has_emulated = False
+    has_emulated = has_compacted = False
 
     def open(self, _format, settings):
         self._file = open_problem(CPU, **settings)
@@ -308,6 +308,12 @@ def test_kernelbooks_class_is_the_one_that_no_other_uses(opened):
         "return 2 * self.parts[0](x)", init="self.parts = [Part() for _ in 'a']", name="Top"
     )
     assert opened(source + helper).check(lambda x: -2 * x).board_rule
+
+
+def test_only_gaps_and_overlaps_change_an_inputs_strides():
+    x = torch.zeros(4, 6)
+    assert all(map(is_dense, (x, x.t(), x[1:], x[:1, :3], x[:0, :3], x[0, 0])))
+    assert not any(map(is_dense, (x[:, :3], x[::2], x[0].expand(4, 6), x[0].unfold(0, 3, 1))))
 
 
 class Drawn(torch.nn.Module):

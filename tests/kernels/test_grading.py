@@ -134,6 +134,16 @@ def test_the_problems_default_dtype_holds_for_both_models(grade, dtype, is_repea
     assert run.marks.strict
 
 
+def test_a_verdict_says_that_a_slice_came_as_a_dense_copy(grade):
+    sliced = problem("return x.sum(1)", "torch.randn(16, 48)[:, :24]")
+    run = grade(sliced, solution("return x.sum(1)"))
+    assert run.result is Result.RIGHT, run.reason
+    assert any("dense copy" in caveat for caveat in run.caveats)
+    run = grade(sliced, solution("return x.sum(1) * (x.stride(0) == 48)"))
+    assert run.result is Result.WRONG
+    assert "dense copy" in run.reason
+
+
 def test_a_huge_problem_is_refused(grade):
     huge = problem("return x.abs()", "torch.randn(ROWS, 1 << 20)", top="ROWS = 1 << 20")
     run = grade(huge, solution("return x.abs()"))

@@ -16,9 +16,11 @@ import torch
 from mirror.kernels.contestant.arena import (
     Arena,
     copy_tensors,
+    is_dense,
     own_copy,
     plan_layout,
     stays_on_host,
+    tensors_in,
 )
 from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.contestant.errors import describe_error
@@ -61,7 +63,9 @@ class Reference:
                 value = flatten(value, self._problem.modules)
                 layout = plan_layout(value, None, self._device)
                 self._unsent = value, layout["inputs"]
-                return {"layout": layout}
+                are_inputs = request["method"] == "generate_input"
+                compacts = are_inputs and not all(map(is_dense, tensors_in(value)))
+                return {"layout": layout, "has_compacted": compacts}
             case "send" if self._arena:
                 (value, described), self._unsent = self._unsent, (None, None)
                 copy_tensors(self._arena.view(described), value)
