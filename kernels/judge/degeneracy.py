@@ -7,7 +7,6 @@ import torch
 from cachetools import LRUCache, cached
 
 from mirror.kernels.contestant.arena import map_tensors, tensors_in
-from mirror.kernels.judge.graded import unsteady
 from mirror.kernels.judge.graded_examiner import GradedExaminer
 from mirror.kernels.judge.stop import Unsupported
 from mirror.kernels.problems.cases import Case, describe_case
@@ -33,8 +32,7 @@ def why_degenerate(examiner: GradedExaminer, case: Case) -> str | None:
         raise Unsupported("the problem's reference gives no tensor with any element")
     if any(tensor.isnan().any() for tensor in tensors_in(answer)):
         raise Unsupported("the problem's reference gives NaN for its own inputs")
-    if complaint := problem.complaint(rule, problem.reference(data), answer):
-        raise unsteady(f"on a second call {complaint}")
+    examiner.call_again(rule, data, answer)
 
     def passes(make: Callable[[], Data]) -> bool:
         return problem.complaint(rule, make(), answer) is None

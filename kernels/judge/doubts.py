@@ -14,12 +14,34 @@ from mirror.kernels.problems.rule import Rule
 
 # A reference whose own answers lie this share as far apart as the solution's is no measure.
 _MOST_NOISE = 0.25
+# Of the answer's size. A few times as much noise would hide an answer that is off by a fifth.
+_MOST_DRIFT = 0.01
 # A near tie moves few elements, and each by many times the tolerance.
 _MOST_TIED, _LEAST_JUMP = 0.1, 10
 # Each nudge breaks a tie the solution's way about one time in two.
 _FRUITLESS_NUDGES, _MOST_NUDGES = 16, 64
 # A few steps of float32, by which sums in another order differ.
 _NUDGE = 1e-6
+
+
+def rule_out_drift(
+    problem: GradedProblem, data: Data, answer: Data, again: Data, *, uses_float64: bool
+) -> None:
+    """Raises if a second call's answer is another one, however loose the corpus's rule is."""
+    sizes = [distance(one, one).size for one in tensors_in(answer)]
+
+    def drift(first: Data, second: Data) -> float:
+        triples = zip(tensors_in(second), tensors_in(first), sizes, strict=True)
+        return max((distance(*pair).error / size for *pair, size in triples if size), default=0)
+
+    if (share := drift(answer, again)) <= _MOST_DRIFT:
+        return
+    if uses_float64:
+        # Sums in a varying order differ too, but hardly in float64.
+        exact = [problem.answer_in_float64(data, answer) for _ in range(2)]
+        if all(exact) and drift(*exact) <= _MOST_DRIFT:
+            return
+    raise unsteady(f"on a second call its answer moved by {share:.1%} of its size")
 
 
 def rule_out_noise(

@@ -11,9 +11,9 @@ import torch
 
 from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.judge.distances import distance, rounding_bound
-from mirror.kernels.judge.doubts import rule_out_noise, rule_out_ties
+from mirror.kernels.judge.doubts import rule_out_drift, rule_out_noise, rule_out_ties
 from mirror.kernels.judge.examiner import Examiner
-from mirror.kernels.judge.graded import GradedProblem, Undecidable
+from mirror.kernels.judge.graded import GradedProblem, Undecidable, unsteady
 from mirror.kernels.judge.stop import Stop
 from mirror.kernels.problems.cases import Case, describe_case
 from mirror.kernels.problems.problem import Data
@@ -43,6 +43,13 @@ class GradedExaminer(Examiner):
 
     def start_again(self, marks: Marks) -> None:
         self.marks, self._strictly_checked = marks, []
+
+    def call_again(self, rule: Rule, data: Data, answer: Data) -> None:
+        """Raises if the reference differs from itself."""
+        again = self.problem.reference(data)
+        if complaint := self.problem.complaint(rule, again, answer):
+            raise unsteady(f"on a second call {complaint}")
+        rule_out_drift(self.problem, data, answer, again, uses_float64=self.uses_float64)
 
     def _check(self, case: Case, data: Data, output: Data) -> None:
         problem, where = self.problem, f"in case ({describe_case(case)})"
@@ -81,7 +88,8 @@ class GradedExaminer(Examiner):
     def _how_far_off(self, case: Case, data: Data, output: Data, answer: Data) -> str | None:
         """A clause, if a tensor of `output` is finite and plainly not the answer."""
         problem = self.problem
-        nudge = min(_ROUNDING_OF_RTOL * problem.rule(case, data).rtol, _COARSEST_ROUNDING)
+        rule = problem.rule(case, data)
+        nudge = min(_ROUNDING_OF_RTOL * rule.rtol, _COARSEST_ROUNDING)
         pairs = zip(tensors_in(output), tensors_in(answer), strict=True)
         for place, (got, want) in enumerate(pairs):
             error, size = distance(got, want)
@@ -89,8 +97,9 @@ class GradedExaminer(Examiner):
                 continue
             others = problem.answer_when_nudged(data, answer, nudge), self._in_float64(data, answer)
             rounding = max(distance(one[place], want).error for one in others if one)
-            is_telling = min(error, size) > _TIMES_ROUNDING * rounding
-            if is_telling and error > _FAR * self._usual_size(case, place):
+            if min(error, size) <= _TIMES_ROUNDING * rounding:
+                self.call_again(rule, data, answer)  # Noise must not pass for rounding.
+            elif error > _FAR * self._usual_size(case, place):
                 return f"its output was off by {error / size:.0%} of the answer's size"
         return None
 

@@ -292,6 +292,21 @@ def test_a_problem_that_can_judge_nothing_says_why(opened):
         why_degenerate(dropout.examiner, {"N": 0})
 
 
+@pytest.mark.parametrize("noise", ["torch.dropout(x, 0.2, True)", "x.roll(next(self.calls))"])
+def test_noise_under_the_tolerance_lets_no_zeros_pass(opened, noise):
+    init = "self.calls = iter(range(99))"
+    noisy = opened(problem(f"return {noise}.softmax(-1)", "torch.rand(2, 9999)", init), V0)
+    with pytest.raises(Undecidable, match="differs from itself"):
+        noisy.degenerate()
+    with pytest.raises(Undecidable, match="differs from itself"):
+        noisy.check(torch.zeros_like)
+
+
+def test_sums_in_a_varying_order_are_no_noise(opened):
+    forward = "x = x[:, torch.randperm(999)]; return (x - x.mean(-1, keepdim=True)).mean(-1)"
+    assert opened(problem(forward, "5 * torch.randn(8, 999)")).degenerate().startswith("zeros")
+
+
 def test_an_endless_reference_is_measured_by_its_inputs(opened):
     endless = opened(problem("while True: x = x.t()"))
     assert endless.problem.measure(endless.case) == (8 * 64 * 4, 0)
