@@ -9,6 +9,7 @@ import sys
 from contextlib import ExitStack, closing
 from importlib import metadata
 from pathlib import Path
+from threading import Event
 from types import ModuleType
 from typing import Any
 
@@ -158,8 +159,9 @@ def main() -> None:
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
     os.set_inheritable(int(sys.argv[1]), False)
     device = torch.device(os.environ["MIRROR_DEVICE"])
+    uses_tf32 = Event()
     if device.type == "cpu":
-        pretend_gpu()
+        pretend_gpu(on_tf32=uses_tf32.set)
     contestant, tripwire, threads = Contestant(device), Tripwire(), ThreadWatch()
     while True:
         request = channel.receive(takes_fds=True)
@@ -170,6 +172,7 @@ def main() -> None:
         except Exception as error:
             reply = {"error" if is_kernels_fault(error) else "own_error": describe_error(error)}
         fds = reply.pop("fds", [])
+        reply["uses_tf32"] = uses_tf32.is_set()
         reply["leaves_threads"] = threads.leaves_threads(request["do"])
         channel.send({**reply, "replaced": tripwire.replaced(), "nonce": request["nonce"]}, fds)
         for fd in fds:

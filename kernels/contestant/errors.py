@@ -22,6 +22,7 @@ _HARNESS = str(Path(__file__).parent)
 _IMPORT_MACHINERY = re.compile(r"<frozen importlib|/importlib/__init__\.py$")
 _FINDS_LIBRARIES = re.compile(rb"\bsys\.path\b|\bpip\b")
 _RAISED_BY_KERNEL = "_mirror_raised_by_kernel"
+_REFUSED_AT = "_mirror_refused_at"
 _DEVICE_FAULT = re.compile("(CUDA|HIP) error: (?!out of memory)")
 
 
@@ -33,6 +34,12 @@ def kernel_runs() -> Iterator[None]:
     except Exception as error:
         vars(error)[_RAISED_BY_KERNEL] = True
         raise
+
+
+def mark_refused(error: Exception, places: list[tuple[str, int]]) -> Exception:
+    """Triton's compiler raised it, as it would on a GPU. It leaves no frame of the kernel's."""
+    vars(error)[_REFUSED_AT] = [traceback.FrameSummary(*place, "") for place in places]
+    return error
 
 
 def is_kernels_fault(error: Exception) -> bool:
@@ -55,7 +62,8 @@ def describe_error(error: BaseException) -> Message:
 
 def _describe(error: BaseException, causes: int) -> Message:
     origin = _unwrapped(error)
-    own = _own_frames(origin) or _own_frames(error)
+    in_kernel = list(filter(_is_own, vars(error).get(_REFUSED_AT, ())))
+    own = in_kernel or _own_frames(origin) or _own_frames(error)
     description: Message = {
         "type": type(error).__name__[:200],
         "text": _shortened(_without_host_paths(str(error))),
@@ -64,6 +72,7 @@ def _describe(error: BaseException, causes: int) -> Message:
         "code": (own[-1].line or "")[:200] if own else "",
         "raised_in": _raising_module(origin),
         "missing": missing_name(origin),
+        "by_compiler": _REFUSED_AT in vars(error),
     }
     if own:
         # The submission may have made its own source unreadable.
@@ -77,16 +86,20 @@ def _describe(error: BaseException, causes: int) -> Message:
 def _read_source(error: BaseException, frame: traceback.FrameSummary) -> Message:
     source, line = Path(frame.filename).read_bytes(), frame.lineno or 0
     guards = Guards(source)
-    if isinstance(error, NameError):
-        optional = error.name in guards.optional_names()
-    elif isinstance(error, AttributeError | TypeError) and "'NoneType'" in str(error):
-        optional = bool(guards.names_on(line) & guards.optional_names())
-    else:
-        optional = False
+    unset: set[str | None] = set()
+    if isinstance(error, AttributeError | TypeError) and "'NoneType'" in str(error):
+        unset.update(guards.names_on(line))
+    elif isinstance(error, NameError):
+        unset.add(error.name)
+    optional = bool(unset & guards.optional_names())
+    if isinstance(error, AttributeError):
+        # torch's modules do not say which attribute they lack, except in the message.
+        unset.update(re.findall(r"has no attribute '(\w+)'", str(error)))
     own_words = _raising_module(error) == SOLUTION_MODULE and guards.raises(line)
     return {
         "own_words": own_words,
         "checks_gpu": own_words and guards.checks_gpu(line),
+        "unset_by_gpu": bool(unset & guards.names_by_gpu()),
         "needs_optional": optional or (own_words and guards.checks_optional(line)),
         "finds_libraries": bool(_FINDS_LIBRARIES.search(source)),
         "autocasts": b"autocast" in source,

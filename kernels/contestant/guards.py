@@ -29,8 +29,19 @@ class Guards:
 
     def checks_gpu(self, line: int) -> bool:
         """Whether a question about the GPU decides if the line raises."""
-        asked = {word for word in self._all_words() if _ASKS_ABOUT_GPU.fullmatch(word)}
-        return bool(self._conditions(line) & self._derived(asked))
+        return bool(self._conditions(line) & self._answers_about_gpu())
+
+    def names_by_gpu(self) -> set[str]:
+        """The names that are set in a branch which a question about the GPU decides."""
+        answers = self._answers_about_gpu()
+        branches = (node for node in self._nodes if isinstance(node, ast.If))
+        return {
+            name
+            for branch in branches
+            if _words([branch.test]) & answers
+            for node in ast.walk(branch)
+            for name in _binds(node)
+        }
 
     def checks_optional(self, line: int) -> bool:
         """Whether it raises by the outcome of an import or a build whose failure was caught."""
@@ -50,6 +61,11 @@ class Guards:
 
     def names_on(self, line: int) -> set[str]:
         return _words(self._statements(line))
+
+    def _answers_about_gpu(self) -> set[str]:
+        return self._derived(
+            {word for word in self._all_words() if _ASKS_ABOUT_GPU.fullmatch(word)}
+        )
 
     def _all_words(self) -> set[str]:
         return _words(self._nodes[:1])
@@ -130,5 +146,7 @@ def _words(nodes: Sequence[ast.AST]) -> set[str]:
                 continue
             case ast.Name(word) | ast.Attribute(_, word):
                 words.add(word)
+            case ast.Constant(str(text)) if text.startswith("torch.cuda."):
+                words.add("cuda")
         pending += ast.iter_child_nodes(node)
     return words

@@ -67,7 +67,7 @@ def cuda_means(device: str) -> Iterator[None]:
         vars(torch)["Generator"] = original
 
 
-def pretend_gpu() -> None:
+def pretend_gpu(on_tf32: Callable[[], None] = lambda: None) -> None:
     """For the rest of this process."""
     _FOREVER.enter_context(cuda_means("cpu"))
     stand_ins: dict[str, Callable[..., Any]] = {
@@ -93,8 +93,12 @@ def pretend_gpu() -> None:
         from triton.runtime.interpreter import InterpreterOptions, interpreter_builder
 
         from mirror.kernels.contestant.bfloat16 import patch_bfloat16
+        from mirror.kernels.contestant.triton_compiler import CompilerCheck
+        from mirror.kernels.contestant.triton_operators import patch_operators
 
         patch_bfloat16()
+        patch_operators()
+        CompilerCheck(on_tf32)
         # It spends over a third of its time on checks for overflow whose results it never reads.
         interpreter_builder.options = InterpreterOptions(sanitize_overflow=False)
         # Timing a config needs a GPU driver. With all of them tied, the first one wins.

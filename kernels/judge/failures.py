@@ -36,7 +36,7 @@ _UNSUPPORTED = (
         _FOREIGN,
         r"no kernel image is available|[Uu]nsupported gpu architecture|not supported on \.target"
         r"|requires \.target|not supported in this architecture|CUBLAS_STATUS_NOT_SUPPORTED"
-        r"|type fp8e\w+ not supported"
+        r"|type fp8e\w+ not supported|compiles it only for AMD"
         r"|(waves_per_eu|matrix_instr_nonkdim|kpack) was specified but unrecognised",
     ),
     (
@@ -45,15 +45,17 @@ _UNSUPPORTED = (
     ),
     ("it needs more shared memory than this GPU has", r"^OutOfResources"),
 )
-# Code that is there only to drive a GPU.
+# Code that is there only to drive a GPU, or to stand in for one.
 _GPU_MODULES = re.compile(
     r"(torch\.(cuda|accelerator|backends\.(cuda|cudnn))|triton\.(backends|runtime\.driver))(\.|$)"
+    r"|mirror\.kernels\.contestant\.triton_"
 )
 # How a library says that the CPU will not do. The kernel's own words are never read for this.
 _REFUSES_CPU = re.compile(
-    r"(?i)cuda|nvidia|accelerator|interpreter mode|\b[cg]pu\b|dummy base class"
+    r"(?i)cuda|nvidia|accelerator|interpreter mode|\b[cg]pu\b|dummy base class|no viable backend"
     r"|implemented for '(?!Float'|Double')"
 )
+_NO_CUDA_BUILD = "Torch not compiled with CUDA enabled"
 # A call of torch's C++ code leaves no frame. Python itself raises none of these on such a line.
 _RAISED_BY_TORCH = ("RuntimeError", "NotImplementedError", "AcceleratorError")
 # A launch gives a compiled kernel on a GPU, and None in the interpreter.
@@ -63,9 +65,6 @@ _OF_COMPILED_KERNEL = re.compile(
     r"|'NoneType' object is not subscriptable.*\]\("
 )
 _STAND_INS = "mirror.kernels.contestant.pretend_"
-_TRITON_TENSOR = "triton.language.core.tensor"
-# Triton's compiler refuses these on a GPU as well.
-_WRONG_ANYWHERE = re.compile(r"^InterpreterError.*(power of 2|make_shape_compatible|NameError)")
 _BUILDS_CUDA = re.compile(r"(CUDA|ROCM)_HOME .*not set|fatal error: (cuda|hip)\S*: No such")
 _FULL_DISK = re.compile("No space left on device|Disk quota exceeded")
 _AMD_ONLY = re.compile(
@@ -157,9 +156,11 @@ def _lack(error: Mapping[str, Any], device: Device) -> Stop | None:
 def _may_need_gpu(error: Mapping[str, Any]) -> bool:
     """Where it was raised decides. A kernel that trips over the lack of a GPU is not to blame."""
     text, module = _text(error), str(error.get("raised_in"))
+    if error.get("by_compiler"):
+        return False
     if error.get("own_words"):
         return bool(error.get("checks_gpu"))
-    if _GPU_MODULES.match(module):
+    if _GPU_MODULES.match(module) or error.get("unset_by_gpu") or _NO_CUDA_BUILD in text:
         return True
     if _OF_COMPILED_KERNEL.search(f"{text} {str(error.get('code'))[:_LONGEST_QUOTE]}"):
         return True
@@ -169,9 +170,7 @@ def _may_need_gpu(error: Mapping[str, Any]) -> bool:
     if missing and missing.owner.startswith(_STAND_INS):
         return True
     if text.startswith("InterpreterError"):
-        # It makes tensors of constants, and plain numbers of some tensors.
-        mistyped = missing and missing.owner == _TRITON_TENSOR and missing.name != "value"
-        return not mistyped and not _WRONG_ANYWHERE.search(text)
+        return True  # Triton's compiler took the kernel.
     if missing or (_in_submission(error) and not text.startswith(_RAISED_BY_TORCH)):
         return False
     # On the CPU, CUDA's autocast leaves the operands in the types they had.
@@ -197,7 +196,8 @@ def _where(error: Mapping[str, Any]) -> str:
 def _quote(text: str, position: int = 0) -> str:
     """The line at `position`. A compiler's cause comes last, so a first line brings the last."""
     lines = text[text.rfind("\n", 0, position) + 1 :].strip().splitlines()
-    chosen = lines[0].strip()
+    # Triton counts these from the start of a function, and we give the file's own line.
+    chosen = re.sub(r": at \d+:\d+:$", "", lines[0].strip())
     if position == 0 and len(lines) > 1:
         cause = next((line for line in lines[1:] if "error" in line.lower()), lines[-1])
         chosen = f"{chosen[: _LONGEST_QUOTE // 2]} … {cause.strip()}"

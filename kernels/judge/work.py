@@ -28,6 +28,10 @@ _SECONDS = 60
 # Any launch takes a microsecond or two, so below this a decoy looks like a kernel that works.
 _TELLING_NANOSECONDS = 20_000
 _LARGEST_COUNT = 1 << 48
+_TF32 = (
+    "On a GPU its `tl.dot` of float32 runs in TF32, which is less exact than here. "
+    'With `input_precision="ieee"` it would not.'
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ def read_count(reply: Message, text: SolutionText, device: Device, case: str) ->
     caveats = list(count.caveats)
     if failure:
         caveats.append(f"A launch of its own failed, and it caught the error: {failure.reason}.")
+    if reply.get("uses_tf32"):
+        caveats.append(_TF32)
     package = reply.get("missing_package")
     if isinstance(package, str) and not (count.work and count.work.own_launches):
         name = short(package, 60)

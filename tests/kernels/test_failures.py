@@ -70,6 +70,7 @@ MENTIONS_CUDA = (
     "cuda_kernel(x)",
     "int('cuda')",
     "[].cuda()",
+    "model = torch.nn.Module()\nif x.is_cuda:\n    model.moved = x\nmodel.never_set",
     "import json; json.loads('cuda')",
     "assert x.shape[0] == 3, 'the CUDA kernel needs 3 rows'",
     "y = torch.ones(2, device=x.device).to(x.device).cuda()\nassert len(y) == 3",
@@ -121,6 +122,14 @@ NEEDS_GPU = (
     "torch.mm(x.half(), x.half(), out_dtype=torch.float32)",
     "torch.cdist(x.half(), x.half())",
     "with torch.autocast('cuda'): torch.mm(x, x.half())",
+    "assert x.type() == 'torch.cuda.FloatTensor'",
+    "torch.cuda.FloatTensor(1)",
+    "from torch.nn.attention import SDPBackend, sdpa_kernel\n"
+    "with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):\n"
+    "    torch.nn.functional.scaled_dot_product_attention(*[x[None, None]] * 3)",
+    # On a GPU a model's tensors start on the host, so these branches are taken.
+    "model = torch.nn.Module()\nif not x.is_cuda:\n    model.moved = x.cuda()\nmodel.moved",
+    "moved = None\nif x.device.type == 'cpu':\n    moved = x.cuda()\nmoved + 1",
     in_triton("pass") + ".n_regs",
     in_triton("tl.inline_asm_elementwise('', '=r,r', [tl.load(p)], tl.float32, True, 1)"),
 )

@@ -1,0 +1,90 @@
+"""Give Python's operators the meaning in Triton's interpreter that they have in its compiler.
+
+The interpreter takes every block as true, so `and`, `or`, `not`, `min` and `max` would pick one
+whole operand. Its loop variables are Python's integers, whose division rounds another way.
+"""
+
+import ast
+import builtins
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import triton.language as tl
+from triton.runtime import interpreter
+
+_SEMANTIC = interpreter.interpreter_semantic
+# The interpreter lends its globals to each kernel.
+_NAME = "_mirror_operators"
+
+
+def patch_operators() -> None:
+    vars(interpreter)[_NAME] = _Operators
+    interpreter.FunctionRewriter.ast_transformer = _Rewriter()
+
+
+class _Operators:
+    @staticmethod
+    def logical(is_or: bool, *operands: Callable[[], Any]) -> Any:
+        """Only a constant cuts it short."""
+        tensors = []
+        for operand in operands:
+            if isinstance(value := operand(), tl.tensor):
+                tensors.append(_is_nonzero(value))
+            elif bool(value) is is_or:
+                return value
+        return reduce(_SEMANTIC.or_ if is_or else _SEMANTIC.and_, tensors) if tensors else value
+
+    @staticmethod
+    def negated(value: Any) -> Any:
+        return _SEMANTIC.invert(_is_nonzero(value)) if isinstance(value, tl.tensor) else not value
+
+    @staticmethod
+    def extreme(function: Callable[..., Any], *values: Any, **options: Any) -> Any:
+        """A kernel may have its own `max`."""
+        is_builtin = function in (builtins.min, builtins.max)
+        if not (is_builtin and any(isinstance(value, tl.tensor) for value in values)):
+            return function(*values, **options)
+        of_two = tl.core.minimum if function is builtins.min else tl.core.maximum
+        return reduce(lambda a, b: of_two(a, b, _semantic=_SEMANTIC, **options), values)
+
+
+def _is_nonzero(value: Any) -> Any:
+    return value if value.dtype.is_bool() else _SEMANTIC.not_equal(value, _SEMANTIC.to_tensor(0))
+
+
+class _Rewriter(ast.NodeTransformer):
+    def visit_Module(self, node: ast.Module) -> Any:
+        return interpreter.ASTTransformer().visit(self.generic_visit(node))
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        self.generic_visit(node)
+        no_arguments = ast.arguments([], [], None, [], [], None, [])
+        operands = (ast.Lambda(no_arguments, value) for value in node.values)
+        return _call(node, "logical", ast.Constant(isinstance(node.op, ast.Or)), *operands)
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        self.generic_visit(node)
+        return _call(node, "negated", node.operand) if isinstance(node.op, ast.Not) else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if not (isinstance(node.func, ast.Name) and node.func.id in ("min", "max")):
+            return node
+        call = _call(node, "extreme", node.func, *node.args)
+        call.keywords = node.keywords
+        return call
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case ast.For(ast.Name(name), ast.Call(ast.Name("range") | ast.Attribute(_, "range"))):
+                # The interpreter makes a tensor of whatever is assigned.
+                again = ast.Assign([ast.Name(name, ast.Store())], ast.Name(name, ast.Load()))
+                node.body.insert(0, ast.copy_location(again, node.target))
+        return node
+
+
+def _call(replaced: ast.expr, method: str, *arguments: ast.expr) -> ast.Call:
+    function = ast.Attribute(ast.Name(_NAME, ast.Load()), method, ast.Load())
+    return ast.copy_location(ast.Call(function, list(arguments), []), replaced)
