@@ -28,6 +28,7 @@ class Examiner:
         self._caveats: dict[str, str] = {}
         self._strictly_checked: list[Case] = []
         self._right_calls: Counter[str] = Counter()
+        self._has_cast = False
         self._right_heads: list[torch.Tensor] = []
         self._applies_board_rule = device.is_gpu or not problem.board_rule_needs_gpu
         if not self._applies_board_rule:
@@ -40,6 +41,11 @@ class Examiner:
     def note(self, kind: str, caveat: str) -> None:
         """Keep the first caveat of each kind."""
         self._caveats.setdefault(kind, caveat)
+
+    def note_cast(self) -> None:
+        """A result was converted before its check, so passing did not show that it was right."""
+        self._has_cast = True
+        self.note("dtype", "Its result has another dtype than the reference's.")
 
     def fresh_inputs(self, case: Case) -> Data:
         """No seed is used twice, or leaves this process."""
@@ -104,7 +110,7 @@ class Examiner:
         want, tolerance = answer
         if cause := likely_cause(data, output, want, tolerance, wrong, self._right_heads):
             reason = f"{reason}. {cause}"
-        if earlier := self._right_calls[describe_case(case)]:
+        if not self._has_cast and (earlier := self._right_calls[describe_case(case)]):
             reason = f"{reason}. It was right in this case until call {earlier + 1}"
         return Stop(Result.WRONG, reason, first_mismatch(case, output, want, wrong))
 

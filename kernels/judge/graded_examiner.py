@@ -43,6 +43,7 @@ class GradedExaminer(Examiner):
 
     def start_again(self, marks: Marks) -> None:
         self.marks, self._strictly_checked = marks, []
+        self._right_calls.clear()
 
     def call_again(self, rule: Rule, data: Data, answer: Data) -> None:
         """Raises if the reference differs from itself."""

@@ -67,7 +67,7 @@ def likely_cause(
     if want.is_floating_point() and want.numel() > 1 and tolerance != EXACTLY:
         rounding = Tolerance(_ROUNDING, _ROUNDING * float(want.std(correction=0)))
         if not compare(output, want, rounding).misses:
-            return "Every error is small, as from computing in a lower precision"
+            return "Every error is small, as from a lower precision or a slightly different formula"
     return None
 
 

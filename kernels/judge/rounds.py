@@ -129,7 +129,7 @@ class _Round:
                 self._look_for_failed_launch(reply)
             raise
         if reply.get("other_dtypes"):
-            self._examiner.note("dtype", "Its result has another dtype than the reference's.")
+            self._examiner.note_cast()
         return reply
 
     def _result_in(self, slot: Slot) -> Data:

@@ -144,6 +144,12 @@ def test_a_verdict_says_that_a_slice_came_as_a_dense_copy(grade):
     assert "dense copy" in run.reason
 
 
+def test_a_result_that_passed_only_once_converted_was_never_right(grade):
+    run = grade(problem("return x > 0"), solution("return x.relu()"))
+    assert run.result is Result.WRONG
+    assert "was right" not in run.reason
+
+
 def test_a_huge_problem_is_refused(grade):
     huge = problem("return x.abs()", "torch.randn(ROWS, 1 << 20)", top="ROWS = 1 << 20")
     run = grade(huge, solution("return x.abs()"))
