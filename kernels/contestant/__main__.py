@@ -99,6 +99,7 @@ class Contestant:
         if convention is KERNELBENCH:
             setup = _unpacked(request)
             models.lend_problem_names(_SOLUTION.read_bytes())
+            torch.set_default_dtype(setup["dtype"])  # For its constants as well as its model.
             with kernel_runs():
                 kind = models.solution_class(_import_solution(), setup["name"])
                 self._model = model = models.build(kind, setup, self._device)

@@ -25,6 +25,8 @@ def import_ahead(libraries: Iterable[str]) -> None:
             if name == TRITON and os.environ["MIRROR_DEVICE"] != "cpu":
                 # The first launch would hash Triton's 500 MB library while it holds the GPU.
                 importlib.import_module("triton.runtime.cache").triton_key()
+            elif name == TRITON:
+                importlib.import_module("triton.compiler.code_generator")
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 The interpreter runs any Python, such as `break` or an `if` on a block, and no GPU would.
 """
 
+import ast
 import inspect
 import os
 import re
@@ -101,13 +102,15 @@ class CompilerCheck:
         self._accepted.add(key)
 
     def _specialization(self, kernel: Any, values: tuple[Any, ...], named: dict[str, Any]) -> str:
-        """Equal for launches that a GPU compiles once."""
+        """Equal for launches that the front end takes alike."""
         if kernel not in self._binders:
             self._binders[kernel] = _binder(self._twins[kernel], make_backend(_NVIDIA[0]))
         try:
-            return repr(self._binders[kernel](*values, **named)[1:])
+            _, arguments, options = self._binders[kernel](*values, **named)
         except TypeError:  # It may only be an interpreted function, given as an argument.
             return repr((values, named))
+        # The front end only passes an argument's alignment on, so that makes no difference.
+        return repr(([one if "constexpr" in one[0] else one[0] for one in arguments], options))
 
     @contextmanager
     def _as_on_gpu(self) -> Iterator[None]:
@@ -130,17 +133,14 @@ class CompilerCheck:
 
     def _place_of(self, error: BaseException | None) -> list[tuple[str, int]]:
         """The file and line in each function that the compiler was in, the outermost first."""
+        functions = {twin.src: twin.fn for twin in self._twins.values()}
         places = []
         while error:
-            source, line = getattr(error, "src", None), getattr(error, "node", None)
-            for twin in self._twins.values():
-                if twin.src == source and hasattr(line, "lineno"):
-                    lines, first = inspect.getsourcelines(twin.fn)
-                    decorators = len(lines) - len(twin.src.splitlines())
-                    places.append(
-                        (twin.fn.__code__.co_filename, first + decorators + line.lineno - 1)
-                    )
-                    break
+            source, node = getattr(error, "src", ""), getattr(error, "node", None)
+            if source in functions and isinstance(node, ast.stmt | ast.expr):
+                lines, first = inspect.getsourcelines(function := functions[source])
+                before = first - 1 + len(lines) - len(source.splitlines())  # With its decorators.
+                places.append((function.__code__.co_filename, before + node.lineno))
             error = error.__cause__ or error.__context__
         return places
 
