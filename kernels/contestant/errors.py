@@ -64,9 +64,13 @@ def _describe(error: BaseException, causes: int) -> Message:
     origin = _unwrapped(error)
     in_kernel = list(filter(_is_own, vars(error).get(_REFUSED_AT, ())))
     own = in_kernel or _own_frames(origin) or _own_frames(error)
+    text = str(error)
+    if origin is not error and text.endswith("^"):
+        # For a fault in a helper, Triton's compiler only points at the call.
+        text += "\n" + str(origin).strip().rpartition("\n")[2]
     description: Message = {
         "type": type(error).__name__[:200],
-        "text": _shortened(_without_host_paths(str(error))),
+        "text": _shortened(_without_host_paths(text)),
         "line": own[-1].lineno if own else None,
         "file": (own_file(own[-1].filename) or "")[:200] if own else "",
         "code": (own[-1].line or "")[:200] if own else "",

@@ -107,7 +107,7 @@ def test_what_no_gpu_compiles_has_crashed(results, body):
 
 
 def test_a_helpers_fault_is_at_its_own_line(results):
-    assert "at line 6; did you mean sum?" in stop_for(results["in a helper"]).reason
+    assert "'summ' at line 6; did you mean sum?" in stop_for(results["in a helper"]).reason
 
 
 @pytest.mark.parametrize("name", ["warps", "unknown argument"])
