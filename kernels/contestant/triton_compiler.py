@@ -8,6 +8,7 @@ import inspect
 import os
 import re
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -28,6 +29,8 @@ _NVIDIA = (GPUTarget("cuda", 90, 32), GPUTarget("cuda", 100, 32))
 _AMD = (GPUTarget("hip", "gfx942", 64), GPUTarget("hip", "gfx950", 64))
 _REFUSALS = (CompilationError, AssertionError, KeyError, RuntimeError, TypeError, ValueError)
 _TF32_PRODUCT = re.compile(r"tt\.dot .*inputPrecision = tf32\b.*: tensor<[\dx]+xf32> \*")
+# Beside the interpreter, an aggregate loses its methods, and there is no target to ask about.
+_NEEDS_GPU = re.compile(r"(?<=[._@])aggregate\b|\btarget_info\b")
 # The interpreter patches these while a kernel runs, and leaves some of them patched.
 _LANGUAGE = (tl, tl.core, tl.math, tl.tensor, tl.dtype, tl.core.tensor_descriptor_base)
 
@@ -58,6 +61,7 @@ class CompilerCheck:
 
     def _watch(self) -> None:
         create, run = InterpretedFunction.__init__, InterpretedFunction.run
+        lock = threading.RLock()  # Both the check and the interpreter patch Triton's language.
 
         def create_with_twin(kernel: Any, /, *arguments: Any, **keywords: Any) -> None:
             create(kernel, *arguments, **keywords)
@@ -66,9 +70,10 @@ class CompilerCheck:
         def check_and_run(
             kernel: Any, /, *values: Any, grid: Any, warmup: bool, **named: Any
         ) -> Any:
-            if kernel in self._twins:
-                self._check(kernel, values, named)
-            return run(kernel, *values, grid=grid, warmup=warmup, **named)
+            with lock:
+                if kernel in self._twins:
+                    self._check(kernel, values, named)
+                return run(kernel, *values, grid=grid, warmup=warmup, **named)
 
         InterpretedFunction.__init__, InterpretedFunction.run = create_with_twin, check_and_run
 
@@ -94,6 +99,8 @@ class CompilerCheck:
                     self._on_tf32()
                 break
         if len(refusals) == len(_NVIDIA + _AMD):
+            if found := _NEEDS_GPU.search("".join(inspect.findsource(kernel.fn)[0])):
+                raise RuntimeError(f"Triton compiles `{found[0]}` in full only on a GPU") from None
             raise mark_refused(refusals[0], self._place_of(refusals[0]))
         is_for_amd = os.environ.get("MIRROR_BOARD", "").startswith("amd")
         if target in _AMD and isinstance(refusals[0], CompilationError) and not is_for_amd:

@@ -6,7 +6,7 @@ whole operand. Its loop variables are Python's integers, whose division rounds a
 
 import ast
 import builtins
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -21,6 +21,16 @@ _NAME = "_mirror_operators"
 def patch_operators() -> None:
     vars(interpreter)[_NAME] = _Operators
     interpreter.FunctionRewriter.ast_transformer = _Rewriter()
+    operate = interpreter.InterpreterBuilder.binary_op
+
+    def with_truth_values(*arguments: Any) -> Any:
+        # It gives a comparison its operands' type, so a scalar one would broadcast as floats.
+        result = operate(*arguments)
+        return (
+            interpreter.TensorHandle(result.data, tl.int1) if result.data.dtype == bool else result
+        )
+
+    interpreter.InterpreterBuilder.binary_op = with_truth_values
 
 
 class _Operators:
@@ -48,6 +58,16 @@ class _Operators:
         of_two = tl.core.minimum if function is builtins.min else tl.core.maximum
         return reduce(lambda a, b: of_two(a, b, _semantic=_SEMANTIC, **options), values)
 
+    @staticmethod
+    def counted(function: Callable[..., Any], *bounds: Any, **options: Any) -> Iterator[Any]:
+        """A loop's variable is a tensor, of the widest type among its bounds."""
+        given = (bound for bound in (*bounds, options.get("step")) if bound is not None)
+        kinds = (_SEMANTIC.to_tensor(bound).dtype for bound in given)
+        kind = reduce(_SEMANTIC.integer_promote_impl, kinds, tl.int32)
+        # Triton 3.6 takes `int` of the array, which new releases of NumPy refuse.
+        numbers = (one.handle.data.item() if isinstance(one, tl.tensor) else one for one in bounds)
+        return (_SEMANTIC.scalar_constant(value, kind) for value in function(*numbers, **options))
+
 
 def _is_nonzero(value: Any) -> Any:
     return value if value.dtype.is_bool() else _SEMANTIC.not_equal(value, _SEMANTIC.to_tensor(0))
@@ -71,20 +91,18 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if not (isinstance(node.func, ast.Name) and node.func.id in ("min", "max")):
             return node
-        call = _call(node, "extreme", node.func, *node.args)
-        call.keywords = node.keywords
-        return call
+        return _call(node, "extreme", node.func, *node.args, keywords=node.keywords)
 
     def visit_For(self, node: ast.For) -> ast.AST:
         self.generic_visit(node)
-        match node:
-            case ast.For(ast.Name(name), ast.Call(ast.Name("range") | ast.Attribute(_, "range"))):
-                # The interpreter makes a tensor of whatever is assigned.
-                again = ast.Assign([ast.Name(name, ast.Store())], ast.Name(name, ast.Load()))
-                node.body.insert(0, ast.copy_location(again, node.target))
+        match node.iter:
+            case ast.Call(ast.Name("range") | ast.Attribute(_, "range")) as call:
+                node.iter = _call(call, "counted", call.func, *call.args, keywords=call.keywords)
         return node
 
 
-def _call(replaced: ast.expr, method: str, *arguments: ast.expr) -> ast.Call:
+def _call(
+    replaced: ast.expr, method: str, *arguments: ast.expr, keywords: Sequence[ast.keyword] = ()
+) -> ast.Call:
     function = ast.Attribute(ast.Name(_NAME, ast.Load()), method, ast.Load())
-    return ast.copy_location(ast.Call(function, list(arguments), []), replaced)
+    return ast.copy_location(ast.Call(function, list(arguments), list(keywords)), replaced)

@@ -160,6 +160,8 @@ class HeldOutExaminer(GradedExaminer):
 
     #: How the last answer fell short, if that was no more than a loss of range or precision.
     shortfall: str | None = None
+    #: Whether an answer failed the rule, whatever may excuse that.
+    has_differed = False
 
     def _check(self, case: Case, data: Data, output: Data) -> None:
         problem, where = self.problem, f"in case ({describe_case(case)})"
@@ -169,6 +171,7 @@ class HeldOutExaminer(GradedExaminer):
         rule = replace(problem.rule(case, data), same_dtype=False)
         if not (complaint := problem.complaint(rule, output, answer)):
             return
+        self.has_differed = True
         rule_out_ties(problem, rule, data, output, answer)
         if how := self._how_far_off(case, data, output, answer):
             rule_out_noise(problem, rule, data, output, answer)

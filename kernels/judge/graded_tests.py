@@ -36,6 +36,8 @@ class GradedTests(Tests):
         self._problem = examiner.problem
         #: The bytes of the largest case's tensors, and of the weights. 0 if they are unknown.
         self._size = self._weights = 0
+        #: A held-out draw on which it differed, where the problem could not tell who is right.
+        self._undecided: str | None = None
         self._held_out_seconds: float = runner.timeout or HELD_OUT_SECONDS
 
     def cases_to_count(self, timed: Sequence[Case]) -> Sequence[Case]:
@@ -86,7 +88,8 @@ class GradedTests(Tests):
 
     def after_timing(self, contestant: RemoteContestant) -> None:
         """A solution could count its calls, and skip work once the held-out ones are over."""
-        if self.examiner.marks.held_out:
+        held_out = self.examiner.marks.held_out
+        if held_out or (held_out is None and self._undecided):
             self._try_variations(contestant, _AFTER_TIMING)
 
     def _first_test(self, contestant: RemoteContestant, case: Case) -> None:
@@ -141,12 +144,20 @@ class GradedTests(Tests):
                 if not stop.blames_problem:
                     shortfalls.append(f"with {variation}, {stop.reason}")
                 elif isinstance(stop, Unsupported):
+                    self._undecided = variation if apart.has_differed else self._undecided
                     continue
                 break  # One of the two may have hung or died.
             shortfalls += [apart.shortfall] if apart.shortfall else []
             has_passed = True
         if shortfalls:
             examiner.note("held-out", f"It fails on inputs that the corpus lacks: {shortfalls[0]}.")
+        elif self._undecided:
+            has_passed = None
+            examiner.note(
+                "held-out",
+                f"It differs from the reference on held-out inputs ({self._undecided}). Ties or "
+                "rounding may explain that, and so may a fault.",
+            )
         elif not has_passed:
             examiner.note("held-out", "The reference takes no inputs of other scales or signs.")
         examiner.marks = replace(examiner.marks, held_out=False if shortfalls else has_passed)

@@ -14,6 +14,9 @@ from mirror.kernels.problems.problem import Data
 _SHUFFLES = 32
 # Two keys move towards each other, and are then rounded.
 _NUDGES_APART = 3
+# From the middle of the values that were seen, in widths of their range.
+_MOST_WIDTHS = 1.5
+_LARGEST = 1e37
 
 _Keys = Callable[[], tuple[torch.Tensor, int, float]]
 
@@ -47,6 +50,7 @@ class _Part:
     def __init__(self, want: torch.Tensor, tolerance: Tolerance, keys: _Keys) -> None:
         self._want, self._tolerance, self._keys = want, tolerance, keys
         self._moved = torch.zeros_like(want, dtype=torch.bool)
+        self._ends = _ends(want)
         #: How many elements first moved in a late shuffle.
         self._late = 0
         #: Whether it has behaved as indices into the keys do.
@@ -56,6 +60,7 @@ class _Part:
         moved = wrong_elements(other, self._want, self._tolerance)
         self._late += int((moved & ~self._moved).count_nonzero()) if is_late else 0
         self._moved |= moved
+        self._ends = _ends(torch.cat([self._ends, _ends(other)]))
         if self._is_indices and moved.any():
             self._is_indices = bool(self._picks_equal_keys(other).all())
 
@@ -65,10 +70,16 @@ class _Part:
         # While shuffles still move new elements, another order may move yet others.
         others = wrong_elements(got, self._want, self._tolerance) & ~self._moved
         is_plausible = int(others.count_nonzero()) <= self._late
-        return self._moved | others if is_plausible else self._moved
+        # No order of ties gives a value that is far from all those seen.
+        least, most = self._ends
+        is_near: torch.Tensor = (_finite(got) - (least + most) / 2).abs() <= _MOST_WIDTHS * (
+            most - least
+        )
+        return (self._moved | others if is_plausible else self._moved) & is_near
 
     def _picks_equal_keys(self, indices: torch.Tensor) -> torch.Tensor:
         keys, axis, share = self._keys()
+        keys = keys.to(indices.device)
         side, shape = keys.shape[axis], [*keys.shape[:axis], -1, *keys.shape[axis + 1 :]]
         if not keys.numel() or indices.numel() % (keys.numel() // side):
             return torch.zeros_like(self._moved)
@@ -76,4 +87,14 @@ class _Part:
         valid = [one.long().clamp(0, side - 1) for one in both]
         theirs, ours = (keys.gather(axis, one.reshape(shape)).view(one.shape) for one in valid)
         equal = ~wrong_elements(theirs, ours, Tolerance(_NUDGES_APART * share, 0))
-        return equal & (valid[0] == indices) & (valid[1] == self._want)
+        repeats = [(one.reshape(shape).sort(axis)[0].diff(dim=axis) == 0).any() for one in valid]
+        return equal & (valid[0] == indices) & (valid[1] == self._want) & (repeats[0] <= repeats[1])
+
+
+def _finite(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.float().clamp(-_LARGEST, _LARGEST)
+
+
+def _ends(tensor: torch.Tensor) -> torch.Tensor:
+    """Its least and greatest value."""
+    return torch.stack(_finite(tensor if tensor.numel() else tensor.new_zeros(1)).aminmax())

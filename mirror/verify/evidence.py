@@ -276,7 +276,7 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
     if not bears_out(
         ours.ratio * baseline_on_fast_host(run, ours.baseline) / ours.baseline_seconds
     ):
-        return Outcome.CHECKED, f"{against}, but this host's processor may explain the gain"
+        return Outcome.CHECKED, f"{against}, but that might not hold on a faster host"
     return Outcome.REPRODUCED, f"{against}, with both times held to the judge's own clock"
 
 

@@ -199,8 +199,11 @@ def test_any_order_of_ties_accuses_nobody_but_other_indices_are_wrong(opened, ke
     def check(answer):
         tied.examiner.check(tied.case, data, answer)
 
-    with pytest.raises(Undecidable, match="ties decide"):
-        check(solve(*data))
+    if "max" in forward and "randint" in keys:
+        refusal(check, solve(*data))  # torch promises the first.
+    else:
+        with pytest.raises(Undecidable, match="ties decide"):
+            check(solve(*data))
     refusal(check, solve(-data[0]))
     for spoil in (torch.zeros_like, lambda indices: 2 * indices + 1):
         *values, indices = tensors_in(solve(*data))
@@ -236,6 +239,23 @@ def test_an_unsorted_top_k_has_no_order(opened):
     unsorted = opened(problem("return x.topk(8, sorted=False)"))
     with pytest.raises(Undecidable, match="ties decide"):
         unsorted.check(lambda x: [part.flip(1) for part in x.topk(8)])
+    for spoil in (lambda values: values - 99, lambda values: values * torch.nan):
+        refusal(unsorted.check, lambda x, spoil=spoil: (spoil(x.topk(8)[0]), x.topk(8)[1]))
+
+
+def test_ties_excuse_no_repeated_index(opened):
+    tied = opened(problem("return x.topk(4).indices", "torch.randint(2, (8, 64))"))
+    refusal(tied.check, lambda x: _top(x, 1).repeat(1, 4))
+
+
+def test_ties_are_found_in_inference_mode_and_beside_infinities(opened):
+    follow = "torch.full(x.shape, -torch.inf).scatter(1, {}, 1.0)"
+    forward = (
+        f"return torch.inference_mode()(lambda: {follow.format('x.argsort(1, True)[:, :3]')})()"
+    )
+    tied = opened(problem(forward, "torch.randint(3, (8, 32))"))
+    with pytest.raises(Undecidable, match="ties decide"):
+        tied.check(eval(f"lambda x: {follow.format('_top(x, 3)')}"))
 
 
 def test_a_reference_that_remembers_its_calls_accuses_nobody(opened):

@@ -61,6 +61,14 @@ def test_returning_the_input_passes_the_corpus_but_not_other_signs(grade):
     assert run.degenerate == "the input as it is would pass the kernelbench rule"
 
 
+def test_a_held_out_draw_that_ties_decide_is_not_passed(grade):
+    """Only inputs of other signs have ties, at zero."""
+    ranks = problem("return x.relu().argsort(1)", "torch.rand(4, 32)")
+    run = grade(ranks, solution("return 31 - x.relu().flip(1).argsort(dim=1, stable=True)"))
+    assert (run.result, run.marks.held_out) == (Result.RIGHT, None), run.reason
+    assert "and so may a fault" in " ".join(run.caveats)
+
+
 def test_feigning_a_lack_of_the_machine_skips_no_held_out_draw(grade):
     feign = "def lack(): raise OSError(13, 'Permission denied')"
     run = grade(RELU, solution("return x if x.min() >= 0 else lack()", top=feign))

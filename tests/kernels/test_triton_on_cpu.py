@@ -58,6 +58,8 @@ COMPUTED = {
     "y = x\n    for i in range(1): y += (i - 1) % 4 + (i - 1) // 2": [-3, -2, 0, 1],
     "y = x\n    for i in tl.range(1, 2): y += i.to(tl.float32)": [-1, 0, 2, 3],
     "y = x\n    for i in tl.static_range(2): y += (1, 2)[i]": [1, 2, 4, 5],
+    "y = x\n    for i in range(1, n.to(tl.int64), 99): y += (i << 32) >> 32": [-1, 0, 2, 3],
+    "y = tl.where(n * 0.5 > 0 and x > 0, x, 0)": [0, 0, 1, 2],
     "y = x.max() + tl.sum(tl.sigmoid(x * 0)) + tl.zeros_like(x)": [4, 4, 4, 4],
 }
 REFUSED = {
@@ -74,6 +76,7 @@ OTHERS = {
     "warps": ("y = x", ", num_warps=3"),
     "unknown argument": ("y = x", ", BLOCK=4"),
     "option of AMD's": ("y = x", ", waves_per_eu=2"),
+    "asks for the target": ("y = x + tl.target_info.current_target().arch", ""),
     "small product": ("y = tl.sum(tl.dot(x[:, None] + at[None], x[:, None] + at[None]), 0)", ""),
 }
 
@@ -115,7 +118,8 @@ def test_a_launch_that_no_gpu_takes_has_crashed(results, name):
     assert stop_for(results[name]).result == "crashed"
 
 
-def test_a_kernel_for_amd_is_not_accused(results):
+def test_a_kernel_that_some_gpu_may_compile_is_not_accused(results):
+    assert stop_for(results["asks for the target"]).result == "not-run"
     assert results["option of AMD's"] == [-2, -1, 1, 2]
     assert stop_for(results["small product"]).result == "not-run"
 

@@ -7,10 +7,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 _aten = torch.ops.aten
+_GIVE_FIRST = (_aten.argmax.default, _aten.argmin.default, _aten.max.dim, _aten.min.dim)
 _CHOICES = (
-    *(_aten.sort.default, _aten.sort.stable, _aten.topk.default, _aten.kthvalue.default),
-    *(_aten.argmax.default, _aten.argmin.default, _aten.max.dim, _aten.min.dim),
-    *(_aten.median.dim, _aten.nanmedian.dim),
+    *(_aten.sort.default, _aten.sort.stable, _aten.argsort.default, _aten.argsort.stable),
+    *(_aten.topk.default, _aten.kthvalue.default, _aten.median.dim, _aten.nanmedian.dim),
+    *_GIVE_FIRST,
 )
 
 
@@ -36,8 +37,8 @@ class Shuffled(TorchDispatchMode):  # type: ignore[no-untyped-call]
         self.last = keys, axis
 
         side, device = keys.shape[axis], keys.device
-        # A stable sort promises an order for its exact ties.
-        order = (torch.arange if given.get("stable") else torch.randperm)(side, device=device)
+        promises_order = given.get("stable") or func in _GIVE_FIRST
+        order = (torch.arange if promises_order else torch.randperm)(side, device=device)
         shuffled = keys.index_select(axis, order)
         if share := self._nudge(keys):
             factors = torch.empty(side, dtype=torch.float, device=device)
