@@ -23,6 +23,7 @@ _IMPORT_MACHINERY = re.compile(r"<frozen importlib|/importlib/__init__\.py$")
 _FINDS_LIBRARIES = re.compile(rb"\bsys\.path\b|\bpip\b")
 _RAISED_BY_KERNEL = "_mirror_raised_by_kernel"
 _REFUSED_AT = "_mirror_refused_at"
+_REFUSED_GLOBAL = re.compile(r"Cannot access global variable (\w+)")
 _DEVICE_FAULT = re.compile("(CUDA|HIP) error: (?!out of memory)")
 
 
@@ -99,12 +100,15 @@ def _read_source(error: BaseException, frame: traceback.FrameSummary) -> Message
     if isinstance(error, AttributeError):
         # torch's modules do not say which attribute they lack, except in the message.
         unset.update(re.findall(r"has no attribute '(\w+)'", str(error)))
+    refused = _REFUSED_GLOBAL.match(str(error))
+    annotation = refused and rf"(?m)^{refused[1]} *: *[\w.]*constexpr\b".encode()
     own_words = _raising_module(error) == SOLUTION_MODULE and guards.raises(line)
     return {
         "own_words": own_words,
         "checks_gpu": own_words and guards.checks_gpu(line),
         "unset_by_gpu": bool(unset & guards.names_by_gpu()),
         "needs_optional": optional or (own_words and guards.checks_optional(line)),
+        "annotates_global": bool(annotation and re.search(annotation, source)),
         "finds_libraries": bool(_FINDS_LIBRARIES.search(source)),
         "autocasts": b"autocast" in source,
     }

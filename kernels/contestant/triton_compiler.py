@@ -100,7 +100,7 @@ class CompilerCheck:
                 break
         if len(refusals) == len(_NVIDIA + _AMD):
             if found := _NEEDS_GPU.search("".join(inspect.findsource(kernel.fn)[0])):
-                raise RuntimeError(f"Triton compiles `{found[0]}` in full only on a GPU") from None
+                raise RuntimeError(f"Triton compiles `{found[0]}` in full only on a GPU")
             raise mark_refused(refusals[0], self._place_of(refusals[0]))
         is_for_amd = os.environ.get("MIRROR_BOARD", "").startswith("amd")
         if target in _AMD and isinstance(refusals[0], CompilationError) and not is_for_amd:

@@ -134,6 +134,11 @@ def _lack(error: Mapping[str, Any], device: Device) -> Stop | None:
         return Stop(Result.NOT_RUN, "this machine's disk was full")
     if reason := keyword_exists_elsewhere(text):
         return Unsupported(reason)
+    if error.get("annotates_global"):
+        return Unsupported(
+            f"its kernel reads a global that is annotated `tl.constexpr`{_where(error)}; "
+            "write `NAME = tl.constexpr(…)`, or install Triton 3.2"
+        )
     if device.is_gpu:
         if text.startswith("OutOfMemoryError") and device.memory < _AMPLE_GPU_MEMORY:
             return Stop(Result.NOT_RUN, f"{device.name} has too little memory for it")

@@ -83,6 +83,7 @@ EXISTS_ELSEWHERE = {
     "tl._experimental_make_tensor_descriptor": "install Triton 3.3",
     in_triton("tl._experimental_descriptor_load(p)"): "install Triton 3.1 to 3.3",
     in_triton("tl.math.tanh(tl.load(p))"): "install Triton 2.3",
+    "TWO: tl.constexpr = 2\n" + in_triton("tl.store(p, TWO)"): "install Triton 3.2",
     "from triton.ops import matmul": "install Triton 2.3 to 3.1",
     "triton.Config({}, num_consumer_groups=2)": "install Triton 3.2",
     "import triton.language.extra.tlx": "github.com/facebookexperimental/triton",
