@@ -245,6 +245,7 @@ def test_a_solution_that_cannot_be_run_is_not_blamed(source, reason):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("patient_clock")
 def test_the_baseline_is_timed_and_a_buffer_is_read_in_place_by_the_judge_s_clock():
     record = definition("from __future__ import annotations\ndef run(x):\n    return x * 2\n")
     runner, cases = set_up_runner(choose_sandbox(), device="cpu"), ({"n": 4},)
@@ -253,5 +254,5 @@ def test_the_baseline_is_timed_and_a_buffer_is_read_in_place_by_the_judge_s_cloc
     source = b"import torch\ndef run(x, y):\n    torch.add(x, x, out=y)\n"
     run = judge(runner, Job(problem, source, problem.profile, cases, cases, (Baseline.TF32,)))
     assert run.result is Result.RIGHT, run.reason
-    assert [speedup.baseline for speedup in speedups(run)] == [Baseline.TF32]
+    assert [speedup.baseline for speedup in speedups(run)] == [Baseline.TF32], run.caveats
     assert not any("copy of the result" in caveat for caveat in run.caveats)

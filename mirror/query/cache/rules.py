@@ -35,6 +35,7 @@ _CODE = (
     "values/*",
     "verify/evidence.py",
     "verify/hosts.py",
+    "verify/speedup_caveats.py",
     "verify/measured.py",
     "verify/speedups.py",
 )
