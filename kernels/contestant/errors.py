@@ -96,7 +96,7 @@ def _read_source(error: BaseException, frame: traceback.FrameSummary) -> Message
         unset.update(guards.names_on(line))
     elif isinstance(error, NameError):
         unset.add(error.name)
-    optional = bool(unset & guards.optional_names())
+    optional = bool(unset and unset & guards.optional_names())
     if isinstance(error, AttributeError):
         # torch's modules do not say which attribute they lack, except in the message.
         unset.update(re.findall(r"has no attribute '(\w+)'", str(error)))
@@ -106,7 +106,7 @@ def _read_source(error: BaseException, frame: traceback.FrameSummary) -> Message
     return {
         "own_words": own_words,
         "checks_gpu": own_words and guards.checks_gpu(line),
-        "unset_by_gpu": bool(unset & guards.names_by_gpu()),
+        "unset_by_gpu": bool(unset and unset & guards.names_by_gpu()),
         "needs_optional": optional or (own_words and guards.checks_optional(line)),
         "annotates_global": bool(annotation and re.search(annotation, source)),
         "finds_libraries": bool(_FINDS_LIBRARIES.search(source)),

@@ -18,8 +18,10 @@ from mirror.values.references import Baseline, Reference
 _PARTS = {
     "process": "the problem's process",
     "generate_input": "the problem's code for its inputs",
-    **dict.fromkeys(("ref_kernel", "afresh", "nudged", "exact"), "the problem's reference"),
-    **dict.fromkeys(("shuffled", "last_keys"), "the problem's reference"),
+    **dict.fromkeys(
+        ("ref_kernel", "afresh", "nudged", "exact", "shuffled", "last_keys"),
+        "the problem's reference",
+    ),
 }
 _MOST_FACTS = 4096
 
