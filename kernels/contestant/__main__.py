@@ -9,7 +9,6 @@ import sys
 from contextlib import ExitStack, closing
 from importlib import metadata
 from pathlib import Path
-from threading import Event
 from types import ModuleType
 from typing import Any
 
@@ -99,7 +98,8 @@ class Contestant:
         if convention is KERNELBENCH:
             setup = _unpacked(request)
             models.lend_problem_names(_SOLUTION.read_bytes())
-            torch.set_default_dtype(setup["dtype"])  # For its constants as well as its model.
+            # In KernelBench's one process, the problem's default dtype is the solution's too.
+            torch.set_default_dtype(setup["dtype"])
             with kernel_runs():
                 kind = models.solution_class(_import_solution(), setup["name"])
                 self._model = model = models.build(kind, setup, self._device)
@@ -160,9 +160,8 @@ def main() -> None:
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
     os.set_inheritable(int(sys.argv[1]), False)
     device = torch.device(os.environ["MIRROR_DEVICE"])
-    uses_tf32 = Event()
     if device.type == "cpu":
-        pretend_gpu(on_tf32=uses_tf32.set)
+        pretend_gpu()
     contestant, tripwire, threads = Contestant(device), Tripwire(), ThreadWatch()
     while True:
         request = channel.receive(takes_fds=True)
@@ -173,7 +172,6 @@ def main() -> None:
         except Exception as error:
             reply = {"error" if is_kernels_fault(error) else "own_error": describe_error(error)}
         fds = reply.pop("fds", [])
-        reply["uses_tf32"] = uses_tf32.is_set()
         reply["leaves_threads"] = threads.leaves_threads(request["do"])
         channel.send({**reply, "replaced": tripwire.replaced(), "nonce": request["nonce"]}, fds)
         for fd in fds:

@@ -71,9 +71,6 @@ def build(kind: Any, setup: dict[str, Any], device: torch.device) -> Any:
     """On the host and then moved, as KernelBench does, so that equal draws give equal weights."""
     given = setup["arguments"], setup["keywords"]
     arguments, keywords = map_tensors(lambda tensor: tensor.to(device, copy=True), given)
-    # In KernelBench's one process, a default dtype that the problem sets is the solution's too.
-    if torch.get_default_dtype() == torch.float:
-        torch.set_default_dtype(setup["dtype"])
     seed_all(WEIGHT_SEED)
     model = kind(*arguments, **keywords)
     if isinstance(model, nn.Module):

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import sys
 from collections.abc import Callable, Iterator
+from threading import Event
 from typing import Any
 
 import torch
@@ -14,6 +15,8 @@ from mirror.kernels.contestant.own_code import module_name
 from mirror.kernels.contestant.pretend_streams import pretend_streams
 from mirror.values.conventions import SOLUTION_MODULE
 
+#: Set once a kernel has a product that a GPU would compute in TF32.
+USES_TF32 = Event()
 _FOREVER = contextlib.ExitStack()
 
 
@@ -67,7 +70,7 @@ def cuda_means(device: str) -> Iterator[None]:
         vars(torch)["Generator"] = original
 
 
-def pretend_gpu(on_tf32: Callable[[], None] = lambda: None) -> None:
+def pretend_gpu() -> None:
     """For the rest of this process."""
     _FOREVER.enter_context(cuda_means("cpu"))
     stand_ins: dict[str, Callable[..., Any]] = {
@@ -98,7 +101,7 @@ def pretend_gpu(on_tf32: Callable[[], None] = lambda: None) -> None:
 
         patch_bfloat16()
         patch_operators()
-        CompilerCheck(on_tf32)
+        CompilerCheck(on_tf32=USES_TF32.set)
         # It spends over a third of its time on checks for overflow whose results it never reads.
         interpreter_builder.options = InterpreterOptions(sanitize_overflow=False)
         # Timing a config needs a GPU driver. With all of them tied, the first one wins.

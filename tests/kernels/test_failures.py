@@ -1,13 +1,11 @@
 """Which failures are the kernel's own, and which come from what this machine lacks."""
 
 import json
-import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import torch
+from pretended_gpu import import_each
 
 from mirror.kernels.contestant.channel import LONGEST_MESSAGE
 from mirror.kernels.judge.failures import classify_error
@@ -17,29 +15,6 @@ from mirror.values.runs import Result
 CPU = find_device("cpu")
 GPU = Device("NVIDIA H100 80GB HBM3", torch.device("cuda"), 80 << 30)
 HEADER = "import os, sys, torch, triton, triton.language as tl; x = torch.ones(4, 4)\n"
-# `pretend_gpu` lasts as long as its process, so all the sources share one of their own.
-DESCRIBE_EACH = """
-import contextlib, importlib.util, io, json, pathlib, sys, tempfile
-from mirror.kernels.contestant.errors import describe_error
-from mirror.kernels.contestant.pretend_gpu import pretend_gpu
-
-pretend_gpu()
-accounts = {}
-for index, source in enumerate(json.load(sys.stdin)):
-    path = pathlib.Path(sys.argv[1], str(index), "submission.py")
-    path.parent.mkdir()
-    path.write_text(source)
-    sys.path.append(str(path.parent))
-    sys.modules.pop("submission", None)
-    sys.__stderr__ = io.StringIO()
-    try:
-        importlib.import_module("submission")
-        accounts[source] = None, ""
-    except Exception as error:
-        accounts[source] = describe_error(error), sys.__stderr__.getvalue()
-    sys.path.remove(str(path.parent))
-print(json.dumps(accounts))
-"""
 
 
 def in_triton(line):
@@ -185,14 +160,10 @@ def failure_of(tmp_path_factory):
     """For a source, what the judge is told and what is printed."""
     sources = [*MISTYPED, *MENTIONS_CUDA, *EXISTS_ELSEWHERE, *NEEDS_GPU, *HARMLESS.values()]
     sources += [NESTED, UNPARSED, LONG]
-    output = subprocess.check_output(
-        [sys.executable, "-c", DESCRIBE_EACH, tmp_path_factory.mktemp("submissions")],
-        input=json.dumps([HEADER + source for source in sources]).encode(),
-        env={**os.environ, "TRITON_INTERPRET": "1", "CUDA_VISIBLE_DEVICES": ""},
-        cwd=Path(__file__).parents[2],
-    )
-    accounts = json.loads(output)
-    return lambda source: accounts[HEADER + source]
+    folder = tmp_path_factory.mktemp("submissions")
+    accounts = import_each((HEADER + source for source in sources), folder)
+    failures = [[account["error"], account["printed"]] for account in accounts]
+    return dict(zip(sources, failures, strict=True)).__getitem__
 
 
 @pytest.mark.parametrize("source", MISTYPED)

@@ -142,6 +142,13 @@ def test_the_problems_default_dtype_holds_for_both_models(grade, dtype, is_repea
     assert run.marks.strict
 
 
+def test_a_solution_may_set_float32_back(grade):
+    top, forward = "torch.set_default_dtype(torch.{})".format, "return x * {}".format
+    source = solution(forward("torch.ones(1).element_size()"), top=top("float"))
+    run = grade(problem(forward(4), top=top("double")), source)
+    assert run.result is Result.RIGHT, run.reason
+
+
 def test_a_verdict_says_that_a_slice_came_as_a_dense_copy(grade):
     sliced = problem("return x.sum(1)", "torch.randn(16, 48)[:, :24]")
     run = grade(sliced, solution("return x.sum(1)"))
@@ -213,6 +220,44 @@ ON_GPU = {
         ),
     ),
 }
+
+
+TOP_EIGHT = problem("return x.topk(8)", "torch.rand(64, 1024).half()")
+SORTED = "return [part[:, :8] for part in ({}).sort(descending=True, stable=True)]".format
+CONSTANT = "torch.set_default_dtype(torch.double); SCALE = torch.randn(64)"
+SCALED = "return self.a(x) * SCALE.to(x.device)"
+# Each with the results that it may have.
+ON_ANY_DEVICE = {
+    "other ties": (TOP_EIGHT, solution(SORTED("x")), {Result.RIGHT, Result.NOT_RUN}),
+    "other keys": (TOP_EIGHT, solution(SORTED("-x")), {Result.WRONG}),
+    "constant": (problem(SCALED, init=A, top=CONSTANT), solution(SCALED, A), {Result.RIGHT}),
+    "slice": (
+        problem("return x.sum(1)", "torch.randn(16, 48)[:, :24]"),
+        solution("return x.sum(1)"),
+        {Result.RIGHT},
+    ),
+    "dropout": (
+        problem("return torch.dropout(x, 0.2, True).softmax(-1)", "torch.rand(2, 99999)"),
+        solution("return torch.zeros_like(x)"),
+        {Result.NOT_RUN},
+    ),
+}
+
+
+@pytest.mark.gpu
+def test_ties_and_random_draws_on_a_gpu():
+    """A GPU orders ties in its own way, and has its own generator."""
+
+    def run(name):
+        reference, source, _ = ON_ANY_DEVICE[name]
+        graded = ModelProblem(Reference(name, reference.encode()))
+        return judge(runner, Job(graded, source.encode(), None))
+
+    runner = set_up_runner(choose_sandbox(), device="gpu")
+    with ThreadPoolExecutor(len(ON_ANY_DEVICE)) as pool:
+        runs = dict(zip(ON_ANY_DEVICE, pool.map(run, ON_ANY_DEVICE), strict=True))
+    print({name: (run.result, run.reason) for name, run in runs.items()})
+    assert not [name for name, run in runs.items() if run.result not in ON_ANY_DEVICE[name][2]]
 
 
 @pytest.mark.gpu

@@ -1,12 +1,7 @@
 """On the CPU a Triton kernel has its compiled meaning, and is refused where a GPU refuses it."""
 
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
+from pretended_gpu import import_each
 
 from mirror.kernels.judge.failures import classify_error
 from mirror.kernels.runner.devices import find_device
@@ -29,24 +24,6 @@ for n in (3, 16):
     kernel[(1,)](x, n, 4, None{})
 """
 BODY_LINE = 12
-# The stand-ins last as long as their process. A spare's objects are hidden from the collector.
-RUN_EACH = """
-import gc, json, pathlib, runpy, sys, triton
-from mirror.kernels.contestant.errors import describe_error
-from mirror.kernels.contestant.pretend_gpu import pretend_gpu
-
-gc.freeze()
-pretend_gpu()
-results = {}
-for index, (name, source) in enumerate(json.load(sys.stdin).items()):
-    (path := pathlib.Path(sys.argv[1], str(index), "submission.py")).parent.mkdir()
-    path.write_text(source)
-    try:
-        results[name] = runpy.run_path(path, run_name="submission")["x"].tolist()
-    except Exception as error:
-        results[name] = describe_error(error)
-print(json.dumps(results))
-"""
 COMPUTED = {
     "y = max(x, 0.0)": [0, 0, 1, 2],
     "y = min(x, 1.5, at)": [-2, -1, 1, 1.5],
@@ -84,13 +61,9 @@ OTHERS = {
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     parts = {body: (body, "") for body in (*COMPUTED, *REFUSED)} | OTHERS
-    output = subprocess.check_output(
-        [sys.executable, "-c", RUN_EACH, tmp_path_factory.mktemp("kernels")],
-        input=json.dumps({name: SOURCE.format(*two) for name, two in parts.items()}).encode(),
-        env={**os.environ, "TRITON_INTERPRET": "1", "CUDA_VISIBLE_DEVICES": ""},
-        cwd=Path(__file__).parents[2],
-    )
-    return json.loads(output)
+    sources = (SOURCE.format(*two) for two in parts.values())
+    accounts = import_each(sources, tmp_path_factory.mktemp("kernels"))
+    return {name: one["error"] or one["x"] for name, one in zip(parts, accounts, strict=True)}
 
 
 def stop_for(error):
