@@ -77,6 +77,11 @@ def eager_figure(result: dict) -> float:
     return result["timing"]["baselines"][0]["figure"]
 
 
+def outcomes(results: Sequence[dict]) -> str:
+    counts = Counter(result["outcome"] for result in results)
+    return ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+
+
 def print_speedups(label: str, results: Sequence[dict]) -> None:
     if not (timed := [result for result in results if result["speedups"]]):
         return
@@ -92,7 +97,7 @@ def print_speedups(label: str, results: Sequence[dict]) -> None:
             f"{statistics.geometric_mean(ratios):.2f}, median {statistics.median(ratios):.2f}, "
             f"most {max(ratios):.1f}"
         )
-    print(f"  {dict(Counter(result['outcome'] for result in results))}")
+    print(f"  {outcomes(results)}")
 
 
 def kind_of(result: dict) -> str:
@@ -105,7 +110,7 @@ def kind_of(result: dict) -> str:
 
 
 def print_totals(results: Sequence[dict]) -> None:
-    print(f"{len(results)} sources: {dict(Counter(result['outcome'] for result in results))}")
+    print(f"{len(results)} sources: {outcomes(results)}")
     print(f"{sum(bool(result['degenerate']) for result in results)} problems are degenerate.")
     right = [result for result in results if result["outcome"] in RIGHT_OUTCOMES]
     fallbacks = sum("did not compile here" in str(result["caveats"]) for result in right)
@@ -138,6 +143,10 @@ def main() -> None:
     results = json.loads(file.read_text()) if file.exists() else {}
     measure(options, results, file)
     print_totals(list(results.values()))
+    if len(devices := {result["device"] for result in results.values()}) > 1:
+        for device in sorted(devices):
+            print(f"\nOnly those on {device}:")
+            print_totals([result for result in results.values() if result["device"] == device])
 
 
 if __name__ == "__main__":
