@@ -5,6 +5,7 @@ import io
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -21,6 +22,7 @@ from mirror.kernels.contestant.models import (
     seed_all,
     unpack,
 )
+from mirror.kernels.problems.foreign.case_values import typed, why_fixed
 from mirror.kernels.problems.foreign.graded import Graded
 from mirror.values.references import OWN_CASE, Dialect
 
@@ -122,21 +124,33 @@ class ModelFile(Graded):
         names = vars(self._problem)
         parameters = inspect.signature(self._problem.get_inputs).parameters
         takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
-        case = {name: value for name, value in case.items() if name != OWN_CASE}
-        constants = {
-            name: case.pop(name) for name in [*case] if not (takes_any or name in parameters)
-        }
-        if unknown := constants.keys() - names.keys():
-            raise NameError(f"{min(unknown)} is neither a constant nor an argument of `get_inputs`")
+        arguments, constants = {}, {}
+        for name in (name for name in case if name != OWN_CASE):
+            known = [one[name] for one in names.get("CASES", ()) if name in one]
+            if name in parameters and parameters[name].default is not inspect.Parameter.empty:
+                known.append(parameters[name].default)
+            if takes_any or name in parameters:
+                arguments[name] = typed(name, case[name], known)
+            else:
+                constants[name] = self._new_constant(name, case[name], known)
         before = {name: names[name] for name in constants}
         setup = constants and self._plain_setup()
         names.update(constants)
         try:
             if constants and self._plain_setup() != setup:
                 raise ValueError("a case cannot change what `get_init_inputs` gives")
-            yield case
+            yield arguments
         finally:
             names.update(before)
+
+    def _new_constant(self, name: str, given: Any, known: list[Any]) -> Any:
+        if name not in (names := vars(self._problem)):
+            raise NameError(f"{name} is neither a constant nor an argument of `get_inputs`")
+        value = typed(name, given, [*known, names[name]])
+        is_new = repr(value) != repr(names[name])
+        if is_new and (why := why_fixed(Path(names["__file__"]).read_bytes(), name)):
+            raise ValueError(f"a case cannot change {name}, since {why}")
+        return value
 
     def _init_inputs(self) -> Any:
         return getattr(self._problem, "get_init_inputs", list)()
