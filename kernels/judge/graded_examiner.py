@@ -15,7 +15,9 @@ from mirror.kernels.judge.doubts import rule_out_drift, rule_out_noise, rule_out
 from mirror.kernels.judge.examiner import Examiner
 from mirror.kernels.judge.graded import GradedProblem, Undecidable, unsteady
 from mirror.kernels.judge.stop import Stop
+from mirror.kernels.judge.whole_numbers import WholeNumbers
 from mirror.kernels.problems.cases import Case, describe_case
+from mirror.kernels.problems.comparison import EXACTLY, compare
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.rule import Rule
 from mirror.kernels.runner.devices import Device
@@ -29,8 +31,8 @@ _FAR, _TIMES_ROUNDING = 0.2, 20
 _LEAST_SIZE = 1e-7
 # A loose rule lets a solution compute in 16 bits, so rounding is then as coarse as theirs.
 _ROUNDING_OF_RTOL, _COARSEST_ROUNDING = 0.1, 1e-3
-_OTHER_SIZES = 3
-_NO_FLOAT64 = "its reference fails in float64, or gives another answer there"
+_OTHER_SIZES, _MANY_TIMES = 3, 10
+_NO_FLOAT64 = "its reference cannot run in float64 throughout, or gives another answer there"
 
 
 class GradedExaminer(Examiner):
@@ -40,6 +42,7 @@ class GradedExaminer(Examiner):
         super().__init__(problem, device)
         #: Unset where float64 copies of the tensors would not fit in memory.
         self.uses_float64 = True
+        self._whole_numbers = WholeNumbers(problem)
 
     def start_again(self, marks: Marks) -> None:
         self.marks, self._strictly_checked = marks, []
@@ -64,6 +67,8 @@ class GradedExaminer(Examiner):
         if complaint or case not in self._strictly_checked:
             self._strictly_checked += [] if case in self._strictly_checked else [case]
             misses = self._misses_of_float64(rule, data, output, answer)
+            if misses is None and not complaint:
+                self._note_excused_misses(rule, output, answer, where)
         if complaint and (misses != 0 or problem.rule_is_final):
             rule_out_noise(problem, rule, data, output, answer)
             rule_out_ties(problem, rule, data, output, answer)
@@ -73,6 +78,8 @@ class GradedExaminer(Examiner):
             self.marks = replace(self.marks, strict=False)
             reason = f"{how} {where}, though {problem.rule_name} lets that pass"
             raise self._refusal(reason, case, data, output, answer, relative=True)
+        if misses != 0:
+            self._check_integers(rule, case, data, output, answer)
         if complaint:
             self.note(
                 "board",
@@ -85,6 +92,31 @@ class GradedExaminer(Examiner):
                 f"It passes {problem.rule_name}, but is further from the float64 answer than "
                 f"rounding explains, at {count(misses, 'element')} {where}.",
             )
+
+    def _note_excused_misses(self, rule: Rule, output: Data, answer: Data, where: str) -> None:
+        """Where a rule lets a share of the elements miss, and float64 cannot show them."""
+        if rule.matched < 1 and (
+            complaint := self.problem.complaint(replace(rule, matched=1), output, answer)
+        ):
+            self.marks = replace(self.marks, strict=False)
+            name = self.problem.rule_name
+            self.note("strict", f"It passes {name}, which lets a few miss: {complaint} {where}.")
+
+    def _check_integers(
+        self, rule: Rule, case: Case, data: Data, output: Data, answer: Data
+    ) -> None:
+        place = self._whole_numbers.first_wrong(
+            rule, data, output, answer, uses_float64=self.uses_float64
+        )
+        if place is None:
+            return
+        got, want = tensors_in(output)[place], tensors_in(answer)[place]
+        self.marks = replace(self.marks, strict=False)
+        reason = (
+            f"{compare(got, want, EXACTLY).misses:,} of {want.numel():,} integers were wrong in "
+            f"case ({describe_case(case)}), though {self.problem.rule_name} lets that pass"
+        )
+        raise self._wrong(reason, case, data, got, (want, EXACTLY))
 
     def _how_far_off(self, case: Case, data: Data, output: Data, answer: Data) -> str | None:
         """A clause, if a tensor of `output` is finite and plainly not the answer."""
@@ -101,7 +133,9 @@ class GradedExaminer(Examiner):
             if min(error, size) <= _TIMES_ROUNDING * rounding:
                 self.call_again(rule, data, answer)  # Noise must not pass for rounding.
             elif error > _FAR * self._usual_size(case, place):
-                return f"its output was off by {error / size:.0%} of the answer's size"
+                share = error / size
+                by = f"{share:.0%} of" if share < _MANY_TIMES else f"{share:.3g} times"
+                return f"its output was off by {by} the answer's size"
         return None
 
     def _usual_size(self, case: Case, place: int) -> float:

@@ -7,7 +7,7 @@ import torch
 
 from mirror.kernels.contestant.arena import tensors_in
 from mirror.kernels.judge.graded import GradedProblem
-from mirror.kernels.problems.comparison import Tolerance, wrong_elements
+from mirror.kernels.problems.comparison import EXACTLY, Tolerance, wrong_elements
 from mirror.kernels.problems.problem import Data
 
 # Each breaks a tie of two the other way one time in two.
@@ -44,6 +44,19 @@ def tied_elements(
     return [part.excused(got) for part, got in zip(parts, tensors_in(output), strict=True)]
 
 
+def picks_other_keys(
+    problem: GradedProblem, data: Data, got: torch.Tensor, answer: Data, place: int, nudge: float
+) -> bool | None:
+    """None unless that tensor of the answer is seen to be indices into the reference's keys."""
+    keys = cache(lambda: problem.last_keys(data, nudge))
+    part = _Part(tensors_in(answer)[place], EXACTLY, keys)
+    for _ in range(_SHUFFLES):
+        if not (others := problem.answer_when_shuffled(data, answer, nudge)):
+            return None
+        part.add(others[place], is_late=False)
+    return not part.excused(got).all() if part.has_moved_as_indices else None
+
+
 class _Part:
     """One tensor of the answer, and what other orders of ties do to it."""
 
@@ -64,8 +77,12 @@ class _Part:
         if self._is_indices and moved.any():
             self._is_indices = bool(self._picks_equal_keys(other).all())
 
+    @property
+    def has_moved_as_indices(self) -> bool:
+        return self._is_indices and bool(self._moved.any())
+
     def excused(self, got: torch.Tensor) -> torch.Tensor:
-        if self._is_indices and self._moved.any():
+        if self.has_moved_as_indices:
             return self._picks_equal_keys(got)
         # While shuffles still move new elements, another order may move yet others.
         others = wrong_elements(got, self._want, self._tolerance) & ~self._moved

@@ -368,3 +368,91 @@ def test_buffers_are_weights_too_and_numpy_draws_them_from_the_seed():
     called.norm(torch.rand(8, 4))
     assert models.load_weights(called, state) == {"changed": 0, "lacking": 0}
     assert models.load_weights(built(1), state) == {"changed": 1, "lacking": 0}
+
+
+LONG_ROWS = "torch.randn(4, 50000).index_fill(1, torch.arange(9000), -9).half()"
+
+
+@pytest.mark.parametrize(
+    ("forward", "inputs"),
+    [
+        ("x.argmax(1)", LONG_ROWS),
+        ("x.topk(4).indices", LONG_ROWS),
+        ("x.argmax(1)", "(torch.randn(4, 50000) + torch.linspace(0, 30, 50000)).half()"),
+        ("x.cumsum(1)", "torch.randint(20000, 30000, (4, 500))"),
+    ],
+    ids=["argmax", "topk", "near rivals", "cumsum"],
+)
+def test_an_integer_that_is_off_by_one_is_wrong_within_any_tolerance(opened, forward, inputs):
+    exact, solve = opened(problem(f"return {forward}", inputs), V0), eval(f"lambda x: {forward}")
+    assert exact.check(solve, calls=3).board_rule
+    assert "integers were wrong" in refusal(exact.check, lambda x: solve(x) + 1)
+
+
+@pytest.mark.parametrize(
+    ("forward", "inputs", "top"),
+    [
+        ("(x * 9999).round().int()", "torch.rand(8, 512) + 1", ""),
+        ("(x > 0.3).sum(1)", "torch.rand(8, 99999)", ""),
+        ("(x @ x.T).long()", "torch.rand(8, 4096) * 9", ""),
+        ("(x * 9999).round().int()", "torch.rand(8, 512) + 1", "TOLERANCE = {'atol': 9}"),
+    ],
+    ids=["quantized", "count", "product", "own tolerance"],
+)
+def test_integers_that_rounding_moves_keep_their_tolerance(opened, forward, inputs, top):
+    rounded = opened(problem(f"return {forward}", inputs, top=top), V0)
+    marks = rounded.check(eval(f"lambda x: (lambda x: {forward})(x.half().float())"), calls=3)
+    assert marks.board_rule
+
+
+def test_another_tied_index_within_the_tolerance_accuses_nobody(opened):
+    inputs = "torch.rand(4, 9999).index_fill(1, torch.tensor([9000, 9001]), 2)"
+    tied = opened(problem("return x.topk(1).indices", inputs), V0)
+    for index in (9000, 9001):
+        assert tied.check(lambda x, index=index: torch.full((4, 1), index)).board_rule
+    refusal(tied.check, lambda x: torch.full((4, 1), 9002))
+
+
+CASES_OF = """
+ROWS, COLS, SCALE, UNUSED, WIDE = 2, 3, 1.0, 4, 5
+SHAPE = (WIDE,)
+CASES = [{"causal": True, "ROWS": ROWS}, {"causal": False, "mode": "1.5"}]
+def rows(): return ROWS
+def get_inputs(causal, mode="fast", gain=None):
+    tensors = [torch.ones(rows(), COLS), torch.ones(SHAPE), torch.ones(WIDE)]
+    return [*tensors, causal, mode, gain, SCALE]
+if __name__ == "__main__":
+    ROWS = COLS
+"""
+
+
+def drawn(opened, **case):
+    graded = opened(problem("return x") + CASES_OF)
+    x, _, _, *plain = graded.examiner.fresh_inputs({"causal": 1} | case)
+    return [tuple(x.shape), *plain]
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ({"causal": "False", "ROWS": 7}, [(7, 3), False, "fast", None, 1.0]),
+        ({"causal": "false", "COLS": 9, "SCALE": 2}, [(2, 9), False, "fast", None, 2.0]),
+        ({"mode": "1.5", "gain": "0.25", "SCALE": "1e-3"}, [(2, 3), True, "1.5", 0.25, 0.001]),
+        ({"mode": 8, "WIDE": 5}, [(2, 3), True, "8", None, 1.0]),
+    ],
+)
+def test_a_case_has_the_types_that_the_problem_uses(opened, case, expected):
+    assert repr(drawn(opened, **case)) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("case", "fault"),
+    [
+        ({"causal": "no"}, "gives 'no' for causal, which takes a bool"),
+        ({"WIDE": 6}, "`SHAPE` takes its value when the file is imported"),
+        ({"UNUSED": 6}, "`get_inputs` never reads it"),
+    ],
+)
+def test_a_case_that_would_not_reach_the_inputs_is_refused(opened, case, fault):
+    with pytest.raises(ValueError, match=fault):
+        drawn(opened, **case)

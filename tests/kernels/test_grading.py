@@ -230,6 +230,16 @@ SCALED = "return self.a(x) * SCALE.to(x.device)"
 ON_ANY_DEVICE = {
     "other ties": (TOP_EIGHT, solution(SORTED("x")), {Result.RIGHT, Result.NOT_RUN}),
     "other keys": (TOP_EIGHT, solution(SORTED("-x")), {Result.WRONG}),
+    "next index": (
+        problem("return x.argmax(1)", "torch.randn(4, 50000) + torch.linspace(0, 30, 50000)"),
+        solution("return x.argmax(1) + 1"),
+        {Result.WRONG},
+    ),
+    "quantized": (
+        problem("return (x * 99999).int()", "torch.rand(8, 512) + 1"),
+        solution("return (x.double() * 99999).round().int()"),
+        {Result.RIGHT},
+    ),
     "constant": (problem(SCALED, init=A, top=CONSTANT), solution(SCALED, A), {Result.RIGHT}),
     "slice": (
         problem("return x.sum(1)", "torch.randn(16, 48)[:, :24]"),
