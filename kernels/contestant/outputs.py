@@ -53,6 +53,8 @@ def _check_form(output: Any, expected: Any, device: torch.device) -> None:
     # A subclass could put off its work until the result is read.
     elif type(output) is not torch.Tensor or output.layout is not torch.strided:
         raise BadOutputError(f"a {type(output).__name__}, not a plain tensor")
+    elif output.is_quantized or output.is_nested:
+        raise BadOutputError("a quantized or nested tensor, not a plain one")
     elif output.device != device:
         raise BadOutputError(f"a tensor on {output.device}, not on {device}")
     elif output.shape != expected.shape:

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from importlib import util
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +47,20 @@ def load_solution(fields: dict[str, Any], architecture: str | None) -> Declared:
 
 def _imported(solution: Solution, folder: Path) -> Any:
     """FlashInfer's files import each other relatively, and SOL-ExecBench's by their plain names."""
-    name = solution.entry_file.removesuffix(".py").replace("/", ".")
+    stem = solution.entry_file.removesuffix(".py")
     sys.path[:0] = map(str, (folder, (folder / solution.entry_file).parent, folder.parent))
     importlib.invalidate_caches()
     # The module that calls this has a name that one of the files may have too.
     caller = sys.modules.pop(SOLUTION_MODULE)
     try:
-        return importlib.import_module(f"{FOLDER}.{name}")
+        if "." not in stem:
+            return importlib.import_module(f"{FOLDER}.{stem.replace('/', '.')}")
+        # No import finds a name with a dot in it.
+        spec = util.spec_from_file_location(f"{FOLDER}.__entry__", folder / solution.entry_file)
+        assert spec and spec.loader
+        module = sys.modules[spec.name] = util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
     finally:
         sys.modules[SOLUTION_MODULE] = caller
 

@@ -113,6 +113,13 @@ def test_what_is_not_known_is_left_out(mirror, home, folder, files, counts, note
     assert (stored(home)[0][0] is None) == ("bf16" in note)
 
 
+def test_an_empty_solution_keeps_its_failed_result(mirror, home, folder):
+    empty = dict.fromkeys(solution(1, 19) | solution(1, 19, 1), "")
+    results = {RESULTS: {"19": [result(0, -1), result(1, -1)]}}
+    assert not mirror.import_files(folder(CHECKOUT | empty | results)).rejected
+    assert [[claim.passed for claim in claims] for _, claims in stored(home)] == [[False]] * 2
+
+
 def test_a_missing_problem_is_named(mirror, folder):
     root = folder(CHECKOUT | ONE | solution(1, 20))
     [rejected] = mirror.import_files(root / RUN, analyze=False).rejected

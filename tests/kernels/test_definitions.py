@@ -69,6 +69,22 @@ def test_an_unwritten_row_fails_even_where_the_answer_is_zero_and_a_few_misses_p
 
 
 @pytest.mark.slow
+def test_misses_that_the_rule_lets_pass_are_marked_without_float64():
+    record = definition("def run(x):\n    return x.float() * 2\n")
+    given = reference(record, workload(200), corpus=Corpus.SOL)
+    run = grade(given, b"def run(x, y):\n    y[1:] = x[1:] * 2\n")
+    assert (run.result, run.marks.strict) == (Result.RIGHT, False), run.reason
+    assert "lets a few miss" in " ".join(run.caveats)
+
+
+@pytest.mark.slow
+def test_an_entry_file_may_have_a_dot_in_its_name():
+    files = {"k.v2.py": "from .two import two\nrun = lambda x: x * two", "two.py": "two = 2"}
+    run = grade(reference(definition(), workload(2)), solution(files))
+    assert run.result is Result.RIGHT, run.reason
+
+
+@pytest.mark.slow
 def test_a_norm_s_weight_of_ones_does_not_excuse_ignoring_it():
     inputs = {"x": tensor("n", "w"), "norm_weight": tensor("w")}
     record = definition("def run(x, weight):\n    return x.sin() * weight\n", inputs=inputs)

@@ -94,6 +94,7 @@ def test_a_denied_access_is_an_error_inside_the_kernel(run_kernel, sandbox, tmp_
     [
         ("return None", "a NoneType, not a plain tensor"),
         ("return (a + b).flatten()", "shape (16129,), not (127, 127)"),
+        ("return torch.quantize_per_tensor(a.float(), 1, 0, torch.qint8)", "a quantized or"),
         ("return out", "16,129 of 16,129 elements"),
     ],
 )

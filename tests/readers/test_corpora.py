@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pyarrow as arrow
 import pytest
+from definitions import definition, workload
 from pyarrow import parquet
 
 from mirror import Mirror
@@ -190,6 +191,17 @@ def test_a_row_of_ones_own_may_carry_its_problem(mirror, home, tmp_path):
     assert problem == Reference("My ReLU", PROBLEM.encode(), Dialect.KERNELBENCH_V0)
     assert (ours.board, figures(claims)) == (problem.board, [(H100, None, 1.5, "compile")])
     assert (plain.board, none) == ("sort", None)
+
+
+def test_a_row_cannot_bring_a_problem_of_sol_execbench_into_the_store(mirror, home, tmp_path):
+    problems = [
+        json.dumps({"definition": definition(**fields), "workloads": [workload(2)]})
+        for fields in ({"hf_id": "some/model"}, {})
+    ]
+    rows = ({"code": "def run(x): return x", "reference": one} for one in problems)
+    [rejected] = mirror.import_files(write_lines(tmp_path / "rows.jsonl", *rows)).rejected
+    assert "may not be redistributed" in rejected.reason
+    assert [problem.source.decode() for _, problem, _ in stored(home)] == problems[1:]
 
 
 def test_a_column_that_is_named_as_the_reference_must_be_one(mirror, tmp_path):

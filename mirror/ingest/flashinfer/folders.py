@@ -21,6 +21,7 @@ from mirror.kernels.problems.definitions.tensor_files import is_lfs_pointer
 from mirror.kernels.problems.definitions.workload import parse_workload
 from mirror.output.text import count
 from mirror.readers.cells.code import read_source_file, read_start
+from mirror.readers.cells.problem import NOT_SHARED
 from mirror.readers.cells.typed import Cells
 from mirror.readers.definitions import (
     DEFINITIONS,
@@ -42,10 +43,6 @@ _CARD_LICENSE = re.compile(
 _UNREADABLE = (BadRow, InvalidRecord, MirrorError)
 
 _NO_DEFINITION = "whose definition is missing or invalid, so they cannot be run"
-_NOT_SHARED = (
-    "whose definition is in SOL-ExecBench's form. Its problems may not be redistributed, so they "
-    "are not stored: run those with `mirror verify --file K --reference PROBLEM`"
-)
 _SHARED_NAME = "for a name that several different solutions of one definition have"
 _POINTERS = (
     "whose tensor files are Git LFS pointers. To run them, do `git lfs pull` and import again"
@@ -191,7 +188,7 @@ class TraceFolder:
                 parse_workload(trace.workload, definition)
                 workloads += [] if trace.workload in workloads else [trace.workload]
         if corpus_of(record, workloads) is Corpus.SOL:
-            return None, _NOT_SHARED
+            return None, f"whose definition {NOT_SHARED}"
         reference = definition_reference(record, workloads, Corpus.FLASHINFER, self._root)
         if any(map(is_lfs_pointer, reference.files.values())):
             # A stored problem can gain its files later, but never change them.

@@ -77,7 +77,7 @@ class RunFolder:
     ) -> Record:
         level, number, _ = _numbers(path)
         reference = checkout.problem(level, number)
-        if not (code := read_source_file(path)):
+        if not ((code := read_source_file(path)) or results):
             raise BadRow("the file is empty")
         claims: list[Claim] = []
         for result in results:
@@ -94,8 +94,8 @@ class RunFolder:
         folder = self._folder.resolve()
         copies = (Copy(path_text(folder), path.name),)
         credit = Credit(origin, terms, path_text(Path(folder.name)), copies)
-        record = solution_record(reference, code, credit, claims, file_name=path.name)
-        return _without_problem(record, code, precision) if precision else record
+        record = solution_record(reference, code, credit, claims, path.name, path.name)
+        return _without_problem(record, precision) if precision else record
 
     def _low_precision(self) -> str | None:
         path = self._folder / _SETTINGS
@@ -129,10 +129,10 @@ def _numbers(path: Path) -> tuple[int, ...]:
     return tuple(map(int, re.findall("[0-9]+", path.name)))
 
 
-def _without_problem(record: Record, code: bytes, precision: str) -> Record:
+def _without_problem(record: Record, precision: str) -> Record:
     """In fp32, a right solution for half precision would fail, and its time would mean nothing."""
     old = record.submission
     board = f"{old.board}-{precision}"
-    name = digest_id(old.origin, board, Content.of(code).digest)
+    name = digest_id(old.origin, board, (old.source or Content.of(old.id.encode())).digest)
     bare = replace(old, id=name, board=board, reference=None, dialect=None)
     return replace(record, submission=bare, reference=None)

@@ -1,7 +1,10 @@
 """The problem that a row of one's own carries, and what the row claims against it."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from mirror.kernels.problems.definitions.fields import InvalidRecord
+from mirror.kernels.problems.definitions.suite import Corpus, Suite
 from mirror.readers.cells.claims import flat_claims, with_speedups
 from mirror.readers.cells.code import source_cell
 from mirror.readers.cells.typed import Cells
@@ -12,6 +15,10 @@ from mirror.values.references import Baseline, Dialect, Reference
 from mirror.values.timing import TimingProfile
 
 PROBLEM_COLUMNS = ("reference", "dialect", "speedup", "baseline", "timing_profile")
+NOT_SHARED = (
+    "is in SOL-ExecBench's form. Its problems may not be redistributed, so they "
+    "are not stored: run those with `mirror verify --file K --reference PROBLEM`"
+)
 NO_PROBLEM = (
     "is neither Python source that defines get_inputs, nor JSON with a definition and its workloads"
 )
@@ -25,7 +32,12 @@ def carried_problem(row: Cells, default_name: str | None) -> Reference | None:
     name = row.label("problem_name", MAX_NAME_LENGTH) or default_name or "problem"
     reference = Reference(name, source)
     if reference.is_definition:
-        return reference if b'"definition"' in source and b'"workloads"' in source else None
+        if not (b'"definition"' in source and b'"workloads"' in source):
+            return None
+        with suppress(InvalidRecord):  # A run says what is wrong with it.
+            if Suite(source).corpus is Corpus.SOL:
+                raise BadRow(f"its definition {NOT_SHARED}")
+        return reference
     if not (b"get_inputs" in source and b"class" in source):
         return None
     dialect = _one_of(row, "dialect", list(Dialect))
