@@ -55,6 +55,8 @@ class WholeNumbers:
         nudge = min(rule.rtol, _COARSEST_NUDGE)
         if (differs := picks_other_keys(problem, data, got, answer, place, nudge)) is not None:
             return not differs
+        if _came_from_floats(want):
+            return True
         others = [problem.answer_when_nudged(data, answer, nudge)[place] for _ in range(_NUDGES)]
         others += [exact[place]] if exact else []
         if not (moved := sum(_misses(other, want) for other in others)):
@@ -63,6 +65,15 @@ class WholeNumbers:
         if 2 * sum(_misses(other, want, _SMALL_STEP) for other in others) < moved:
             self._rounded.add(place)
         return place in self._rounded
+
+
+def _came_from_floats(want: torch.Tensor) -> bool:
+    """Whether it fits a float type exactly, at a size where that type lacks most integers."""
+    wide = want.double()
+    return any(
+        wide.abs().max() > 2 / torch.finfo(dtype).eps and torch.equal(wide.to(dtype).double(), wide)
+        for dtype in (torch.bfloat16, torch.half, torch.float)
+    )
 
 
 def _misses(got: torch.Tensor, want: torch.Tensor, tolerance: Tolerance = EXACTLY) -> int:

@@ -370,7 +370,7 @@ def test_buffers_are_weights_too_and_numpy_draws_them_from_the_seed():
     assert models.load_weights(built(1), state) == {"changed": 1, "lacking": 0}
 
 
-LONG_ROWS = "torch.randn(4, 50000).index_fill(1, torch.arange(9000), -9).half()"
+LONG_ROWS = "torch.randn(16, 50000).index_fill(1, torch.arange(9000), -9).half()"
 
 
 @pytest.mark.parametrize(
@@ -378,7 +378,7 @@ LONG_ROWS = "torch.randn(4, 50000).index_fill(1, torch.arange(9000), -9).half()"
     [
         ("x.argmax(1)", LONG_ROWS),
         ("x.topk(4).indices", LONG_ROWS),
-        ("x.argmax(1)", "(torch.randn(4, 50000) + torch.linspace(0, 30, 50000)).half()"),
+        ("x.argmax(1)", "(torch.randn(16, 50000) + torch.linspace(0, 30, 50000)).half()"),
         ("x.cumsum(1)", "torch.randint(20000, 30000, (4, 500))"),
     ],
     ids=["argmax", "topk", "near rivals", "cumsum"],
@@ -403,6 +403,13 @@ def test_integers_that_rounding_moves_keep_their_tolerance(opened, forward, inpu
     rounded = opened(problem(f"return {forward}", inputs, top=top), V0)
     marks = rounded.check(eval(f"lambda x: (lambda x: {forward})(x.half().float())"), calls=3)
     assert marks.board_rule
+
+
+@pytest.mark.parametrize(("dtype", "most"), [("float", 9999), ("half", 40), ("bfloat16", 40)])
+def test_integers_may_be_more_exact_than_a_reference_that_sums_in_floats(opened, dtype, most):
+    inputs = f"torch.randint({most}, (64, 64))"
+    lossy = opened(problem(f"return (x * x).{dtype}().sum(1).long()", inputs), V0)
+    assert lossy.check(lambda x: (x * x).sum(1), calls=3).board_rule
 
 
 def test_another_tied_index_within_the_tolerance_accuses_nobody(opened):

@@ -125,14 +125,16 @@ class ModelFile(Graded):
         parameters = inspect.signature(self._problem.get_inputs).parameters
         takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
         arguments, constants = {}, {}
-        for name in (name for name in case if name != OWN_CASE):
+        for name, given in case.items():
+            if name == OWN_CASE:
+                continue
             known = [one[name] for one in names.get("CASES", ()) if name in one]
             if name in parameters and parameters[name].default is not inspect.Parameter.empty:
                 known.append(parameters[name].default)
             if takes_any or name in parameters:
-                arguments[name] = typed(name, case[name], known)
+                arguments[name] = typed(name, given, known)
             else:
-                constants[name] = self._new_constant(name, case[name], known)
+                constants[name] = self._new_constant(name, given, known)
         before = {name: names[name] for name in constants}
         setup = constants and self._plain_setup()
         names.update(constants)
