@@ -106,7 +106,7 @@ class GradedExaminer(Examiner):
         self, rule: Rule, case: Case, data: Data, output: Data, answer: Data
     ) -> None:
         place = self._whole_numbers.first_wrong(
-            rule, data, output, answer, uses_float64=self.uses_float64
+            rule, data, output, answer, lambda: self._in_float64(data, answer)
         )
         if place is None:
             return

@@ -1,6 +1,6 @@
 """Which elements of an answer depend on how a sort, a top-k or an argmax breaks its ties."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import torch
@@ -30,31 +30,38 @@ def tied_elements(
     nudge: float,
 ) -> list[torch.Tensor]:
     """For each tensor, True where ties excuse `output`. Empty if the reference breaks none."""
-    keys = cache(lambda: problem.last_keys(data, nudge))
-    parts: list[_Part] = []
-    for turn in range(_SHUFFLES):
-        if not (others := problem.answer_when_shuffled(data, answer, nudge)):
-            return []
-        parts = parts or [
-            _Part(want, tolerance, keys)
-            for want, tolerance in zip(tensors_in(answer), tolerances, strict=True)
-        ]
-        for part, other in zip(parts, others, strict=True):
-            part.add(other, is_late=2 * turn >= _SHUFFLES)
-    return [part.excused(got) for part, got in zip(parts, tensors_in(output), strict=True)]
+    parts = _shuffled_parts(problem, data, answer, dict(enumerate(tolerances)), nudge)
+    got = tensors_in(output)
+    return [part.excused(got[place]) for place, part in parts.items()]
 
 
 def picks_other_keys(
     problem: GradedProblem, data: Data, got: torch.Tensor, answer: Data, place: int, nudge: float
 ) -> bool | None:
     """None unless that tensor of the answer is seen to be indices into the reference's keys."""
-    keys = cache(lambda: problem.last_keys(data, nudge))
-    part = _Part(tensors_in(answer)[place], EXACTLY, keys)
-    for _ in range(_SHUFFLES):
+    part = _shuffled_parts(problem, data, answer, {place: EXACTLY}, nudge).get(place)
+    return not part.excused(got).all() if part and part.has_moved_as_indices else None
+
+
+def _shuffled_parts(
+    problem: GradedProblem,
+    data: Data,
+    answer: Data,
+    tolerances: Mapping[int, Tolerance],
+    nudge: float,
+) -> dict[int, "_Part"]:
+    """For the places in the answer that have a tolerance. Empty if the reference breaks no ties."""
+    keys, wanted = cache(lambda: problem.last_keys(data, nudge)), tensors_in(answer)
+    parts: dict[int, _Part] = {}
+    for turn in range(_SHUFFLES):
         if not (others := problem.answer_when_shuffled(data, answer, nudge)):
-            return None
-        part.add(others[place], is_late=False)
-    return not part.excused(got).all() if part.has_moved_as_indices else None
+            return {}
+        parts = parts or {
+            place: _Part(wanted[place], tolerance, keys) for place, tolerance in tolerances.items()
+        }
+        for place, part in parts.items():
+            part.add(others[place], is_late=2 * turn >= _SHUFFLES)
+    return parts
 
 
 class _Part:

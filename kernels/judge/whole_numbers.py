@@ -1,5 +1,6 @@
 """A tolerance of 1% lets index 30,001 pass for 30,000, so integers are checked apart."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ _SMALL_STEP = Tolerance(0.05, 1)
 # With no float input to move, so few differences may still be rounding inside the reference.
 _FEW = 0.1
 
+_InFloat64 = Callable[[], list[torch.Tensor] | None]
+
 
 class WholeNumbers:
     """For outputs that have passed the corpus's rule."""
@@ -29,7 +32,7 @@ class WholeNumbers:
         self._rounded: set[int] = set()
 
     def first_wrong(
-        self, rule: Rule, data: Data, output: Data, answer: Data, *, uses_float64: bool
+        self, rule: Rule, data: Data, output: Data, answer: Data, in_float64: _InFloat64
     ) -> int | None:
         """The place of a tensor of integers that neither rounding nor ties can explain."""
         if rule.atol >= 1:  # Its author meant that for integers.
@@ -39,8 +42,7 @@ class WholeNumbers:
             is_exempt = want.is_floating_point() or place in self._rounded
             if is_exempt or not exactly.complaint(got, want):
                 continue
-            exact = self._problem.answer_in_float64(data, answer) if uses_float64 else None
-            if self._rounding_explains(rule, data, got, answer, place, exact):
+            if self._rounding_explains(rule, data, got, answer, place, in_float64):
                 continue
             alone = [*wanted[:place], got, *wanted[place + 1 :]]
             with suppress(Undecidable):
@@ -49,7 +51,13 @@ class WholeNumbers:
         return None
 
     def _rounding_explains(
-        self, rule: Rule, data: Data, got: torch.Tensor, answer: Data, place: int, exact: Data
+        self,
+        rule: Rule,
+        data: Data,
+        got: torch.Tensor,
+        answer: Data,
+        place: int,
+        in_float64: _InFloat64,
     ) -> bool:
         problem, want = self._problem, tensors_in(answer)[place]
         nudge = min(rule.rtol, _COARSEST_NUDGE)
@@ -58,7 +66,7 @@ class WholeNumbers:
         if _came_from_floats(want):
             return True
         others = [problem.answer_when_nudged(data, answer, nudge)[place] for _ in range(_NUDGES)]
-        others += [exact[place]] if exact else []
+        others += [exact[place]] if (exact := in_float64()) else []
         if not (moved := sum(_misses(other, want) for other in others)):
             return _misses(got, want) <= _FEW * want.numel()
         # A rounded float moves by small steps, and an index jumps.
