@@ -38,9 +38,10 @@ def gather_workload(n, path):
 
 
 def safetensors(*rows):
-    entry = {"dtype": "I32", "shape": [len(rows)], "data_offsets": [0, 4 * len(rows)]}
+    dtype, code = ("F32", "f") if rows and isinstance(rows[0], float) else ("I32", "i")
+    entry = {"dtype": dtype, "shape": [len(rows)], "data_offsets": [0, 4 * len(rows)]}
     header = json.dumps({"rows": entry}).encode()
-    return struct.pack(f"<Q{len(header)}s{len(rows)}i", len(header), header, *rows)
+    return struct.pack(f"<Q{len(header)}s{len(rows)}{code}", len(header), header, *rows)
 
 
 def solution(files, name="mine", solves="double_w64", **spec):

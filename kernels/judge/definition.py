@@ -15,7 +15,7 @@ from mirror.kernels.problems.definitions.suite import SOURCE_FILE, Corpus, Suite
 from mirror.kernels.problems.definitions.tensor_files import MOST_BYTES, sandbox_name, tensor_bytes
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.rule import Rule
-from mirror.kernels.problems.variations import HELD_OUT
+from mirror.kernels.problems.variations import HELD_OUT, REORDERED, VARIATIONS
 from mirror.kernels.runner.devices import Device
 from mirror.values.conventions import DEFINITION
 from mirror.values.references import Baseline, Reference
@@ -56,6 +56,14 @@ class DefinitionProblem(GradedProblem):
         self.tests = self.ranked = tuple(chosen)
         if not chosen:
             self._choose_workloads()
+        if stored := {name for case in self.tests for name in self._suite.workload(case).stored}:
+            self.caveats += (
+                f"Inputs from files ({', '.join(sorted(stored))}) are not drawn anew for each "
+                "call, so a solution that has them built in, or reuses work on them, may pass.",
+            )
+
+    def variations(self, case: Case) -> tuple[str, ...]:
+        return (*VARIATIONS, REORDERED) if self._suite.reorderable(case) else VARIATIONS
 
     def rule(self, case: Case, data: Data) -> Rule:
         if self._suite.corpus is Corpus.SOL:

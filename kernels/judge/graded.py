@@ -13,6 +13,7 @@ from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.problems.cases import Case
 from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.rule import Rule
+from mirror.kernels.problems.variations import VARIATIONS
 from mirror.values.references import Baseline, Reference
 
 _PARTS = {
@@ -60,6 +61,10 @@ class GradedProblem(ForeignProblem):
     @abstractmethod
     def baseline_module(self, baseline: Baseline) -> bytes:
         """The problem's own code as a solution's module, compiled if the baseline says so."""
+
+    def variations(self, case: Case) -> tuple[str, ...]:
+        """The held-out draws of this case."""
+        return VARIATIONS
 
     def name_of(self, part: str) -> str:
         return _PARTS.get(part, "the problem's code")

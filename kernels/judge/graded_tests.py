@@ -13,7 +13,7 @@ from mirror.kernels.judge.rounds import run_test
 from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.judge.untimed import HELD_OUT_SECONDS, REPEATS, Tests
 from mirror.kernels.problems.cases import Case, describe_case
-from mirror.kernels.problems.variations import HELD_OUT, OTHER_SIGNS, UNEVEN, VARIATIONS
+from mirror.kernels.problems.variations import HELD_OUT, OTHER_SIGNS, REORDERED, UNEVEN
 from mirror.kernels.runner.machine import Runner
 from mirror.output.text import count
 from mirror.values.runs import Result
@@ -26,6 +26,10 @@ _SLOW_ON_CPU = 1 << 16
 _FIRST_CALLS, _REPEAT_SECONDS = 2, 0.25
 _AFTER_TIMING = (OTHER_SIGNS, UNEVEN)
 _CALLS, _CALLS_OF_LARGE, _LARGE = 30, 10, 512 << 20
+_NEEDS_STORED_ORDER = (
+    "it differs from the reference once the rows of the inputs from files are put in another "
+    "order. It may have their values built in, or rely on an order that their author intended"
+)
 
 
 class GradedTests(Tests):
@@ -67,6 +71,7 @@ class GradedTests(Tests):
         # Making and checking a large case takes far longer than the call.
         self.most_calls = _CALLS_OF_LARGE if self._size > _LARGE else _CALLS
         self.degenerate = why_degenerate(self.examiner, cases[0])
+        variations = self._problem.variations(cases[0])
         # An earlier try of this job may have set it.
         self._problem.shares_weights = self._problem.rule_shares_weights
         try:
@@ -74,7 +79,7 @@ class GradedTests(Tests):
             started = time.monotonic()
             self._first_test(contestant, cases[0])
             # Each draw gets twice the time of a usual call, however slow those are.
-            self._held_out_seconds += len(VARIATIONS) * (time.monotonic() - started)
+            self._held_out_seconds += len(variations) * (time.monotonic() - started)
             for case in cases[1:]:
                 run_test(contestant, self.examiner, case)
             if not is_timed:
@@ -84,7 +89,7 @@ class GradedTests(Tests):
             if stop.result is Result.TIMEOUT and not (self._runner.device.is_gpu or is_small):
                 raise Unsupported(f"the problem may be too much for a CPU: {stop.reason}") from stop
             raise
-        self._try_variations(contestant, VARIATIONS)
+        self._try_variations(contestant, variations)
 
     def after_timing(self, contestant: RemoteContestant) -> None:
         """A solution could count its calls, and skip work once the held-out ones are over."""
@@ -138,6 +143,8 @@ class GradedTests(Tests):
             except Stop as stop:
                 if stop.result in (Result.WRONG, Result.SUSPECT):
                     examiner.marks = replace(examiner.marks, held_out=False)
+                    if variation == REORDERED and stop.result is Result.WRONG:
+                        raise Unsupported(_NEEDS_STORED_ORDER) from stop
                     raise
                 self.lacked_resources |= stop.result is Result.TIMEOUT or "memory" in stop.reason
                 # A solution can feign a lack of this machine's, so only the problem skips a draw.

@@ -16,6 +16,8 @@ SMALLER, OTHER_SIGNS = "100 times smaller", "other signs"
 UNEVEN, LARGER = "uneven scales", "3 times larger"
 #: The mildest first, since a reference that asserts on a GPU cannot be asked again.
 VARIATIONS = (SMALLER, OTHER_SIGNS, UNEVEN, LARGER)
+#: For inputs that come from files, which none of those alters.
+REORDERED = "stored inputs in another order"
 
 _UNIFORM = (torch.rand, torch.rand_like, torch.Tensor.uniform_)
 _NORMAL = (torch.randn, torch.randn_like, torch.Tensor.normal_)

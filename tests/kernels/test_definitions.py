@@ -68,6 +68,42 @@ def test_an_unwritten_row_fails_even_where_the_answer_is_zero_and_a_few_misses_p
     assert run.reason.startswith("64 of 2,560 elements were wrong in case (n: 40)")
 
 
+def with_stored(name, code, values):
+    dtype = "float32" if isinstance(values[0], float) else "int32"
+    inputs = {"x": tensor("n", "w"), name: tensor("n", dtype=dtype)}
+    record = definition(f"def run(x, stored):\n    return {code}\n", inputs=inputs)
+    source = {"type": "safetensors", "path": "r", "tensor_key": "rows"}
+    files = {"r": safetensors(*values)}
+    return reference(record, workload(len(values), **{name: source}), files=files)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "honest", "built_in", "values"),
+    [
+        ("kv_indices", "x[stored]", "x.flip(0)", range(39, -1, -1)),
+        ("kv_indices", "x[stored]", "x[int(stored.min()) :].clone()", range(40)),
+        ("bias", "x + stored[:, None]", "x + torch.arange(40)[:, None]", [*map(float, range(40))]),
+    ],
+)
+def test_a_solution_that_has_a_stored_input_built_in_is_not_passed(name, honest, built_in, values):
+    given = with_stored(name, honest, values)
+    run = grade(given, f"run = lambda x, stored: {honest}".encode())
+    assert (run.result, run.marks.held_out) == (Result.RIGHT, True), run.reason
+    assert f"Inputs from files ({name})" in " ".join(run.caveats)
+    run = grade(given, f"import torch\nrun = lambda x, stored: {built_in}".encode())
+    assert (run.result, run.marks.held_out) == (Result.NOT_RUN, False)
+    assert "put in another order" in run.reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["kv_indptr", "sorted_token_ids"])
+def test_a_solution_may_rely_on_the_order_of_offsets(name):
+    given = with_stored(name, "x * stored.max()", range(40))
+    run = grade(given, b"run = lambda x, stored: x * stored[-1]")
+    assert (run.result, run.marks.held_out) == (Result.RIGHT, True), run.reason
+
+
 @pytest.mark.slow
 def test_misses_that_the_rule_lets_pass_are_marked_without_float64():
     record = definition("def run(x):\n    return x.float() * 2\n")

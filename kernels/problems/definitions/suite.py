@@ -23,6 +23,8 @@ SOURCE_FILE = "definition.json"
 _ORDERED = ("axes", "inputs", "outputs")
 # Integers this wide are lengths and positions, for which most values are invalid.
 _INDEX_DTYPES = ("int32", "int64")
+# Offsets must rise, and a table's rows must match their lengths. These are valid in any order.
+_UNORDERED_INTEGERS = re.compile(r"(?!.*sorted)(.*_)?(indices|ids)", re.IGNORECASE)
 
 
 class Corpus(StrEnum):
@@ -78,6 +80,17 @@ class Suite:
         axes = self.definition.all_axes(self.workload(case).axes)
         arguments = (*self.definition.inputs.values(), *self.definition.outputs.values())
         return sum(math.prod(one.sides(axes)) * DTYPES[one.dtype][1] for one in arguments)
+
+    def reorderable(self, case: Case) -> list[str]:
+        """Its inputs from files whose rows may be put in another order."""
+        workload, inputs = self.workload(case), self.definition.inputs
+        axes = self.definition.all_axes(workload.axes)
+        return [
+            name
+            for name in workload.stored
+            if "float" in inputs[name].dtype or _UNORDERED_INTEGERS.fullmatch(name)
+            if (sides := inputs[name].sides(axes)) and sides[0] > 1
+        ]
 
     def _made_for(self, axes: Mapping[str, int], scalars: Mapping[str, float]) -> Workload:
         """It is like the first workload. A wrong guess at an input could fail a right solution."""

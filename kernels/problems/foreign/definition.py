@@ -16,7 +16,7 @@ from mirror.kernels.problems.definitions.workload import StoredTensor, Workload
 from mirror.kernels.problems.foreign.definition_inputs import by_name, plain
 from mirror.kernels.problems.foreign.graded import Graded
 from mirror.kernels.problems.problem import unwritten
-from mirror.kernels.problems.variations import HELD_OUT
+from mirror.kernels.problems.variations import HELD_OUT, REORDERED
 from mirror.values.destinations import in_order
 
 #: Where the workspace has the problem's `stubs`.
@@ -35,7 +35,18 @@ class GradedDefinition(Graded):
 
     def generate_input(self, case: dict[str, Any], secret: int) -> Any:
         self._is_held_out = HELD_OUT in case
-        return super().generate_input(case, secret)
+        if case.get(HELD_OUT) != REORDERED:
+            return super().generate_input(case, secret)
+        del case[HELD_OUT]
+        arguments = super().generate_input(case, secret)
+        for place in map(list(self._definition.inputs).index, self._suite.reorderable(case)):
+            # Inputs of one length get one order, since their rows may belong together.
+            order = list(range(len(arguments[place])))
+            random.Random(secret).shuffle(order)
+            # As bytes, since torch cannot index every dtype.
+            rows = arguments[place].reshape(len(order), -1).view(torch.uint8)
+            rows.copy_(rows[order])
+        return arguments
 
     def draw(self, case: dict[str, Any]) -> list[Any]:
         workload = self._suite.workload(case)
