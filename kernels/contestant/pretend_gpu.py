@@ -96,10 +96,12 @@ def pretend_gpu() -> None:
         from triton.runtime.interpreter import InterpreterOptions, interpreter_builder
 
         from mirror.kernels.contestant.bfloat16 import patch_bfloat16
+        from mirror.kernels.contestant.libdevice import patch_libdevice
         from mirror.kernels.contestant.triton_compiler import CompilerCheck
         from mirror.kernels.contestant.triton_operators import patch_operators
 
         patch_bfloat16()
+        patch_libdevice()
         patch_operators()
         CompilerCheck(on_tf32=USES_TF32.set)
         # It spends over a third of its time on checks for overflow whose results it never reads.

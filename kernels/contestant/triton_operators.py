@@ -13,6 +13,8 @@ from typing import Any
 import triton.language as tl
 from triton.runtime import interpreter
 
+from mirror.kernels.contestant.libdevice import interpretable
+
 _SEMANTIC = interpreter.interpreter_semantic
 # The interpreter lends its globals to each kernel.
 _NAME = "_mirror_operators"
@@ -34,6 +36,8 @@ def patch_operators() -> None:
 
 
 class _Operators:
+    callee = staticmethod(interpretable)
+
     @staticmethod
     def logical(is_or: bool, *operands: Callable[[], Any]) -> Any:
         """Only a constant cuts it short."""
@@ -89,9 +93,13 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if not (isinstance(node.func, ast.Name) and node.func.id in ("min", "max")):
-            return node
-        return _call(node, "extreme", node.func, *node.args, keywords=node.keywords)
+        match node.func:
+            case ast.Name("min" | "max"):
+                return _call(node, "extreme", node.func, *node.args, keywords=node.keywords)
+            case ast.Name("range") | ast.Attribute(_, "range"):
+                return node  # It is left for `visit_For`.
+        node.func = _call(node.func, "callee", node.func)
+        return node
 
     def visit_For(self, node: ast.For) -> ast.AST:
         self.generic_visit(node)
