@@ -22,6 +22,7 @@ from mirror.kernels.contestant.channel import Channel, Message
 from mirror.kernels.contestant.errors import describe_error, is_kernels_fault, kernel_runs
 from mirror.kernels.contestant.gate import Gate
 from mirror.kernels.contestant.gated_calls import GatedCaller
+from mirror.kernels.contestant.inductor import supply_grid
 from mirror.kernels.contestant.launches import foreign_extension
 from mirror.kernels.contestant.objects import rebuild
 from mirror.kernels.contestant.outputs import BadOutputError
@@ -94,10 +95,11 @@ class Contestant:
     def _load(self, request: Message) -> None:
         os.environ.update(request.get("environment", {}))
         torch.set_grad_enabled(not request.get("no_grad"))
-        convention = ALL_CONVENTIONS[request["entry_point"]]
+        convention, source = ALL_CONVENTIONS[request["entry_point"]], _SOLUTION.read_bytes()
+        supply_grid(source)
         if convention is KERNELBENCH:
             setup = _unpacked(request)
-            models.lend_problem_names(_SOLUTION.read_bytes())
+            models.lend_problem_names(source)
             # In KernelBench's one process, the problem's default dtype is the solution's too.
             torch.set_default_dtype(setup["dtype"])
             with kernel_runs():

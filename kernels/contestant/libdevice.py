@@ -41,7 +41,6 @@ _BY_SYMBOL: dict[str, Callable[..., torch.Tensor]] = {
     **{name + end: function for name, function in _OF_BOTH_WIDTHS.items() for end in ("", "f")},
     # As with `tl.exp`, the interpreter is more exact than a GPU.
     **{f"fast_{name}f": _OF_BOTH_WIDTHS[name] for name in ("exp", "exp10", "log", "log2", "log10")},
-    "fast_powf": lambda x, y: (y * x.log2()).exp2(),
     **dict.fromkeys(("fast_fdividef", "fdiv_rn", "ddiv_rn"), torch.div),
     **dict.fromkeys(("fsqrt_rn", "dsqrt_rn"), torch.sqrt),
     **dict.fromkeys(("frcp_rn", "drcp_rn"), torch.reciprocal),
@@ -50,6 +49,7 @@ _BY_SYMBOL: dict[str, Callable[..., torch.Tensor]] = {
     **dict.fromkeys(("finitef", "isfinited"), torch.isfinite),
     **dict.fromkeys(("signbitf", "signbitd"), torch.signbit),
 }
+_BY_SYMBOL["fast_powf"] = lambda x, y: (y * x.log2()).exp2()  # So a negative base gives NaN.
 
 
 def patch_libdevice() -> None:
@@ -65,7 +65,9 @@ def interpretable(function: Any) -> Any:
 
 
 def _lacking(*_: Any, **__: Any) -> None:
-    raise NotImplementedError("the CPU has no stand-in for a function that only AMD's libdevice has")
+    raise NotImplementedError(
+        "the CPU has no stand-in for a function that only AMD's libdevice has"
+    )
 
 
 def _compute(

@@ -8,6 +8,7 @@ import symtable
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import IO, Any
 
@@ -39,31 +40,50 @@ def import_problem() -> ModuleType:
 
 def problem_class(problem: ModuleType) -> type[nn.Module]:
     """`Model`. KernelBook's has another name, and is the last that no other class uses."""
-    own = [
-        value
-        for value in vars(problem).values()
-        if isinstance(value, type)
-        and issubclass(value, nn.Module)
-        and value.__module__ == problem.__name__
-    ]
+    own = _models_of(problem)
     used = {name for kind in own for name in _names_in(kind) if name != kind.__name__}
     own.sort(key=lambda kind: kind.__name__ not in used)
+    # Some of KernelBook's have a base class that happens to be called so.
+    if "Model" in used and is_of_kernelbook(problem):
+        return own[-1]
     if not (found := getattr(problem, "Model", own[-1] if own else None)):
         raise AttributeError("it defines no class `Model`")
     return found
+
+
+def is_of_kernelbook(problem: ModuleType) -> bool:
+    """Every one of its problems gives the constructor's arguments in these words."""
+    return b"return [[], {" in Path(vars(problem)["__file__"]).read_bytes()
+
+
+def _models_of(module: ModuleType) -> list[type[nn.Module]]:
+    return [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, nn.Module)
+        and value.__module__ == module.__name__
+    ]
 
 
 def _names_in(kind: type) -> Iterator[str]:
     yield from (base.__name__ for base in kind.__bases__)
     codes = [member.__code__ for member in vars(kind).values() if isinstance(member, FunctionType)]
     for code in codes:
-        yield from code.co_names
+        yield from (*code.co_names, *code.co_varnames)
         codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
 
 
 def solution_class(solution: ModuleType, problem_name: str) -> Any:
     """kernelbench.com's solutions keep the problem's name."""
     names = (f"{problem_name}New", "ModelNew", problem_name)
+    if problem_name != "Model" and vars(solution).keys().isdisjoint(names[:2]):
+        # The problem's class was a guess, and a mere copy of it in the solution would pass.
+        for kind in _models_of(solution):
+            if kind.__name__.endswith("New") and kind.__name__ != problem_name:
+                raise LookupError(
+                    f"{kind.__name__} is not for {problem_name}, the class taken for the problem"
+                )
     return getattr(solution, next((name for name in names if name in vars(solution)), names[0]))
 
 

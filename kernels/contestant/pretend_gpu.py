@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from mirror.kernels.contestant.inductor import pretend_for_inductor
 from mirror.kernels.contestant.nvfp4 import emulate_nvfp4
 from mirror.kernels.contestant.own_code import module_name
 from mirror.kernels.contestant.pretend_streams import pretend_streams
@@ -85,6 +86,7 @@ def pretend_gpu() -> None:
     }
     vars(torch.cuda).update(stand_ins)
     pretend_streams()
+    pretend_for_inductor()
     emulate_nvfp4()
     pretend_cuda_tensors()
     # The compiler would ask the stand-ins above about a GPU, and then write code for one.

@@ -89,6 +89,7 @@ def pretend_streams() -> None:
         is_current_stream_capturing=lambda: False,
         device=_DeviceContext,
         device_of=_DeviceContext,
+        _DeviceGuard=_DeviceContext,
     )
     marks = ("range_push", "range_pop", "range_start", "range_end", "mark")
     vars(torch.cuda.nvtx).update(dict.fromkeys(marks, _do_nothing))

@@ -44,6 +44,10 @@ _UNSUPPORTED = (
         r"^(OSError|PermissionError): \[Errno (13|30)\]",
     ),
     ("it needs more shared memory than this GPU has", r"^OutOfResources"),
+    (
+        "it may be for another of the problem's classes; add `Model = NAME` to the problem",
+        r"^LookupError: .*, the class taken for the problem",
+    ),
 )
 # Code that is there only to drive a GPU, or to stand in for one.
 _GPU_MODULES = re.compile(

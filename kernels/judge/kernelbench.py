@@ -26,6 +26,7 @@ _FLOAT32_TOLERANCES = {
     Dialect.KERNELBENCH_VERIFIED: 1e-3,
     Dialect.KERNELBENCH_COM: 1e-3,
     Dialect.CUDA_L1: 1e-2,
+    Dialect.KERNELBOOK: 1e-4,
 }
 _HALF_TOLERANCE = 1e-2
 _IS_PYTHON = re.compile(rb"(?m)^(\xef\xbb\xbf)?(import|from) \w")

@@ -28,6 +28,7 @@ _SECONDS = 60
 # Any launch takes a microsecond or two, so below this a decoy looks like a kernel that works.
 _TELLING_NANOSECONDS = 20_000
 _LARGEST_COUNT = 1 << 48
+_OUR_GRID = "It imports Inductor's `grid`, which this version of torch lacks and mirror supplied."
 _TF32 = (
     "On a GPU its `tl.dot` of float32 runs in TF32, which is less exact than here. "
     'With `input_precision="ieee"` it would not.'
@@ -97,6 +98,8 @@ def read_count(reply: Message, text: SolutionText, device: Device, case: str) ->
         caveats.append(f"A launch of its own failed, and it caught the error: {failure.reason}.")
     if reply.get("uses_tf32"):
         caveats.append(_TF32)
+    if reply.get("has_our_grid"):
+        caveats.append(_OUR_GRID)
     package = reply.get("missing_package")
     if isinstance(package, str) and not (count.work and count.work.own_launches):
         name = short(package, 60)

@@ -25,6 +25,7 @@ class Dialect(StrEnum):
     KERNELBENCH_VERIFIED = "kernelbench-verified"
     KERNELBENCH_COM = "kernelbench.com"
     CUDA_L1 = "cuda-l1"
+    KERNELBOOK = "kernelbook"
 
 
 class Baseline(StrEnum):

@@ -345,6 +345,13 @@ def test_kernelbooks_class_is_the_one_that_no_other_uses(opened):
     assert opened(source + helper).check(lambda x: -2 * x).board_rule
 
 
+@pytest.mark.parametrize(("arguments", "factor"), [("[[], {}]", -2), ("[]", -1)])
+def test_a_base_class_called_model_is_not_kernelbooks_class(opened, arguments, factor):
+    top = "class Top(Model):\n    def forward(self, x): return -2 * x\n"
+    source = f"{problem('return -x')}{top}def get_init_inputs(): return {arguments}"
+    assert opened(source).check(lambda x: factor * x).board_rule
+
+
 def test_only_gaps_and_overlaps_change_an_inputs_strides():
     x = torch.zeros(4, 6)
     assert all(map(is_dense, (x, x.t(), x[1:], x[:1, :3], x[:0, :3], x[0, 0])))

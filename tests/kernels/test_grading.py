@@ -127,6 +127,51 @@ def test_kernelbook_names_its_class_gives_keywords_and_flattens_results(grade):
     assert run.result is Result.RIGHT, run.reason
 
 
+def test_kernelbooks_triton_was_made_in_evaluation_mode(grade):
+    reference = problem("return x.sin() + self.training", name="Net")
+    reference += "def get_init_inputs(): return [[], {}]"
+    run = grade(reference, model("NetNew", "return x.sin()"))
+    assert (run.result, run.versions["dialect"]) == (Result.RIGHT, "kernelbook"), run.reason
+
+
+def test_a_copy_of_the_class_that_was_taken_for_the_problem_does_not_stand_in(grade):
+    last = model("Last", "return -x")
+    reference, source = (
+        problem("return x.sin()", name="First") + last,
+        model("FirstNew", "return x"),
+    )
+    run = grade(reference, source + last)
+    assert (run.result, "add `Model = NAME`" in run.reason) == (Result.NOT_RUN, True), run.reason
+    assert grade(f"{reference}Model = First", source + last).result is Result.WRONG
+
+
+AS_INDUCTOR_WRITES = """
+import torch, triton, triton.language as tl
+from torch._inductor.runtime.triton_heuristics import grid
+from torch._inductor.runtime.triton_helpers import libdevice
+from torch._C import _cuda_getCurrentRawStream as get_raw_stream
+empty_strided_cuda = torch._C._dynamo.guards._empty_strided_cuda
+@triton.jit
+def kernel(x, out, columns, YBLOCK: tl.constexpr, XBLOCK: tl.constexpr):
+    rows = tl.program_id(1) * YBLOCK + tl.arange(0, YBLOCK)[:, None]
+    at = rows * columns + tl.program_id(0) * XBLOCK + tl.arange(0, XBLOCK)[None]
+    tl.store(out + at, libdevice.tanh(tl.load(x + at)))
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        with torch.cuda._DeviceGuard(0):
+            get_raw_stream(0)
+            out = empty_strided_cuda(tuple(x.shape), x.stride(), torch.float32)
+            kernel[grid(*x.shape)](x, out, x.shape[1], YBLOCK=2, XBLOCK=16)
+        return out
+"""
+
+
+def test_what_an_older_inductor_wrote_runs_and_the_result_says_how(grade):
+    run = grade(problem("return x.tanh()"), AS_INDUCTOR_WRITES)
+    assert (run.result, run.work.own_launches) == (Result.RIGHT, 1), run.reason
+    assert "Inductor's `grid`" in " ".join(run.caveats)
+
+
 @pytest.mark.parametrize("top", ["SCALE = torch.randn(64)", ""], ids=["its own", "borrowed"])
 def test_a_random_constant_is_the_same_in_both_files(grade, top):
     reference = problem("return x * SCALE", top="SCALE = torch.randn(64)")

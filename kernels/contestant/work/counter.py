@@ -11,6 +11,7 @@ from torch.autograd.profiler import profile
 from mirror.kernels.contestant.arena import Slot
 from mirror.kernels.contestant.calls import Caller
 from mirror.kernels.contestant.channel import Message
+from mirror.kernels.contestant.inductor import SUPPLIED_GRID
 from mirror.kernels.contestant.pretend_gpu import USES_TF32
 from mirror.kernels.contestant.work.device_kernels import between_marks, device_kernels
 from mirror.kernels.contestant.work.host_calls import count_host_calls, marking_extensions
@@ -45,6 +46,7 @@ class WorkCounter:
             "failed_launch": triton.caught_failure(),
             "missing_package": self._missing.first(),
             "uses_tf32": USES_TF32.is_set(),
+            "has_our_grid": SUPPLIED_GRID.is_set(),
         }
 
     @contextmanager

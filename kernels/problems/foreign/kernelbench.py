@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from mirror.kernels.contestant.models import (
     WEIGHT_SEED,
     build,
     import_problem,
+    is_of_kernelbook,
     is_weight,
     pack,
     plain_result,
@@ -29,6 +31,7 @@ from mirror.values.references import OWN_CASE, Dialect
 _SETTINGS = ("CASES", "TOLERANCE", "TIMING_PROFILE")
 # Every problem of kernelbench.com has these.
 _OF_KERNELBENCH_COM = {"OP_TYPE", "SUPPORTED_PRECISIONS"}
+_IN_EVALUATION_MODE = (Dialect.KERNELBENCH_COM, Dialect.CUDA_L1, Dialect.KERNELBOOK)
 
 
 class ModelFile(Graded):
@@ -39,8 +42,7 @@ class ModelFile(Graded):
         self._class = problem_class(self._problem)
         if not hasattr(self._problem, "get_inputs"):
             raise AttributeError("it defines no function `get_inputs`")
-        is_com = vars(self._problem).keys() >= _OF_KERNELBENCH_COM
-        self._dialect = dialect or (Dialect.KERNELBENCH_COM if is_com else Dialect.KERNELBENCH)
+        self._dialect = dialect or _dialect_of(self._problem)
         self._models: dict[tuple[torch.device, bool], Any] = {}
 
     def describe(self) -> dict[str, Any]:
@@ -115,7 +117,7 @@ class ModelFile(Graded):
             "arguments": arguments,
             "keywords": keywords,
             "dtype": self._dtype,
-            "eval": self._dialect in (Dialect.KERNELBENCH_COM, Dialect.CUDA_L1),
+            "eval": self._dialect in _IN_EVALUATION_MODE,
         }
 
     @contextmanager
@@ -165,6 +167,12 @@ class ModelFile(Graded):
             shapes = (tensor.shape for tensor in tensors_in(self._problem.get_inputs()))
             return ", ".join("x".join(map(str, shape)) or "1" for shape in shapes)[:100]
         return ""
+
+
+def _dialect_of(problem: ModuleType) -> Dialect:
+    if vars(problem).keys() >= _OF_KERNELBENCH_COM:
+        return Dialect.KERNELBENCH_COM
+    return Dialect.KERNELBOOK if is_of_kernelbook(problem) else Dialect.KERNELBENCH
 
 
 def _only_tensors(result: Any) -> Any:
