@@ -12,6 +12,7 @@ import torch
 
 from mirror.kernels.contestant.channel import Message
 from mirror.kernels.contestant.guards import Guards
+from mirror.kernels.contestant.inductor import SUPPLIED_GRID
 from mirror.kernels.contestant.missing_names import missing_name
 from mirror.kernels.contestant.own_code import module_name, own_file
 from mirror.values.conventions import SOLUTION_MODULE
@@ -58,7 +59,7 @@ def is_kernels_fault(error: Exception) -> bool:
 def describe_error(error: BaseException) -> Message:
     """Also prints the traceback, since the judge keeps the end of what this process prints."""
     _print_traceback(error)
-    return _describe(error, _MOST_CAUSES)
+    return _describe(error, _MOST_CAUSES) | {"has_our_grid": SUPPLIED_GRID.is_set()}
 
 
 def _describe(error: BaseException, causes: int) -> Message:

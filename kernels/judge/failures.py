@@ -68,6 +68,8 @@ _OF_COMPILED_KERNEL = re.compile(
     r"|_init_handles|module|name|hash|src|shared|num_warps)'"
     r"|'NoneType' object is not subscriptable.*\]\("
 )
+# Inductor asserts the strides that a GPU's library gives its result, and the CPU's may differ.
+_OTHER_STRIDES = re.compile(r"AssertionError: expected size (\d{1,20})==\1, stride ")
 _STAND_INS = "mirror.kernels.contestant.pretend_"
 _BUILDS_CUDA = re.compile(r"(CUDA|ROCM)_HOME .*not set|fatal error: (cuda|hip)\S*: No such")
 _FULL_DISK = re.compile("No space left on device|Disk quota exceeded")
@@ -92,6 +94,8 @@ def classify_error(error: Mapping[str, Any], device: Device) -> Stop:
             return stop
         link = link.get("cause")
     reason = f"the kernel raised {_quote(_text(error))}{_where(error)}"
+    if error.get("has_our_grid"):
+        return Unsupported(f"it is written for an older torch's Inductor, and here {reason}")
     if (missing := Missing.read(error.get("missing"))) and not missing.owner:
         reason += "; we know of no such library"
     return Stop(Result.CRASHED, reason + (missing.suggestion() if missing else ""))
@@ -170,6 +174,8 @@ def _may_need_gpu(error: Mapping[str, Any]) -> bool:
     if error.get("own_words"):
         return bool(error.get("checks_gpu"))
     if _GPU_MODULES.match(module) or error.get("unset_by_gpu") or _NO_CUDA_BUILD in text:
+        return True
+    if _OTHER_STRIDES.match(text):
         return True
     if _OF_COMPILED_KERNEL.search(f"{text} {str(error.get('code'))[:_LONGEST_QUOTE]}"):
         return True

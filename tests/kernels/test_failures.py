@@ -64,7 +64,7 @@ EXISTS_ELSEWHERE = {
     "import triton.language.extra.tlx": "github.com/facebookexperimental/triton",
     "torch.cuda.MemPoolContext": "install torch 2.5 to 2.7",
     "torch.utils.benchmark.Timer": "not imported or not in this build",
-    "torch._C._cuda_getCurrentRawStream(0)": "a GPU build of torch",
+    "torch._C._cuda_getDevice()": "a GPU build of torch",
     "import torch._inductor.config as config; config.no_such_flag": "no list of the names",
     "import cutlass.cute as cute": "install nvidia-cutlass-dsl",
     "from flashinfer.norm import rmsnorm": "install flashinfer-python",
@@ -100,6 +100,7 @@ NEEDS_GPU = (
     "with torch.autocast('cuda'): torch.mm(x, x.half())",
     "assert x.type() == 'torch.cuda.FloatTensor'",
     "torch.cuda.FloatTensor(1)",
+    "torch._C._dynamo.guards.assert_size_stride(x, (4, 4), (1, 4))",
     "from torch.nn.attention import SDPBackend, sdpa_kernel\n"
     "with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):\n"
     "    torch.nn.functional.scaled_dot_product_attention(*[x[None, None]] * 3)",

@@ -172,6 +172,12 @@ def test_what_an_older_inductor_wrote_runs_and_the_result_says_how(grade):
     assert "Inductor's `grid`" in " ".join(run.caveats)
 
 
+@pytest.mark.parametrize(("call", "result"), [("atan", Result.WRONG), ("tanhh", Result.NOT_RUN)])
+def test_such_code_is_blamed_for_a_wrong_answer_but_not_for_an_error(grade, call, result):
+    run = grade(problem("return x.tanh()"), AS_INDUCTOR_WRITES.replace("tanh", call))
+    assert run.result is result, run.reason
+
+
 @pytest.mark.parametrize("top", ["SCALE = torch.randn(64)", ""], ids=["its own", "borrowed"])
 def test_a_random_constant_is_the_same_in_both_files(grade, top):
     reference = problem("return x * SCALE", top="SCALE = torch.randn(64)")

@@ -12,8 +12,8 @@ SOURCE = """import torch, triton, triton.language as tl
 from triton.language.extra import libdevice
 from triton.language.extra.cuda.libdevice import tanh as renamed
 @triton.jit
-def kernel(p):
-    at = tl.arange(0, 4)
+def kernel(p, N: tl.constexpr = int("4")):
+    at = tl.arange(0, N)
     x = tl.load(p + at)
     tl.store(p + at, {})
 x = torch.tensor([-2.5, -0.5, 0.25, 1.5], dtype=torch.{})
