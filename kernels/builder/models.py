@@ -18,7 +18,7 @@ def use_until_built(solution: ModuleType) -> None:
     setup, cases = problem.construction(), problem.describe().get("CASES")
     pretend_cuda_tensors()
     with torch.no_grad():
-        model = build(solution_class(solution, setup["name"]), setup, problem.device)
+        model = build(solution_class(solution, setup), setup, problem.device)
         if not _has_built():
             model(*problem.draw(cases[0] if cases else {}))
 

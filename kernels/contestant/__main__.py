@@ -103,7 +103,7 @@ class Contestant:
             # In KernelBench's one process, the problem's default dtype is the solution's too.
             torch.set_default_dtype(setup["dtype"])
             with kernel_runs():
-                kind = models.solution_class(_import_solution(), setup["name"])
+                kind = models.solution_class(_import_solution(), setup)
                 self._model = model = models.build(kind, setup, self._device)
             kernel = convention.adapt(lambda *inputs: models.plain_result(model(*inputs)))
         else:

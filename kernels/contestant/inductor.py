@@ -11,7 +11,9 @@ import torch
 #: Set if the solution has our `grid`, and so would not run in this torch by itself.
 SUPPLIED_GRID = Event()
 _HEURISTICS = "torch._inductor.runtime.triton_heuristics"
-_IMPORTS_GRID = re.compile(rb"\btriton_heuristics import (\([\w\s,]{0,400}|[\w ,]{0,400})\bgrid\b")
+_IMPORTS_GRID = re.compile(
+    rb"(?m)^ *from %b import (\([\w\s,]{0,400}|[\w ,]{0,400})\bgrid\b" % _HEURISTICS.encode()
+)
 # CUDA's limit. Inductor's kernels take the rest of that axis from the third.
 _MOST_ALONG_Y = 65_535
 

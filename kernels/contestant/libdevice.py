@@ -78,4 +78,6 @@ def _compute(
     result = function(*(torch.from_numpy(np.array(one.data, np.float64)) for one in arguments))
     with np.errstate(all="ignore"):  # Masked elements may hold anything.
         data = result.numpy().astype(interpreter._get_np_dtype(kind))
+    if data.dtype == np.int64:  # A GPU saturates, and NumPy gives the most negative one.
+        data[result.numpy() >= 2.0**63] = np.iinfo(np.int64).max
     return interpreter.TensorHandle(data, kind.scalar)

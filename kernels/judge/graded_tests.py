@@ -140,6 +140,9 @@ class GradedTests(Tests):
             apart.uses_float64 = examiner.uses_float64
             try:
                 run_test(contestant, apart, {**self.cases[0], HELD_OUT: variation})
+                # These are the usual values, so no loss of range or precision excuses a miss.
+                if variation == REORDERED and apart.shortfall:
+                    raise Stop(Result.WRONG, apart.shortfall)
             except Stop as stop:
                 if stop.result in (Result.WRONG, Result.SUSPECT):
                     examiner.marks = replace(examiner.marks, held_out=False)
@@ -155,7 +158,7 @@ class GradedTests(Tests):
                     continue
                 break  # One of the two may have hung or died.
             shortfalls += [apart.shortfall] if apart.shortfall else []
-            has_passed = True
+            has_passed = has_passed or variation != REORDERED
         if shortfalls:
             examiner.note("held-out", f"It fails on inputs that the corpus lacks: {shortfalls[0]}.")
         elif self._undecided:
@@ -167,7 +170,9 @@ class GradedTests(Tests):
             )
         elif not has_passed:
             examiner.note("held-out", "The reference takes no inputs of other scales or signs.")
-        examiner.marks = replace(examiner.marks, held_out=False if shortfalls else has_passed)
+        examiner.marks = replace(
+            examiner.marks, held_out=False if shortfalls else has_passed or None
+        )
 
 
 @contextmanager

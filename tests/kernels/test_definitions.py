@@ -83,6 +83,8 @@ def with_stored(name, code, values):
     [
         ("kv_indices", "x[stored]", "x.flip(0)", range(39, -1, -1)),
         ("kv_indices", "x[stored]", "x[int(stored.min()) :].clone()", range(40)),
+        ("kv_indices", "x[stored]", "x.clone()", range(2)),
+        ("bias", "x + stored[:, None]", "x + torch.eye(2)[1, :, None] / 9", [0.0, 1 / 9]),
         ("bias", "x + stored[:, None]", "x + torch.arange(40)[:, None]", [*map(float, range(40))]),
     ],
 )
@@ -97,11 +99,20 @@ def test_a_solution_that_has_a_stored_input_built_in_is_not_passed(name, honest,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["kv_indptr", "sorted_token_ids"])
-def test_a_solution_may_rely_on_the_order_of_offsets(name):
-    given = with_stored(name, "x * stored.max()", range(40))
+@pytest.mark.parametrize(("name", "first"), [("kv_indptr", 0), ("sorted_ids", 0), ("slot_ids", -1)])
+def test_a_solution_may_rely_on_the_order_of_offsets_and_padding(name, first):
+    given = with_stored(name, "x * stored.max()", range(first, 40))
     run = grade(given, b"run = lambda x, stored: x * stored[-1]")
     assert (run.result, run.marks.held_out) == (Result.RIGHT, True), run.reason
+
+
+@pytest.mark.slow
+def test_a_shuffle_alone_does_not_count_as_other_scales_and_signs():
+    record = definition("def run(x):\n    return x.abs().sqrt()\n", inputs={"x": tensor("n")})
+    stored = {"type": "safetensors", "path": "r", "tensor_key": "rows"}
+    record, files = {**record, "outputs": {"y": tensor("n")}}, {"r": safetensors(2.0, 3.0, 5.0)}
+    run = grade(reference(record, workload(3, x=stored), files=files), b"run = lambda x: x.sqrt()")
+    assert (run.result, run.marks.held_out) == (Result.RIGHT, None), run.reason
 
 
 @pytest.mark.slow

@@ -145,6 +145,18 @@ def test_a_copy_of_the_class_that_was_taken_for_the_problem_does_not_stand_in(gr
     assert grade(f"{reference}Model = First", source + last).result is Result.WRONG
 
 
+def test_model_new_is_not_held_to_a_subclass_of_model(grade):
+    reference = problem("return -x") + "class Other(Model):\n    forward = lambda _, x: 2 * x\n"
+    reference += "def get_init_inputs(): return [[], {}]\n"
+    assert grade(reference, solution("return -x")).result is Result.NOT_RUN
+    assert grade(f"{reference}Model = Model", solution("return -x")).result is Result.RIGHT
+
+
+def test_a_commented_import_of_the_grid_excuses_no_error(grade):
+    top = "# from torch._inductor.runtime.triton_heuristics import grid"
+    assert grade(RELU, solution("return y", top=top)).result is Result.CRASHED
+
+
 AS_INDUCTOR_WRITES = """
 import torch, triton, triton.language as tl
 from torch._inductor.runtime.triton_heuristics import grid

@@ -25,6 +25,7 @@ COMPUTED = {
     **{f"libdevice.{name}(x)": list(map(getattr(math, name), X)) for name in OF_ANY_NUMBER},
     "renamed(x)": list(map(math.tanh, X)),
     "tl.extra.cuda.libdevice.llrint(x) % 3": [-2, 0, 0, 2],
+    "tl.minimum(tl.maximum(libdevice.llrint(x * 1e30), -9), 9)": [-9, -9, 9, 9],
     "libdevice.round(x)": [-3, -1, 0, 2],
     "libdevice.pow(x, 3)": [x**3 for x in X],
     "libdevice.fmod(x, x * 0 + 2)": [-0.5, -0.5, 0.25, 1.5],

@@ -23,8 +23,8 @@ SOURCE_FILE = "definition.json"
 _ORDERED = ("axes", "inputs", "outputs")
 # Integers this wide are lengths and positions, for which most values are invalid.
 _INDEX_DTYPES = ("int32", "int64")
-# Offsets must rise, and a table's rows must match their lengths. These are valid in any order.
-_UNORDERED_INTEGERS = re.compile(r"(?!.*sorted)(.*_)?(indices|ids)", re.IGNORECASE)
+# Offsets must rise, and a table's rows fit their lengths. A list of these may have any order.
+_INDICES = re.compile(r"(?!.*sorted)(.*_)?(indices|ids)", re.IGNORECASE)
 
 
 class Corpus(StrEnum):
@@ -88,8 +88,8 @@ class Suite:
         return [
             name
             for name in workload.stored
-            if "float" in inputs[name].dtype or _UNORDERED_INTEGERS.fullmatch(name)
             if (sides := inputs[name].sides(axes)) and sides[0] > 1
+            if "float" in inputs[name].dtype or (len(sides) == 1 and _INDICES.fullmatch(name))
         ]
 
     def _made_for(self, axes: Mapping[str, int], scalars: Mapping[str, float]) -> Workload:

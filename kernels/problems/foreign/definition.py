@@ -40,12 +40,7 @@ class GradedDefinition(Graded):
         del case[HELD_OUT]
         arguments = super().generate_input(case, secret)
         for place in map(list(self._definition.inputs).index, self._suite.reorderable(case)):
-            # Inputs of one length get one order, since their rows may belong together.
-            order = list(range(len(arguments[place])))
-            random.Random(secret).shuffle(order)
-            # As bytes, since torch cannot index every dtype.
-            rows = arguments[place].reshape(len(order), -1).view(torch.uint8)
-            rows.copy_(rows[order])
+            _shuffle_rows(arguments[place], secret)
         return arguments
 
     def draw(self, case: dict[str, Any]) -> list[Any]:
@@ -117,6 +112,18 @@ class GradedDefinition(Graded):
 
 def open_problem(device: torch.device) -> GradedDefinition:
     return GradedDefinition(device)
+
+
+def _shuffle_rows(tensor: torch.Tensor, secret: int) -> None:
+    """Inputs of one length get one order, since their rows may belong together."""
+    if not tensor.is_floating_point() and (tensor < 0).any():
+        return  # That is padding, which has to stay at the end.
+    order = random.Random(secret).sample(range(len(tensor)), len(tensor))
+    if order == sorted(order):
+        order.reverse()
+    # As bytes, since torch cannot index every dtype.
+    rows = tensor.reshape(len(order), -1).view(torch.uint8)
+    rows.copy_(rows[order])
 
 
 def _import_reference(code: str) -> ModuleType:

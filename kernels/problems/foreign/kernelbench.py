@@ -18,6 +18,7 @@ from mirror.kernels.contestant.models import (
     import_problem,
     is_of_kernelbook,
     is_weight,
+    other_candidates,
     pack,
     plain_result,
     problem_class,
@@ -40,6 +41,7 @@ class ModelFile(Graded):
         self._problem = import_problem()
         self._dtype = torch.get_default_dtype()
         self._class = problem_class(self._problem)
+        self._other_candidates = other_candidates(self._problem)
         if not hasattr(self._problem, "get_inputs"):
             raise AttributeError("it defines no function `get_inputs`")
         self._dialect = dialect or _dialect_of(self._problem)
@@ -114,6 +116,7 @@ class ModelFile(Graded):
                 arguments, keywords = list(given), {}
         return {
             "name": self._class.__name__,
+            "other_candidates": self._other_candidates,
             "arguments": arguments,
             "keywords": keywords,
             "dtype": self._dtype,
