@@ -5,7 +5,8 @@ from types import ModuleType
 
 import torch
 
-from mirror.kernels.contestant.models import build, solution_class
+from mirror.kernels.contestant.model_classes import solution_class
+from mirror.kernels.contestant.models import build
 from mirror.kernels.contestant.pretend_gpu import pretend_cuda_tensors
 from mirror.kernels.problems.foreign.kernelbench import ModelFile
 

@@ -24,6 +24,7 @@ from mirror.kernels.contestant.gate import Gate
 from mirror.kernels.contestant.gated_calls import GatedCaller
 from mirror.kernels.contestant.inductor import supply_grid
 from mirror.kernels.contestant.launches import foreign_extension
+from mirror.kernels.contestant.model_classes import solution_class
 from mirror.kernels.contestant.objects import rebuild
 from mirror.kernels.contestant.outputs import BadOutputError
 from mirror.kernels.contestant.pretend_gpu import pretend_gpu
@@ -103,7 +104,7 @@ class Contestant:
             # In KernelBench's one process, the problem's default dtype is the solution's too.
             torch.set_default_dtype(setup["dtype"])
             with kernel_runs():
-                kind = models.solution_class(_import_solution(), setup)
+                kind = solution_class(_import_solution(), setup)
                 self._model = model = models.build(kind, setup, self._device)
             kernel = convention.adapt(lambda *inputs: models.plain_result(model(*inputs)))
         else:

@@ -34,12 +34,16 @@ _TAKES_FUNCTION = re.compile(rb"def forward\([^)]*\bfn\b")
 
 _BASELINE = f"""
 import torch, {PROBLEM_MODULE}
-from mirror.kernels.contestant.models import problem_class
+from mirror.kernels.contestant.model_classes import problem_class
 
-def ModelNew(*arguments, **keywords):
-    model = problem_class({PROBLEM_MODULE})(*arguments, **keywords)
+kind = problem_class({PROBLEM_MODULE})
+
+def build(*arguments, **keywords):
+    model = kind(*arguments, **keywords)
     %s
     return model
+
+globals()[kind.__name__ + "New"] = build
 """
 # Sakana's kernels are whole extensions, which the problem's `forward` takes as `fn`.
 _EXTENSION = f"""

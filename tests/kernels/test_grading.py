@@ -150,6 +150,8 @@ def test_model_new_is_not_held_to_a_subclass_of_model(grade):
     reference += "def get_init_inputs(): return [[], {}]\n"
     assert grade(reference, solution("return -x")).result is Result.NOT_RUN
     assert grade(f"{reference}Model = Model", solution("return -x")).result is Result.RIGHT
+    baseline = ModelProblem(Reference("problem", b"")).baseline_module(Baseline.EAGER)
+    assert grade(reference, baseline.decode()).result is Result.RIGHT
 
 
 def test_a_commented_import_of_the_grid_excuses_no_error(grade):

@@ -12,16 +12,18 @@ from typing import Any
 import torch
 
 from mirror.kernels.contestant.arena import map_tensors, tensors_in
+from mirror.kernels.contestant.model_classes import (
+    is_of_kernelbook,
+    other_candidates,
+    problem_class,
+)
 from mirror.kernels.contestant.models import (
     WEIGHT_SEED,
     build,
     import_problem,
-    is_of_kernelbook,
     is_weight,
-    other_candidates,
     pack,
     plain_result,
-    problem_class,
     seed_all,
     unpack,
 )
