@@ -31,7 +31,9 @@ def why_degenerate(examiner: GradedExaminer, case: Case) -> str | None:
     if not any(tensor.numel() for tensor in tensors_in(answer)):
         raise Unsupported("the problem's reference gives no tensor with any element")
     if any(tensor.isnan().any() for tensor in tensors_in(answer)):
-        raise Unsupported("the problem's reference gives NaN for its own inputs")
+        raise Unsupported(
+            "the problem's reference gives NaN for its own inputs, or uses a weight it never set"
+        )
     examiner.call_again(rule, data, answer)
 
     def passes(make: Callable[[], Data]) -> bool:

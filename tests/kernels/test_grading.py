@@ -154,6 +154,13 @@ def test_model_new_is_not_held_to_a_subclass_of_model(grade):
     assert grade(reference, baseline.decode()).result is Result.RIGHT
 
 
+@pytest.mark.parametrize("make", ["torch.empty", "torch.Tensor"])
+def test_a_weight_that_is_never_set_is_the_problems_fault(grade, make):
+    parts = "return x + self.w.clamp(0, 0)", f"self.w = torch.nn.Parameter({make}(64))"
+    run = grade(problem(parts[0], init=parts[1]), solution(*parts))
+    assert (run.result, "never set" in run.reason) == (Result.NOT_RUN, True), run.reason
+
+
 def test_a_commented_import_of_the_grid_excuses_no_error(grade):
     top = "# from torch._inductor.runtime.triton_heuristics import grid"
     assert grade(RELU, solution("return y", top=top)).result is Result.CRASHED

@@ -103,7 +103,7 @@ class ModelFile(Graded):
         default = torch.get_default_dtype()
         torch.set_default_dtype(self._dtype)  # Other dtypes draw other numbers.
         try:
-            with torch.device("meta" if device.type == "meta" else "cpu"):
+            with torch.device("meta" if device.type == "meta" else "cpu"), _unset_is_nan():
                 return build(self._class, self.construction(), device)
         finally:
             torch.set_default_dtype(default)
@@ -172,6 +172,21 @@ class ModelFile(Graded):
             shapes = (tensor.shape for tensor in tensors_in(self._problem.get_inputs()))
             return ", ".join("x".join(map(str, shape)) or "1" for shape in shapes)[:100]
         return ""
+
+
+@contextmanager
+def _unset_is_nan() -> Iterator[None]:
+    """A weight that is never set holds what was in memory, which no solution could match.
+
+    torch's deterministic mode fills new tensors. Its public switch would import the compiler.
+    """
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
 def _dialect_of(problem: ModuleType) -> Dialect:
