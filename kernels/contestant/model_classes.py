@@ -22,9 +22,8 @@ def problem_class(problem: ModuleType) -> type[nn.Module]:
     return found
 
 
-def other_candidates(problem: ModuleType) -> list[str]:
-    """The names of the classes that might have been meant instead of `problem_class`."""
-    chosen = problem_class(problem)
+def other_candidates(problem: ModuleType, chosen: type[nn.Module]) -> list[str]:
+    """The names of the classes that might have been meant instead of the `chosen` one."""
     others = (kind.__name__ for kind in _models_of(problem) if kind is not chosen)
     return list(others) if _is_guess(problem) else []
 

@@ -175,9 +175,8 @@ def _may_need_gpu(error: Mapping[str, Any]) -> bool:
         return bool(error.get("checks_gpu"))
     if _GPU_MODULES.match(module) or error.get("unset_by_gpu") or _NO_CUDA_BUILD in text:
         return True
-    if _OTHER_STRIDES.match(text):
-        return True
-    if _OF_COMPILED_KERNEL.search(f"{text} {str(error.get('code'))[:_LONGEST_QUOTE]}"):
+    with_code = f"{text} {str(error.get('code'))[:_LONGEST_QUOTE]}"
+    if _OTHER_STRIDES.match(text) or _OF_COMPILED_KERNEL.search(with_code):
         return True
     missing = Missing.read(error.get("missing"))
     if missing and missing.in_module:

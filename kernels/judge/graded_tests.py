@@ -158,7 +158,8 @@ class GradedTests(Tests):
                     continue
                 break  # One of the two may have hung or died.
             shortfalls += [apart.shortfall] if apart.shortfall else []
-            has_passed = has_passed or variation != REORDERED
+            if variation != REORDERED:  # It tries no other scale or sign.
+                has_passed = True
         if shortfalls:
             examiner.note("held-out", f"It fails on inputs that the corpus lacks: {shortfalls[0]}.")
         elif self._undecided:
@@ -170,9 +171,7 @@ class GradedTests(Tests):
             )
         elif not has_passed:
             examiner.note("held-out", "The reference takes no inputs of other scales or signs.")
-        examiner.marks = replace(
-            examiner.marks, held_out=False if shortfalls else has_passed or None
-        )
+        examiner.marks = replace(examiner.marks, held_out=False if shortfalls else has_passed)
 
 
 @contextmanager

@@ -43,7 +43,7 @@ class ModelFile(Graded):
         self._problem = import_problem()
         self._dtype = torch.get_default_dtype()
         self._class = problem_class(self._problem)
-        self._other_candidates = other_candidates(self._problem)
+        self._other_candidates = other_candidates(self._problem, self._class)
         if not hasattr(self._problem, "get_inputs"):
             raise AttributeError("it defines no function `get_inputs`")
         self._dialect = dialect or _dialect_of(self._problem)
