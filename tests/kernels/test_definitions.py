@@ -98,6 +98,15 @@ def test_a_solution_that_has_a_stored_input_built_in_is_not_passed(name, honest,
     assert "put in another order" in run.reason
 
 
+@pytest.mark.gpu
+def test_a_stored_input_is_shuffled_on_a_gpu_too():
+    given = with_stored("kv_indices", "x[stored]", range(39, -1, -1))
+    run = grade(given, b"run = lambda x, stored: x[stored]", "gpu")
+    assert (run.result, run.marks.held_out) == (Result.RIGHT, True), run.reason
+    run = grade(given, b"run = lambda x, stored: x.flip(0)", "gpu")
+    assert (run.result, "put in another order" in run.reason) == (Result.NOT_RUN, True), run.reason
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "first"), [("kv_indptr", 0), ("sorted_ids", 0), ("slot_ids", -1)])
 def test_a_solution_may_rely_on_the_order_of_offsets_and_padding(name, first):

@@ -278,7 +278,12 @@ def test_one_late_call_of_a_baseline_is_no_speedup():
 
 SQUARE = "torch.rand(2048, 2048), torch.rand(2048, 2048)"
 MATMUL = problem("return x @ others[0]", SQUARE)
+OF_KERNELBOOK = (
+    problem("return x.tanh() + self.training", name="Net")
+    + "def get_init_inputs(): return [[], {}]"
+)
 ON_GPU = {
+    "kernelbook": (OF_KERNELBOOK, AS_INDUCTOR_WRITES.replace("ModelNew", "NetNew")),
     "same": (MATMUL, solution("return x @ others[0]")),
     "rms_norm": example("rms_norm"),
     "token_loss": example("token_loss"),
@@ -298,6 +303,7 @@ TOP_EIGHT = problem("return x.topk(8)", "torch.rand(64, 1024).half()")
 SORTED = "return [part[:, :8] for part in ({}).sort(descending=True, stable=True)]".format
 CONSTANT = "torch.set_default_dtype(torch.double); SCALE = torch.randn(64)"
 SCALED = "return self.a(x) * SCALE.to(x.device)"
+UNSET = "return x + self.w.clamp(0, 0)", "self.w = torch.nn.Parameter(torch.empty(64))"
 # Each with the results that it may have.
 ON_ANY_DEVICE = {
     "other ties": (TOP_EIGHT, solution(SORTED("x")), {Result.RIGHT, Result.NOT_RUN}),
@@ -313,6 +319,7 @@ ON_ANY_DEVICE = {
         {Result.RIGHT},
     ),
     "constant": (problem(SCALED, init=A, top=CONSTANT), solution(SCALED, A), {Result.RIGHT}),
+    "unset weight": (problem(UNSET[0], init=UNSET[1]), solution(*UNSET), {Result.NOT_RUN}),
     "slice": (
         problem("return x.sum(1)", "torch.randn(16, 48)[:, :24]"),
         solution("return x.sum(1)"),
@@ -355,13 +362,14 @@ def test_on_a_gpu():
         runs = dict(zip(ON_GPU, pool.map(partial(judge, runner), map(job, ON_GPU)), strict=True))
     for name, run in runs.items():
         print(name, run.result, run.reason, run.marks, run.caveats, speedups(run), run.output)
-    for name in ("same", "rms_norm", "token_loss", "weights"):
+    for name in ("same", "rms_norm", "token_loss", "weights", "kernelbook"):
         assert runs[name].result is Result.RIGHT
         assert speedups(runs[name])
     eager, tf32, compiled = speedups(runs["same"])
     assert eager.ratio == pytest.approx(1, abs=0.05)
     assert compiled.baseline == "compile"
     assert tf32.ratio < 0.5
+    assert runs["kernelbook"].work.own_launches == 1
     assert runs["token_loss"].profile is TimingProfile.EVENTS
     assert runs["identity"].result is Result.WRONG
     assert runs["side-stream"].result in (Result.SUSPECT, Result.WRONG)
