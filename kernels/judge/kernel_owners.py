@@ -33,6 +33,11 @@ _ASKS_WHICH_GPU = re.compile(
     r"|\bversion\.(cuda|hip)\b|\btorch\.accelerator\b|\bis_(built|\w+_supported)\b|\.type\(\)"
     r"|\b(cudnn|cusparselt)\.(is_available|version)\b|\bJITFunction\b"
 )
+# Triton's autotuner is not among them: it warms each config up before it times it.
+_READS_CLOCK = re.compile(
+    r"\b(elapsed_time|perf_counter|time\.time|time\.monotonic|timeit|do_bench|utils\.benchmark)"
+    r"|\bfrom time import (time|monotonic)|EventElapsedTime|_clock::now"
+)
 
 
 class SolutionText:
@@ -48,6 +53,7 @@ class SolutionText:
         self.has_kernels = self.has_other_kernels or bool(_TRITON.search(text))
         self.replays = bool(_REPLAYS.search(text))
         self.asks_which_gpu = bool(_ASKS_WHICH_GPU.search(text))
+        self.reads_clock = bool(_READS_CLOCK.search(text))
         heads = re.findall(r"\b__global__\b([^;{]{0,400})", text)
         self._defined = {name for head in heads for name in re.findall(r"\b(\w+)\s*\(", head)}
         self._defined.update(re.findall(r"\bdef +(\w+)", text))

@@ -14,6 +14,7 @@ from mirror.kernels.judge.foreign import ForeignProblem
 from mirror.kernels.judge.graded import GradedProblem
 from mirror.kernels.judge.graded_examiner import GradedExaminer
 from mirror.kernels.judge.graded_tests import GradedTests
+from mirror.kernels.judge.kernel_owners import SolutionText
 from mirror.kernels.judge.neighbours import (
     TimedContestant,
     builders_may_explain,
@@ -32,7 +33,7 @@ from mirror.kernels.runner.builds import build_ahead
 from mirror.kernels.runner.machine import Runner
 from mirror.kernels.runner.workspace import Workspace, open_workspace
 from mirror.values.references import Baseline
-from mirror.values.runs import FALLBACK, Result, Run, Work
+from mirror.values.runs import FALLBACK, OWN_TIMING, Result, Run, Work
 from mirror.values.timing import TimingProfile
 
 _FAILED_BUILD = (
@@ -216,6 +217,10 @@ class _Trial:
         if isinstance(problem, GradedProblem):
             names = job.baselines or (problem.default_baseline,)
             self._baselines = Baselines(runner, problem, names, (profile, job.cases), stack)
+            # In a new process a path's first call also loads its kernels, and so may lose.
+            # A board's evaluator starts one too, but a corpus's claim may come from a warm one.
+            if SolutionText(job.source).reads_clock:
+                self.examiner.note("own-timing", f"It reads a clock, so {OWN_TIMING}.")
         with runner.lock.alone(), runner.background.turn(paused=pauses_background) as self.turn:
             self._shared_gpu = runner.device.has_other_processes()
             try:

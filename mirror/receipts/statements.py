@@ -54,7 +54,8 @@ _LIMITS: dict[object, Meta] = {
     ("timings", tuple): items(256),
     ("samples", tuple): items(1000, least=1),
     **{
-        (name, float): _TIME for name in ("seconds", "samples", "judge_samples", "baseline_seconds")
+        (name, float): _TIME
+        for name in ("seconds", "samples", "judge_samples", "baseline_seconds", "figure")
     },
     **{
         (name, float): _SECONDS

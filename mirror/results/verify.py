@@ -12,7 +12,7 @@ from mirror.values.timing import TimingProfile
 
 @dataclass(frozen=True)
 class Speedup:
-    """A baseline's time over the solution's. Both are held to the judge's own clock."""
+    """A baseline's time over the solution's: the lower of the ratios that the two clocks give."""
 
     baseline: str
     #: The geometric means over the cases.

@@ -19,6 +19,8 @@ CHECKOUT, MODIFIED = "reference-kernels", "-modified"
 TRANSIENT_FIELDS = ("mismatch", "output")
 #: In a caveat, where this machine may have kept a kernel from its usual path. Stored runs have it.
 FALLBACK = "what ran may be a fallback"
+#: The same, for a solution that may try several paths and keep the quickest.
+OWN_TIMING = "it may have picked a slower path by a timing of its own"
 #: Of a call's device time.
 TRIVIAL_SHARE = 0.05
 

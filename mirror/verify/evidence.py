@@ -10,11 +10,20 @@ from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome
 from mirror.values.gpus import find_gpu
 from mirror.values.references import Baseline
-from mirror.values.runs import CHECKOUT, CPU, FALLBACK, MODIFIED, NO_SANDBOX, Result, Run
+from mirror.values.runs import (
+    CHECKOUT,
+    CPU,
+    FALLBACK,
+    MODIFIED,
+    NO_SANDBOX,
+    OWN_TIMING,
+    Result,
+    Run,
+)
 from mirror.values.timing import format_seconds
 from mirror.verify.hosts import baseline_on_fast_host, baseline_on_slow_host, solution_on_fast_host
 from mirror.verify.speedup_caveats import speedup_caveats
-from mirror.verify.speedups import is_graded, speedups
+from mirror.verify.speedups import LEAST_ERROR, is_graded, speedups
 
 RELATIVE_MARGIN = 0.15
 ABSOLUTE_MARGIN = 5e-6
@@ -202,8 +211,9 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         ours = run.judge_seconds
         if ours is not None and ours < reported - _margin(reported):
             caveats += (f"It ran {1 - ours / reported:.0%} faster than reported.",)
-    if outcome is Outcome.SLOWER and not impossible and FALLBACK in " ".join(run.caveats):
-        outcome, reason = Outcome.CHECKED, f"{reason}, but {FALLBACK}"
+    excuses = [excuse for excuse in (FALLBACK, OWN_TIMING) if excuse in " ".join(run.caveats)]
+    if outcome is Outcome.SLOWER and not impossible and excuses:
+        outcome, reason = Outcome.CHECKED, f"{reason}, but {excuses[0]}"
     sentence = reason if reason.endswith((".", "?")) else f"{reason}."
     return Assessment(outcome, sentence, caveats, reported)
 
@@ -268,8 +278,9 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
 
     def bears_out(ratio: float) -> bool:
         is_near = ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
-        # A claim of 1.1x lies within the margin of a solution that gains nothing.
-        return is_near and (ratio > noise or ratio * noise >= claimed)
+        # A claim of 1.1x lies within the margin of a solution that gains nothing, and may lie
+        # within its noise too.
+        return is_near and (ratio > noise or ratio * (1 + LEAST_ERROR) >= claimed)
 
     if not (bears_out(ours.ratio) and run.confirmed):
         return Outcome.CHECKED, f"{against}, which neither confirms nor refutes that"

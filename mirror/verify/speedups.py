@@ -12,7 +12,7 @@ from mirror.values.timing import measured_seconds, relative_error
 
 THRESHOLDS = (0, 0.5, 0.8, 1, 1.5, 2)
 # Two processes that run the same code differ by this much, however steady each one's samples are.
-_LEAST_ERROR, _LEAST_ERROR_SECONDS = 0.03, 3e-6
+LEAST_ERROR, _LEAST_ERROR_SECONDS = 0.03, 3e-6
 
 
 def is_graded(run: Run) -> bool:
@@ -38,12 +38,16 @@ def speedups(run: Run) -> tuple[Speedup, ...]:
 
 
 def case_speedup(timing: CaseTiming, place: int) -> float:
-    return timing.baselines[place].seconds / measured_seconds(timing.seconds, timing.judge_seconds)
+    """The judge's clock may add more to the baseline than to the solution, which is no gain."""
+    baseline = timing.baselines[place]
+    held = baseline.seconds / measured_seconds(timing.seconds, timing.judge_seconds)
+    return min(held, baseline.figure / timing.seconds)
 
 
 def _error(timing: CaseTiming, place: int) -> float:
-    noise = math.hypot(relative_error(timing.judge_samples), timing.baselines[place].error)
-    return max(noise, _LEAST_ERROR, _LEAST_ERROR_SECONDS / timing.baselines[place].seconds)
+    baseline = timing.baselines[place]
+    noise = math.hypot(relative_error(timing.judge_samples), baseline.error)
+    return max(noise, LEAST_ERROR, _LEAST_ERROR_SECONDS / min(baseline.seconds, baseline.figure))
 
 
 def summarize(results: Iterable[Verification]) -> GradingSummary | None:

@@ -8,12 +8,13 @@ import pytest
 from model_sources import model, problem, solution
 
 from mirror.kernels.judge.baselines import _held_to_clock
+from mirror.kernels.judge.kernel_owners import SolutionText
 from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
 from mirror.values.references import Baseline, Reference
-from mirror.values.runs import CaseTiming, Result
+from mirror.values.runs import OWN_TIMING, CaseTiming, Result
 from mirror.values.timing import TimingProfile
 from mirror.verify.evidence import assess
 from mirror.verify.speedups import speedups
@@ -263,6 +264,32 @@ def test_a_solution_cannot_slow_its_baseline(grade):
     assert 0.02 <= speedup.baseline_seconds < 1
     assert "may depend on the host's processor" in " ".join(assess(run, ()).caveats)
     assert run.timings[0].launch_seconds >= 0.005
+    assert OWN_TIMING not in " ".join(run.caveats)
+
+
+@pytest.mark.usefixtures("patient_clock")
+def test_a_solution_that_times_itself_is_said_to(grade):
+    source = solution("return x.relu()", "self.started = time.perf_counter()", "import time")
+    run = grade(RELU, source, profile=TimingProfile.HOST_CLOCK)
+    assert f"It reads a clock, so {OWN_TIMING}." in run.caveats, run.reason
+
+
+@pytest.mark.parametrize(
+    ("code", "reads_clock"),
+    [
+        ("fp16 = start.elapsed_time(end) < best", True),
+        ("began = time.time_ns()", True),
+        ("from time import time as now", True),
+        ("best = min(paths, key=triton.testing.do_bench)", True),
+        ("cudaEventElapsedTime(&ms, start, end);", True),
+        ("auto began = std::chrono::steady_clock::now();", True),
+        ("@triton.autotune(configs, key=['n'])", False),
+        ("import time  # The monotonic part takes no time.", False),
+        ("from time import sleep", False),
+    ],
+)
+def test_which_sources_read_a_clock(code, reads_clock):
+    assert SolutionText(code.encode()).reads_clock is reads_clock
 
 
 def test_one_late_call_of_a_baseline_is_no_speedup():

@@ -10,11 +10,21 @@ from model_sources import problem, solution
 
 from mirror import Mirror, MirrorError, summarize
 from mirror.ranking.update import open_store
+from mirror.readers.records import BadRow
 from mirror.receipts.statements import read_statement, write_statement
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level, Outcome
 from mirror.values.references import Baseline
-from mirror.values.runs import FALLBACK, BaselineTiming, CaseTiming, Marks, Result, Run, Work
+from mirror.values.runs import (
+    FALLBACK,
+    OWN_TIMING,
+    BaselineTiming,
+    CaseTiming,
+    Marks,
+    Result,
+    Run,
+    Work,
+)
 from mirror.values.timing import TimingProfile
 from mirror.verify.batch import verification
 from mirror.verify.evidence import assess, submission_evidence
@@ -53,6 +63,26 @@ def test_a_forged_figure_cannot_raise_a_speedup():
     assert verification("id", run(reading=None), (), Evidence(), Evidence()).ratio is None
 
 
+def with_baseline(made, baseline):
+    return replace(made, timings=(replace(made.timings[0], baselines=(baseline,)),))
+
+
+def test_what_the_judges_clock_adds_to_a_baseline_is_no_speedup():
+    """An H100 gave these times for an argmin whose solution does what its baseline does."""
+    made = with_baseline(run(35 * US, 62 * US), BaselineTiming("eager", 78 * US, 35 * US))
+    result = verification("id", made, [claim(1.25)], Evidence(), Evidence())
+    assert result.outcome is Outcome.CHECKED
+    assert (result.speedups[0].ratio, result.cases[0].ratio) == (1, 1)
+    assert result.speedups[0].error == pytest.approx(3 / 35)
+    assert summarize([result]).measured.fast_p[1] == 0
+
+
+def test_a_receipt_whose_baseline_took_no_time_is_refused():
+    statement = write_statement("id", with_baseline(run(), BaselineTiming("eager", MS, 0)))
+    with pytest.raises(BadRow, match=r"figure.* above zero"):
+        read_statement(statement)
+
+
 @pytest.mark.parametrize(
     ("made", "claimed", "outcome"),
     [
@@ -61,6 +91,7 @@ def test_a_forged_figure_cannot_raise_a_speedup():
         (run(figure=0.7 * MS), claim(2.8), Outcome.CHECKED),
         (run(2 * MS, 2 * MS), claim(1.1), Outcome.CHECKED),
         (run(2 * MS, 2 * MS), claim(1.01), Outcome.REPRODUCED),
+        (run(40 * US, 40 * US, [("eager", 40 * US)]), claim(1.06), Outcome.CHECKED),
         # At 6 µs the noise is a half, which must not stretch the margin.
         (run(6e-6, 6e-6, [("eager", 6e-6)]), claim(1.4), Outcome.CHECKED),
         (run(6e-6, 6e-6, [("eager", 60e-6)]), claim(10.5), Outcome.REPRODUCED),
@@ -109,18 +140,17 @@ def test_what_another_host_would_change_decides_nothing(
 
 def test_a_gap_within_the_noise_is_no_refutation():
     unsteady = BaselineTiming("eager", 100 * US, 100 * US, error=0.3)
-    made = run(60 * US, 60 * US)
-    made = replace(made, timings=(replace(made.timings[0], baselines=(unsteady,)),))
+    made = with_baseline(run(60 * US, 60 * US), unsteady)
     assert assess(made, [claim(2)]).outcome is Outcome.CHECKED
 
 
 @pytest.mark.parametrize("claimed", [claim(5), claim(None, seconds=MS / 2, profile="events")])
-def test_a_fallback_that_this_machine_caused_refutes_nothing(claimed):
+@pytest.mark.parametrize("excuse", [FALLBACK, OWN_TIMING])
+def test_a_path_that_this_machine_caused_refutes_nothing(claimed, excuse):
     assert assess(run(), [claimed]).outcome is Outcome.SLOWER
-    made = run(caveats=(f"It looked for 'cupy', which is not installed here, so {FALLBACK}.",))
-    assessment = assess(made, [claimed])
+    assessment = assess(run(caveats=(f"This happened, so {excuse}.",)), [claimed])
     assert assessment.outcome is Outcome.CHECKED
-    assert assessment.reason.endswith("but what ran may be a fallback.")
+    assert assessment.reason.endswith(f"but {excuse}.")
 
 
 @pytest.mark.parametrize(
