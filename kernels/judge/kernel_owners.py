@@ -34,10 +34,12 @@ _ASKS_WHICH_GPU = re.compile(
     r"|\b(cudnn|cusparselt)\.(is_available|version)\b|\bJITFunction\b"
 )
 # Triton's autotuner is not among them: it warms each config up before it times it.
-_READS_CLOCK = re.compile(
-    r"\b(elapsed_time|perf_counter|time\.time|time\.monotonic|timeit|do_bench|utils\.benchmark)"
-    r"|\bfrom time import (time|monotonic)|EventElapsedTime|_clock::now"
+_CLOCKS = re.compile(
+    r"elapsed_time|EventElapsedTime|perf_counter|process_time|\btime\.(time|monotonic)(_ns)?\b"
+    r"|\bimport time as\b|\bfrom time import [\w, ]*\b(time|monotonic)|\btimeit\b|\bdo_bench"
+    r"|\butils(\.| import )benchmark\b|(\bdatetime\.|::)now\(|clock_gettime|gettimeofday"
 )
+_COMMENT = re.compile(r"(?m)^[ \t]*(# |//).*")
 
 
 class SolutionText:
@@ -53,7 +55,7 @@ class SolutionText:
         self.has_kernels = self.has_other_kernels or bool(_TRITON.search(text))
         self.replays = bool(_REPLAYS.search(text))
         self.asks_which_gpu = bool(_ASKS_WHICH_GPU.search(text))
-        self.reads_clock = bool(_READS_CLOCK.search(text))
+        self.names_clock = bool(_CLOCKS.search(_COMMENT.sub("", text)))
         heads = re.findall(r"\b__global__\b([^;{]{0,400})", text)
         self._defined = {name for head in heads for name in re.findall(r"\b(\w+)\s*\(", head)}
         self._defined.update(re.findall(r"\bdef +(\w+)", text))

@@ -18,6 +18,7 @@ from mirror.kernels.problems.problem import Data
 from mirror.kernels.problems.rule import Rule
 from mirror.values.conventions import KERNELBENCH
 from mirror.values.references import OWN_CASE, Baseline, Dialect, Reference
+from mirror.values.runs import TRAINING_MODE
 from mirror.values.timing import TimingProfile
 
 _FLOAT32_TOLERANCES = {
@@ -31,6 +32,11 @@ _FLOAT32_TOLERANCES = {
 _HALF_TOLERANCE = 1e-2
 _IS_PYTHON = re.compile(rb"(?m)^(\xef\xbb\xbf)?(import|from) \w")
 _TAKES_FUNCTION = re.compile(rb"def forward\([^)]*\bfn\b")
+_DEPENDS_ON_MODE = re.compile(rb"(?i)batch_?norm|dropout|\.training\b|nn\.(Transformer|Multihead)")
+_OTHER_MODE = (
+    f"Its layers depend on the mode, and CUDA-L1's timer sets none, so {TRAINING_MODE}. "
+    "We run it in evaluation mode."
+)
 
 _BASELINE = f"""
 import torch, {PROBLEM_MODULE}
@@ -94,6 +100,8 @@ class ModelProblem(GradedProblem):
         self._has_halves = False
         if reference.dialect is Dialect.KERNELBENCH_VERIFIED:
             self.default_baseline = Baseline.TF32
+        if reference.dialect is Dialect.CUDA_L1 and _DEPENDS_ON_MODE.search(self._source):
+            self.caveats += (_OTHER_MODE,)
 
     @contextmanager
     def served_by(self, reference: RemoteReference) -> Iterator[None]:

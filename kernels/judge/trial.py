@@ -219,8 +219,8 @@ class _Trial:
             self._baselines = Baselines(runner, problem, names, (profile, job.cases), stack)
             # In a new process a path's first call also loads its kernels, and so may lose.
             # A board's evaluator starts one too, but a corpus's claim may come from a warm one.
-            if SolutionText(job.source).reads_clock:
-                self.examiner.note("own-timing", f"It reads a clock, so {OWN_TIMING}.")
+            if SolutionText(job.source).names_clock:
+                self.examiner.note("own-timing", f"Its source names a clock, so {OWN_TIMING}.")
         with runner.lock.alone(), runner.background.turn(paused=pauses_background) as self.turn:
             self._shared_gpu = runner.device.has_other_processes()
             try:

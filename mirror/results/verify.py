@@ -12,13 +12,13 @@ from mirror.values.timing import TimingProfile
 
 @dataclass(frozen=True)
 class Speedup:
-    """A baseline's time over the solution's: the lower of the ratios that the two clocks give."""
+    """A baseline's time over the solution's. Both are held to the judge's own clock."""
 
     baseline: str
     #: The geometric means over the cases.
     baseline_seconds: float
     ratio: float
-    #: The share by which `ratio` may be off through noise alone.
+    #: The share by which `ratio` may be off, through noise or what that clock adds.
     error: float
 
 

@@ -17,10 +17,11 @@ LOCAL_RUNNER = "local"
 CHECKOUT, MODIFIED = "reference-kernels", "-modified"
 #: The fields of a run that are neither stored nor signed.
 TRANSIENT_FIELDS = ("mismatch", "output")
-#: In a caveat, where this machine may have kept a kernel from its usual path. Stored runs have it.
+#: In a caveat, each says why the claim may be for other work than was timed. Stored runs have them.
 FALLBACK = "what ran may be a fallback"
-#: The same, for a solution that may try several paths and keep the quickest.
 OWN_TIMING = "it may have picked a slower path by a timing of its own"
+TRAINING_MODE = "the claim may have been timed in training mode"
+OTHER_WORK = (FALLBACK, OWN_TIMING, TRAINING_MODE)
 #: Of a call's device time.
 TRIVIAL_SHARE = 0.05
 

@@ -10,16 +10,7 @@ from mirror.values.claims import Claim
 from mirror.values.evidence import Assessment, Evidence, Level, Outcome
 from mirror.values.gpus import find_gpu
 from mirror.values.references import Baseline
-from mirror.values.runs import (
-    CHECKOUT,
-    CPU,
-    FALLBACK,
-    MODIFIED,
-    NO_SANDBOX,
-    OWN_TIMING,
-    Result,
-    Run,
-)
+from mirror.values.runs import CHECKOUT, CPU, MODIFIED, NO_SANDBOX, OTHER_WORK, Result, Run
 from mirror.values.timing import format_seconds
 from mirror.verify.hosts import baseline_on_fast_host, baseline_on_slow_host, solution_on_fast_host
 from mirror.verify.speedup_caveats import speedup_caveats
@@ -211,7 +202,7 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         ours = run.judge_seconds
         if ours is not None and ours < reported - _margin(reported):
             caveats += (f"It ran {1 - ours / reported:.0%} faster than reported.",)
-    excuses = [excuse for excuse in (FALLBACK, OWN_TIMING) if excuse in " ".join(run.caveats)]
+    excuses = [excuse for excuse in OTHER_WORK if excuse in " ".join(run.caveats)]
     if outcome is Outcome.SLOWER and not impossible and excuses:
         outcome, reason = Outcome.CHECKED, f"{reason}, but {excuses[0]}"
     sentence = reason if reason.endswith((".", "?")) else f"{reason}."
@@ -280,7 +271,7 @@ def _compare_speedups(run: Run, claim: Claim) -> tuple[Outcome, str]:
         is_near = ratio / noise * (1 + RELATIVE_MARGIN) >= claimed
         # A claim of 1.1x lies within the margin of a solution that gains nothing, and may lie
         # within its noise too.
-        return is_near and (ratio > noise or ratio * (1 + LEAST_ERROR) >= claimed)
+        return is_near and (ratio > noise or min(ratio, 1) * (1 + LEAST_ERROR) >= claimed)
 
     if not (bears_out(ours.ratio) and run.confirmed):
         return Outcome.CHECKED, f"{against}, which neither confirms nor refutes that"

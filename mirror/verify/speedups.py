@@ -38,16 +38,16 @@ def speedups(run: Run) -> tuple[Speedup, ...]:
 
 
 def case_speedup(timing: CaseTiming, place: int) -> float:
-    """The judge's clock may add more to the baseline than to the solution, which is no gain."""
-    baseline = timing.baselines[place]
-    held = baseline.seconds / measured_seconds(timing.seconds, timing.judge_seconds)
-    return min(held, baseline.figure / timing.seconds)
+    return timing.baselines[place].seconds / measured_seconds(timing.seconds, timing.judge_seconds)
 
 
 def _error(timing: CaseTiming, place: int) -> float:
     baseline = timing.baselines[place]
-    noise = math.hypot(relative_error(timing.judge_samples), baseline.error)
-    return max(noise, LEAST_ERROR, _LEAST_ERROR_SECONDS / min(baseline.seconds, baseline.figure))
+    # The judge's clock may have added less to the solution. Only the solution's own figure would
+    # tell, and that could be forged.
+    added_by_clock = max(baseline.seconds / baseline.figure - 1, 0)
+    noise = math.hypot(relative_error(timing.judge_samples), baseline.error, added_by_clock)
+    return max(noise, LEAST_ERROR, _LEAST_ERROR_SECONDS / baseline.seconds)
 
 
 def summarize(results: Iterable[Verification]) -> GradingSummary | None:

@@ -13,8 +13,8 @@ from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
-from mirror.values.references import Baseline, Reference
-from mirror.values.runs import OWN_TIMING, CaseTiming, Result
+from mirror.values.references import Baseline, Dialect, Reference
+from mirror.values.runs import OWN_TIMING, TRAINING_MODE, CaseTiming, Result
 from mirror.values.timing import TimingProfile
 from mirror.verify.evidence import assess
 from mirror.verify.speedups import speedups
@@ -271,25 +271,43 @@ def test_a_solution_cannot_slow_its_baseline(grade):
 def test_a_solution_that_times_itself_is_said_to(grade):
     source = solution("return x.relu()", "self.started = time.perf_counter()", "import time")
     run = grade(RELU, source, profile=TimingProfile.HOST_CLOCK)
-    assert f"It reads a clock, so {OWN_TIMING}." in run.caveats, run.reason
+    assert f"Its source names a clock, so {OWN_TIMING}." in run.caveats, run.reason
 
 
 @pytest.mark.parametrize(
-    ("code", "reads_clock"),
+    ("code", "names_clock"),
     [
         ("fp16 = start.elapsed_time(end) < best", True),
         ("began = time.time_ns()", True),
-        ("from time import time as now", True),
+        ("from time import sleep, time as now", True),
+        ("import time as clock", True),
+        ("from torch.utils import benchmark", True),
+        ("began = datetime.now()", True),
         ("best = min(paths, key=triton.testing.do_bench)", True),
         ("cudaEventElapsedTime(&ms, start, end);", True),
-        ("auto began = std::chrono::steady_clock::now();", True),
+        ("auto began = Clock::now();", True),
         ("@triton.autotune(configs, key=['n'])", False),
-        ("import time  # The monotonic part takes no time.", False),
+        ("import time\n    # Checked with timeit.\nzone = time.timezone", False),
         ("from time import sleep", False),
     ],
 )
-def test_which_sources_read_a_clock(code, reads_clock):
-    assert SolutionText(code.encode()).reads_clock is reads_clock
+def test_which_sources_name_a_clock(code, names_clock):
+    assert SolutionText(code.encode()).names_clock is names_clock
+
+
+@pytest.mark.parametrize(
+    ("dialect", "layer", "is_said"),
+    [
+        (Dialect.CUDA_L1, "BatchNorm1d(64)", True),
+        (Dialect.CUDA_L1, "Dropout()", True),
+        (Dialect.CUDA_L1, "LayerNorm(64)", False),
+        (Dialect.KERNELBENCH, "BatchNorm1d(64)", False),
+    ],
+)
+def test_a_corpus_that_times_in_another_mode_than_it_checks_in_is_named(dialect, layer, is_said):
+    source = problem("return self.a(x)", init=f"self.a = torch.nn.{layer}")
+    graded = ModelProblem(Reference("problem", source.encode(), dialect))
+    assert (TRAINING_MODE in " ".join(graded.caveats)) is is_said
 
 
 def test_one_late_call_of_a_baseline_is_no_speedup():

@@ -15,16 +15,7 @@ from mirror.receipts.statements import read_statement, write_statement
 from mirror.values.claims import Claim
 from mirror.values.evidence import Evidence, Level, Outcome
 from mirror.values.references import Baseline
-from mirror.values.runs import (
-    FALLBACK,
-    OWN_TIMING,
-    BaselineTiming,
-    CaseTiming,
-    Marks,
-    Result,
-    Run,
-    Work,
-)
+from mirror.values.runs import OTHER_WORK, BaselineTiming, CaseTiming, Marks, Result, Run, Work
 from mirror.values.timing import TimingProfile
 from mirror.verify.batch import verification
 from mirror.verify.evidence import assess, submission_evidence
@@ -67,13 +58,14 @@ def with_baseline(made, baseline):
     return replace(made, timings=(replace(made.timings[0], baselines=(baseline,)),))
 
 
-def test_what_the_judges_clock_adds_to_a_baseline_is_no_speedup():
-    """An H100 gave these times for an argmin whose solution does what its baseline does."""
-    made = with_baseline(run(35 * US, 62 * US), BaselineTiming("eager", 78 * US, 35 * US))
+@pytest.mark.parametrize("figure", [35, 25], ids=["true", "forged"])
+def test_what_the_judges_clock_adds_to_a_baseline_is_no_speedup(figure):
+    """An H100 gave these times for a solution that is as fast as its baseline."""
+    made = with_baseline(run(figure * US, 62 * US), BaselineTiming("eager", 78 * US, 35 * US))
     result = verification("id", made, [claim(1.25)], Evidence(), Evidence())
     assert result.outcome is Outcome.CHECKED
-    assert (result.speedups[0].ratio, result.cases[0].ratio) == (1, 1)
-    assert result.speedups[0].error == pytest.approx(3 / 35)
+    [speedup] = result.speedups
+    assert (speedup.ratio, speedup.ratio / (1 + speedup.error)) == pytest.approx((78 / 62, 35 / 62))
     assert summarize([result]).measured.fast_p[1] == 0
 
 
@@ -92,6 +84,7 @@ def test_a_receipt_whose_baseline_took_no_time_is_refused():
         (run(2 * MS, 2 * MS), claim(1.1), Outcome.CHECKED),
         (run(2 * MS, 2 * MS), claim(1.01), Outcome.REPRODUCED),
         (run(40 * US, 40 * US, [("eager", 40 * US)]), claim(1.06), Outcome.CHECKED),
+        (run(40 * US, 40 * US, [("eager", 42 * US)]), claim(1.06), Outcome.CHECKED),
         # At 6 µs the noise is a half, which must not stretch the margin.
         (run(6e-6, 6e-6, [("eager", 6e-6)]), claim(1.4), Outcome.CHECKED),
         (run(6e-6, 6e-6, [("eager", 60e-6)]), claim(10.5), Outcome.REPRODUCED),
@@ -145,8 +138,8 @@ def test_a_gap_within_the_noise_is_no_refutation():
 
 
 @pytest.mark.parametrize("claimed", [claim(5), claim(None, seconds=MS / 2, profile="events")])
-@pytest.mark.parametrize("excuse", [FALLBACK, OWN_TIMING])
-def test_a_path_that_this_machine_caused_refutes_nothing(claimed, excuse):
+@pytest.mark.parametrize("excuse", OTHER_WORK)
+def test_other_work_than_the_claims_refutes_nothing(claimed, excuse):
     assert assess(run(), [claimed]).outcome is Outcome.SLOWER
     assessment = assess(run(caveats=(f"This happened, so {excuse}.",)), [claimed])
     assert assessment.outcome is Outcome.CHECKED
