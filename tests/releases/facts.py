@@ -3,12 +3,17 @@
 from mirror import Mirror
 from mirror.output.serialization import plain
 
-SUBMISSION = "id origin board author submitted revisions previous source copies listings tombstone"
+SUBMISSION = (
+    "id origin board author submitted revisions previous source copies listings tombstone "
+    "imported problem dialect reference board_status columns"
+)
 LICENSE = "declared dataset_terms"
 CURATION = "digest license reviewer date grounds"
 MEASUREMENT = "gpu seconds case runner mode passed profile"
+SPEEDUP = "gpu speedup baseline case passed profile"
 RUN = (
-    "started device seconds sandbox problem_version profile versions runner marks timings vouchers"
+    "started device seconds sandbox problem_version profile versions runner marks timings vouchers "
+    "work degenerate"
 )
 REPORT = "title toolchain gpu file digest line attachments"
 
@@ -27,9 +32,11 @@ def submission_facts(store, submission_id):
     reported = [time for time in shown.measurements if time.origin == "reported"]
     return pick(shown, SUBMISSION) | {
         "code": shown.source and store.source(submission_id).decode(),
+        "problem_code": shown.reference and store.source(submission_id, problem=True).decode(),
         "license": pick(shown.license, LICENSE),
         "curations": [pick(curation, CURATION) for curation in shown.curations],
         "claims": [pick(time, MEASUREMENT) for time in reported],
+        "speedups": [pick(claim, SPEEDUP) for claim in shown.claimed_speedups],
         "runs": [pick(run, RUN) for run in (*shown.runs, *shown.uncounted_runs)],
         "report": shown.benchmark and pick(shown.benchmark, REPORT),
     }

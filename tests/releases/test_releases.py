@@ -13,9 +13,11 @@ import pytest
 from releases.facts import read_facts
 from releases.interface import describe_interface
 
-from mirror import Mirror
+from mirror import Mirror, RunOptions
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "dataset.jsonl"
+EXPORTED = {"id", "author", "submitted", "code", "claims", "reference", "problem_code", "speedups"}
+FIRST = Path(__file__).with_name("59fcf7e")
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 
 
@@ -50,7 +52,7 @@ def names_in_database(home, query):
 
 
 def test_the_first_release_is_recorded():
-    assert "59fcf7e" in [folder.name for folder in RELEASES]
+    assert FIRST in RELEASES
 
 
 def test_nothing_has_left_the_interface(release, released_store):
@@ -65,7 +67,21 @@ def test_a_released_store_keeps_every_fact(released_store, facts):
     assert limited_to(facts, read_facts(released_store)) == facts
     with Mirror(released_store) as store:
         assert list(store.audit_integrity()) == []
+
+
+@pytest.mark.parametrize("release", [FIRST], ids=[FIRST.name])
+def test_the_first_release_kept_no_time_of_import(released_store):
+    with Mirror(released_store) as store:
         assert store.show(4).imported is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", sorted({*RELEASES} - {FIRST}), ids=lambda folder: folder.name)
+def test_a_released_problem_and_its_tensor_file_can_still_be_run(released_store, facts):
+    graded = [row["id"] for row in facts["submissions"] if row["reference"]]
+    with Mirror(released_store) as store:
+        results = store.verify(*graded, options=RunOptions(device="cpu"))
+    assert [result.outcome for result in results] == ["checked", "checked"]
 
 
 def test_a_released_store_still_gives_its_verdicts(released_store):
@@ -108,7 +124,7 @@ def test_a_released_export_imports(name, release, facts, tmp_path):
         assert store.import_files(release / name, analyze=False).rejected == ()
     imported = read_facts(tmp_path / "new")["submissions"]
     for old, new in zip(facts["submissions"], imported, strict=True):
-        for field in ("id", "author", "submitted", "code", "claims"):
+        for field in old.keys() & EXPORTED:
             assert limited_to(old[field], new[field]) == old[field]
 
 
@@ -116,17 +132,17 @@ def test_a_released_receipt_imports_and_counts(release, tmp_path):
     with Mirror(tmp_path / "new") as store:
         store.import_files(release / "export.jsonl", analyze=False)
         report = store.import_files(release / "receipts.jsonl", analyze=False)
-        assert (report.receipts, report.rejected, store.show(4).evidence) == (1, (), "reported")
+        assert report.receipts == len((release / "receipts.jsonl").read_text().splitlines())
+        assert (report.rejected, store.show(4).evidence) == ((), "reported")
         store.trust_key(release / "runner.pub")
         assert store.show(4).evidence == "checked"
 
 
 def test_the_first_releases_timed_receipts_are_judged_by_the_tighter_rule(mirror, cli):
     """It reproduced all four. Its clock read 1.15, 1.27, 1.01 and 1.01 times the figure."""
-    release = Path(__file__).with_name("59fcf7e")
     mirror.import_files(EXAMPLES, origin="examples", analyze=False)
-    assert mirror.import_files(release / "h100-receipts.jsonl").rejected == ()
-    mirror.trust_key(release / "h100.pub")
+    assert mirror.import_files(FIRST / "h100-receipts.jsonl").rejected == ()
+    mirror.trust_key(FIRST / "h100.pub")
     reports = [mirror.show(number) for number in (1, 2, 3, 4)]
     assert [report.evidence for report in reports] == ["reproduced", "checked", *["reproduced"] * 2]
     assert "verifying again may raise it" in reports[1].runs[0].reason
