@@ -33,21 +33,18 @@ _ASKS_WHICH_GPU = re.compile(
     r"|\bversion\.(cuda|hip)\b|\btorch\.accelerator\b|\bis_(built|\w+_supported)\b|\.type\(\)"
     r"|\b(cudnn|cusparselt)\.(is_available|version)\b|\bJITFunction\b"
 )
-# Triton's autotuner is not among them: it warms each config up before it times it.
-_CLOCKS = re.compile(
-    r"elapsed_time|EventElapsedTime|perf_counter|process_time|\btime\.(time|monotonic)(_ns)?\b"
-    r"|\bimport time as\b|\bfrom time import [\w, ]*\b(time|monotonic)|\btimeit\b|\bdo_bench"
-    r"|\butils(\.| import )benchmark\b|(\bdatetime\.|::)now\(|clock_gettime|gettimeofday"
-)
-_COMMENT = re.compile(r"(?m)^[ \t]*(# |//).*")
+
+
+def searchable(source: bytes) -> str:
+    """Code is often inside a string, where a line may end with a backslash and a letter."""
+    return re.sub(r"\\[nrt]", " ", source.decode("latin-1"))
 
 
 class SolutionText:
     """What a source says of its kernels. Nothing is parsed, since it may be in any language."""
 
     def __init__(self, source: bytes) -> None:
-        # Code is often inside a string, where a line may end with these two characters.
-        text = re.sub(r"\\[nrt]", " ", source.decode("latin-1"))
+        text = searchable(source)
         self._words = set(re.findall(r"\w+", text))
         self._builds_while_running = bool(_BUILT_WHILE_RUNNING.search(text))
         #: Whether it may have kernels that are not Triton's.
@@ -55,7 +52,6 @@ class SolutionText:
         self.has_kernels = self.has_other_kernels or bool(_TRITON.search(text))
         self.replays = bool(_REPLAYS.search(text))
         self.asks_which_gpu = bool(_ASKS_WHICH_GPU.search(text))
-        self.names_clock = bool(_CLOCKS.search(_COMMENT.sub("", text)))
         heads = re.findall(r"\b__global__\b([^;{]{0,400})", text)
         self._defined = {name for head in heads for name in re.findall(r"\b(\w+)\s*\(", head)}
         self._defined.update(re.findall(r"\bdef +(\w+)", text))

@@ -14,12 +14,12 @@ from mirror.kernels.judge.foreign import ForeignProblem
 from mirror.kernels.judge.graded import GradedProblem
 from mirror.kernels.judge.graded_examiner import GradedExaminer
 from mirror.kernels.judge.graded_tests import GradedTests
-from mirror.kernels.judge.kernel_owners import SolutionText
 from mirror.kernels.judge.neighbours import (
     TimedContestant,
     builders_may_explain,
     sharing_may_explain,
 )
+from mirror.kernels.judge.own_timing import names_clock
 from mirror.kernels.judge.reference import RemoteReference
 from mirror.kernels.judge.remote import RemoteContestant
 from mirror.kernels.judge.stop import Stop, Unsupported
@@ -219,7 +219,7 @@ class _Trial:
             self._baselines = Baselines(runner, problem, names, (profile, job.cases), stack)
             # In a new process a path's first call also loads its kernels, and so may lose.
             # A board's evaluator starts one too, but a corpus's claim may come from a warm one.
-            if SolutionText(job.source).names_clock:
+            if names_clock(job.source):
                 self.examiner.note("own-timing", f"Its source names a clock, so {OWN_TIMING}.")
         with runner.lock.alone(), runner.background.turn(paused=pauses_background) as self.turn:
             self._shared_gpu = runner.device.has_other_processes()

@@ -202,11 +202,15 @@ def _assess_claim(run: Run, claim: Claim) -> Assessment:
         ours = run.judge_seconds
         if ours is not None and ours < reported - _margin(reported):
             caveats += (f"It ran {1 - ours / reported:.0%} faster than reported.",)
-    excuses = [excuse for excuse in OTHER_WORK if excuse in " ".join(run.caveats)]
-    if outcome is Outcome.SLOWER and not impossible and excuses:
-        outcome, reason = Outcome.CHECKED, f"{reason}, but {excuses[0]}"
+    if outcome is Outcome.SLOWER and not impossible and (excuse := _other_work(run)):
+        outcome, reason = Outcome.CHECKED, f"{reason}, but {excuse}"
     sentence = reason if reason.endswith((".", "?")) else f"{reason}."
     return Assessment(outcome, sentence, caveats, reported)
+
+
+def _other_work(run: Run) -> str | None:
+    caveats = " ".join(run.caveats)
+    return next((excuse for excuse in OTHER_WORK if excuse in caveats), None)
 
 
 def _why_impossible(board: str, claim: Claim) -> str | None:

@@ -8,8 +8,8 @@ import pytest
 from model_sources import model, problem, solution
 
 from mirror.kernels.judge.baselines import _held_to_clock
-from mirror.kernels.judge.kernel_owners import SolutionText
 from mirror.kernels.judge.kernelbench import ModelProblem
+from mirror.kernels.judge.own_timing import names_clock
 from mirror.kernels.judge.trial import Job, judge
 from mirror.kernels.runner.machine import set_up_runner
 from mirror.kernels.sandbox import choose_sandbox
@@ -275,7 +275,7 @@ def test_a_solution_that_times_itself_is_said_to(grade):
 
 
 @pytest.mark.parametrize(
-    ("code", "names_clock"),
+    ("code", "is_named"),
     [
         ("fp16 = start.elapsed_time(end) < best", True),
         ("began = time.time_ns()", True),
@@ -291,8 +291,8 @@ def test_a_solution_that_times_itself_is_said_to(grade):
         ("from time import sleep", False),
     ],
 )
-def test_which_sources_name_a_clock(code, names_clock):
-    assert SolutionText(code.encode()).names_clock is names_clock
+def test_which_sources_name_a_clock(code, is_named):
+    assert names_clock(code.encode()) is is_named
 
 
 @pytest.mark.parametrize(
