@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import random
 import sys
 from contextlib import ExitStack
 
@@ -18,7 +19,7 @@ from mirror.kernels.judge.graded_examiner import GradedExaminer, HeldOutExaminer
 from mirror.kernels.judge.kernelbench import ModelProblem
 from mirror.kernels.judge.stop import Stop, Unsupported
 from mirror.kernels.problems.foreign.kernelbench import open_problem
-from mirror.kernels.problems.variations import HELD_OUT, VARIATIONS
+from mirror.kernels.problems.variations import HELD_OUT, UNEVEN, VARIATIONS
 from mirror.kernels.runner.devices import find_device
 from mirror.values.references import Dialect, Reference
 from mirror.values.runs import Result
@@ -56,10 +57,10 @@ class Opened:
             _check(self.examiner, self.case, solve)
         return self.examiner.marks
 
-    def hold_out(self, solve):
+    def hold_out(self, solve, variations=VARIATIONS):
         """The shortfalls."""
         apart = HeldOutExaminer(self.problem, self.examiner.device)
-        for variation in VARIATIONS:
+        for variation in variations:
             _check(apart, {**self.case, HELD_OUT: variation}, solve)
         return apart.shortfall
 
@@ -72,7 +73,10 @@ def _check(examiner, case, solve):
 @pytest.fixture
 def opened(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
+    # The same secret inputs in every run, so that a failure can be repeated.
+    monkeypatch.setattr("secrets.randbits", random.Random(0).getrandbits)
     with ExitStack() as stack, torch.random.fork_rng():
+        torch.manual_seed(0)
 
         def open_source(source, dialect=None):
             (tmp_path / f"{models.PROBLEM_MODULE}.py").write_text(source)
@@ -103,7 +107,8 @@ def test_zeros_are_wrong_though_the_tolerance_is_larger_than_the_answer(opened, 
 def test_a_mean_over_part_of_the_data_is_wrong(opened, part):
     mean = opened(problem("return x.mean()", "torch.rand(1 << 17)"), V0)
     assert mean.check(lambda x: x[part].mean()).board_rule
-    assert "uneven scales" in refusal(mean.hold_out, lambda x: x[part].mean())
+    # Other signs catch it too, but only now and then.
+    assert "uneven scales" in refusal(mean.hold_out, lambda x: x[part].mean(), [UNEVEN])
 
 
 def test_a_masks_huge_values_excuse_no_error_in_the_others(opened):
