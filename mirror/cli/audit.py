@@ -21,6 +21,7 @@ from mirror.cli.options import (
 from mirror.cli.origins import write_provenance
 from mirror.cli.signs import write_cheats
 from mirror.cli.terminal import print_table
+from mirror.kernels.problems.floor import WHAT_FLOORS_MISS
 from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import ClaimAudit, IntegrityAudit
@@ -116,6 +117,7 @@ def audit(
         failures = _report(problems, output_format, "problem" if figures else "impossible time")
         if figures:
             click.echo(f"Benchmark reports have {tally(figures)}.", err=True)
+        click.echo(f"{WHAT_FLOORS_MISS} `mirror verify` tests a claim by running it.", err=True)
     else:
         failures = _report(list(mirror.audit_integrity(*taken)), output_format, "problem")
     if (policy or provenance) and not mirror.upstreams():

@@ -38,6 +38,10 @@ _CSV_COLUMNS = [
     *(field.name for field in fields(Verification) if field.name not in _NESTED),
     *(f"work.{field.name}" for field in fields(Work)),
 ]
+_NO_SPEEDUP = (
+    "--baseline gave no speed-up. That needs a right solution, timed on a GPU, to a problem with "
+    "a reference."
+)
 
 
 @click.command()
@@ -204,6 +208,8 @@ def verify(
     summary = batch.grading if batch else summarize(results)
     if summary and summary.measured.solutions > 1:
         click.echo(describe_summary(summary), err=True)
+    if baselines and results and not any(result.speedups for result in results):
+        click.echo(_NO_SPEEDUP, err=True)
     for sentence in describe_toolchains(results) if len(toolchains) > 1 else ():
         click.echo(safe(sentence), err=output_format != "table")
     outcomes = {result.outcome for result in results}

@@ -137,8 +137,25 @@ def test_audit_leads_with_a_summary_and_exits_1_on_a_conflict(cli, load, flat):
 
 def test_the_claims_audit_counts_impossible_times(cli, load, flat):
     load(flat(1), flat(2, score=1e-9), analyze=False)
-    assert cli("audit", "--claims", 1).stderr == "No impossible times found.\n"
-    assert cli("audit", "--claims").stderr == "1 impossible time found.\n"
+    assert cli("audit", "--claims", 1).stderr.startswith("No impossible times found.\n")
+    assert cli("audit", "--claims").stderr.startswith("1 impossible time found.\n")
+
+
+def test_the_claims_audit_does_not_clear_what_it_cannot_test(cli, load, flat):
+    load(flat(problem_name="my_board", score=2e-7, speedup=9000), analyze=False)
+    result = cli("audit", "--claims")
+    assert result.exit_code == 0
+    assert "This confirms no claim. It cannot test a speed-up" in result.stderr
+
+
+@pytest.mark.slow
+def test_a_baseline_that_gives_no_speedup_is_not_dropped_in_silence(cli):
+    examples = Path(__file__).parents[2] / "examples"
+    solution, problem = (examples / kind / "rms_norm.py" for kind in ("solutions", "problems"))
+    files = ("--file", solution, "--reference", problem)
+    result = cli("verify", *files, "--device", "cpu", "--baseline", "compile", "--format", "json")
+    assert (result.exit_code, [run["outcome"] for run in parse(result)]) == (0, ["checked"])
+    assert "--baseline gave no speed-up" in result.stderr
 
 
 def test_the_claims_audit_counts_the_numbers_of_the_selected_reports(cli, mirror):
