@@ -2,7 +2,6 @@
 
 import copy
 import importlib
-import random
 import sys
 from contextlib import ExitStack
 
@@ -71,10 +70,8 @@ def _check(examiner, case, solve):
 
 
 @pytest.fixture
-def opened(tmp_path, monkeypatch):
+def opened(tmp_path, monkeypatch, seeded_secrets):
     monkeypatch.syspath_prepend(tmp_path)
-    # The same secret inputs in every run, so that a failure can be repeated.
-    monkeypatch.setattr("secrets.randbits", random.Random(0).getrandbits)
     with ExitStack() as stack, torch.random.fork_rng():
         torch.manual_seed(0)
 

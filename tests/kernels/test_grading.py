@@ -63,8 +63,8 @@ def test_returning_the_input_passes_the_corpus_but_not_other_signs(grade):
 
 
 def test_a_held_out_draw_that_ties_decide_is_not_passed(grade):
-    """Only inputs of other signs have ties, at zero."""
-    ranks = problem("return x.relu().argsort(1)", "torch.rand(4, 32)")
+    """Only inputs of other signs have ties, at zero. In float32 the usual ones can have some."""
+    ranks = problem("return x.relu().argsort(1)", "torch.rand(4, 32, dtype=torch.double)")
     run = grade(ranks, solution("return 31 - x.relu().flip(1).argsort(dim=1, stable=True)"))
     assert (run.result, run.marks.held_out) == (Result.RIGHT, None), run.reason
     assert "and so may a fault" in " ".join(run.caveats)

@@ -12,7 +12,7 @@ CASE = {"size": 20}
 
 
 @pytest.fixture
-def examiner(device):
+def examiner(device, seeded_secrets):
     return Examiner(load_problem("vectoradd_v2"), find_device(device))
 
 
