@@ -12,11 +12,6 @@ from mirror.values.gpus import find_gpu
 
 #: No GPU starts and ends a kernel in less, on any board.
 SHORTEST = 1e-7
-#: Said beside every audit of claims, since finding nothing reads like an approval.
-WHAT_FLOORS_MISS = (
-    "This confirms no claim. It cannot test a speed-up, or rule out a time over 0.1 µs where the "
-    "GPU or the board's memory traffic is unknown."
-)
 
 
 def traffic(board: str, case: Case) -> int:

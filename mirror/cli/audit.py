@@ -21,13 +21,16 @@ from mirror.cli.options import (
 from mirror.cli.origins import write_provenance
 from mirror.cli.signs import write_cheats
 from mirror.cli.terminal import print_table
-from mirror.kernels.problems.floor import WHAT_FLOORS_MISS
 from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import ClaimAudit, IntegrityAudit
 
 if TYPE_CHECKING:
     from mirror.api import Chosen, Mirror
+
+_NO_APPROVAL = (
+    "This audit runs no kernel, so a time or speed-up that it does not list may still be false."
+)
 
 
 @click.command()
@@ -115,9 +118,9 @@ def audit(
         figures: Counter[str] = Counter()
         problems = list(mirror.audit_claims(*taken, on_figures=figures.update))
         failures = _report(problems, output_format, "problem" if figures else "impossible time")
+        click.echo(_NO_APPROVAL, err=True)
         if figures:
             click.echo(f"Benchmark reports have {tally(figures)}.", err=True)
-        click.echo(f"{WHAT_FLOORS_MISS} `mirror verify` tests a claim by running it.", err=True)
     else:
         failures = _report(list(mirror.audit_integrity(*taken)), output_format, "problem")
     if (policy or provenance) and not mirror.upstreams():

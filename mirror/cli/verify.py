@@ -39,8 +39,8 @@ _CSV_COLUMNS = [
     *(f"work.{field.name}" for field in fields(Work)),
 ]
 _NO_SPEEDUP = (
-    "--baseline gave no speed-up. That needs a right solution, timed on a GPU, to a problem with "
-    "a reference."
+    "No speed-up was measured. --baseline needs a problem with a reference, and a right solution "
+    "that is timed on a GPU, in a sandbox. A run's reason and caveats name any other cause."
 )
 
 
@@ -208,7 +208,8 @@ def verify(
     summary = batch.grading if batch else summarize(results)
     if summary and summary.measured.solutions > 1:
         click.echo(describe_summary(summary), err=True)
-    if baselines and results and not any(result.speedups for result in results):
+    # The summary covers the earlier runs of a resumed batch too.
+    if baselines and results and not (summary and summary.measured.geometric_mean):
         click.echo(_NO_SPEEDUP, err=True)
     for sentence in describe_toolchains(results) if len(toolchains) > 1 else ():
         click.echo(safe(sentence), err=output_format != "table")

@@ -13,7 +13,6 @@ from mirror.compliance.duties import (
     KERNELBOT_URL,
 )
 from mirror.identity.ids import own_name
-from mirror.kernels.problems.floor import WHAT_FLOORS_MISS
 from mirror.output.next_steps import STATUSES
 from mirror.output.templates import templates_of
 from mirror.ranking.labels import (
@@ -85,7 +84,6 @@ _ENVIRONMENT.globals.update(
     REPORT_BOARD=REPORT_BOARD,
     STATUSES=STATUSES,
     UNKNOWN_RUNNER=UNKNOWN_RUNNER,
-    WHAT_FLOORS_MISS=WHAT_FLOORS_MISS,
     KERNELBOT_SIGNATURE=KERNELBOT.signature,
     NOASSERTION=NOASSERTION,
     KERNELBOT_CREDIT=KERNELBOT_CREDIT,

@@ -145,7 +145,7 @@ def test_the_claims_audit_does_not_clear_what_it_cannot_test(cli, load, flat):
     load(flat(problem_name="my_board", score=2e-7, speedup=9000), analyze=False)
     result = cli("audit", "--claims")
     assert result.exit_code == 0
-    assert "This confirms no claim. It cannot test a speed-up" in result.stderr
+    assert "speed-up that it does not list may still be false" in result.stderr
 
 
 @pytest.mark.slow
@@ -155,7 +155,7 @@ def test_a_baseline_that_gives_no_speedup_is_not_dropped_in_silence(cli):
     files = ("--file", solution, "--reference", problem)
     result = cli("verify", *files, "--device", "cpu", "--baseline", "compile", "--format", "json")
     assert (result.exit_code, [run["outcome"] for run in parse(result)]) == (0, ["checked"])
-    assert "--baseline gave no speed-up" in result.stderr
+    assert "No speed-up was measured." in result.stderr
 
 
 def test_the_claims_audit_counts_the_numbers_of_the_selected_reports(cli, mirror):

@@ -71,7 +71,7 @@ def test_a_count_of_the_audit_leads_to_full_pages_and_back(page):
     expect(total).to_have_text(re.compile("1.50 of 70 results"))
     link(page, "Back to the audit").click()
     expect(page.locator("h1")).to_have_text("Audit")
-    expect(page.locator("#claims")).to_contain_text("This confirms no claim.")
+    expect(page.locator("#claims")).to_contain_text("may still be false")
 
 
 def test_past_the_end_the_way_back_leads_to_the_last_rows(page):
