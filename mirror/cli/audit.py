@@ -21,16 +21,13 @@ from mirror.cli.options import (
 from mirror.cli.origins import write_provenance
 from mirror.cli.signs import write_cheats
 from mirror.cli.terminal import print_table
+from mirror.output.next_steps import UNLISTED_CLAIMS
 from mirror.output.text import count, safe
 from mirror.query.selection import Selection
 from mirror.results import ClaimAudit, IntegrityAudit
 
 if TYPE_CHECKING:
     from mirror.api import Chosen, Mirror
-
-_NO_APPROVAL = (
-    "This audit runs no kernel, so a time or speed-up that it does not list may still be false."
-)
 
 
 @click.command()
@@ -118,7 +115,7 @@ def audit(
         figures: Counter[str] = Counter()
         problems = list(mirror.audit_claims(*taken, on_figures=figures.update))
         failures = _report(problems, output_format, "problem" if figures else "impossible time")
-        click.echo(_NO_APPROVAL, err=True)
+        click.echo(UNLISTED_CLAIMS, err=True)
         if figures:
             click.echo(f"Benchmark reports have {tally(figures)}.", err=True)
     else:

@@ -19,6 +19,9 @@ DECISIONS = {
     "review": "not yet: something has to be settled first",
     "allowed": "yes, if you meet the duties listed for each",
 }
+UNLISTED_CLAIMS = (
+    "This audit runs no kernel, so a time or speed-up that it does not list may still be false."
+)
 
 _ASK = "Unknown licence: ask the author, and record the answer with `mirror curate ID`."
 _BY_REASON = {

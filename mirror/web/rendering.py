@@ -13,7 +13,7 @@ from mirror.compliance.duties import (
     KERNELBOT_URL,
 )
 from mirror.identity.ids import own_name
-from mirror.output.next_steps import STATUSES
+from mirror.output.next_steps import STATUSES, UNLISTED_CLAIMS
 from mirror.output.templates import templates_of
 from mirror.ranking.labels import (
     board_label,
@@ -84,6 +84,7 @@ _ENVIRONMENT.globals.update(
     REPORT_BOARD=REPORT_BOARD,
     STATUSES=STATUSES,
     UNKNOWN_RUNNER=UNKNOWN_RUNNER,
+    UNLISTED_CLAIMS=UNLISTED_CLAIMS,
     KERNELBOT_SIGNATURE=KERNELBOT.signature,
     NOASSERTION=NOASSERTION,
     KERNELBOT_CREDIT=KERNELBOT_CREDIT,

@@ -137,8 +137,11 @@ def test_audit_leads_with_a_summary_and_exits_1_on_a_conflict(cli, load, flat):
 
 def test_the_claims_audit_counts_impossible_times(cli, load, flat):
     load(flat(1), flat(2, score=1e-9), analyze=False)
-    assert cli("audit", "--claims", 1).stderr.startswith("No impossible times found.\n")
-    assert cli("audit", "--claims").stderr.startswith("1 impossible time found.\n")
+    limit = (
+        "This audit runs no kernel, so a time or speed-up that it does not list may still be false."
+    )
+    assert cli("audit", "--claims", 1).stderr == f"No impossible times found.\n{limit}\n"
+    assert cli("audit", "--claims").stderr == f"1 impossible time found.\n{limit}\n"
 
 
 def test_the_claims_audit_does_not_clear_what_it_cannot_test(cli, load, flat):
